@@ -1,0 +1,37 @@
+import type { Resource } from "../machinery/resource.ts";
+import { resources as coordination } from "./coordination/index.ts";
+import { resources as core } from "./core/index.ts";
+import { resources as events } from "./events/index.ts";
+
+/** Discovery's order, by which kubectl settles a name that two groups share. Others follow these. */
+const GROUP_ORDER = [
+  "",
+  "apiregistration",
+  "apps",
+  "events",
+  "authentication",
+  "authorization",
+  "autoscaling",
+  "batch",
+  "certificates",
+  "networking",
+  "policy",
+  "rbac",
+  "storage",
+  "admissionregistration",
+  "apiextensions",
+  "scheduling",
+  "coordination",
+  "node",
+  "discovery",
+  "resource",
+  "flowcontrol",
+];
+
+function rank({ group }: Resource): number {
+  const index = GROUP_ORDER.indexOf(group.split(".", 1).join());
+  return index < 0 ? GROUP_ORDER.length : index;
+}
+
+/** Each group lists its preferred version first. */
+export const builtinResources: Resource[] = [...coordination, ...core, ...events].sort((a, b) => rank(a) - rank(b));
