@@ -1,0 +1,33 @@
+import { request as http, type IncomingMessage } from "node:http";
+import { request as https, type RequestOptions } from "node:https";
+import { Readable } from "node:stream";
+
+export type Tls = Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
+
+const BODILESS = [204, 205, 304];
+
+function toResponse(message: IncomingMessage): Response {
+  const { statusCode: status = 500, headersDistinct } = message;
+  const headers = new Headers();
+  for (const [name, values = []] of Object.entries(headersDistinct))
+    for (const value of values) headers.append(name, value);
+  if (!BODILESS.includes(status)) return new Response(Readable.toWeb(message) as ReadableStream, { status, headers });
+  message.resume();
+  return new Response(null, { status, headers });
+}
+
+/** Node's own `fetch` takes no TLS settings. This one follows no redirect, so credentials stay with their server. */
+export async function fetchWithTls(request: Request, tls: Tls, extraHeaders: NodeJS.Dict<string[]>): Promise<Response> {
+  const { url, method, signal } = request;
+  const body = request.body ? Buffer.from(await request.arrayBuffer()) : undefined;
+  // Node frames the body of a DELETE only if it is told the length.
+  const length = body && { "content-length": body.length };
+  const headers = { ...Object.fromEntries(request.headers), ...extraHeaders, ...length };
+  const send = url.startsWith("https:") ? https : http;
+  const message = await new Promise<IncomingMessage>((resolve, reject) => {
+    send(url, { ...tls, method, headers, signal }, resolve)
+      .on("error", reject)
+      .end(body);
+  });
+  return toResponse(message);
+}

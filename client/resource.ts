@@ -1,0 +1,203 @@
+import type { PartialObjectMetadata, Preconditions, Status, Table } from "../machinery/generated/meta.v1.ts";
+import type { Json, JsonObject } from "../machinery/json.ts";
+import { hasReason } from "../machinery/status.ts";
+import {
+  acceptAs,
+  type List,
+  type ListOptions,
+  listQuery,
+  paged,
+  type Selection,
+  selectionQuery,
+  type TableOptions,
+} from "./collection.ts";
+import {
+  type ApiObject,
+  collectionPath,
+  type Input,
+  type MergePatch,
+  objectPath,
+  type ResourceRef,
+  type Target,
+} from "./ref.ts";
+import type { RequestOptions, Transport } from "./transport.ts";
+
+export type GetOptions = { subresource?: string; resourceVersion?: string; signal?: AbortSignal };
+
+export type WriteOptions = {
+  subresource?: string;
+  dryRun?: boolean;
+  fieldManager?: string;
+  fieldValidation?: "Ignore" | "Warn" | "Strict";
+  signal?: AbortSignal;
+};
+
+export type ApplyOptions = WriteOptions & { force?: boolean };
+
+export type DeleteOptions = {
+  preconditions?: Preconditions;
+  propagationPolicy?: "Background" | "Foreground" | "Orphan";
+  gracePeriodSeconds?: number;
+  dryRun?: boolean;
+  signal?: AbortSignal;
+};
+
+export type JsonPatchOperation =
+  | { op: "add" | "replace" | "test"; path: string; value: Json }
+  | { op: "remove"; path: string }
+  | { op: "move" | "copy"; path: string; from: string };
+
+const DEFAULT_APPLIER = "edgeplane-client";
+
+/**
+ * The verbs of one resource. An object's own namespace comes first, then this one's, then the client's default.
+ * Without a namespace here, lists and watches span all namespaces.
+ */
+export class ResourceClient<T extends ApiObject> {
+  readonly ref: ResourceRef<T>;
+  readonly namespace: string | undefined;
+  readonly #transport: Transport;
+
+  constructor(transport: Transport, ref: ResourceRef<T>, namespace?: string) {
+    this.#transport = transport;
+    this.ref = ref;
+    this.namespace = namespace || undefined;
+  }
+
+  get(target: Target, options: GetOptions = {}): Promise<T> {
+    return this.#read(target, options);
+  }
+
+  async getOrUndefined(target: Target, options: GetOptions = {}): Promise<T | undefined> {
+    return this.get(target, options).catch(ignoreNotFound);
+  }
+
+  getMetadata(target: Target, options: GetOptions = {}): Promise<PartialObjectMetadata> {
+    return this.#read(target, options, acceptAs("PartialObjectMetadata"));
+  }
+
+  /** One request: everything, or one page if there is a `limit`. */
+  async list(options: ListOptions = {}): Promise<List<T>> {
+    const { metadata, items } = await this.#list<Partial<List<T>> & Pick<List<T>, "metadata">>(options);
+    // Lists of built-in kinds leave these out of their items.
+    const { apiVersion, kind } = this.ref;
+    return { metadata, items: (items ?? []).map((item) => ({ apiVersion, kind, ...item })) };
+  }
+
+  async listMetadata(options: ListOptions = {}): Promise<List<PartialObjectMetadata>> {
+    const { metadata, items } = await this.#list<List<PartialObjectMetadata>>(options, "PartialObjectMetadataList");
+    return { metadata, items: items ?? [] };
+  }
+
+  /** The columns that `kubectl get` prints. */
+  table(options: ListOptions & TableOptions = {}): Promise<Table> {
+    return this.#list(options, "Table");
+  }
+
+  /** Page after page, all at one revision. */
+  pages(options: ListOptions = {}): AsyncGenerator<List<T>> {
+    return paged((page) => this.list(page), options);
+  }
+
+  /** Object after object, fetched a page at a time. */
+  async *all(options: ListOptions = {}): AsyncGenerator<T> {
+    for await (const { items } of this.pages(options)) yield* items;
+  }
+
+  async create(object: Input<T>, options: Omit<WriteOptions, "subresource"> = {}): Promise<T> {
+    const path = collectionPath(this.ref, this.#namespaceOf(object as Target));
+    return this.#transport.request(path, this.#writing("POST", this.#typed(object), options));
+  }
+
+  update(object: T | Input<T>, options: WriteOptions = {}): Promise<T> {
+    return this.#write(object as Target, "PUT", this.#typed(object), options);
+  }
+
+  updateStatus(object: T | Input<T>, options: WriteOptions = {}): Promise<T> {
+    return this.update(object, { ...options, subresource: "status" });
+  }
+
+  /** Server-side apply: creates the object, or makes this manager's fields exactly these. */
+  apply(object: Input<T>, options: ApplyOptions = {}): Promise<T> {
+    const fieldManager = options.fieldManager ?? this.#transport.options.fieldManager ?? DEFAULT_APPLIER;
+    const body = this.#typed(object);
+    return this.#write(object as Target, "PATCH", body, { ...options, fieldManager }, "application/apply-patch+yaml");
+  }
+
+  mergePatch(target: Target, patch: MergePatch<T>, options: WriteOptions = {}): Promise<T> {
+    return this.#write(target, "PATCH", patch, options, "application/merge-patch+json");
+  }
+
+  /** For built-in kinds only. */
+  strategicMergePatch(target: Target, patch: MergePatch<T> | JsonObject, options: WriteOptions = {}): Promise<T> {
+    return this.#write(target, "PATCH", patch, options, "application/strategic-merge-patch+json");
+  }
+
+  jsonPatch(target: Target, patch: readonly JsonPatchOperation[], options: WriteOptions = {}): Promise<T> {
+    return this.#write(target, "PATCH", patch, options, "application/json-patch+json");
+  }
+
+  /** The answer is the object while finalizers hold it; once it is gone, the object or a Status, by kind. */
+  async delete(target: Target, options: DeleteOptions = {}): Promise<T | Status> {
+    return this.#transport.request(this.#path(target), deleting(options));
+  }
+
+  async deleteCollection(options: DeleteOptions & Selection = {}): Promise<void> {
+    const path = collectionPath(this.ref, this.#namespaceOf(""));
+    await this.#transport.request(path, { ...deleting(options), query: selectionQuery(options) });
+  }
+
+  /** A subresource with a kind of its own, such as `scale`, `token`, `binding` or `eviction`. */
+  async subresource<Answer>(target: Target, name: string, options: RequestOptions = {}): Promise<Answer> {
+    return this.#transport.request(this.#path(target, name), options);
+  }
+
+  #namespaceOf(target: Target): string {
+    const own = typeof target === "string" ? undefined : target.metadata?.namespace;
+    return own || this.namespace || this.#transport.options.namespace || "default";
+  }
+
+  #path(target: Target, subresource?: string): string {
+    const name = typeof target === "string" ? target : target.metadata?.name;
+    return objectPath(this.ref, this.#namespaceOf(target), name) + (subresource ? `/${subresource}` : "");
+  }
+
+  #typed(object: T | Input<T>): object {
+    return { ...(object as object), apiVersion: this.ref.apiVersion, kind: this.ref.kind };
+  }
+
+  async #read<Answer>(target: Target, options: GetOptions, accept?: string): Promise<Answer> {
+    const { subresource, resourceVersion, signal } = options;
+    return this.#transport.request(this.#path(target, subresource), { query: { resourceVersion }, accept, signal });
+  }
+
+  async #list<Answer>(options: ListOptions & TableOptions, as?: string): Promise<Answer> {
+    return this.#transport.request(collectionPath(this.ref, this.namespace), {
+      query: { ...listQuery(options), includeObject: options.includeObject },
+      accept: as && acceptAs(as),
+      signal: options.signal,
+    });
+  }
+
+  #writing(method: string, body: unknown, options: ApplyOptions): RequestOptions {
+    const { dryRun, fieldManager = this.#transport.options.fieldManager, fieldValidation, force, signal } = options;
+    const query = { dryRun: dryRun ? "All" : undefined, fieldManager, fieldValidation, force };
+    return { method, body, query, signal };
+  }
+
+  async #write(target: Target, method: string, body: unknown, options: ApplyOptions, contentType?: string): Promise<T> {
+    const request = { ...this.#writing(method, body, options), contentType };
+    return this.#transport.request(this.#path(target, options.subresource), request);
+  }
+}
+
+function deleting(options: DeleteOptions): RequestOptions {
+  const { preconditions, propagationPolicy, gracePeriodSeconds, signal } = options;
+  const body = { preconditions, propagationPolicy, gracePeriodSeconds, dryRun: options.dryRun ? ["All"] : undefined };
+  return { method: "DELETE", body: { apiVersion: "v1", kind: "DeleteOptions", ...body }, signal };
+}
+
+/** For `.catch`, where an object that is already gone is as good as success. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (!hasReason(error, "NotFound")) throw error;
+}
