@@ -1,0 +1,58 @@
+import { LRUCache } from "lru-cache";
+import { RE2JS, RE2JSException } from "re2js";
+import type { Budget } from "./budget.ts";
+
+/** Instructions that one pattern may compile to. `[a-z]{1,1000}` takes 2,000. */
+const LARGEST_PATTERN = 20_000;
+const CACHED_INSTRUCTIONS = 100_000;
+/** What a compiled pattern holds besides its program, counted in instructions. */
+const PATTERN_OVERHEAD = 200;
+/** A Unicode class, or a range that folds case, compiles to a long table. */
+const TABLE_SIZE = 200;
+const STEPS_PER_INSTRUCTION = 20;
+
+let compiled: LRUCache<string, RE2JS> | undefined;
+
+/** Roughly how many instructions a pattern compiles to, told without compiling it. */
+function patternSize(pattern: string): number {
+  if (pattern.length > LARGEST_PATTERN) return pattern.length;
+  const outer: number[] = [];
+  let size = 0;
+  let last = 0;
+  for (const [token, least, most] of pattern.matchAll(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]?|\{(\d+)(?:,(\d*))?\}|./gs)) {
+    if (token === "(") {
+      outer.push(size);
+      size = 0;
+    } else if (token === ")") {
+      last = size + 2;
+      size = (outer.pop() ?? 0) + last;
+    } else {
+      last = least ? last * Math.min(Number(most || least), 1000) : 1;
+      size += last;
+    }
+  }
+  const tables = pattern.match(/\\p|-(?:\\x\{|[^\0-\x7f])/gi)?.length ?? 0;
+  return outer.reduce((sum, part) => sum + part, size) + tables * TABLE_SIZE;
+}
+
+/** A pattern in Go's syntax, which matches in linear time; or what is wrong with it. */
+export function compilePattern(pattern: string, budget: Budget): RE2JS | string {
+  compiled ??= new LRUCache({
+    maxSize: CACHED_INSTRUCTIONS,
+    sizeCalculation: (program) => program.programSize() + PATTERN_OVERHEAD,
+  });
+  const known = compiled.get(pattern);
+  if (known) return known;
+  const size = patternSize(pattern);
+  budget.spend(pattern.length);
+  if (size > LARGEST_PATTERN) return `it compiles to more than ${LARGEST_PATTERN} instructions`;
+  budget.spend((size + pattern.length) * STEPS_PER_INSTRUCTION);
+  try {
+    const program = RE2JS.compile(pattern);
+    compiled.set(pattern, program);
+    return program;
+  } catch (error) {
+    if (error instanceof RE2JSException) return error.message;
+    throw error;
+  }
+}
