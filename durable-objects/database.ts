@@ -1,0 +1,98 @@
+import type { CommitResult, Transaction, Write } from "../machinery/store/store.ts";
+import { Digests, MOST_CONFIGURATION_BYTES } from "./digests.ts";
+import { Jobs } from "./jobs.ts";
+import { type Head, Log } from "./log.ts";
+import { migrate } from "./migrations.ts";
+import { Objects } from "./objects.ts";
+import { Terms } from "./terms.ts";
+
+function advance(head: Head, { expected, value, configures }: Write, replacedBytes: number): Head {
+  const revision = head.revision + 1;
+  return {
+    revision,
+    epoch: configures ? revision : head.epoch,
+    revokedAt: configures?.revokes ? revision : head.revokedAt,
+    objects: head.objects + Number(value !== undefined) - Number(expected > 0),
+    bytes: head.bytes + (value?.bytes ?? 0) - replacedBytes,
+    written: head.written + (value?.bytes ?? 0),
+  };
+}
+
+/** Room past the byte limit for changing what exists: deleting an object may first have to mark it. */
+const UPDATE_HEADROOM = 1.1;
+
+/** The tables of one store, and the one transaction that changes them. Nothing here awaits. */
+export class Database {
+  readonly #storage: DurableObjectStorage;
+  readonly log: Log;
+  readonly objects: Objects;
+  readonly terms: Terms;
+  readonly digests: Digests;
+  readonly jobs: Jobs;
+
+  constructor(storage: DurableObjectStorage) {
+    migrate(storage);
+    this.#storage = storage;
+    this.log = new Log(storage.sql);
+    this.objects = new Objects(storage.sql, this.log);
+    this.terms = new Terms(storage.sql);
+    this.digests = new Digests(storage.sql, this.log);
+    this.jobs = new Jobs(storage);
+  }
+
+  commit(transaction: Transaction, now: number): CommitResult {
+    const { id, writes, jobs = [], isRepeat } = transaction;
+    const earlier = isRepeat ? this.log.revisionOf(id) : undefined;
+    if (earlier) return { outcome: "committed", revision: earlier };
+
+    let head = this.log.head;
+    const steps: { write: Write; head: Head }[] = [];
+    for (const write of writes) {
+      const { key, expected, claims } = write;
+      const row = this.objects.row(key);
+      if ((row?.revision ?? 0) !== expected) return { outcome: "conflict", key, current: this.objects.get(key) };
+      const term = claims?.find((claim) => this.terms.isHeld(claim, key));
+      if (term) return { outcome: "claimed", term };
+      head = advance(head, write, row?.size ?? 0);
+      steps.push({ write, head });
+    }
+    const excess = this.#excess(transaction, head);
+    if (excess) return excess;
+
+    this.#storage.transactionSync(() => {
+      for (const step of steps) this.#write(step.write, step.head, id, now);
+      for (const job of jobs) if (!job.ifTerm || this.terms.isHeld(job.ifTerm)) this.jobs.queue(job, now);
+    });
+    this.log.head = head;
+    for (const { key, expected, value } of writes) if (!expected || !value) this.objects.recount(key, value ? 1 : -1);
+    return { outcome: "committed", revision: head.revision };
+  }
+
+  compact(revision: number): void {
+    this.#storage.transactionSync(() => this.log.compact(revision));
+  }
+
+  #excess({ limits, writes }: Transaction, next: Head): CommitResult | undefined {
+    const { objects, bytes } = this.log.head;
+    const creates = next.objects > objects;
+    if (limits && creates && next.objects > limits.objects)
+      return { outcome: "full", limit: "objects", most: limits.objects };
+    const isSmallUpdate = !creates && next.bytes - bytes <= 512 * writes.length;
+    if (limits && next.bytes > bytes && next.bytes > limits.bytes * (isSmallUpdate ? UPDATE_HEADROOM : 1)) {
+      return { outcome: "full", limit: "bytes", most: limits.bytes };
+    }
+    return this.digests.fit(writes)
+      ? undefined
+      : { outcome: "full", limit: "configuration bytes", most: MOST_CONFIGURATION_BYTES };
+  }
+
+  #write(write: Write, head: Head, id: string, now: number): void {
+    const { key, value, configures } = write;
+    const attributes = JSON.stringify(value?.attributes ?? {});
+    this.log.append(head, write, value ? attributes : null, id, now);
+    if (value) this.objects.set({ key, revision: head.revision, size: value.bytes, attributes });
+    else this.objects.delete(key);
+    if (configures) this.digests.record(key, configures.digest);
+    this.terms.record(write);
+  }
+}

@@ -1,0 +1,88 @@
+import type { Job } from "../machinery/store/store.ts";
+
+type QueuedJob = { kind: string; key: string; failures: number };
+/** Returns when to run the job again, if at all. */
+export type JobRunner = (kind: string, key: string) => Promise<number | undefined>;
+
+const AT_ONCE = 6;
+/** Then a fresh alarm takes over, with a fresh budget of CPU time and subrequests. */
+const JOBS_PER_ALARM = 60;
+const FIRST_BACKOFF_MS = 250;
+const LONGEST_BACKOFF_MS = 3_600_000;
+
+/** The job table and the one alarm that drains it. The alarm is never later than the earliest job. */
+export class Jobs {
+  readonly #storage: DurableObjectStorage;
+  /** Jobs now running, each with the time it was queued for again meanwhile. */
+  readonly #running = new Map<string, number>();
+  #isDraining = false;
+  #alarmAt: number;
+  #earliest: number;
+
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage;
+    this.#earliest = this.#alarmAt = this.#nextDue();
+  }
+
+  queue({ kind, key, dueAt }: Job, now: number): void {
+    const due = dueAt ?? now;
+    const again = this.#running.get(`${kind} ${key}`);
+    if (again !== undefined) this.#running.set(`${kind} ${key}`, Math.min(again, due));
+    const upsert =
+      "INSERT INTO jobs VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET due = excluded.due WHERE excluded.due < due";
+    this.#storage.sql.exec(upsert, kind, key, due);
+    this.#earliest = Math.min(this.#earliest, due);
+  }
+
+  /** Call in the same turn as `queue`, so that the alarm becomes durable together with the job. */
+  arm(): void {
+    if (this.#isDraining || this.#earliest >= this.#alarmAt) return;
+    this.#alarmAt = this.#earliest;
+    void this.#storage.setAlarm(Math.max(this.#alarmAt, 1));
+  }
+
+  async drain(run: JobRunner): Promise<void> {
+    this.#isDraining = true;
+    try {
+      for (let done = 0; done < JOBS_PER_ALARM; done += AT_ONCE) {
+        const query = "SELECT kind, key, failures FROM jobs WHERE due <= ? ORDER BY due LIMIT ?";
+        const batch = this.#storage.sql.exec<QueuedJob>(query, Date.now(), AT_ONCE).toArray();
+        if (batch.length === 0) break;
+        await Promise.all(batch.map((job) => this.#run(job, run)));
+      }
+    } finally {
+      this.#isDraining = false;
+    }
+    this.#alarmAt = Number.POSITIVE_INFINITY;
+    this.#earliest = this.#nextDue();
+    this.arm();
+  }
+
+  async #run({ kind, key, failures }: QueuedJob, run: JobRunner): Promise<void> {
+    const id = `${kind} ${key}`;
+    this.#running.set(id, Number.POSITIVE_INFINITY);
+    const outcome = await run(kind, key).then(
+      (due) => ({ due: due ?? Number.POSITIVE_INFINITY, failures: 0 }),
+      (error) => {
+        console.warn(JSON.stringify({ message: "a job failed and will run again", kind, key, error: String(error) }));
+        return {
+          due: Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** failures, LONGEST_BACKOFF_MS),
+          failures: failures + 1,
+        };
+      },
+    );
+    const due = Math.min(outcome.due, this.#running.get(id) ?? outcome.due);
+    this.#running.delete(id);
+    const { sql } = this.#storage;
+    if (Number.isFinite(due))
+      sql.exec("UPDATE jobs SET due = ?, failures = ? WHERE kind = ? AND key = ?", due, outcome.failures, kind, key);
+    else sql.exec("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key);
+  }
+
+  #nextDue(): number {
+    return (
+      this.#storage.sql.exec<{ due: number | null }>("SELECT min(due) AS due FROM jobs").one().due ??
+      Number.POSITIVE_INFINITY
+    );
+  }
+}

@@ -1,0 +1,115 @@
+import { endOf, type Key } from "../machinery/store/keys.ts";
+import type { Epoch, Revision, Stored, Usage, Write } from "../machinery/store/store.ts";
+
+/** The store as of one revision. `written` counts every byte ever written. */
+export type Head = Usage & { revision: Revision; epoch: Epoch; revokedAt: Epoch; written: number };
+
+/** A row of the log without its body. `attributes` is null for a deletion, and `before` for a creation. */
+export type LoggedChange = {
+  revision: Revision;
+  key: Key;
+  previous: Revision;
+  attributes: string | null;
+  before: string | null;
+};
+
+/** A change stays in the log until it passes any one of these. */
+export type Retention = { readonly milliseconds: number; readonly revisions: number; readonly bytes: number };
+
+const COMPACTION_BATCH = 2000;
+const CHANGES = `SELECT l.revision, l.key, l.previous, l.attributes, p.attributes AS before
+  FROM log l LEFT JOIN log p ON p.revision = l.previous WHERE l.revision > ?`;
+
+/** The history of one store. Each body is here once, and nowhere else. */
+export class Log {
+  readonly #sql: SqlStorage;
+  head: Head;
+  /** Changes after this revision are all there, and so is every object as it was at this revision. */
+  compacted: Revision;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+    this.compacted = sql.exec<{ compacted: Revision }>("SELECT compacted FROM state").one().compacted;
+    const [last] = sql
+      .exec<Head>(
+        "SELECT revision, epoch, revoked_at AS revokedAt, objects, bytes, written FROM log ORDER BY revision DESC LIMIT 1",
+      )
+      .toArray();
+    this.head = last ?? { revision: this.compacted, epoch: 0, revokedAt: 0, objects: 0, bytes: 0, written: 0 };
+  }
+
+  /** `head` is the store after this write. The caller adopts it once its transaction has succeeded. */
+  append(head: Head, { key, expected, value }: Write, attributes: string | null, txn: string, now: number): void {
+    const { revision, epoch, revokedAt, objects, bytes, written } = head;
+    this.#sql.exec(
+      "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[revision, key, expected, now, txn, epoch, revokedAt, objects, bytes, written],
+      ...[value?.bytes ?? 0, attributes, value?.form ?? null, value?.body ?? null],
+    );
+  }
+
+  at(revision: Revision): Stored {
+    return this.#sql.exec<Stored>("SELECT revision, form, body FROM log WHERE revision = ?", revision).one();
+  }
+
+  changesAfter(revision: Revision, limit: number, prefix?: string): LoggedChange[] {
+    const rows =
+      prefix === undefined
+        ? this.#sql.exec<LoggedChange>(`${CHANGES} ORDER BY 1 LIMIT ?`, revision, limit)
+        : this.#sql.exec<LoggedChange>(
+            `${CHANGES} AND l.key >= ? AND l.key < ? ORDER BY 1 LIMIT ?`,
+            revision,
+            prefix,
+            endOf(prefix),
+            limit,
+          );
+    return rows.toArray();
+  }
+
+  /** The last revision of a transaction, if it committed. Only a repeat asks, so a scan beats keeping an index. */
+  revisionOf(txn: string): Revision | undefined {
+    const query = "SELECT revision FROM log WHERE revision > ? AND txn = ? ORDER BY revision DESC LIMIT 1";
+    return this.#sql.exec<{ revision: Revision }>(query, this.compacted, txn).toArray()[0]?.revision;
+  }
+
+  /** How far one batch of compaction may go. */
+  compactable({ milliseconds, revisions, bytes }: Retention, now: number): Revision {
+    const { revision } = this.#sql
+      .exec<{ revision: Revision | null }>(
+        `SELECT max(revision) AS revision FROM log
+         WHERE revision > ?1 AND revision <= ?1 + ?2 AND (time <= ?3 OR revision <= ?4 OR written < ?5)`,
+        ...[
+          this.compacted,
+          COMPACTION_BATCH,
+          now - milliseconds,
+          this.head.revision - revisions,
+          this.head.written - bytes,
+        ],
+      )
+      .one();
+    return revision ?? this.compacted;
+  }
+
+  /** When the oldest change still in the log was made. */
+  oldestTime(): number | undefined {
+    return this.#sql
+      .exec<{ time: number }>("SELECT time FROM log WHERE revision > ? LIMIT 1", this.compacted)
+      .toArray()[0]?.time;
+  }
+
+  /** Drops the revisions that changes up to `revision` replaced, and those deletions. The last row stays: it is the head. */
+  compact(revision: Revision): void {
+    const span = [this.compacted, revision];
+    this.#sql.exec(
+      "DELETE FROM log WHERE revision IN (SELECT previous FROM log WHERE revision > ? AND revision <= ?)",
+      ...span,
+    );
+    this.#sql.exec(
+      "DELETE FROM log WHERE revision >= ? AND revision <= ? AND revision < ? AND form IS NULL",
+      ...span,
+      this.head.revision,
+    );
+    this.#sql.exec("UPDATE state SET compacted = ?", revision);
+    this.compacted = revision;
+  }
+}

@@ -1,0 +1,259 @@
+import { DurableObject } from "cloudflare:workers";
+import { WATCH_HEADER, type WatchRefusal, type WatchRequest } from "../machinery/store/frames.ts";
+import type { Key } from "../machinery/store/keys.ts";
+import { MAIN, parseStoreName, type TenantAddress } from "../machinery/store/placement.ts";
+import type * as contract from "../machinery/store/store.ts";
+import { Database } from "./database.ts";
+import { type Announcement, Epochs } from "./epochs.ts";
+import { Followers } from "./followers.ts";
+import type { Retention } from "./log.ts";
+import { schemaVersion } from "./migrations.ts";
+import { Turns } from "./turns.ts";
+import { Watchers } from "./watchers.ts";
+
+/** What the stores of one tenant ask of each other. */
+export interface Peer {
+  follow(store: string): Promise<Announcement | undefined>;
+  announce(announcement: Announcement): Promise<void>;
+  erase(): Promise<void>;
+}
+
+/** What the entry module supplies. */
+export interface StoreHost {
+  readonly retention: Retention;
+  callPeer<T>(address: TenantAddress, store: string, call: (peer: Peer) => Promise<T>): Promise<T>;
+  runJob(address: TenantAddress, kind: string, key: string): Promise<number | undefined>;
+}
+
+type Parts = { readonly database: Database; readonly watchers: Watchers; readonly followers: Followers };
+type Refusal = contract.Stale | contract.Gone;
+
+const GONE: contract.Gone = { outcome: "gone" };
+const COMPACT = "store/compact";
+const ANNOUNCE = "store/announce";
+const ANNOUNCE_AGAIN_MS = 5000;
+
+/** One of a tenant's stores: the only writer of its history. */
+export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Peer {
+  readonly #host: StoreHost;
+  readonly #address: TenantAddress;
+  readonly #name: string;
+  readonly #turns = new Turns();
+  #epochs = new Epochs();
+  /** Absent until the tenant is known to exist. */
+  #parts: Parts | undefined;
+  /** The head when compaction was last queued. */
+  #compactionQueuedAt: { revision: number; written: number } | undefined;
+
+  constructor(state: DurableObjectState, env: Env, host: StoreHost) {
+    super(state, env);
+    const { address, store } = parseStoreName(state.id.name ?? "");
+    this.#host = host;
+    this.#address = address;
+    this.#name = store;
+    if (store === MAIN && schemaVersion(state.storage.sql)) this.#open();
+  }
+
+  read(keys: readonly Key[], fence: contract.Fence): Promise<contract.Fenced<contract.Entries>> {
+    return this.#behind(fence, ({ database: { log, objects } }) => ({
+      outcome: "read",
+      head: log.head.revision,
+      entries: keys.map((key) => objects.get(key)),
+    }));
+  }
+
+  list(range: contract.Range, page: contract.PageRequest, fence: contract.Fence): ReturnType<contract.Store["list"]> {
+    return this.#behind(fence, ({ database: { log, objects } }) => {
+      const { revision = log.head.revision } = page;
+      if (revision > log.head.revision) return { outcome: "future", head: log.head.revision };
+      return revision < log.compacted
+        ? { outcome: "compacted", oldest: log.compacted }
+        : objects.page(range, page, revision);
+    });
+  }
+
+  holders(
+    prefix: string,
+    limit: number,
+    fence: contract.Fence,
+    after?: { term: string; key: Key },
+  ): ReturnType<contract.Store["holders"]> {
+    return this.#behind(fence, ({ database }) => ({
+      outcome: "holders",
+      holders: database.terms.holders(prefix, limit, after),
+    }));
+  }
+
+  async commit(transaction: contract.Transaction, fence: contract.Fence): ReturnType<contract.Store["commit"]> {
+    const { id, writes, takesTurns, founds, isRepeat } = transaction;
+    if (founds && !this.#parts) this.#open();
+    const contested = writes.find(({ key }) => this.#turns.isContested(key));
+    if (contested) await this.#turns.take(contested.key, id);
+
+    // A repeat may have committed under the fence that it no longer passes, and must not be replayed.
+    const hasCommitted = isRepeat && (await this.#ready())?.database.log.revisionOf(id) !== undefined;
+    const result = hasCommitted
+      ? await this.#behind("confirmed", (parts) => this.#apply(parts, { ...transaction, guards: [] }))
+      : await this.#behind(fence, (parts) => this.#apply(parts, transaction));
+
+    if (result.outcome === "conflict" && takesTurns) await this.#turns.take(result.key, id);
+    else this.#turns.release(id);
+    return result;
+  }
+
+  async giveUp(id: string): Promise<void> {
+    this.#turns.release(id);
+  }
+
+  async configuration(since: contract.Epoch): Promise<contract.ConfigurationChanges | contract.Gone> {
+    return this.#parts?.database.digests.changesSince(since) ?? GONE;
+  }
+
+  async follow(store: string): Promise<Announcement | undefined> {
+    this.#parts?.followers.add(store);
+    return this.#parts && this.#standing();
+  }
+
+  async announce(announcement: Announcement): Promise<void> {
+    const isNews = announcement.revokedAt > this.#epochs.revokedAt;
+    this.#epochs.learn(announcement);
+    if (isNews && this.ctx.getWebSockets().length) (this.#parts ?? this.#open()).watchers.broadcast();
+  }
+
+  async erase(): Promise<void> {
+    // Nothing else runs meanwhile, so no side store can begin to follow a `main` that is going.
+    await this.ctx.blockConcurrencyWhile(async () => {
+      await this.#toFollowers((peer) => peer.erase());
+      for (const socket of this.ctx.getWebSockets()) socket.close(1000);
+      this.#parts?.watchers.forgetAll();
+      this.#parts = this.#compactionQueuedAt = undefined;
+      this.#epochs = new Epochs();
+      await this.ctx.storage.deleteAll();
+    });
+  }
+
+  /** Opens a watch. */
+  override async fetch(request: Request): Promise<Response> {
+    const watch: WatchRequest = JSON.parse(decodeURIComponent(request.headers.get(WATCH_HEADER) ?? ""));
+    const answer = await this.#behind<Response | WatchRefusal>(watch.fence, ({ database: { log }, watchers }) => {
+      const { range, after = log.head.revision, mostWatches } = watch;
+      if (after < log.compacted) return { outcome: "compacted", oldest: log.compacted };
+      if (watchers.count >= mostWatches) return { outcome: "crowded" };
+      const { 0: theirs, 1: ours } = new WebSocketPair();
+      watchers.attach(ours, range, after);
+      return new Response(null, { status: 101, webSocket: theirs });
+    });
+    return answer instanceof Response ? answer : Response.json(answer);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#parts?.watchers.detach(socket);
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#parts?.watchers.detach(socket);
+  }
+
+  override async alarm(): Promise<void> {
+    const parts = await this.#ready();
+    await parts?.database.jobs.drain(async (kind, key) => {
+      if (kind === COMPACT) return this.#compact(parts);
+      if (kind !== ANNOUNCE) return this.#host.runJob(this.#address, kind, key);
+      await this.#toFollowers((peer) => peer.announce(this.#standing()));
+      return undefined;
+    });
+  }
+
+  #open(): Parts {
+    const database = new Database(this.ctx.storage);
+    const { epoch, revokedAt } = database.log.head;
+    this.#epochs.learn({ since: epoch, epoch, revokedAt, keys: [] });
+    const watchers = new Watchers(this.ctx, database.log, this.#epochs);
+    this.#parts = { database, watchers, followers: new Followers(this.ctx.storage.sql) };
+    return this.#parts;
+  }
+
+  /** A side store that has just woken asks `main` whether the tenant lives, and at which epoch. */
+  async #ready(): Promise<Parts | undefined> {
+    if (this.#parts || this.#name === MAIN) return this.#parts;
+    const epochs = this.#epochs;
+    const standing = await this.#host.callPeer(this.#address, MAIN, (main) => main.follow(this.#name));
+    const wasErased = epochs !== this.#epochs;
+    if (!standing || wasErased) return undefined;
+    epochs.learn(standing);
+    return this.#parts ?? this.#open();
+  }
+
+  /** Runs `act` if the tenant lives and the fence holds, with nothing awaited in between. */
+  async #behind<T>(fence: contract.Fence, act: (parts: Parts) => T | Promise<T>): Promise<T | Refusal> {
+    const parts = this.#parts ?? (await this.#ready());
+    if (!parts) return GONE;
+    return fence !== "confirmed" && fence.epoch < this.#epochs.epoch ? this.#stale(parts, fence.epoch) : act(parts);
+  }
+
+  #stale({ database }: Parts, epoch: contract.Epoch): contract.Stale {
+    return { outcome: "stale", changes: this.#name === MAIN ? database.digests.changesSince(epoch) : undefined };
+  }
+
+  #standing(): Announcement {
+    const { epoch, revokedAt } = this.#epochs;
+    return { since: epoch, epoch, revokedAt, keys: [] };
+  }
+
+  async #apply(parts: Parts, transaction: contract.Transaction): Promise<contract.CommitResult | contract.Stale> {
+    const { database, watchers, followers } = parts;
+    const { writes, guards = [], epoch } = transaction;
+    if (!this.#epochs.areUnchanged(guards, epoch)) return this.#stale(parts, epoch);
+    const now = Date.now();
+    const before = database.log.head;
+    const result = database.commit(transaction, now);
+    if (result.outcome !== "committed") return result;
+
+    const keys = writes.filter(({ configures }) => configures).map(({ key }) => key);
+    if (keys.length && followers.names.length)
+      database.jobs.queue({ kind: ANNOUNCE, key: "", dueAt: now + ANNOUNCE_AGAIN_MS }, now);
+    this.#queueCompaction(database, now);
+    database.jobs.arm();
+    watchers.notify();
+    if (keys.length === 0) return result;
+
+    const { head } = database.log;
+    const announcement = { since: before.epoch, epoch: head.epoch, revokedAt: head.revokedAt, keys };
+    const changes = database.digests.changesSince(epoch);
+    this.#epochs.learn(announcement);
+    if (head.revokedAt > before.revokedAt) watchers.broadcast();
+    await this.#toFollowers((peer) => peer.announce(announcement));
+    return { ...result, changes };
+  }
+
+  async #toFollowers(call: (peer: Peer) => Promise<void>): Promise<void> {
+    await Promise.all(this.#parts?.followers.names.map((name) => this.#host.callPeer(this.#address, name, call)) ?? []);
+  }
+
+  /** For when the oldest change has aged; at once if the log has grown by a quarter of its bound. */
+  #queueCompaction({ log, jobs }: Database, now: number): void {
+    const { milliseconds, revisions, bytes } = this.#host.retention;
+    const last = this.#compactionQueuedAt;
+    if (last && log.head.revision - last.revision < revisions / 4 && log.head.written - last.written < bytes / 4)
+      return;
+    this.#compactionQueuedAt = log.head;
+    const isLong = last !== undefined || log.head.revision - log.compacted > 2 * revisions;
+    jobs.queue({ kind: COMPACT, key: "", dueAt: isLong ? now : now + milliseconds }, now);
+  }
+
+  #compact({ database, watchers }: Parts): number | undefined {
+    const { log } = database;
+    const { retention } = this.#host;
+    const now = Date.now();
+    const revision = log.compactable(retention, now);
+    if (revision > log.compacted) {
+      watchers.broadcast();
+      database.compact(revision);
+      if (log.compactable(retention, now) > revision) return now;
+    }
+    const oldest = log.oldestTime();
+    if (oldest === undefined) this.#compactionQueuedAt = undefined;
+    // Not sooner than a quarter of the window, or steady writes would keep the alarm ringing.
+    return oldest && Math.max(oldest + retention.milliseconds, now + retention.milliseconds / 4);
+  }
+}

@@ -1,0 +1,25 @@
+import type { KubeObject } from "./object.ts";
+import type { Resource } from "./resource.ts";
+import type { Job } from "./store/store.ts";
+
+/** A write about to commit: a creation has no `previous`, and a deletion no `next`. */
+export type Change = {
+  readonly resource: Resource;
+  readonly previous?: KubeObject;
+  readonly next?: KubeObject;
+  readonly now: number;
+};
+
+export type Trigger = Omit<Job, "kind">;
+
+/** Work that follows writes. Its jobs commit with the write, in the same store, and run at least once. */
+export interface Controller<Context> {
+  /** Stored with each job, so it never changes. */
+  readonly name: string;
+  /** Pure, and on the path of every write. */
+  triggers(change: Change): readonly Trigger[];
+  /** Does a bounded amount of work. Returns when to run again, if at all; after a throw it runs again with backoff. */
+  reconcile(key: string, context: Context): Promise<number | undefined>;
+  /** The write is acknowledged only after the job has run. The queued job then only covers a crash in between. */
+  readonly runsBeforeAnswer?: boolean;
+}

@@ -1,0 +1,47 @@
+// The socket between a worker and a store. The store sends one page of the log and, if that reached the head, every
+// later change. A change may come twice; the worker drops what is at or below its cursor.
+import type { Compacted, Epoch, Fence, Fenced, Range, Revision, Stored } from "./store.ts";
+
+export const WATCH_HEADER = "x-watch";
+
+export type WatchRequest = {
+  readonly range: Range;
+  /** Default: the head. */
+  readonly after?: Revision;
+  readonly fence: Fence;
+  readonly mostWatches: number;
+};
+
+/** The body of an answer that is no upgrade. */
+export type WatchRefusal = Fenced<Compacted | { readonly outcome: "crowded" }>;
+
+export type EventType = "ADDED" | "MODIFIED" | "DELETED";
+/** A deletion has the object's last body, and its own revision. */
+export type StoredEvent = Stored & { readonly type: EventType };
+
+export type Frame = {
+  /** Every matching change up to here has been sent. */
+  readonly revision: Revision;
+  /** The last epoch that may have taken a right away. */
+  readonly revokedAt: Epoch;
+  readonly events: readonly StoredEvent[];
+};
+
+/** Bodies are compact JSON or base64, so they hold neither a tab nor a line break. */
+export function printEvent(type: EventType, revision: Revision, form: string, body: string): string {
+  return `\n${type}\t${revision}\t${form}\t${body}`;
+}
+
+export function printFrame(revision: Revision, revokedAt: Epoch, events = ""): string {
+  return `${revision}\t${revokedAt}${events}`;
+}
+
+export function parseFrame(text: string): Frame {
+  const [header = "", ...lines] = text.split("\n");
+  const [revision, revokedAt] = header.split("\t");
+  const events = lines.map((line): StoredEvent => {
+    const [type, at, form = "", body = ""] = line.split("\t", 4);
+    return { type: type as EventType, revision: Number(at), form, body };
+  });
+  return { revision: Number(revision), revokedAt: Number(revokedAt), events };
+}

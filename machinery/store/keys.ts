@@ -1,0 +1,33 @@
+import type { GroupResource } from "../status.ts";
+
+/** `group/plural/namespace/name`. No part holds a slash; the core group and a cluster's namespace are empty. */
+export type Key = string;
+
+export function resourcePrefix({ group, plural }: GroupResource): string {
+  return `${group}/${plural}/`;
+}
+
+export function keyOf(resource: GroupResource, namespace: string, name: string): Key {
+  return `${resourcePrefix(resource)}${namespace}/${name}`;
+}
+
+export function splitKey(key: Key): GroupResource & { namespace: string; name: string } {
+  const [group = "", plural = "", namespace = "", name = ""] = key.split("/");
+  return { group, plural, namespace, name };
+}
+
+/** The three prefixes that cover a key: its resource's, its namespace's and the key itself. */
+export function prefixesOf(key: Key): [resource: string, namespace: string, key: Key] {
+  const name = key.lastIndexOf("/");
+  return [key.slice(0, key.lastIndexOf("/", name - 1) + 1), key.slice(0, name + 1), key];
+}
+
+/** The least text after every key that the prefix covers. */
+export function endOf(prefix: string): string {
+  return prefix.endsWith("/") ? `${prefix.slice(0, -1)}0` : `${prefix}\u0001`;
+}
+
+/** The term that every dependent of an object holds. */
+export function ownerTerm(uid: string): string {
+  return `owner/${uid}/`;
+}

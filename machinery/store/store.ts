@@ -1,0 +1,147 @@
+import type { Labels, Selector } from "../selectors/selector.ts";
+import type { Key } from "./keys.ts";
+
+export type Revision = number;
+/** The revision of `main` at the last change to the tenant's configuration. */
+export type Epoch = number;
+
+/** The configuration a request was judged under, until a store vouches for it. */
+export type Fence = { readonly epoch: Epoch } | "confirmed";
+
+/** One revision of an object. `form` says how `body` was written; the store reads neither. */
+export type Stored = { readonly revision: Revision; readonly form: string; readonly body: string };
+export type Entry = Stored & { readonly key: Key };
+
+/** What selectors see of an object, besides its key. */
+export type Attributes = { readonly labels?: Labels; readonly fields?: Labels };
+
+/** The objects that match both selectors, at one key or under a prefix that ends in a slash. */
+export type Range = { readonly prefix: string; readonly labels?: Selector; readonly fields?: Selector };
+
+export type Write = {
+  readonly key: Key;
+  /** The key's revision as the writer saw it; 0 if it had none. */
+  readonly expected: Revision;
+  /** Absent for a deletion. */
+  readonly value?: {
+    readonly form: string;
+    readonly body: string;
+    readonly bytes: number;
+    readonly attributes?: Attributes;
+  };
+  /** Makes this a change of configuration. Workers cache the `digest`; if it `revokes`, watches are judged again. */
+  readonly configures?: { readonly digest?: string; readonly revokes: boolean };
+  /** Terms by which `holders` finds this key from now on. */
+  readonly addsTerms?: readonly string[];
+  /** Added terms that no other key may hold. */
+  readonly claims?: readonly string[];
+  readonly dropsTerms?: readonly string[];
+};
+
+export type Job = {
+  readonly kind: string;
+  readonly key: string;
+  /** Milliseconds since 1970. Default: now. A job that is queued already keeps the earlier time. */
+  readonly dueAt?: number;
+  /** Queue it only if, after the writes, some key holds this term. */
+  readonly ifTerm?: string;
+};
+
+export type Usage = { readonly objects: number; readonly bytes: number };
+
+export type Transaction = {
+  /** Stays the same while a writer tries again, after a lost answer or a conflict. */
+  readonly id: string;
+  /** At most one for each key. */
+  readonly writes: readonly Write[];
+  readonly jobs?: readonly Job[];
+  /** The writer's configuration: a change of configuration is answered with the difference from it. */
+  readonly epoch: Epoch;
+  /** Keys of configuration, such as the object's namespace, that must not have changed since `epoch`. */
+  readonly guards?: readonly Key[];
+  /** Writes may not grow the store past these. */
+  readonly limits?: Usage;
+  /** The writer answers a conflict by trying again, or by `giveUp`, so the store keeps its turn meanwhile. */
+  readonly takesTurns?: boolean;
+  /** An earlier call with these writes may have committed. */
+  readonly isRepeat?: boolean;
+  /** The first write to a tenant's `main`. */
+  readonly founds?: boolean;
+};
+
+/** What a worker needs to bring its cached configuration up to `epoch`. A null digest is a deletion. */
+export type ConfigurationChanges = {
+  readonly epoch: Epoch;
+  /** 0 when this is the whole configuration. */
+  readonly since: Epoch;
+  readonly digests: readonly (readonly [key: Key, digest: string | null])[];
+};
+
+/** Only `main` can tell the difference; a side store leaves it out. */
+export type Stale = { readonly outcome: "stale"; readonly changes?: ConfigurationChanges };
+/** The tenant was deleted or replaced, or never was. */
+export type Gone = { readonly outcome: "gone" };
+export type Fenced<T> = T | Stale | Gone;
+
+export type Compacted = { readonly outcome: "compacted"; readonly oldest: Revision };
+export type Future = { readonly outcome: "future"; readonly head: Revision };
+
+export type Entries = {
+  readonly outcome: "read";
+  readonly head: Revision;
+  readonly entries: readonly (Entry | undefined)[];
+};
+
+export type PageRequest = {
+  /** Default: the head. */
+  readonly revision?: Revision;
+  readonly after?: Key;
+  /** A page may hold fewer, since it is bounded in bytes too. */
+  readonly limit?: number;
+  /** Asks for `total`, if there are further pages. */
+  readonly counts?: boolean;
+};
+
+export type Page = {
+  readonly outcome: "page";
+  readonly revision: Revision;
+  readonly entries: readonly Entry[];
+  /** Where the next page starts; absent on the last. */
+  readonly next?: Key;
+  /** How many keys have the prefix, whatever the selectors. */
+  readonly total?: number;
+};
+
+export type Holders = { readonly outcome: "holders"; readonly holders: readonly { term: string; key: Key }[] };
+
+export type CommitResult =
+  /** The writes took the revisions up to and including this one, in order. */
+  | { readonly outcome: "committed"; readonly revision: Revision; readonly changes?: ConfigurationChanges }
+  // Carries the winner, so a retry needs no second read.
+  | { readonly outcome: "conflict"; readonly key: Key; readonly current: Entry | undefined }
+  | { readonly outcome: "claimed"; readonly term: string }
+  | { readonly outcome: "full"; readonly limit: "objects" | "bytes" | "configuration bytes"; readonly most: number };
+
+/** One ordered history. Revisions only grow. Watches arrive over a socket: see `frames.ts`. */
+export interface Store {
+  /** Reads every key at one revision. */
+  read(keys: readonly Key[], fence: Fence): Promise<Fenced<Entries>>;
+
+  /** Later pages see the revision of the first. */
+  list(range: Range, page: PageRequest, fence: Fence): Promise<Fenced<Page | Compacted | Future>>;
+
+  /** The keys that hold a term with this prefix, in order of term and key. */
+  holders(prefix: string, limit: number, fence: Fence, after?: { term: string; key: Key }): Promise<Fenced<Holders>>;
+
+  /** All writes or none. Repeating a transaction's id repeats its answer. A broken guard is `Stale`. */
+  commit(transaction: Transaction, fence: Fence): Promise<Fenced<CommitResult>>;
+
+  /** Passes on the turn of a transaction that lost and will not try again. */
+  giveUp(id: string): Promise<void>;
+
+  /** Only `main` has configuration. */
+  configuration(since: Epoch): Promise<ConfigurationChanges | Gone>;
+
+  /** Ends all watches and deletes everything. On `main`, the tenant's other stores go too. */
+  erase(): Promise<void>;
+}
