@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { messageOf, parseFlags, UsageError } from "../command.ts";
+import { type Server, startServer } from "../serve/server.ts";
+import type { ServerOptions } from "../serve/settings.ts";
+
+export const usage = `Runs the API server on this machine, and writes DIR/kubeconfig once it is ready.
+
+Usage: edgeplane serve [FLAGS]
+
+  --data-dir DIR               Where all state is kept (default .edgeplane)
+  --secure-port PORT           The https port; 0 picks a free one (default 6443)
+  --bind-address IP            The address to listen on (default 127.0.0.1)
+  --external-hostname NAME     The name by which clients reach this server
+  --tls-cert-file FILE         A certificate chain in PEM (default: one signed by DIR's own CA)
+  --tls-private-key-file FILE  Its key
+  --service [TENANT/]NAMESPACE/NAME[:PORT]=URL
+                               Where a webhook's or APIService's service is; may be repeated
+  --allow-private-addresses    Let tenants' URLs lead to loopback and private addresses
+  --deny-private-addresses     Do not (the default, unless serving on loopback)
+  --request-log                Print one line of JSON for each request
+  --options-file FILE          Further options as JSON, like EDGEPLANE_OPTIONS on Cloudflare`;
+
+const FLAGS = {
+  "data-dir": { type: "string" },
+  "secure-port": { type: "string" },
+  "bind-address": { type: "string" },
+  "external-hostname": { type: "string" },
+  "tls-cert-file": { type: "string" },
+  "tls-private-key-file": { type: "string" },
+  service: { type: "string", multiple: true },
+  "allow-private-addresses": { type: "boolean" },
+  "deny-private-addresses": { type: "boolean" },
+  "request-log": { type: "boolean" },
+  "options-file": { type: "string" },
+} as const;
+
+const SERVICE = /^(?:(?<tenant>[^/=]+)\/)?(?<namespace>[^/=]+)\/(?<name>[^/:=]+)(?::(?<port>\d+))?=(?<url>.+)$/;
+const PARENT_CHECK_MS = 100;
+
+type WorkerOptions = NonNullable<ServerOptions["options"]>;
+
+export async function run(args: string[]): Promise<void> {
+  const stopRequested = whenAskedToStop();
+  const server = await startServer(...readFlags(args));
+  announce(server);
+  await Promise.race([stopRequested, server.failed]).finally(server.stop);
+}
+
+function readFlags(args: string[]): [ServerOptions, faults: string[]] {
+  const { values: flags, positionals } = parseFlags(args, FLAGS);
+  if (positionals.length > 0) throw new UsageError(`unexpected argument ${JSON.stringify(positionals[0])}`);
+
+  const faults: string[] = [];
+  const options = flags["options-file"] ? readOptionsFile(flags["options-file"], faults) : {};
+  if (flags["request-log"]) options.requestLog = true;
+  if (flags["allow-private-addresses"]) options.allowPrivateAddresses = true;
+  if (flags["deny-private-addresses"]) options.allowPrivateAddresses = false;
+  for (const flag of flags.service ?? []) {
+    const { tenant, namespace, name, port, url } = SERVICE.exec(flag)?.groups ?? {};
+    if (!namespace || !name) faults.push(`--service ${flag}: expected [TENANT/]NAMESPACE/NAME[:PORT]=URL`);
+    else options.services = [...(options.services ?? []), { tenant, namespace, name, url, port: toPort(port) }];
+  }
+  const server = {
+    dataDir: flags["data-dir"],
+    port: toPort(flags["secure-port"]),
+    bindAddress: flags["bind-address"],
+    externalHostname: flags["external-hostname"],
+    tlsCertFile: flags["tls-cert-file"],
+    tlsPrivateKeyFile: flags["tls-private-key-file"],
+    options,
+  };
+  return [server, faults];
+}
+
+function toPort(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  return /^\d+$/.test(text) ? Number(text) : Number.NaN;
+}
+
+function readOptionsFile(file: string, faults: string[]): WorkerOptions {
+  try {
+    return { ...JSON.parse(readFileSync(file, "utf8")) };
+  } catch (error) {
+    faults.push(`--options-file: ${messageOf(error)}`);
+    return {};
+  }
+}
+
+function whenAskedToStop(): Promise<unknown> {
+  return new Promise((resolve) => {
+    // `on`, not `once`: npm passes on a signal that the whole process group has already had.
+    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, resolve);
+    if (process.env.npm_lifecycle_event !== "start") return;
+    // A killed npm passes nothing on, and would leave a server that nobody has the id of.
+    const npm = process.ppid;
+    setInterval(() => process.ppid !== npm && resolve(undefined), PARENT_CHECK_MS).unref();
+  });
+}
+
+function announce({ url, kubeconfig }: Server): void {
+  console.error(`edgeplane is serving at ${url}\n\n  export KUBECONFIG=${kubeconfig}\n`);
+}

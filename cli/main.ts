@@ -1,0 +1,52 @@
+import manifest from "../package.json" with { type: "json" };
+import { type Command, messageOf, UsageError } from "./command.ts";
+
+type Entry = { readonly name: string; readonly summary: string; load(): Promise<Command> };
+
+/** Each is loaded only to be run: `serve` stays in memory, and should hold nothing of the others. */
+const COMMANDS: readonly Entry[] = [
+  { name: "serve", summary: "Run the API server on this machine", load: () => import("./commands/serve.ts") },
+];
+
+const EXIT = { success: 0, failure: 1, usage: 2 };
+
+function overview(): string {
+  const width = Math.max(...COMMANDS.map(({ name }) => name.length));
+  return `${manifest.description}.
+
+Usage: edgeplane COMMAND [FLAGS]
+
+${COMMANDS.map(({ name, summary }) => `  ${name.padEnd(width)}  ${summary}`).join("\n")}
+
+"edgeplane COMMAND --help" lists a command's flags; "edgeplane --version" prints the version.
+Exit codes: 0 success, 1 failure, 2 wrong usage.`;
+}
+
+/** Returns the exit code. */
+export async function main([name, ...args]: string[]): Promise<number> {
+  if (name === "help" && args[0]) return main([args[0], "--help"]);
+  if (name === undefined || name === "help" || isHelp(name)) return print(overview());
+  if (name === "--version" || name === "version") return print(manifest.version);
+
+  const entry = COMMANDS.find((command) => command.name === name);
+  try {
+    if (!entry) throw new UsageError(`unknown command ${JSON.stringify(name)}`);
+    const command = await entry.load();
+    if (args.some(isHelp)) return print(command.usage);
+    return (await command.run(args)) ?? EXIT.success;
+  } catch (error) {
+    console.error(`error: ${messageOf(error)}`);
+    if (!(error instanceof UsageError)) return EXIT.failure;
+    console.error(`See "edgeplane ${entry ? `${name} ` : ""}--help".`);
+    return EXIT.usage;
+  }
+}
+
+function isHelp(arg: string): boolean {
+  return arg === "--help" || arg === "-h";
+}
+
+function print(text: string): number {
+  console.log(text);
+  return EXIT.success;
+}

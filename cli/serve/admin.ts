@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { readIfPresent, writePrivate } from "./files.ts";
+import { type Answer, localRequest } from "./local-request.ts";
+
+const TENANTS = "/clusters/root/apis/tenancy.edgeplane.dev/v1/tenants";
+const TOKEN_SECONDS = 10 * 365 * 86_400;
+const READY_TIMEOUT_MS = 30_000;
+const READY_INTERVAL_MS = 20;
+
+/** The operator's own tenants are bounded by the machine, not by quota. */
+const OPERATOR_LIMITS = { objects: 100_000_000, bytes: 2 ** 40, watches: 1_000_000, requestsPerSecond: 1_000_000 };
+
+/** The running server's API, over its private socket. */
+export type Api = (method: string, path: string, token?: string, body?: object) => Promise<Answer>;
+
+export type Tokens = { readonly root: string; readonly default: string };
+
+export function connectApi(socketPath: string, host: string): Api {
+  return (method, path, token, body) => {
+    const headers = {
+      host,
+      "x-forwarded-proto": "https",
+      "user-agent": "edgeplane",
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body && { "content-type": "application/json" }),
+    };
+    return localRequest({ socketPath, path, headers, method }, body && JSON.stringify(body));
+  };
+}
+
+export async function untilReady(api: Api): Promise<void> {
+  for (const deadline = Date.now() + READY_TIMEOUT_MS; ; await sleep(READY_INTERVAL_MS)) {
+    const { status, text } = await api("GET", "/readyz");
+    if (status === 200) return;
+    if (Date.now() > deadline) throw new Error(`the server did not become ready: ${text}`);
+  }
+}
+
+/** Makes sure of the tenant `default`. The tokens of the last start are kept while they are good. */
+export async function bootstrap(api: Api, dataDir: string, secret: string): Promise<Tokens> {
+  const file = join(dataDir, "tokens.json");
+  const kept: Partial<Tokens> = JSON.parse(readIfPresent(file) ?? "{}");
+
+  const root =
+    (await ifGood(api, "root", kept.root)) ??
+    (await (await import("../../machinery/root-token.ts")).signRootToken(secret, Date.now()));
+  let admin = await ifGood(api, "default", kept.default);
+  if (!admin) {
+    expect(await postTenant(api, root, "default", {}), [201, 409], "create the tenant default");
+    admin = await requestToken(api, root, "default");
+  }
+
+  const tokens = { root, default: admin };
+  if (root !== kept.root || admin !== kept.default) writePrivate(file, JSON.stringify(tokens));
+  return tokens;
+}
+
+/** Returns its administrator's token. */
+export async function createTenant(api: Api, rootToken: string, name: string, spec: object): Promise<string> {
+  expect(await postTenant(api, rootToken, name, spec), [201], `create the tenant ${name}`);
+  return requestToken(api, rootToken, name);
+}
+
+export async function deleteTenant(api: Api, rootToken: string, name: string): Promise<void> {
+  expect(await api("DELETE", `${TENANTS}/${name}`, rootToken), [200, 202, 404], `delete the tenant ${name}`);
+}
+
+function postTenant(api: Api, rootToken: string, name: string, spec: object): Promise<Answer> {
+  const tenant = { apiVersion: "tenancy.edgeplane.dev/v1", kind: "Tenant", metadata: { name } };
+  return api("POST", TENANTS, rootToken, { ...tenant, spec: { limits: OPERATOR_LIMITS, ...spec } });
+}
+
+async function requestToken(api: Api, rootToken: string, name: string): Promise<string> {
+  const request = {
+    apiVersion: "authentication.k8s.io/v1",
+    kind: "TokenRequest",
+    spec: { expirationSeconds: TOKEN_SECONDS },
+  };
+  const answer = await api("POST", `${TENANTS}/${name}/token`, rootToken, request);
+  expect(answer, [200, 201], `get a token for the tenant ${name}`);
+  return JSON.parse(answer.text).status.token;
+}
+
+/** Good: accepted by the server, and in the first half of its life. */
+async function ifGood(api: Api, tenant: string, token: string | undefined): Promise<string | undefined> {
+  if (!token) return undefined;
+  const { iat, exp } = JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString());
+  if (Date.now() / 1000 > (iat + exp) / 2) return undefined;
+  const { status } = await api("GET", `/clusters/${tenant}/api`, token);
+  return status === 401 || status === 404 ? undefined : token;
+}
+
+function expect({ status, text }: Answer, statuses: readonly number[], action: string): void {
+  if (!statuses.includes(status)) throw new Error(`cannot ${action}: ${status} ${text}`);
+}

@@ -1,0 +1,21 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type BuildOptions, build } from "esbuild";
+
+export const ROOT = join(import.meta.dirname, "..");
+export const DIST = join(ROOT, "dist");
+
+/** Writes a file under dist/ in one step, since a running server may be reading it. */
+export function emit(path: string, contents: string | Uint8Array): void {
+  const file = resolve(DIST, path);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(`${file}.partial`, contents);
+  renameSync(`${file}.partial`, file);
+}
+
+/** Paths in `options` are relative to the project's root. */
+export async function bundle(options: BuildOptions): Promise<void> {
+  const defaults = { absWorkingDir: ROOT, bundle: true, format: "esm", logLevel: "warning" } as const;
+  const { outputFiles } = await build({ ...defaults, ...options, write: false });
+  for (const { path, contents } of outputFiles) emit(path, contents);
+}

@@ -1,0 +1,18 @@
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+
+/** A project's server starts only if one of its tests is run. */
+function onServer(name: string, include: string[], testTimeout: number): TestProjectInlineConfiguration {
+  return { test: { name, include, testTimeout, hookTimeout: 60_000, globalSetup: "test/support/global-setup.ts" } };
+}
+
+export default defineConfig({
+  test: {
+    maxConcurrency: 2,
+    projects: [
+      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
+      onServer("server", ["test/server/**/*.test.ts"], 60_000),
+      onServer("parity", ["test/parity/*.test.ts"], 300_000),
+      onServer("clients", ["test/clients/**/*.test.ts"], 300_000),
+    ],
+  },
+});

@@ -1,0 +1,46 @@
+import * as v from "valibot";
+
+const text = v.pipe(v.string(), v.nonEmpty());
+
+/** Where a `service` reference leads. Without `tenant` or `port`, it holds for all of them. */
+const serviceRoute = v.pipe(
+  v.strictObject({
+    tenant: v.optional(text),
+    namespace: text,
+    name: text,
+    port: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535))),
+    url: v.optional(v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL"))),
+    /** The name of a service binding of this worker. */
+    binding: v.optional(text),
+  }),
+  v.check(({ url, binding }) => (url === undefined) !== (binding === undefined), "needs either url or binding"),
+);
+
+const schema = v.strictObject({
+  /** Writes one line of JSON to the console for each request. */
+  requestLog: v.optional(v.boolean(), false),
+  /** Lets tenants' webhooks, issuers and APIServices be at loopback and private addresses. */
+  allowPrivateAddresses: v.optional(v.boolean(), false),
+  services: v.optional(v.array(serviceRoute), []),
+  /** PEM. Set by the launcher: signs the client certificates with which aggregated servers are called. */
+  frontProxyCa: v.optional(text),
+});
+
+/** What the operator decides for all tenants. */
+export type Options = v.InferOutput<typeof schema>;
+export type OptionsInput = v.InferInput<typeof schema>;
+
+/** Takes EDGEPLANE_OPTIONS: absent, an object, or its JSON text. Throws with one line for each fault. */
+export function parseOptions(value: unknown): Options {
+  const result = v.safeParse(
+    typeof value === "string" ? v.pipe(v.string(), v.parseJson(), schema) : schema,
+    value ?? {},
+  );
+  if (result.success) return result.output;
+  throw new Error(result.issues.map(describe).join("\n"));
+}
+
+function describe(issue: v.BaseIssue<unknown>): string {
+  const path = v.getDotPath(issue);
+  return `${path ? `option ${path}` : "options"}: ${issue.expected === "never" ? "is not known" : issue.message}`;
+}
