@@ -1,5 +1,7 @@
-import type { LabelSelector, ListMeta } from "../machinery/generated/meta.v1.ts";
+import type { LabelSelector, ListMeta, ObjectMeta, Table, TableRow } from "../machinery/generated/meta.v1.ts";
+import { valueAt } from "../machinery/json.ts";
 import { printLabelSelector } from "../machinery/selectors/selector.ts";
+import { StatusError } from "../machinery/status.ts";
 import type { Query } from "./transport.ts";
 
 export type Selection = { labelSelector?: string | LabelSelector; fieldSelector?: string };
@@ -14,6 +16,14 @@ export type ListOptions = Selection & {
 
 export type TableOptions = { includeObject?: "None" | "Metadata" | "Object" };
 export type List<T> = { metadata: ListMeta; items: T[] };
+
+/** A row of a Table, with its object's metadata at hand. */
+export type Row = TableRow & { metadata: ObjectMeta };
+
+export function rowsOf({ kind, rows }: Table): Row[] {
+  if (kind !== "Table") throw new StatusError(406, "NotAcceptable", `asked for a Table, but the server sent a ${kind}`);
+  return (rows ?? []).map((row) => ({ ...row, metadata: (valueAt(row.object, ["metadata"]) ?? {}) as ObjectMeta }));
+}
 
 export function acceptAs(kind: string): string {
   return `application/json;as=${kind};g=meta.k8s.io;v=v1`;

@@ -1,16 +1,26 @@
-import type { PartialObjectMetadata, Preconditions, Status, Table } from "../machinery/generated/meta.v1.ts";
-import type { Json, JsonObject } from "../machinery/json.ts";
-import { hasReason } from "../machinery/status.ts";
+import type { PartialObjectMetadata, Status, Table } from "../machinery/generated/meta.v1.ts";
+import type { JsonObject } from "../machinery/json.ts";
 import {
   acceptAs,
   type List,
   type ListOptions,
   listQuery,
   paged,
+  type Row,
+  rowsOf,
   type Selection,
   selectionQuery,
   type TableOptions,
 } from "./collection.ts";
+import { ignoreNotFound } from "./errors.ts";
+import {
+  type ApplyOptions,
+  type DeleteOptions,
+  deleting,
+  type GetOptions,
+  type JsonPatchOperation,
+  type WriteOptions,
+} from "./options.ts";
 import {
   type ApiObject,
   collectionPath,
@@ -21,31 +31,7 @@ import {
   type Target,
 } from "./ref.ts";
 import type { RequestOptions, Transport } from "./transport.ts";
-
-export type GetOptions = { subresource?: string; resourceVersion?: string; signal?: AbortSignal };
-
-export type WriteOptions = {
-  subresource?: string;
-  dryRun?: boolean;
-  fieldManager?: string;
-  fieldValidation?: "Ignore" | "Warn" | "Strict";
-  signal?: AbortSignal;
-};
-
-export type ApplyOptions = WriteOptions & { force?: boolean };
-
-export type DeleteOptions = {
-  preconditions?: Preconditions;
-  propagationPolicy?: "Background" | "Foreground" | "Orphan";
-  gracePeriodSeconds?: number;
-  dryRun?: boolean;
-  signal?: AbortSignal;
-};
-
-export type JsonPatchOperation =
-  | { op: "add" | "replace" | "test"; path: string; value: Json }
-  | { op: "remove"; path: string }
-  | { op: "move" | "copy"; path: string; from: string };
+import { type Source, type WatchEvent, type WatchOptions, watch } from "./watch/watch.ts";
 
 const DEFAULT_APPLIER = "edgeplane-client";
 
@@ -102,6 +88,28 @@ export class ResourceClient<T extends ApiObject> {
   /** Object after object, fetched a page at a time. */
   async *all(options: ListOptions = {}): AsyncGenerator<T> {
     for await (const { items } of this.pages(options)) yield* items;
+  }
+
+  /** What exists, then every change. It resumes after a lost connection, and lists again after lost history. */
+  watch(options: WatchOptions = {}): AsyncGenerator<WatchEvent<T>> {
+    return this.#watch<T, T>({ list: (page) => this.list(page), unpack: (object) => [object] }, options);
+  }
+
+  watchMetadata(options: WatchOptions = {}): AsyncGenerator<WatchEvent<PartialObjectMetadata>> {
+    const accept = acceptAs("PartialObjectMetadata");
+    return this.#watch<PartialObjectMetadata, PartialObjectMetadata>(
+      { accept, list: (page) => this.listMetadata(page), unpack: (object) => [object] },
+      options,
+    );
+  }
+
+  /** Each `SYNC` brings the columns. */
+  watchTable({ includeObject, ...options }: WatchOptions & TableOptions = {}): AsyncGenerator<WatchEvent<Row>> {
+    const list: Source<Row>["list"] = async (page) => {
+      const table = await this.table({ ...page, includeObject });
+      return { metadata: table.metadata, items: rowsOf(table), columns: table.columnDefinitions ?? [] };
+    };
+    return this.#watch({ accept: acceptAs("Table"), query: { includeObject }, list, unpack: rowsOf }, options);
   }
 
   async create(object: Input<T>, options: Omit<WriteOptions, "subresource"> = {}): Promise<T> {
@@ -179,6 +187,13 @@ export class ResourceClient<T extends ApiObject> {
     });
   }
 
+  #watch<Item, Sent>(
+    view: Omit<Source<Item, Sent>, "transport" | "path">,
+    options: WatchOptions,
+  ): AsyncGenerator<WatchEvent<Item>> {
+    return watch({ ...view, transport: this.#transport, path: collectionPath(this.ref, this.namespace) }, options);
+  }
+
   #writing(method: string, body: unknown, options: ApplyOptions): RequestOptions {
     const { dryRun, fieldManager = this.#transport.options.fieldManager, fieldValidation, force, signal } = options;
     const query = { dryRun: dryRun ? "All" : undefined, fieldManager, fieldValidation, force };
@@ -189,15 +204,4 @@ export class ResourceClient<T extends ApiObject> {
     const request = { ...this.#writing(method, body, options), contentType };
     return this.#transport.request(this.#path(target, options.subresource), request);
   }
-}
-
-function deleting(options: DeleteOptions): RequestOptions {
-  const { preconditions, propagationPolicy, gracePeriodSeconds, signal } = options;
-  const body = { preconditions, propagationPolicy, gracePeriodSeconds, dryRun: options.dryRun ? ["All"] : undefined };
-  return { method: "DELETE", body: { apiVersion: "v1", kind: "DeleteOptions", ...body }, signal };
-}
-
-/** For `.catch`, where an object that is already gone is as good as success. */
-export function ignoreNotFound(error: unknown): undefined {
-  if (!hasReason(error, "NotFound")) throw error;
 }

@@ -4,6 +4,14 @@ import { type RateLimit, sleep, TokenBucket } from "./timing.ts";
 
 export type Fetch = (request: Request) => Response | Promise<Response>;
 
+/** The part of a WebSocket that a watch uses. */
+export type Socket = {
+  addEventListener(type: "open" | "error", listener: () => void): void;
+  addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
+  addEventListener(type: "close", listener: (event: { code: number }) => void): void;
+  close(): void;
+};
+
 export type ClientOptions = {
   /** With its path prefix, if it has one: `https://host/clusters/NAME`. */
   server: string;
@@ -19,6 +27,10 @@ export type ClientOptions = {
   rateLimit?: RateLimit;
   /** How often to repeat a request answered with `Retry-After`. With 0 and no rate limit, requests set no timer. */
   retries?: number;
+  /** Defaults to `http`. */
+  watchOver?: "http" | "websocket";
+  /** Instead of the standard `WebSocket`, which can send no header. */
+  openSocket?: (url: string, protocols: string[], accept: string | undefined) => Socket | Promise<Socket>;
 };
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;

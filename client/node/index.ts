@@ -1,5 +1,6 @@
+import type { ClientOptions as SocketOptions } from "ws";
 import { Client } from "../client.ts";
-import type { ClientOptions } from "../transport.ts";
+import type { ClientOptions, Socket } from "../transport.ts";
 import { Credentials, pem } from "./credentials.ts";
 import { fetchWithTls, type Tls } from "./fetch.ts";
 import { type Context, KubeconfigError, type KubeconfigOptions, loadContext, type User } from "./kubeconfig.ts";
@@ -40,6 +41,13 @@ export function optionsFor(context: Context): ClientOptions {
       const response = await fetchWithTls(request, await tls(), headers);
       if (response.status === 401) credentials.forget();
       return response;
+    },
+    openSocket: async (url: string, protocols: string[], accept = "application/json"): Promise<Socket> => {
+      const { WebSocket } = await import("ws");
+      // kube-apiserver refuses a handshake without an origin.
+      const { origin } = new URL(cluster.server);
+      const settings = { ...(await tls()), origin, headers: { ...headers, Accept: accept } };
+      return new WebSocket(url, protocols, settings as SocketOptions);
     },
   };
 }
