@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { bootstrap, connectApi, createTenant, deleteTenant, untilReady } from "./admin.ts";
+import { listenForCalls } from "./carrier-socket.ts";
 import { writePrivate } from "./files.ts";
 import { loadIdentity } from "./identity.ts";
 import { renderKubeconfig, type TenantAccess } from "./kubeconfig.ts";
@@ -64,6 +65,7 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const config = renderConfig({ storesDir, assetsDir: join(DIST, "assets"), sockets, serving, options });
   writeFileSync(configFile, config, { mode: 0o600 });
 
+  onStop(await listenForCalls(sockets.carrier, frontProxyAuthority));
   const runtime = await supervise({ configFile, sockets, bindAddress, port, secret });
   onStop(runtime.stop);
 
