@@ -1,19 +1,8 @@
 // Writes the TypeScript types of the built-in kinds from the wire facts. They describe an object in canonical form:
-// a field is optional exactly when Kubernetes may leave it out of its JSON.
+// a field is required only when Kubernetes never leaves it out of its JSON.
 import { writeFileSync } from "node:fs";
-import facts from "./facts/types.json" with { type: "json" };
+import { type TypeFacts, WIRE_FACTS } from "./wire-facts.ts";
 
-type Field = {
-  json?: string;
-  type: string;
-  inline?: boolean;
-  pointer?: boolean;
-  omitempty?: boolean;
-  omitzero?: boolean;
-};
-type Definition = { customJson?: boolean; fields: Field[] };
-
-const definitions: Record<string, Definition> = facts;
 const SCALARS: Record<string, string> = {
   string: "string",
   bool: "boolean",
@@ -33,7 +22,7 @@ const CUSTOM: Record<string, string> = {
   JSONSchemaPropsOrStringArray: "JSONSchemaProps | string[]",
 };
 
-const shortName = (name: string): string => name.slice(name.lastIndexOf(".") + 1);
+const bareName = (name: string): string => name.slice(name.lastIndexOf(".") + 1);
 const moduleOf = (name: string): string | undefined => /\.(\w+\.v\d)\.\w+$/.exec(name)?.[1];
 const fileOf = (module: string): string => `${module === "meta.v1" ? "machinery" : "apis"}/generated/${module}.ts`;
 const aliasOf = (module: string): string => module.replace(".v", "V");
@@ -42,31 +31,33 @@ function typeOf(type: string, module: string, imports: Set<string>): string {
   if (type.startsWith("[]")) return `Array<${typeOf(type.slice(2), module, imports)}>`;
   if (type.startsWith("{}")) return `{ [key: string]: ${typeOf(type.slice(2), module, imports)} }`;
   if (SCALARS[type]) return SCALARS[type];
-  if (definitions[type]?.customJson) return CUSTOM[shortName(type)] ?? "string";
+  if (WIRE_FACTS[type]?.customJson) return CUSTOM[bareName(type)] ?? "string";
   const home = moduleOf(type) ?? module;
-  if (home === module) return shortName(type);
+  if (home === module) return bareName(type);
   imports.add(home);
-  return `${aliasOf(home)}.${shortName(type)}`;
+  return `${aliasOf(home)}.${bareName(type)}`;
 }
 
-function members({ fields }: Definition, module: string, imports: Set<string>): string[] {
+function members({ fields }: TypeFacts, module: string, imports: Set<string>): string[] {
   return fields.flatMap((field) => {
-    const nested = definitions[field.type];
+    const nested = WIRE_FACTS[field.type];
     if (field.inline && nested) return members(nested, module, imports);
     const type = typeOf(field.type, module, imports);
     const isStruct = nested !== undefined && !nested.customJson;
     const isNullable = field.pointer || /^(\[\]|\{\}|bytes)|Time$/.test(field.type);
     const key = JSON.stringify(field.json).replace(/^"(\w+)"$/, "$1");
-    if (field.omitzero || (field.omitempty && (field.pointer || !isStruct))) return `  ${key}?: ${type};`;
+    if (field.omitzero || (field.omitempty && field.pointer)) return `  ${key}?: ${type};`;
+    // Kubernetes prints an unset time as null, whatever its tag says.
+    if (field.omitempty && !isStruct) return `  ${key}?: ${type}${nested && isNullable ? " | null" : ""};`;
     return `  ${key}: ${type}${isNullable ? " | null" : ""};`;
   });
 }
 
-const structs = Object.entries(definitions).filter(([name, { customJson }]) => !customJson && moduleOf(name));
+const structs = Object.entries(WIRE_FACTS).filter(([name, { customJson }]) => !customJson && moduleOf(name));
 for (const [module, entries] of Map.groupBy(structs, ([name]) => moduleOf(name) ?? "")) {
   const imports = new Set<string>();
   const body = entries
-    .map(([name, type]) => `export type ${shortName(name)} = {\n${members(type, module, imports).join("\n")}\n};\n`)
+    .map(([name, type]) => `export type ${bareName(name)} = {\n${members(type, module, imports).join("\n")}\n};\n`)
     .join("\n");
   const primitives = ["Int64", "Json", "JsonObject"].filter((name) => new RegExp(`\\b${name}\\b`).test(body));
   const header = [

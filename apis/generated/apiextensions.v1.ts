@@ -46,7 +46,7 @@ export type CustomResourceDefinition = {
 export type CustomResourceDefinitionCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };

@@ -12,7 +12,7 @@ export type APIService = {
 export type APIServiceCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };

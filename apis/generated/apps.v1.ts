@@ -29,7 +29,7 @@ export type DaemonSet = {
 export type DaemonSetCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -78,8 +78,8 @@ export type Deployment = {
 export type DeploymentCondition = {
   type: string;
   status: string;
-  lastUpdateTime?: string;
-  lastTransitionTime?: string;
+  lastUpdateTime?: string | null;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -130,7 +130,7 @@ export type ReplicaSet = {
 export type ReplicaSetCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -185,7 +185,7 @@ export type StatefulSet = {
 export type StatefulSetCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };

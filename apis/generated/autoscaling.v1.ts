@@ -47,7 +47,7 @@ export type HorizontalPodAutoscaler = {
 export type HorizontalPodAutoscalerCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };

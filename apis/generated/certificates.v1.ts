@@ -14,8 +14,8 @@ export type CertificateSigningRequestCondition = {
   status: string;
   reason?: string;
   message?: string;
-  lastUpdateTime?: string;
-  lastTransitionTime?: string;
+  lastUpdateTime?: string | null;
+  lastTransitionTime?: string | null;
 };
 
 export type CertificateSigningRequestList = {

@@ -266,7 +266,7 @@ export type ContainerState = {
 };
 
 export type ContainerStateRunning = {
-  startedAt?: string;
+  startedAt?: string | null;
 };
 
 export type ContainerStateTerminated = {
@@ -274,8 +274,8 @@ export type ContainerStateTerminated = {
   signal?: number;
   reason?: string;
   message?: string;
-  startedAt?: string;
-  finishedAt?: string;
+  startedAt?: string | null;
+  finishedAt?: string | null;
   containerID?: string;
 };
 
@@ -454,11 +454,11 @@ export type Event = {
   reason?: string;
   message?: string;
   source: EventSource;
-  firstTimestamp?: string;
-  lastTimestamp?: string;
+  firstTimestamp?: string | null;
+  lastTimestamp?: string | null;
   count?: number;
   type?: string;
-  eventTime?: string;
+  eventTime?: string | null;
   series?: EventSeries;
   action?: string;
   related?: ObjectReference;
@@ -475,7 +475,7 @@ export type EventList = {
 
 export type EventSeries = {
   count?: number;
-  lastObservedTime?: string;
+  lastObservedTime?: string | null;
 };
 
 export type EventSource = {
@@ -715,7 +715,7 @@ export type Namespace = {
 export type NamespaceCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -757,8 +757,8 @@ export type NodeAffinity = {
 export type NodeCondition = {
   type: string;
   status: string;
-  lastHeartbeatTime?: string;
-  lastTransitionTime?: string;
+  lastHeartbeatTime?: string | null;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -898,8 +898,8 @@ export type PersistentVolumeClaim = {
 export type PersistentVolumeClaimCondition = {
   type: string;
   status: string;
-  lastProbeTime?: string;
-  lastTransitionTime?: string;
+  lastProbeTime?: string | null;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -1072,8 +1072,8 @@ export type PodCondition = {
   type: string;
   observedGeneration?: Int64;
   status: string;
-  lastProbeTime?: string;
-  lastTransitionTime?: string;
+  lastProbeTime?: string | null;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -1295,7 +1295,7 @@ export type Preconditions = {
 
 export type PreferAvoidPodsEntry = {
   podSignature: PodSignature;
-  evictionTime?: string;
+  evictionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -1380,7 +1380,7 @@ export type ReplicationController = {
 export type ReplicationControllerCondition = {
   type: string;
   status: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };

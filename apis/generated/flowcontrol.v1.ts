@@ -21,7 +21,7 @@ export type FlowSchema = {
 export type FlowSchemaCondition = {
   type?: string;
   status?: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };
@@ -82,7 +82,7 @@ export type PriorityLevelConfiguration = {
 export type PriorityLevelConfigurationCondition = {
   type?: string;
   status?: string;
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
 };

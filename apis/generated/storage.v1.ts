@@ -145,7 +145,7 @@ export type VolumeAttributesClassList = {
 };
 
 export type VolumeError = {
-  time?: string;
+  time?: string | null;
   message?: string;
   errorCode?: number;
 };

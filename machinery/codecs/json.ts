@@ -1,0 +1,128 @@
+import { type Json, parseJson } from "../json.ts";
+import { badRequest, type StatusError } from "../status.ts";
+import { printPath } from "./path.ts";
+
+/** Levels of objects and lists. The deepest CRDs in use have under 100, and every walker may recurse this far. */
+export const MOST_NESTING = 512;
+
+/** As many as Kubernetes reports. */
+export const MOST_DUPLICATES = 100;
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const SPACE = 0x20;
+
+export function tooDeep(): StatusError {
+  return badRequest(`the body exceeded max depth: objects and lists may nest ${MOST_NESTING} levels deep`);
+}
+
+export function withoutBom(text: string): string {
+  return text.startsWith("\ufeff") ? text.slice(1) : text;
+}
+
+/** A body from outside. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
+export function decodeJson(text: string, onDuplicate?: (path: string) => void): Json {
+  const source = withoutLoneSurrogates(withoutBom(text));
+  const value = parse(source);
+  const keys = checkTree(value);
+  if (onDuplicate && keys !== countKeyEnds(source)) findDuplicates(source, onDuplicate);
+  return value;
+}
+
+function parse(source: string): Json {
+  try {
+    return parseJson(source);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw tooDeep();
+    throw badRequest(`couldn't get version/kind; json parse error: ${error.message}`);
+  }
+}
+
+/** Half a surrogate pair has no UTF-8, so it becomes U+FFFD, as in Go. */
+function withoutLoneSurrogates(text: string): string {
+  if (!/\\u[dD]/.test(text)) return text;
+  const escapes = /\\(?:ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(ud[89a-f][\da-f]{2})|\\)/gi;
+  return text.replace(escapes, (whole, lone) => (lone ? "\ufffd" : whole));
+}
+
+/** Refuses a value that nests too deeply or holds a number that JSON cannot print. Returns how many keys it has. */
+export function checkTree(value: Json | undefined, depth = 1): number {
+  if (typeof value === "number" && !Number.isFinite(value))
+    throw badRequest(`the body holds a number that is out of range: ${value}`);
+  if (typeof value !== "object" || value === null) return 0;
+  if (depth > MOST_NESTING) throw tooDeep();
+  let keys = 0;
+  if (Array.isArray(value)) for (const item of value) keys += checkTree(item, depth + 1);
+  else for (const key in value) keys += 1 + checkTree(value[key], depth + 1);
+  return keys;
+}
+
+function isEscaped(text: string, position: number): boolean {
+  let start = position;
+  while (text.charCodeAt(start - 1) === BACKSLASH) start--;
+  return (position - start) % 2 === 1;
+}
+
+/**
+ * Colons that follow a quote: one for each key, and one for each string that starts with a colon. A text with no more
+ * of them than its value has keys has no duplicates, which spares nearly every body the full scan.
+ */
+function countKeyEnds(text: string): number {
+  let count = 0;
+  for (let colon = text.indexOf(":"); colon >= 0; colon = text.indexOf(":", colon + 1)) {
+    let before = colon - 1;
+    while (text.charCodeAt(before) <= SPACE) before--;
+    if (text.charCodeAt(before) === QUOTE && !isEscaped(text, before)) count++;
+  }
+  return count;
+}
+
+function closingQuote(text: string, opening: number): number {
+  let quote = text.indexOf('"', opening + 1);
+  while (isEscaped(text, quote)) quote = text.indexOf('"', quote + 1);
+  return quote;
+}
+
+/** `text` is known to be valid. */
+function findDuplicates(text: string, onDuplicate: (path: string) => void): void {
+  const path: (string | number)[] = [];
+  const counts: Map<string, number>[] = [];
+  let stringStart = 0;
+  let stringEnd = 0;
+  for (let position = 0, found = 0; position < text.length && found < MOST_DUPLICATES; position++) {
+    const last = path.length - 1;
+    switch (text[position]) {
+      case '"':
+        stringStart = position;
+        position = closingQuote(text, position);
+        stringEnd = position + 1;
+        break;
+      case ":": {
+        const key: string = JSON.parse(text.slice(stringStart, stringEnd));
+        const count = (counts.at(-1)?.get(key) ?? 0) + 1;
+        counts.at(-1)?.set(key, count);
+        path[last] = key;
+        if (count !== 2) break;
+        found++;
+        onDuplicate(printPath(path));
+        break;
+      }
+      case ",":
+        if (typeof path[last] === "number") path[last]++;
+        break;
+      case "{":
+        counts.push(new Map());
+        path.push("");
+        break;
+      case "[":
+        path.push(0);
+        break;
+      case "}":
+        counts.pop();
+        path.pop();
+        break;
+      case "]":
+        path.pop();
+    }
+  }
+}

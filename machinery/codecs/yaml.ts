@@ -1,0 +1,206 @@
+import { base64Decode } from "@bufbuild/protobuf/wire";
+import {
+  defineScalarTag,
+  dump,
+  EVENT_ID,
+  type Event,
+  FAILSAFE_SCHEMA,
+  getScalarValue,
+  NOT_RESOLVED,
+  parseEvents,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  YAMLException,
+} from "js-yaml";
+import { isObject, type Json, type JsonObject, put } from "../json.ts";
+import { badRequest, StatusError } from "../status.ts";
+import { canonicalBase64 } from "./base64.ts";
+import { checkTree, decodeJson, MOST_DUPLICATES, MOST_NESTING, tooDeep, withoutBom } from "./json.ts";
+import { printPath } from "./path.ts";
+import { readPlainScalar } from "./yaml-scalars.ts";
+
+/** What aliases and merges may add to a document, in characters of the JSON that they stand for. */
+const MOST_EXPANSION = 3 * 1024 * 1024;
+/** The least that a value takes in JSON, with its quotes or brackets and its comma. */
+const VALUE_OVERHEAD = 3;
+
+/** Text that other YAML readers would not take for a string: dates, base 60, and the merge and value keys. */
+const SPECIAL_ELSEWHERE = /^(?:\d{4}-\d\d?-\d\d?(?:$|[Tt ])|[+-]?\d[\d_]*:[\d:._]+$|<<$|=$)/;
+
+/** The first document that is not empty. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
+export function decodeYaml(text: string, onDuplicate?: (path: string) => void): Json {
+  const source = withoutBom(text);
+  // kubectl and Helm apply JSON under YAML's media type, and that parses many times faster.
+  if (/^\s*\{\s*"/.test(source)) {
+    try {
+      return decodeJson(source, onDuplicate);
+    } catch (error) {
+      if (!(error instanceof StatusError)) throw error;
+    }
+  }
+  const value = new Reader(source, onDuplicate).firstDocument();
+  checkTree(value);
+  return value;
+}
+
+/** Block style with sorted keys, as Kubernetes prints. */
+export function encodeYaml(value: unknown): string {
+  const notText = defineScalarTag<Json>("!plain", {
+    implicit: true,
+    resolve: (text) => (readPlainScalar(text) !== text || SPECIAL_ELSEWHERE.test(text) ? text : NOT_RESOLVED),
+    identify: (item) => item === null || ["boolean", "number", "bigint"].includes(typeof item),
+    represent: String,
+  });
+  const schema = FAILSAFE_SCHEMA.withTags(notText);
+  return dump(value, { schema, sortKeys: true, seqNoIndent: true, noRefs: true, lineWidth: -1, quoteStyle: "double" });
+}
+
+function invalid(cause: string): StatusError {
+  return badRequest(`error converting YAML to JSON: yaml: ${cause}`);
+}
+
+function parse(source: string): Event[] {
+  try {
+    // The parser counts scalars as levels too.
+    return parseEvents(source, { maxDepth: MOST_NESTING + 2 });
+  } catch (error) {
+    if (!(error instanceof YAMLException) || error.reason.includes("maxDepth")) throw tooDeep();
+    throw invalid(error.mark ? `line ${error.mark.line + 1}: ${error.reason}` : error.reason);
+  }
+}
+
+/** Builds values from the parser's events. An alias shares its anchor's value, and is charged that value's size. */
+class Reader {
+  readonly #source: string;
+  readonly #events: Event[];
+  readonly #onDuplicate: ((path: string) => void) | undefined;
+  readonly #anchors = new Map<string, { value: Json; size: number } | "open">();
+  readonly #path: (string | number)[] = [];
+  #position = 0;
+  #size = 0;
+  #expansion = 0;
+  #duplicates = 0;
+
+  constructor(source: string, onDuplicate: ((path: string) => void) | undefined) {
+    this.#source = source;
+    this.#events = parse(source);
+    this.#onDuplicate = onDuplicate;
+  }
+
+  firstDocument(): Json {
+    while (this.#events[this.#position++]?.type === EVENT_ID.DOCUMENT) {
+      while (!this.#closes()) {
+        const value = this.#node();
+        if (value !== null) return value;
+      }
+    }
+    return null;
+  }
+
+  /** Steps over the end of a collection or a document, if that is next. */
+  #closes(): boolean {
+    const type = this.#events[this.#position]?.type ?? EVENT_ID.POP;
+    if (type === EVENT_ID.POP) this.#position++;
+    return type === EVENT_ID.POP;
+  }
+
+  #node(): Json {
+    const event = this.#events[this.#position++];
+    if (!event || !("anchorStart" in event)) throw invalid("a value is missing");
+    const anchor = event.anchorStart < 0 ? "" : this.#source.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS) return this.#alias(anchor);
+
+    if (anchor) this.#anchors.set(anchor, "open");
+    const sizeBefore = this.#size;
+    this.#size += VALUE_OVERHEAD;
+    const value =
+      event.type === EVENT_ID.SCALAR
+        ? this.#scalar(event)
+        : event.type === EVENT_ID.MAPPING
+          ? this.#map()
+          : this.#list();
+    if (anchor) this.#anchors.set(anchor, { value, size: this.#size - sizeBefore });
+    return value;
+  }
+
+  #alias(name: string): Json {
+    const anchor = this.#anchors.get(name);
+    if (!anchor) throw invalid(`unknown anchor '${name}' referenced`);
+    if (anchor === "open") throw invalid(`anchor '${name}' value contains itself`);
+    this.#size += anchor.size;
+    this.#expand(anchor.size);
+    return anchor.value;
+  }
+
+  #expand(size: number): void {
+    this.#expansion += size;
+    if (this.#expansion > MOST_EXPANSION) throw invalid("document contains excessive aliasing");
+  }
+
+  #scalar(event: ScalarEvent): Json {
+    const text = getScalarValue(this.#source, event);
+    this.#size += text.length;
+    if (event.tagStart < 0) return event.style === SCALAR_STYLE.PLAIN ? readPlainScalar(text) : text;
+    return readTagged(this.#source.slice(event.tagStart, event.tagEnd), text);
+  }
+
+  #list(): Json[] {
+    const items: Json[] = [];
+    while (!this.#closes()) items.push(this.#nodeAt(items.length));
+    return items;
+  }
+
+  #nodeAt(step: string | number): Json {
+    this.#path.push(step);
+    const value = this.#node();
+    this.#path.pop();
+    return value;
+  }
+
+  #map(): JsonObject {
+    const map: JsonObject = {};
+    const written = new Set<string>();
+    while (!this.#closes()) {
+      const event = this.#events[this.#position];
+      const key = keyOf(this.#node());
+      if (key === "<<" && event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN) {
+        this.#merge(map, this.#node());
+        continue;
+      }
+      if (written.has(key) && this.#duplicates++ < MOST_DUPLICATES)
+        this.#onDuplicate?.(printPath([...this.#path, key]));
+      written.add(key);
+      put(map, key, this.#nodeAt(key));
+    }
+    return map;
+  }
+
+  /** As in Kubernetes, a merge also replaces the keys written before it. Among its sources, the first wins. */
+  #merge(map: JsonObject, sources: Json): void {
+    for (const source of Array.isArray(sources) ? sources.toReversed() : [sources]) {
+      if (!isObject(source)) throw invalid("map merge requires map or sequence of maps as the value");
+      const entries = Object.entries(source);
+      this.#expand(entries.length * VALUE_OVERHEAD);
+      for (const [key, value] of entries) put(map, key, value);
+    }
+  }
+}
+
+function keyOf(value: Json): string {
+  if (typeof value === "object") throw invalid("a map key must be a string, a number or a boolean");
+  return String(value);
+}
+
+function readTagged(tag: string, text: string): Json {
+  if (tag === "!!binary") {
+    const base64 = canonicalBase64(text);
+    if (base64 === undefined) throw invalid("!!binary value contains invalid base64 data");
+    return new TextDecoder().decode(base64Decode(base64));
+  }
+  if (!["!!null", "!!bool", "!!int", "!!float"].includes(tag)) return text;
+  const value = readPlainScalar(text);
+  const actual = value === null ? "!!null" : typeof value === "boolean" ? "!!bool" : "!!float";
+  const isInteger = typeof value === "bigint" || Number.isInteger(value);
+  if (typeof value !== "string" && (tag === actual || (tag === "!!int" && isInteger))) return value;
+  throw invalid(`cannot decode \`${text.slice(0, 64)}\` as a ${tag}`);
+}
