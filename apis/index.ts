@@ -1,4 +1,5 @@
 import type { Resource } from "../machinery/resource.ts";
+import { resources as apiextensions } from "./apiextensions/index.ts";
 import { resources as coordination } from "./coordination/index.ts";
 import { resources as core } from "./core/index.ts";
 import { resources as events } from "./events/index.ts";
@@ -34,4 +35,6 @@ function rank({ group }: Resource): number {
 }
 
 /** Each group lists its preferred version first. */
-export const builtinResources: Resource[] = [...coordination, ...core, ...events].sort((a, b) => rank(a) - rank(b));
+export const builtinResources: Resource[] = [...apiextensions, ...coordination, ...core, ...events].sort(
+  (a, b) => rank(a) - rank(b),
+);

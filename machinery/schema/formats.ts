@@ -1,4 +1,4 @@
-import ipaddr from "ipaddr.js";
+import { parseLegacyCidr, parseLegacyIp } from "../ip.ts";
 
 type Format = (text: string) => boolean;
 
@@ -12,20 +12,6 @@ function shaped(pattern: RegExp): Format {
 function uuid(version: string, variant: string): Format {
   const hex = "[0-9a-f]";
   return shaped(new RegExp(`^${hex}{8}-?${hex}{4}-?${version}${hex}{3}-?${variant}${hex}{3}-?${hex}{12}$`, "i"));
-}
-
-/** Leading zeros are allowed here, though not in Kubernetes' own kinds. */
-function isIPv4(text: string): boolean {
-  return /^\d+\.\d+\.\d+\.\d+$/.test(text) && text.split(".").every((part) => Number(part) < 256);
-}
-
-function isIPv6(text: string): boolean {
-  return /^[0-9a-f:.]{2,45}$/i.test(text) && ipaddr.IPv6.isValid(text);
-}
-
-function isCidr(text: string): boolean {
-  const [, address = "", bits] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];
-  return isIPv4(address) ? Number(bits) <= 32 : isIPv6(address) && Number(bits) <= 128;
 }
 
 function isHostname(text: string): boolean {
@@ -122,7 +108,7 @@ function allFormats(): Record<string, Format> {
   return {
     bsonobjectid: shaped(/^[\da-f]{24}$/i),
     byte: isBase64,
-    cidr: isCidr,
+    cidr: (text) => parseLegacyCidr(text) !== undefined,
     creditcard: isCreditCard,
     date: isDate,
     datetime: isDateTime,
@@ -130,8 +116,8 @@ function allFormats(): Record<string, Format> {
     email: isEmail,
     hexcolor: shaped(/^#?([\da-f]{3}){1,2}$/i),
     hostname: isHostname,
-    ipv4: (text) => isIPv4(text) || (text.includes(".") && isIPv6(text)),
-    ipv6: isIPv6,
+    ipv4: (text) => text.includes(".") && parseLegacyIp(text) !== undefined,
+    ipv6: (text) => text.includes(":") && parseLegacyIp(text) !== undefined,
     isbn: (text) => isIsbn10(text) || isIsbn13(text),
     isbn10: isIsbn10,
     isbn13: isIsbn13,

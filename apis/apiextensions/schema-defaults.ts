@@ -1,0 +1,67 @@
+import { type FieldError, type FieldErrors, invalid } from "../../machinery/field-errors.ts";
+import { isObject, type Json, type JsonObject } from "../../machinery/json.ts";
+import type { Budget } from "../../machinery/schema/budget.ts";
+import { prune } from "../../machinery/schema/custom-type.ts";
+import { validateEmbedded } from "../../machinery/schema/extensions.ts";
+import type { Schema } from "../../machinery/schema/schema.ts";
+import { validateValue } from "../../machinery/schema/validate-value.ts";
+import { hasReason } from "../../machinery/status.ts";
+import { objectMetaType } from "../types.ts";
+import { descend, fieldsOf, isHeader, itemsOf, type Node } from "./subschemas.ts";
+
+const ANY_RESOURCE: Schema = { "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true };
+
+type Placed = Node & {
+  readonly isResource?: boolean;
+  /** For a part of `apiVersion`, `kind` or `metadata`: makes a resource that has a value in this place. */
+  readonly enclose?: (value: Json) => JsonObject;
+};
+
+function placedBelow(parent: Placed): Placed[] {
+  const { enclose, isResource = parent.schema["x-kubernetes-embedded-resource"] } = parent;
+  const fields = fieldsOf(parent).map(({ key = "", ...child }): Placed => {
+    if (enclose) return { ...child, enclose: (value) => enclose({ [key]: value }) };
+    if (!isResource || !isHeader(key)) return child;
+    return { ...child, enclose: (value) => ({ apiVersion: "v1", kind: "Any", [key]: value }) };
+  });
+  const items = itemsOf(parent).map(
+    (child): Placed => ({ ...child, enclose: enclose && ((value) => enclose([value])) }),
+  );
+  return [...fields, ...items];
+}
+
+/** What a value would suffer from being decoded under a schema, and the faults of resources inside it. */
+function decodingFaults(schema: Schema, value: Json, field: string): FieldError[] {
+  let hasUnknown = false;
+  const onUnknown = (): void => {
+    hasUnknown = true;
+  };
+  // Unknown fields of metadata are let through.
+  const metadata = { schema: {}, conform: (fields: Json) => objectMetaType.conform(fields) };
+  try {
+    const errors = [...validateEmbedded(schema, prune(schema, value, field, { metadata, onUnknown }), field)];
+    return hasUnknown ? [invalid(field, value, "must not have unknown fields"), ...errors] : errors;
+  } catch (error) {
+    if (!hasReason(error, "BadRequest")) throw error;
+    return [invalid(isObject(value) && value.metadata ? `${field}.metadata` : field, value, error.message)];
+  }
+}
+
+function validateDefault(node: Placed, value: Json, budget: Budget): FieldError[] {
+  const field = `${node.field}.default`;
+  const schema = node.schema as Schema;
+  const asDecoded = node.enclose
+    ? decodingFaults(ANY_RESOURCE, node.enclose(value), "default").map(({ field: at, message }) =>
+        invalid(field, value, `must result in valid metadata: ${at}: ${message}`),
+      )
+    : decodingFaults(node.isResource ? { ...schema, "x-kubernetes-embedded-resource": true } : schema, value, field);
+  if (asDecoded.length) return asDecoded;
+  const errors = validateValue(schema, value, { field, budget });
+  return errors;
+}
+
+/** Checks that each default of a structural schema is itself valid. As in Kubernetes, those of map values are not. */
+export function* validateDefaults(root: Node, budget: Budget): FieldErrors {
+  for (const node of descend<Placed>({ ...root, isResource: true }, placedBelow))
+    if (node.schema.default != null) yield* validateDefault(node, node.schema.default, budget);
+}
