@@ -116,6 +116,11 @@ export function internalError(why: string): StatusError {
   return new StatusError(500, "InternalError", `Internal error occurred: ${why}`, { causes: [{ message: why }] });
 }
 
+/** Kubernetes refuses some bad patches with a 500 that has no reason. */
+export function unclassified(message: string): StatusError {
+  return new StatusError(500, undefined, message);
+}
+
 export function unavailable(message: string): StatusError {
   return new StatusError(503, "ServiceUnavailable", message);
 }

@@ -11,8 +11,8 @@ export function valuesSchema({ additionalProperties }: Schema): Schema | undefin
 }
 
 /** The schema of one field of an object, or of one value of a map. */
-export function fieldSchema(schema: Schema, key: string): Schema | undefined {
-  return own(schema.properties, key) ?? valuesSchema(schema);
+export function fieldSchema(schema: Schema | undefined, key: string): Schema | undefined {
+  return schema && (own(schema.properties, key) ?? valuesSchema(schema));
 }
 
 /** The schemas of a value's fields and items. */
