@@ -1,0 +1,125 @@
+import { type FieldErrors, invalid, tooLong } from "../field-errors.ts";
+import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
+import { deepEqual, isObject, type Json, parseJson } from "../json.ts";
+import { byteLength } from "../metadata.ts";
+import { assemble, type FieldNode, type FieldSet, hasChildren, union } from "./field-set.ts";
+import { printAsGo } from "./topology.ts";
+
+/** An entry of `managedFields` that is known to be well formed. */
+export type Owner = ManagedFieldsEntry & { apiVersion: string; fieldsV1?: FieldNode };
+
+const MOST_UPDATERS = 10;
+const LONGEST_MANAGER = 128;
+const LONGEST_SUBRESOURCE = 256;
+
+/** An applier is the same in every version; an updater has an entry for each. */
+export function identityOf({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
+  return JSON.stringify([manager ?? "", operation, operation === "Apply" ? "" : apiVersion, subresource ?? ""]);
+}
+
+/** The owner with other fields, or nobody if there are none. */
+export function owning(owner: Owner, fields: FieldSet): Owner[] {
+  if (!fields) return [];
+  if (fields === owner.fieldsV1) return [owner];
+  const { manager, operation, apiVersion, time, subresource } = owner;
+  return [{ manager, operation, apiVersion, time, fieldsType: "FieldsV1", fieldsV1: fields, subresource }];
+}
+
+/** Stored entries were written by this module, so they are not checked again. */
+export function storedOwners(entries: readonly ManagedFieldsEntry[] | undefined): readonly Owner[] {
+  return (entries ?? []) as readonly Owner[];
+}
+
+/** Entries that a client sent; none if any is malformed. Of two with one identity, the later counts. */
+export function parseOwners(entries: readonly ManagedFieldsEntry[]): Owner[] {
+  const owners = new Map<string, Owner>();
+  for (const entry of entries) {
+    const { apiVersion, operation, fieldsType, fieldsV1 } = entry;
+    if (!apiVersion || fieldsType !== "FieldsV1" || (operation !== "Apply" && operation !== "Update")) return [];
+    try {
+      const fields = parseFields(fieldsV1 ?? {});
+      owners.set(identityOf(entry), { ...entry, apiVersion, fieldsV1: hasChildren(fields) ? fields : undefined });
+    } catch (error) {
+      if (error instanceof SyntaxError) return [];
+      throw error;
+    }
+  }
+  return [...owners.values()];
+}
+
+function parseFields(node: Json | undefined): FieldSet {
+  if (node !== null && !isObject(node)) throw new SyntaxError("a set of fields must be an object");
+  const children = new Map<string, FieldNode>();
+  for (const [key, value] of Object.entries(node ?? {})) {
+    const step = key === "." ? undefined : parseStep(key);
+    const child = step && union(children.get(step), parseFields(value));
+    if (step && child) children.set(step, child);
+  }
+  return assemble(!children.size || node?.["."] !== undefined, [...children]);
+}
+
+/** Gives a step its one spelling. Kinds of step that a later Kubernetes may add are skipped. */
+function parseStep(step: string): string | undefined {
+  if (step[1] !== ":" || /^i:(?![+-]?\d+$)|^k:(?!\s*\{)/.test(step)) throw new SyntaxError(`malformed step ${step}`);
+  if (/^[fi]/.test(step)) return step;
+  return /^[kv]/.test(step) ? step.slice(0, 2) + printAsGo(parseJson(step.slice(2))) : undefined;
+}
+
+function by(...keys: (keyof Omit<Owner, "fieldsV1">)[]): (a: Owner, b: Owner) => number {
+  return (a, b) => {
+    const key = keys.find((key) => (a[key] ?? "") !== (b[key] ?? ""));
+    if (!key) return 0;
+    return (a[key] ?? "") < (b[key] ?? "") ? -1 : 1;
+  };
+}
+
+export function asManagedFields(owners: readonly Owner[]): ManagedFieldsEntry[] | undefined {
+  return owners.length ? owners.toSorted(by("operation", "time", "manager", "apiVersion", "subresource")) : undefined;
+}
+
+/** Folds the oldest updaters of each version into one, `ancient-changes`, until few enough are left. */
+export function capUpdaters(owners: readonly Owner[]): readonly Owner[] {
+  const updaters = owners.filter(({ operation }) => operation === "Update");
+  let excess = updaters.length - MOST_UPDATERS;
+  if (excess <= 0) return owners;
+
+  const capped = new Map(owners.map((owner) => [identityOf(owner), owner]));
+  const oldest = new Map<string, Owner>();
+  for (const updater of updaters.sort(by("time", "manager", "apiVersion", "subresource"))) {
+    const { apiVersion, time, fieldsV1 } = updater;
+    const ancient = { manager: "ancient-changes", operation: "Update", apiVersion, time };
+    const into = capped.get(identityOf(ancient)) ?? oldest.get(apiVersion);
+    if (!oldest.has(apiVersion)) oldest.set(apiVersion, updater);
+    else if (into && excess > 0 && identityOf(updater) !== identityOf(ancient)) {
+      capped.delete(identityOf(into));
+      capped.delete(identityOf(updater));
+      for (const folded of owning(ancient, union(into.fieldsV1, fieldsV1))) capped.set(identityOf(folded), folded);
+      excess--;
+    }
+  }
+  return [...capped.values()];
+}
+
+/** A write that would change nothing but these times is not stored. */
+export function sameButForTimes(a: ManagedFieldsEntry[] = [], b: ManagedFieldsEntry[] = []): boolean {
+  return a.length === b.length && a.every((entry, index) => deepEqual({ ...entry, time: b[index]?.time }, b[index]));
+}
+
+export function* validateManagerName(manager: string, field: string): FieldErrors {
+  if (byteLength(manager) > LONGEST_MANAGER) yield tooLong(field, LONGEST_MANAGER);
+  for (const { 0: character, index } of manager.matchAll(/[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu)) {
+    const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    yield invalid(field, manager, `invalid character U+${code} (at position ${index})`);
+  }
+}
+
+export function* validateManagedFields(entries: readonly ManagedFieldsEntry[] | undefined, field: string): FieldErrors {
+  for (const [index, { manager = "", operation = "", fieldsType, subresource = "" }] of (entries ?? []).entries()) {
+    const entry = `${field}[${index}]`;
+    if (operation !== "Apply" && operation !== "Update")
+      yield invalid(`${entry}.operation`, operation, "must be `Apply` or `Update`");
+    if (fieldsType && fieldsType !== "FieldsV1") yield invalid(`${entry}.fieldsType`, fieldsType, "must be `FieldsV1`");
+    yield* validateManagerName(manager, `${entry}.manager`);
+    if (subresource.length > LONGEST_SUBRESOURCE) yield tooLong(`${entry}.subresource`, LONGEST_SUBRESOURCE);
+  }
+}

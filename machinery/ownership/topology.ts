@@ -1,0 +1,73 @@
+import { isObject, type Json, type JsonObject, own, parseJson, printJson } from "../json.ts";
+import type { Schema } from "../schema/schema.ts";
+import { fieldSchema, fingerprint } from "../schema/walk.ts";
+
+// How a schema divides a value into parts that are owned apart. Where there is no schema, objects divide and lists do not.
+
+/** The fields that identify a list's items: none in a set, and `undefined` in an atomic list. */
+export function listKeys(schema: Schema | undefined): readonly string[] | undefined {
+  const type = schema?.["x-kubernetes-list-type"];
+  if (type) return type === "atomic" ? undefined : (schema["x-kubernetes-list-map-keys"] ?? []);
+  if (!schema?.["x-kubernetes-patch-strategy"]?.includes("merge")) return undefined;
+  const mergeKey = schema["x-kubernetes-patch-merge-key"];
+  return mergeKey ? [mergeKey] : [];
+}
+
+export function isAtomic(schema: Schema | undefined): boolean {
+  return schema?.type === "array" ? !listKeys(schema) : schema?.["x-kubernetes-map-type"] === "atomic";
+}
+
+export function hasFields(value: Json | undefined, schema: Schema | undefined): value is JsonObject {
+  if (!isObject(value) || isAtomic(schema)) return false;
+  for (const name in value) if (value[name] !== undefined) return true;
+  return false;
+}
+
+export function hasItems(value: Json | undefined, schema: Schema | undefined): value is Json[] {
+  return Array.isArray(value) && value.length > 0 && listKeys(schema) !== undefined;
+}
+
+/** Whether the name is a field of a struct, rather than a key of a map. */
+export function isDeclared(schema: Schema | undefined, name: string): boolean {
+  return own(schema?.properties, name) !== undefined;
+}
+
+export function stepSchema(schema: Schema | undefined, step: string): Schema | undefined {
+  return step.startsWith("f:") ? fieldSchema(schema, step.slice(2)) : schema?.items;
+}
+
+/** An item's key fields, with the schema's defaults for those that it omits. */
+export function keyOf(item: JsonObject, schema: Schema | undefined): JsonObject {
+  const fields = (listKeys(schema) ?? []).map((name) => {
+    const value = own(item, name);
+    return [name, value === undefined ? own(schema?.items?.properties, name)?.default : value];
+  });
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+}
+
+/** JSON as Go prints it, with sorted keys and HTML's characters escaped. Clients compare steps as text. */
+export function printAsGo(value: Json): string {
+  return fingerprint(value).replace(
+    /[<>&\u2028\u2029]/g,
+    (text) => `\\u${text.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function itemStep(item: Json, schema: Schema | undefined): string {
+  return isObject(item) && listKeys(schema)?.length ? `k:${printAsGo(keyOf(item, schema))}` : `v:${printAsGo(item)}`;
+}
+
+/** A list's items by their step. Updates may store several under one key, which are then owned as one whole. */
+export function itemsByStep(list: readonly Json[], schema: Schema | undefined): Map<string, Json[]> {
+  return Map.groupBy(list, (item) => itemStep(item, schema));
+}
+
+/** A step as messages print it: `.name`, `[name="main"]`, `[="value"]` or `[0]`. */
+export function describeStep(step: string): string {
+  const text = step.slice(2);
+  if (step.startsWith("f:")) return `.${text}`;
+  if (step.startsWith("i:")) return `[${text}]`;
+  const value = parseJson(text);
+  if (step.startsWith("v:") || !isObject(value)) return `[=${printJson(value)}]`;
+  return `[${Object.entries(value).map(([name, field]) => `${name}=${printJson(field)}`)}]`;
+}
