@@ -1,20 +1,7 @@
 // Builds what a server needs into dist/: the worker, its static files (assets/) and the command.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { bundle, DIST } from "./output.ts";
-
-function buildWorker(): Promise<void> {
-  return bundle({
-    entryPoints: ["worker/index.ts"],
-    outfile: "dist/worker.js",
-    conditions: ["workerd", "worker"],
-    external: ["cloudflare:*", "node:*"],
-    // The isolate keeps its source in memory. Names stay, for stack traces and profiles.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-  });
-}
+import { bundle, bundleWorker, DIST } from "./output.ts";
 
 /** Split, so that a command loads only its own code. */
 function buildCommand(): Promise<void> {
@@ -28,4 +15,4 @@ function buildCommand(): Promise<void> {
 }
 
 mkdirSync(join(DIST, "assets"), { recursive: true });
-await Promise.all([buildWorker(), buildCommand()]);
+await Promise.all([bundleWorker("worker/index.ts", "dist/worker.js"), buildCommand()]);

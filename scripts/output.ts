@@ -19,3 +19,16 @@ export async function bundle(options: BuildOptions): Promise<void> {
   const { outputFiles } = await build({ ...defaults, ...options, write: false });
   for (const { path, contents } of outputFiles) emit(path, contents);
 }
+
+export function bundleWorker(entry: string, outfile: string): Promise<void> {
+  return bundle({
+    entryPoints: [entry],
+    outfile,
+    conditions: ["workerd", "worker"],
+    external: ["cloudflare:*", "node:*"],
+    // The isolate keeps its source in memory. Names stay, for stack traces and profiles.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+  });
+}

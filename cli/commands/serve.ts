@@ -18,6 +18,7 @@ Usage: edgeplane serve [FLAGS]
   --allow-private-addresses    Let tenants' URLs lead to loopback and private addresses
   --deny-private-addresses     Do not (the default, unless serving on loopback)
   --request-log                Print one line of JSON for each request
+  --worker FILE                Your own bundle, built on edgeplane/server
   --options-file FILE          Further options as JSON, like EDGEPLANE_OPTIONS on Cloudflare`;
 
 const FLAGS = {
@@ -31,6 +32,7 @@ const FLAGS = {
   "allow-private-addresses": { type: "boolean" },
   "deny-private-addresses": { type: "boolean" },
   "request-log": { type: "boolean" },
+  worker: { type: "string" },
   "options-file": { type: "string" },
 } as const;
 
@@ -67,6 +69,7 @@ function readFlags(args: string[]): [ServerOptions, faults: string[]] {
     externalHostname: flags["external-hostname"],
     tlsCertFile: flags["tls-cert-file"],
     tlsPrivateKeyFile: flags["tls-private-key-file"],
+    worker: flags.worker,
     options,
   };
   return [server, faults];

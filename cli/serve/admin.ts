@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readIfPresent, writePrivate } from "./files.ts";
-import { type Answer, localRequest } from "./local-request.ts";
+import { renderKubeconfig, type TenantAccess } from "./kubeconfig.ts";
+import type { Answer, Api } from "./local-request.ts";
 
 const TENANTS = "/clusters/root/apis/tenancy.edgeplane.dev/v1/tenants";
 const TOKEN_SECONDS = 10 * 365 * 86_400;
@@ -11,25 +12,39 @@ const READY_INTERVAL_MS = 20;
 /** The operator's own tenants are bounded by the machine, not by quota. */
 const OPERATOR_LIMITS = { objects: 100_000_000, bytes: 2 ** 40, watches: 1_000_000, requestsPerSecond: 1_000_000 };
 
-/** The running server's API, over its private socket. */
-export type Api = (method: string, path: string, token?: string, body?: object) => Promise<Answer>;
+export interface Administration {
+  /** Without a tenant: `https://HOST:PORT`. */
+  readonly url: string;
+  /** The file with the contexts `default` and `root`. */
+  readonly kubeconfig: string;
+  readonly root: TenantAccess;
+  readonly default: TenantAccess;
+  /** Unless `spec` has limits, the tenant has next to none. */
+  createTenant(name: string, spec?: object): Promise<TenantAccess>;
+  deleteTenant(name: string): Promise<void>;
+}
 
-export type Tokens = { readonly root: string; readonly default: string };
+type Site = { readonly url: string; readonly ca: string; readonly dataDir: string; readonly secret: string };
+type Tokens = { readonly root: string; readonly default: string };
 
-export function connectApi(socketPath: string, host: string): Api {
-  return (method, path, token, body) => {
-    const headers = {
-      host,
-      "x-forwarded-proto": "https",
-      "user-agent": "edgeplane",
-      ...(token && { authorization: `Bearer ${token}` }),
-      ...(body && { "content-type": "application/json" }),
-    };
-    return localRequest({ socketPath, path, headers, method }, body && JSON.stringify(body));
+/** Waits for a server that has just been started, and writes its kubeconfig. */
+export async function administer(api: Api, { url, ca, dataDir, secret }: Site): Promise<Administration> {
+  await untilReady(api);
+  const tokens = await bootstrap(api, dataDir, secret);
+  const access = (name: string, token: string): TenantAccess => ({ name, token, ca, url: `${url}/clusters/${name}` });
+  const tenants = { default: access("default", tokens.default), root: access("root", tokens.root) };
+  const kubeconfig = join(dataDir, "kubeconfig");
+  writePrivate(kubeconfig, renderKubeconfig([tenants.default, tenants.root]));
+  return {
+    url,
+    kubeconfig,
+    ...tenants,
+    createTenant: async (name, spec = {}) => access(name, await createTenant(api, tokens.root, name, spec)),
+    deleteTenant: (name) => deleteTenant(api, tokens.root, name),
   };
 }
 
-export async function untilReady(api: Api): Promise<void> {
+async function untilReady(api: Api): Promise<void> {
   for (const deadline = Date.now() + READY_TIMEOUT_MS; ; await sleep(READY_INTERVAL_MS)) {
     const { status, text } = await api("GET", "/readyz");
     if (status === 200) return;
@@ -38,7 +53,7 @@ export async function untilReady(api: Api): Promise<void> {
 }
 
 /** Makes sure of the tenant `default`. The tokens of the last start are kept while they are good. */
-export async function bootstrap(api: Api, dataDir: string, secret: string): Promise<Tokens> {
+async function bootstrap(api: Api, dataDir: string, secret: string): Promise<Tokens> {
   const file = join(dataDir, "tokens.json");
   const kept: Partial<Tokens> = JSON.parse(readIfPresent(file) ?? "{}");
 
@@ -62,7 +77,7 @@ export async function createTenant(api: Api, rootToken: string, name: string, sp
   return requestToken(api, rootToken, name);
 }
 
-export async function deleteTenant(api: Api, rootToken: string, name: string): Promise<void> {
+async function deleteTenant(api: Api, rootToken: string, name: string): Promise<void> {
   expect(await api("DELETE", `${TENANTS}/${name}`, rootToken), [200, 202, 404], `delete the tenant ${name}`);
 }
 

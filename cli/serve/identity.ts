@@ -20,7 +20,9 @@ export interface Identity {
 
 const RENEW_BEFORE_MS = 365 * 86_400_000;
 
-export function loadIdentity(settings: Settings): Identity {
+type Site = Pick<Settings, "dataDir" | "bindAddress"> & Partial<Pick<Settings, "externalHostname" | "keyPair">>;
+
+export function loadIdentity(settings: Site): Identity {
   const { dataDir, keyPair } = settings;
   const secret = loadSecret(dataDir);
   const frontProxyAuthority = keep(dataDir, "front-proxy-ca", () => createAuthority("edgeplane-front-proxy-ca"));
@@ -62,7 +64,7 @@ function keep(
 }
 
 /** Every name by which the server can be reached, the best first. */
-function hostsOf({ bindAddress, externalHostname }: Settings): [string, ...string[]] {
+function hostsOf({ bindAddress, externalHostname }: Site): [string, ...string[]] {
   const onAllInterfaces = bindAddress === "0.0.0.0" || bindAddress === "::";
   const local = onAllInterfaces ? "127.0.0.1" : bindAddress;
   const interfaces = onAllInterfaces ? Object.values(networkInterfaces()).flatMap((list) => list ?? []) : [];

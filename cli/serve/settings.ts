@@ -2,10 +2,11 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
 import { createServer, isIP } from "node:net";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { tryLock } from "../../bin/lock.mjs";
 import type { OptionsInput } from "../../worker/options.ts";
 import { messageOf } from "../command.ts";
+import { DIST } from "./workerd.ts";
 import type { KeyPair } from "./x509.ts";
 
 /** The flags of `edgeplane serve`, with the same defaults. */
@@ -17,6 +18,8 @@ export interface ServerOptions {
   readonly externalHostname?: string;
   readonly tlsCertFile?: string;
   readonly tlsPrivateKeyFile?: string;
+  /** The path of a bundle to run instead of edgeplane's own. */
+  readonly worker?: string;
   /** The worker's EDGEPLANE_OPTIONS. */
   readonly options?: OptionsInput;
 }
@@ -26,6 +29,7 @@ export interface Settings {
   readonly port: number;
   readonly bindAddress: string;
   readonly externalHostname: string | undefined;
+  readonly worker: string;
   readonly keyPair: KeyPair | undefined;
   readonly options: OptionsInput & { readonly allowPrivateAddresses: boolean };
   unlock(): void;
@@ -67,6 +71,8 @@ export async function settle(given: ServerOptions, earlierFaults: readonly strin
     faults.push("--tls-private-key-file: is not the key of --tls-cert-file");
   }
 
+  const worker = resolve(given.worker ?? join(DIST, "worker.js"));
+  await check("--worker: ", () => accessSync(worker, constants.R_OK));
   if (Object.keys(options).length > 0) {
     await check("", async () => (await import("../../worker/options.ts")).parseOptions(options));
   }
@@ -84,6 +90,7 @@ export async function settle(given: ServerOptions, earlierFaults: readonly strin
     bindAddress,
     externalHostname,
     keyPair,
+    worker,
     options: { ...options, allowPrivateAddresses },
     unlock,
   };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { KeyPair } from "./x509.ts";
 
 /** The same as in wrangler.toml. */
-export const COMPATIBILITY_DATE = "2026-12-11";
+const COMPATIBILITY_DATE = "2026-12-11";
 
 /** Every store's file name derives from this: it is part of the stored format. */
 const STORE_KEY = "edgeplane-store";
@@ -11,6 +11,8 @@ const STORE_KEY = "edgeplane-store";
 const SHUTDOWN_DELAY_MS = 10_000;
 
 export interface WorkerdConfig {
+  /** An absolute path: workerd's import path is the root. */
+  readonly worker: string;
   readonly storesDir: string;
   readonly assetsDir: string;
   readonly sockets: PrivateSockets;
@@ -26,7 +28,7 @@ export function privateSockets(runDir: string): PrivateSockets {
 }
 
 /** In Cap'n Proto's text format. The address of the socket `https` comes on the command line. */
-export function renderConfig({ storesDir, assetsDir, sockets, serving, options }: WorkerdConfig): string {
+export function renderConfig({ worker, storesDir, assetsDir, sockets, serving, options }: WorkerdConfig): string {
   const quote = JSON.stringify;
   // Unix sockets count as private addresses, but a URL cannot name one.
   const reachable = options.allowPrivateAddresses ? ["public", "private"] : ["public"];
@@ -36,7 +38,7 @@ const config :Workerd.Config = (
   shutdownDelayMs = ${SHUTDOWN_DELAY_MS},
   services = [
     (name = "edgeplane", worker = (
-      modules = [(name = "worker.js", esModule = embed "/worker.js")],
+      modules = [(name = "worker.js", esModule = embed ${quote(worker)})],
       compatibilityDate = "${COMPATIBILITY_DATE}",
       durableObjectNamespaces = [(className = "Store", uniqueKey = "${STORE_KEY}", enableSql = true)],
       durableObjectStorage = (localDisk = "stores"),

@@ -38,7 +38,7 @@ export interface Workerd {
 
 export function spawnWorkerd({ configFile, address, secret }: Launch): Workerd {
   const binary: string = require("workerd").default;
-  const args = ["serve", configFile, "--import-path", DIST, "--socket-addr", `https=${address}`, "--control-fd", "3"];
+  const args = ["serve", configFile, "--import-path", "/", "--socket-addr", `https=${address}`, "--control-fd", "3"];
   const child = spawn("/bin/sh", ["-c", WRAPPER, "workerd", binary, ...args], {
     env: { ...process.env, EDGEPLANE_SECRET: secret, RUN_DIR: dirname(configFile) },
     stdio: ["ignore", "inherit", "pipe", "pipe", "pipe"],
