@@ -7,9 +7,10 @@ const LARGEST_PATTERN = 20_000;
 const CACHED_INSTRUCTIONS = 100_000;
 /** What a compiled pattern holds besides its program, counted in instructions. */
 const PATTERN_OVERHEAD = 200;
-/** A Unicode class, or a range that folds case, compiles to a long table. */
-const TABLE_SIZE = 200;
-const STEPS_PER_INSTRUCTION = 20;
+/** A Unicode class compiles to a long table, and a wide range folds case one character at a time. */
+const CLASS_SIZE = 100;
+const FOLDED_RANGE_SIZE = 2000;
+const STEPS_PER_INSTRUCTION = 30;
 
 let compiled: LRUCache<string, RE2JS> | undefined;
 
@@ -31,8 +32,9 @@ function patternSize(pattern: string): number {
       size += last;
     }
   }
-  const tables = pattern.match(/\\p|-(?:\\x\{|[^\0-\x7f])/gi)?.length ?? 0;
-  return outer.reduce((sum, part) => sum + part, size) + tables * TABLE_SIZE;
+  const classes = pattern.match(/\\p/gi)?.length ?? 0;
+  const folded = /\(\?[msU]*i/.test(pattern) ? (pattern.match(/-(?:\\x\{|[^ -~])/g)?.length ?? 0) : 0;
+  return outer.reduce((sum, part) => sum + part, size) + classes * CLASS_SIZE + folded * FOLDED_RANGE_SIZE;
 }
 
 /** A pattern in Go's syntax, which matches in linear time; or what is wrong with it. */
