@@ -7,6 +7,8 @@ const LARGEST_PATTERN = 20_000;
 const CACHED_INSTRUCTIONS = 100_000;
 /** What a compiled pattern holds besides its program, counted in instructions. */
 const PATTERN_OVERHEAD = 200;
+/** Each pattern keeps the states that matching has reached: by the library's default, up to 8 MB of them. */
+const STATE_BYTES = 32 * 1024;
 /** A Unicode class compiles to a long table, and a wide range folds case one character at a time. */
 const CLASS_SIZE = 100;
 const FOLDED_RANGE_SIZE = 2000;
@@ -51,6 +53,7 @@ export function compilePattern(pattern: string, budget: Budget): RE2JS | string 
   budget.spend((size + pattern.length) * STEPS_PER_INSTRUCTION);
   try {
     const program = RE2JS.compile(pattern);
+    Object.assign(program.re2().dfa, { stateBudget: STATE_BYTES, memBudget: STATE_BYTES });
     compiled.set(pattern, program);
     return program;
   } catch (error) {
