@@ -6,6 +6,7 @@ type Entry = { readonly name: string; readonly summary: string; load(): Promise<
 /** Each is loaded only to be run: `serve` stays in memory, and should hold nothing of the others. */
 const COMMANDS: readonly Entry[] = [
   { name: "serve", summary: "Run the API server on this machine", load: () => import("./commands/serve.ts") },
+  { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },
 ];
 
 const EXIT = { success: 0, failure: 1, usage: 2 };

@@ -36,7 +36,9 @@ function objectType(schema: JSONSchemaProps, depth: number, isResource: boolean)
   const required = new Set(schema.required);
   const fields = Object.entries(schema.properties ?? {})
     .filter(([key]) => !(isResource && Object.hasOwn(TYPE_META, key)))
-    .map(([key, field]) => {
+    .map(([key, given]) => {
+      // In a file, a key with nothing after it is null.
+      const field = given ?? {};
       // The server fills in a default, so a reader always finds one.
       const mark = required.has(key) || field.default != null ? "" : "?";
       const name = /^[A-Za-z_$][\w$]*$/.test(key) ? key : literal(key);
