@@ -13,6 +13,7 @@ export default defineConfig({
       onServer("server", ["test/server/**/*.test.ts"], 60_000),
       onServer("parity", ["test/parity/*.test.ts"], 300_000),
       onServer("clients", ["test/clients/**/*.test.ts"], 300_000),
+      onServer("release", ["test/release/*.test.ts"], 600_000),
     ],
   },
 });

@@ -13,8 +13,10 @@ export interface DevServer extends Administration {
   stop(): Promise<unknown>;
 }
 
-/** Wrangler's own calls to Cloudflare, none of which a local server needs. */
-const OFFLINE = { CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" };
+export const WRANGLER = join(ROOT, "node_modules/.bin/wrangler");
+
+/** Turns off Wrangler's own calls to Cloudflare, none of which a local run needs. */
+export const WRANGLER_ENV = { ...process.env, CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" };
 
 /** Runs `wrangler dev` over https, since Go clients drop their token over http. `args` go to Wrangler. */
 export async function startWranglerDev(dataDir: string, args: readonly string[]): Promise<DevServer> {
@@ -29,9 +31,9 @@ export async function startWranglerDev(dataDir: string, args: readonly string[])
     ["--persist-to", join(dataDir, "stores")],
     ["--env-file", secrets],
   ];
-  const child = spawn(join(ROOT, "node_modules/.bin/wrangler"), ["dev", ...flags.flat(), ...args], {
+  const child = spawn(WRANGLER, ["dev", ...flags.flat(), ...args], {
     cwd: ROOT,
-    env: { ...process.env, ...OFFLINE },
+    env: WRANGLER_ENV,
     stdio: ["ignore", "inherit", "inherit", "ipc"],
   });
   const exited = once(child, "exit");

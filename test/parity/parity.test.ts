@@ -1,4 +1,5 @@
 import { test } from "vitest";
 import { expectParity, SUITES } from "../support/parity.ts";
+import { newTenant } from "../support/server.ts";
 
-test.concurrent.each(SUITES)("%s: answers as kube-apiserver does", (suite) => expectParity(suite));
+test.concurrent.each(SUITES)("%s: answers as kube-apiserver does", async (suite) => expectParity(suite, await newTenant()));
