@@ -16,7 +16,12 @@ export interface DevServer extends Administration {
 export const WRANGLER = join(ROOT, "node_modules/.bin/wrangler");
 
 /** Turns off Wrangler's own calls to Cloudflare, none of which a local run needs. */
-export const WRANGLER_ENV = { ...process.env, CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" };
+export const WRANGLER_ENV = {
+  ...process.env,
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+};
 
 /** Runs `wrangler dev` over https, since Go clients drop their token over http. `args` go to Wrangler. */
 export async function startWranglerDev(dataDir: string, args: readonly string[]): Promise<DevServer> {

@@ -2,4 +2,6 @@ import { test } from "vitest";
 import { expectParity, SUITES } from "../support/parity.ts";
 import { newTenant } from "../support/server.ts";
 
-test.concurrent.each(SUITES)("%s: answers as kube-apiserver does", async (suite) => expectParity(suite, await newTenant()));
+test.concurrent.each(SUITES)("%s: answers as kube-apiserver does", async (suite) =>
+  expectParity(suite, await newTenant()),
+);

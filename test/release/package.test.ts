@@ -6,7 +6,9 @@ import { serve } from "../support/serve.ts";
 import { privateServer, scratchDir } from "../support/server.ts";
 
 /** A user's environment: their own Node, and nothing that `npm run` adds. */
-const PATH = process.env.PATH?.split(delimiter).filter((folder) => !folder.includes("node_modules")).join(delimiter);
+const PATH = process.env.PATH?.split(delimiter)
+  .filter((folder) => !folder.includes("node_modules"))
+  .join(delimiter);
 const env = Object.fromEntries(
   Object.entries({ ...process.env, PATH }).map(([name, value]) => [name, name.startsWith("npm_") ? undefined : value]),
 );

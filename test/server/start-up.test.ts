@@ -39,7 +39,10 @@ test("all faults in the options are reported together", async () => {
 test("wrong usage is exit code 2, and help is not", async () => {
   expect(await edgeplane(["serve", "--nonsense"])).toMatchObject({ code: 2, stdout: "" });
   expect(await edgeplane(["nonsense"])).toMatchObject({ code: 2, stdout: "" });
-  expect(await edgeplane(["serve", "--help"])).toMatchObject({ code: 0, stdout: expect.stringContaining("--data-dir") });
+  expect(await edgeplane(["serve", "--help"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("--data-dir"),
+  });
 });
 
 test("the kubeconfig administers default and root, and secrets are their owner's alone", async () => {
@@ -58,7 +61,9 @@ test("an operator's certificate is served under its own name, and only with its 
   const authority = createAuthority("operator");
   const { cert, key } = issueServerCertificate(authority, ["localhost"]);
   const tlsCertFile = fileWith(cert + authority.cert);
-  await expect(privateServer({ tlsCertFile, tlsPrivateKeyFile: fileWith(authority.key) })).rejects.toThrow("is not the key");
+  await expect(privateServer({ tlsCertFile, tlsPrivateKeyFile: fileWith(authority.key) })).rejects.toThrow(
+    "is not the key",
+  );
 
   await using server = await privateServer({ tlsCertFile, tlsPrivateKeyFile: fileWith(key) });
   expect(server.url).toMatch(/^https:\/\/localhost:/);

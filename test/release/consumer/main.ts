@@ -6,7 +6,10 @@ const server = await startTestServer();
 try {
   const [one, other] = await Promise.all([server.newTenant(), server.newTenant()]);
   const configMaps = one.client.resource(core.configMaps, "default");
-  const created = await configMaps.create({ metadata: { name: "a", labels: { mine: "yes" } }, data: { where: "here" } });
+  const created = await configMaps.create({
+    metadata: { name: "a", labels: { mine: "yes" } },
+    data: { where: "here" },
+  });
   // @ts-expect-error: the types are there, and a ConfigMap has no spec
   created.spec;
 
