@@ -1,6 +1,9 @@
 // Builds into dist/: the worker, its static files (assets/), the command and the libraries.
-import { mkdirSync } from "node:fs";
+import { hash } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET } from "../worker/discovery/openapi/asset-names.ts";
+import { writeDescriptions } from "./descriptions.ts";
 import { bundle, bundleWorker, DIST } from "./output.ts";
 
 /** Split, so that a command loads only its own code. */
@@ -27,5 +30,12 @@ function buildLibraries(): Promise<void> {
   });
 }
 
+function writeOpenApiAssets(assetsDir: string): void {
+  writeDescriptions(assetsDir);
+  const sources = [join(DIST, "worker.js"), join(assetsDir, DESCRIPTIONS_ASSET)].map((file) => readFileSync(file));
+  writeFileSync(join(assetsDir, BUILD_ID_ASSET), hash("sha256", Buffer.concat(sources)));
+}
+
 mkdirSync(join(DIST, "assets"), { recursive: true });
 await Promise.all([bundleWorker("worker/index.ts", "dist/worker.js"), buildCommand(), buildLibraries()]);
+writeOpenApiAssets(join(DIST, "assets"));

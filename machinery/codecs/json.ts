@@ -20,6 +20,11 @@ export function withoutBom(text: string): string {
   return text.startsWith("\ufeff") ? text.slice(1) : text;
 }
 
+/** A character as JSON's `\uXXXX`. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
 /** A body from outside. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
 export function decodeJson(text: string, onDuplicate?: (path: string) => void): Json {
   const source = withoutLoneSurrogates(withoutBom(text));

@@ -1,6 +1,7 @@
 import { BinaryWriter, base64Decode, WireType } from "@bufbuild/protobuf/wire";
 import { type Int64, isObject, type Json, type JsonObject, printJson } from "../json.ts";
 import type { Leaf, Shape, Struct, Union } from "./definitions.ts";
+import { unicodeEscape } from "./json.ts";
 import { parseInstant } from "./time.ts";
 import { delimited, varint } from "./wire.ts";
 
@@ -94,6 +95,5 @@ function writeParts(writer: BinaryWriter, kind: Leaf["kind"], value: Json | unde
 
 /** The DaemonSet and StatefulSet controllers compare a revision's bytes with JSON of their own, escapes included. */
 function printAsGo(value: Json): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return printJson(value).replace(/[<>&\u2028\u2029]/g, escaped);
+  return printJson(value).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
 }

@@ -1,0 +1,74 @@
+import { builtinStruct } from "../../../apis/types.ts";
+import { splitApiVersion } from "../../../machinery/object.ts";
+import type { Resource, Verb } from "../../../machinery/resource.ts";
+import { customName } from "./custom-schemas.ts";
+import type { Schemas } from "./schemas.ts";
+
+/** A kind, and the name of its schema in the document. */
+export type Payload = {
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly name: string;
+};
+
+export type Endpoint = {
+  readonly subresource: string;
+  readonly verbs: readonly Verb[];
+  readonly payload: Payload;
+  /** A stream to a kubelet or a proxy, which carries no object. */
+  readonly isConnection?: boolean;
+};
+
+/** All that a resource's paths need. It holds no schema, so a document can keep one for every resource. */
+export type Surface = Pick<Resource, "group" | "version" | "apiVersion" | "kind" | "plural" | "isNamespaced"> & {
+  readonly isBuiltin: boolean;
+  /** The names of the schemas that its operations take and give, besides the object's own. */
+  readonly names: Readonly<Record<"status" | "deleted" | "deleteOptions" | "patch", string>> & {
+    readonly list: string | undefined;
+    readonly watchEvent: string | undefined;
+  };
+  readonly endpoints: readonly Endpoint[];
+};
+
+const PART_VERBS: readonly Verb[] = ["get", "patch", "update"];
+
+export function isBuiltin(resource: Resource): boolean {
+  return resource.type.protobuf !== undefined;
+}
+
+function builtinName(schemas: Schemas, kind: string, apiVersion = "v1"): string {
+  return schemas.use(builtinStruct(apiVersion, kind));
+}
+
+export function surfaceOf(resource: Resource, schemas: Schemas): Surface {
+  const { group, version, apiVersion, kind, plural, isNamespaced, verbs } = resource;
+  const nameOf = (of: string): string =>
+    isBuiltin(resource) ? builtinName(schemas, of, apiVersion) : customName(resource, of);
+  const payload = { group, version, kind, name: nameOf(kind) };
+
+  const parts = Object.entries(resource.subresources ?? {}).map(
+    ([subresource, part]): Endpoint => ({ subresource, verbs: part.verbs ?? PART_VERBS, payload }),
+  );
+  const scale = resource.scale && { scale: { apiVersion: "autoscaling/v1", kind: "Scale", verbs: PART_VERBS } };
+  const actions = Object.entries({ ...resource.actions, ...scale }).map(([subresource, action]): Endpoint => {
+    const isConnection = action.kind.endsWith("Options");
+    const name = isConnection ? "" : builtinName(schemas, action.kind, action.apiVersion);
+    const gvk = { ...splitApiVersion(action.apiVersion), kind: action.kind };
+    return { subresource, verbs: action.verbs, payload: { ...gvk, name }, isConnection };
+  });
+
+  return {
+    ...{ group, version, apiVersion, kind, plural, isNamespaced },
+    isBuiltin: isBuiltin(resource),
+    names: {
+      list: verbs.includes("list") ? nameOf(resource.listKind) : undefined,
+      watchEvent: isBuiltin(resource) ? builtinName(schemas, "WatchEvent") : undefined,
+      status: builtinName(schemas, "Status"),
+      deleted: resource.returnsDeleted ? payload.name : builtinName(schemas, "Status"),
+      deleteOptions: builtinName(schemas, "DeleteOptions"),
+      patch: builtinName(schemas, "Patch"),
+    },
+    endpoints: [{ subresource: "", verbs, payload }, ...parts, ...actions],
+  };
+}
