@@ -45,3 +45,12 @@ export class TokenBucket {
     return Math.max(0, (-this.#tokens * 1000) / perSecond);
   }
 }
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred<T>(): { promise: Promise<T>; resolve(value: T): void } {
+  let resolve: (value: T) => void;
+  const promise = new Promise<T>((settle) => {
+    resolve = settle;
+  });
+  return { promise, resolve: (value) => resolve(value) };
+}

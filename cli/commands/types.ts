@@ -40,8 +40,11 @@ export async function run(args: string[]): Promise<void> {
   else process.stdout.write(text);
 }
 
-function fromServer({ kubeconfig, context }: KubeconfigOptions): Promise<Definition[]> {
-  return Array.fromAsync(connect({ kubeconfig, context }).resource(apiextensions.customResourceDefinitions).all());
+async function fromServer({ kubeconfig, context }: KubeconfigOptions): Promise<Definition[]> {
+  const definitions = [];
+  for await (const each of connect({ kubeconfig, context }).resource(apiextensions.customResourceDefinitions).all())
+    definitions.push(each);
+  return definitions;
 }
 
 /** Other kinds are skipped, so a whole install manifest will do. */

@@ -2,7 +2,7 @@ import type { Client } from "../client.ts";
 import { type Selection, selectionQuery } from "../collection.ts";
 import { type ApiObject, keyOf, type ResourceRef } from "../ref.ts";
 import type { ResourceClient } from "../resource.ts";
-import { sleep } from "../timing.ts";
+import { deferred, sleep } from "../timing.ts";
 import type { ConnectionState, WatchEvent, WatchOptions } from "../watch/watch.ts";
 import { Cache, type Lister } from "./cache.ts";
 
@@ -48,7 +48,7 @@ export class Informer<T extends ApiObject> {
   readonly #options: InformerOptions;
   readonly #cache = new Cache<T>();
   readonly #subscribers = new Set<(change: Change<T>) => void>();
-  readonly #synced = Promise.withResolvers<boolean>();
+  readonly #synced = deferred<boolean>();
   #state: InformerState = "idle";
 
   readonly lister: Lister<T> = this.#cache;

@@ -1,5 +1,6 @@
 import { base64url } from "jose";
 import { NetworkError } from "../errors.ts";
+import { deferred } from "../timing.ts";
 import type { RequestOptions, Socket, Transport } from "../transport.ts";
 
 const TOKEN_PROTOCOL = "base64url.bearer.authorization.k8s.io.";
@@ -11,7 +12,7 @@ const CLEAN_CLOSES = [1000, 1005];
 
 /** A socket's messages, held until they are read. */
 class Inbox {
-  readonly opened = Promise.withResolvers<boolean>();
+  readonly opened = deferred<boolean>();
   readonly #socket: Socket;
   #messages: string[] = [];
   #characters = 0;
