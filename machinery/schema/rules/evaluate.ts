@@ -1,0 +1,97 @@
+import { Budget } from "../../cel/index.ts";
+import { asResource, visible } from "../../cel/schema-types.ts";
+import type { FieldError, FieldErrors } from "../../field-errors.ts";
+import { deepEqual, isObject, type Json, own } from "../../json.ts";
+import type { Schema } from "../schema.ts";
+import { anywhere, fieldOf, fieldSchema, fingerprint, listKey } from "../walk.ts";
+import { hasRules } from "./compile.ts";
+import { runRules, type Subject } from "./run.ts";
+
+/** Finds the old self of an item. Only the items of a list-map have one. */
+function oldItems(list: Schema, old: Json | undefined): (item: Json) => Json | undefined {
+  if (list["x-kubernetes-list-type"] !== "map" || !Array.isArray(old)) return () => undefined;
+  const keyOf = (item: Json): string => (isObject(item) ? fingerprint(listKey(list, item)) : "");
+  const byKey = new Map(old.toReversed().map((item) => [keyOf(item), item]));
+  return (item) => byKey.get(keyOf(item));
+}
+
+const hasListMaps = anywhere((schema) => schema["x-kubernetes-list-type"] === "map");
+
+/** Equal, but for the order of list-maps. */
+function isSame(schema: Schema | undefined, value: Json | undefined, old: Json | undefined): boolean {
+  if (!schema || !hasListMaps(schema)) return deepEqual(value, old);
+  if (isObject(value) && isObject(old))
+    return Object.keys({ ...value, ...old }).every((key) => isSame(fieldSchema(schema, key), own(value, key), own(old, key)));
+  if (!Array.isArray(value) || schema["x-kubernetes-list-type"] !== "map") return deepEqual(value, old);
+  const oldSelf = oldItems(schema, old);
+  return Array.isArray(old) && value.length === old.length && value.every((item) => isSame(schema.items, item, oldSelf(item)));
+}
+
+class Evaluation {
+  readonly errors: FieldError[] = [];
+  readonly #budget = new Budget();
+  readonly #tolerate: ((error: FieldError) => void) | undefined;
+  #unchanged: Map<Subject, boolean> | undefined;
+  #stopped = false;
+
+  constructor(tolerate?: (error: FieldError) => void) {
+    this.#tolerate = tolerate;
+  }
+
+  #isUnchanged(subject: Subject | undefined): boolean {
+    if (!subject) return false;
+    this.#unchanged ??= new Map();
+    const unchanged = this.#unchanged.get(subject) ?? isSame(subject.schema, subject.value, subject.old);
+    this.#unchanged.set(subject, unchanged);
+    return unchanged;
+  }
+
+  /** `anchor` is the nearest value above that has an old self. */
+  visit(subject: Subject, anchor?: Subject): void {
+    const { schema, value, old, field } = subject;
+    if (value === null || this.#stopped) return;
+    const nearest = old === undefined ? anchor : subject;
+    if (schema["x-kubernetes-validations"])
+      for (const { error, effect } of runRules(subject, this.#budget)) {
+        if (effect === "ratchets" && this.#tolerate && this.#isUnchanged(nearest)) this.#tolerate(error);
+        else this.errors.push(error);
+        if (effect === "stops") this.#stopped = true;
+      }
+
+    if (Array.isArray(value) && schema.items && hasRules(schema.items)) {
+      const items = visible(schema.items);
+      const oldSelf = oldItems(schema, old);
+      for (const [i, item] of value.entries())
+        this.visit({ schema: items, value: item, old: oldSelf(item), field: `${field}[${i}]` }, nearest);
+    } else if (isObject(value)) {
+      for (const key of Object.keys(value)) {
+        const child = fieldSchema(schema, key);
+        if (!child || !hasRules(child)) continue;
+        const path = child === schema.additionalProperties ? `${field}[${key}]` : fieldOf(field, key);
+        const before = isObject(old) ? own(old, key) : undefined;
+        this.visit({ schema: visible(child), value: value[key] ?? null, old: before, field: path }, nearest);
+      }
+    }
+  }
+}
+
+/**
+ * Runs a schema's rules on a whole object. A rule that fails on a value that is as it was in `previous` is no error:
+ * Kubernetes answers with a warning, whose text goes to `warn`.
+ */
+export function evaluateRules(root: Schema, object: Json, previous: Json | undefined, warn?: (text: string) => void): FieldErrors {
+  if (!hasRules(root)) return [];
+  const evaluation = new Evaluation(({ field, message }) => warn?.(`${field}: ${message}`));
+  evaluation.visit({ schema: asResource(root), value: object, old: previous, field: "" });
+  return evaluation.errors;
+}
+
+/** Runs a schema's rules on its own default, which must pass both when it is kept and when it is new. */
+export function evaluateDefault(schema: Schema, value: Json, field: string): FieldErrors {
+  for (const old of hasRules(schema) ? [value, undefined] : []) {
+    const evaluation = new Evaluation();
+    evaluation.visit({ schema: visible(schema), value, old, field });
+    if (evaluation.errors.length) return evaluation.errors;
+  }
+  return [];
+}

@@ -1,0 +1,2 @@
+export { checkRules } from "./check.ts";
+export { evaluateDefault, evaluateRules } from "./evaluate.ts";
