@@ -1,7 +1,22 @@
 import type { Environment } from "./environment.ts";
 import type { Issue } from "./errors.ts";
 import { type Checked, children, dottedName, type Expr, type Only } from "./syntax.ts";
-import { A, B, BOOL, BYTES, DOUBLE, DYN, describeType, INT, listOf, mapOf, NULL, optionalOf, STRING, type Type } from "./types.ts";
+import {
+  A,
+  B,
+  BOOL,
+  BYTES,
+  DOUBLE,
+  DYN,
+  describeType,
+  INT,
+  listOf,
+  mapOf,
+  NULL,
+  optionalOf,
+  STRING,
+  type Type,
+} from "./types.ts";
 import type { Unifier } from "./unify.ts";
 import { TYPE, typeName, UINT } from "./values.ts";
 
@@ -78,7 +93,11 @@ class Checker {
       case "logic":
         return { ...node, type: BOOL, operands: node.operands.map((operand) => this.#condition(operand, scope)) };
       case "choice": {
-        const [condition, yes, no] = [this.check(node.condition, scope), this.check(node.yes, scope), this.check(node.no, scope)];
+        const [condition, yes, no] = [
+          this.check(node.condition, scope),
+          this.check(node.yes, scope),
+          this.check(node.no, scope),
+        ];
         const type = this.#apply([A, BOOL, A, A], [condition.type, yes.type, no.type]);
         return { ...node, condition, yes, no, type: type ?? this.#mismatch(node, "_?_:_", [condition, yes, no]) };
       }
@@ -125,7 +144,8 @@ class Checker {
     const outer = this.#types.resolve(operand.type);
     const args = [unwrapped(outer) ?? outer, key.type];
     const item = this.#apply([A, listOf(A), INT], args) ?? this.#apply([B, mapOf(A, B), A], args);
-    if (!item) return { ...node, operand, key, type: this.#mismatch(node, node.optional ? "_[?_]" : "_[_]", [operand, key]) };
+    if (!item)
+      return { ...node, operand, key, type: this.#mismatch(node, node.optional ? "_[?_]" : "_[_]", [operand, key]) };
     const type = args[0] === DYN ? DYN : item;
     return { ...node, operand, key, type: node.optional || unwrapped(outer) ? optionalOf(type) : type };
   }
@@ -169,7 +189,8 @@ class Checker {
       optional,
     }));
     const item = this.#join(entries.map(({ value, optional }) => (optional ? this.#content(value) : value.type)));
-    const type = node.kind === "list" ? listOf(item) : mapOf(this.#join(entries.map(({ key }) => key?.type ?? DYN)), item);
+    const type =
+      node.kind === "list" ? listOf(item) : mapOf(this.#join(entries.map(({ key }) => key?.type ?? DYN)), item);
     return { ...node, entries, type };
   }
 

@@ -17,7 +17,10 @@ function fingerprint(value: Value | undefined, budget: Budget): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (isList(value)) return `[${value.map((item) => fingerprint(item, budget))}]`;
   if (value instanceof Mapping)
-    return `{${value.keys().map((key) => fingerprint([key, value.get(key) ?? null], budget)).sort()}}`;
+    return `{${value
+      .keys()
+      .map((key) => fingerprint([key, value.get(key) ?? null], budget))
+      .sort()}}`;
   if (value instanceof Uint8Array) budget.step(2 * value.length);
   return String(value instanceof Boxed ? value.kind.identity(value.value) : value);
 }

@@ -12,7 +12,20 @@ import { strings } from "./library/strings.ts";
 import { time } from "./library/time.ts";
 import { urls } from "./library/urls.ts";
 import type { Overload } from "./overloads.ts";
-import { BOOL, BYTES, DOUBLE, DYN, INT, listOf, mapOf, NULL, optionalOf, STRING, type Type, typeOfType } from "./types.ts";
+import {
+  BOOL,
+  BYTES,
+  DOUBLE,
+  DYN,
+  INT,
+  listOf,
+  mapOf,
+  NULL,
+  optionalOf,
+  STRING,
+  type Type,
+  typeOfType,
+} from "./types.ts";
 import { DURATION, TIMESTAMP, UINT } from "./values.ts";
 
 /** What an expression may refer to, besides the libraries that Kubernetes always offers. */
@@ -33,7 +46,20 @@ type Standard = { functions: Map<string, Overload[]>; types: Map<string, Type> }
 let standard: Standard | undefined;
 
 function buildStandard(): Standard {
-  const libraries = [operators, conversions, time, optionals, strings, regex, lists, urls, quantities, network, formats, semver];
+  const libraries = [
+    operators,
+    conversions,
+    time,
+    optionals,
+    strings,
+    regex,
+    lists,
+    urls,
+    quantities,
+    network,
+    formats,
+    semver,
+  ];
   const scalars = [BOOL, BYTES, DOUBLE, INT, UINT, STRING, NULL, DURATION, TIMESTAMP, IP, CIDR];
   const types = [...scalars, listOf(DYN), mapOf(DYN, DYN), optionalOf(DYN), typeOfType(DYN)];
   return {

@@ -119,7 +119,13 @@ class Estimator {
     const bounds = args.map(({ size = UNKNOWN, least = 0, path }, i): Bounds => {
       const arg = node.args[i];
       const itemSize = (path && this.#sizeAt([...path, "@items"])) ?? UNKNOWN;
-      return { type: arg?.type ?? DYN, size, least, itemSize, literal: arg?.kind === "literal" ? arg.value : undefined };
+      return {
+        type: arg?.type ?? DYN,
+        size,
+        least,
+        itemSize,
+        literal: arg?.kind === "literal" ? arg.value : undefined,
+      };
     });
     const prices = (node.overloads ?? []).map((overload) => price(overload, bounds));
     return {
@@ -145,10 +151,14 @@ class Estimator {
 
     const body = this.of(node.body, scope);
     const size = range.size ?? UNKNOWN;
-    const cost = range.cost + once + times(size, turn + result + total([body, node.filter && this.of(node.filter, scope)]));
+    const cost =
+      range.cost + once + times(size, turn + result + total([body, node.filter && this.of(node.filter, scope)]));
     if (node.type.name === "bool") return { cost, size: 1 };
     if (node.type.name === "map") return { cost, size };
-    const kept = macro === "filter" ? this.of({ kind: "name", name: first, offset: 0, type: node.type.params[0] ?? DYN }, scope) : body;
+    const kept =
+      macro === "filter"
+        ? this.of({ kind: "name", name: first, offset: 0, type: node.type.params[0] ?? DYN }, scope)
+        : body;
     return { cost, size, keySize: 1, itemSize: kept.size ?? UNKNOWN };
   }
 }

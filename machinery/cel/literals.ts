@@ -15,7 +15,10 @@ function* mixed(items: readonly (readonly [Checked, Type])[]): Generator<Issue> 
   const wanted = items[0]?.[1];
   const odd = items.find(([, type]) => !sameType(type, wanted));
   if (wanted && odd)
-    yield { offset: odd[0].offset, message: `expected type '${describeType(wanted)}' but found '${describeType(odd[1])}'` };
+    yield {
+      offset: odd[0].offset,
+      message: `expected type '${describeType(wanted)}' but found '${describeType(odd[1])}'`,
+    };
 }
 
 function* badArguments({ name, args: [first, second] }: Only<Checked, "call">, budget: Budget): Generator<Issue> {

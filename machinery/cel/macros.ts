@@ -45,6 +45,7 @@ export function expandMacro(call: Only<Expr, "call">, refuse: (issue: Issue) => 
       arg.kind === "name" ? arg.name : refuse({ offset: arg.offset, message: "argument must be a simple name" }),
     );
   if (variables[0] === variables[1]) refuse({ offset, message: `duplicate variable name: ${variables[0]}` });
-  if (variables.includes("__result__")) refuse({ offset, message: "iteration variable overwrites accumulator variable" });
+  if (variables.includes("__result__"))
+    refuse({ offset, message: "iteration variable overwrites accumulator variable" });
   return { kind: "loop", offset, macro, range: first, variables, filter: filtered && rest[count], body };
 }

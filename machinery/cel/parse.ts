@@ -46,7 +46,7 @@ class Parser {
   /** Chains such as `1 + 1 + …` grow tall without nesting, and every later pass recurses. */
   #limitHeight(node: Expr, above: number): void {
     if (above > DEEPEST_NESTING) this.#refuse({ offset: -1, message: "max recursion depth exceeded" });
-    for (const child of children(node)) this.#limitHeight(child, above + 1);
+    for (const child of children<unknown>(node)) this.#limitHeight(child, above + 1);
   }
 
   #next(): Token {

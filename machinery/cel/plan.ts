@@ -22,7 +22,8 @@ function isConstant(node: Checked): boolean {
 
 function lookUp(holder: Value, key: Value): Value | undefined {
   if (holder instanceof Mapping) return holder.get(key);
-  if (isList(holder)) return holder[Number(whole(key) ?? fail(`unsupported index value ${numeric(key) ?? typeName(key)} in list`))];
+  if (isList(holder))
+    return holder[Number(whole(key) ?? fail(`unsupported index value ${numeric(key) ?? typeName(key)} in list`))];
   return typeof key === "string" ? undefined : noOverload();
 }
 

@@ -5,9 +5,19 @@ import { RESERVED } from "./parse.ts";
 import { BOOL, BYTES, DOUBLE, DYN, INT, listOf, mapOf, STRING, type Type } from "./types.ts";
 import { DURATION, TIMESTAMP } from "./values.ts";
 
-const ESCAPES: Readonly<Record<string, string>> = { __: "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__" };
+const ESCAPES: Readonly<Record<string, string>> = {
+  __: "__underscores__",
+  ".": "__dot__",
+  "-": "__dash__",
+  "/": "__slash__",
+};
 const UNESCAPES: Readonly<Record<string, string>> = { underscores: "__", dot: ".", dash: "-", slash: "/" };
-const FORMATS: Readonly<Record<string, Type>> = { byte: BYTES, duration: DURATION, date: TIMESTAMP, "date-time": TIMESTAMP };
+const FORMATS: Readonly<Record<string, Type>> = {
+  byte: BYTES,
+  duration: DURATION,
+  date: TIMESTAMP,
+  "date-time": TIMESTAMP,
+};
 
 /** How an expression spells a property. */
 export function escapeName(property: string): string {
@@ -31,8 +41,13 @@ export function asResource(schema: Schema): Schema {
     const text: Schema = { type: "string" };
     const { kind, apiVersion, metadata } = schema.properties ?? {};
     const { name, generateName } = metadata?.properties ?? {};
-    const declared = metadata?.type === "object" && [kind, apiVersion, name, generateName].every((field) => field?.type === "string");
-    const implied = { kind: text, apiVersion: text, metadata: { type: "object", properties: { name: text, generateName: text } } } as const;
+    const declared =
+      metadata?.type === "object" && [kind, apiVersion, name, generateName].every((field) => field?.type === "string");
+    const implied = {
+      kind: text,
+      apiVersion: text,
+      metadata: { type: "object", properties: { name: text, generateName: text } },
+    } as const;
     resource = declared ? schema : { ...schema, properties: { ...schema.properties, ...implied } };
     resources.set(schema, resource).set(resource, resource);
   }

@@ -40,7 +40,7 @@ function patternSize(pattern: string): number {
 }
 
 /** A pattern in Go's syntax, which matches in linear time; or what is wrong with it. */
-export function compilePattern(pattern: string, budget: Budget): RE2JS | string {
+export function compilePattern(pattern: string, budget: Pick<Budget, "spend">): RE2JS | string {
   compiled ??= new LRUCache({
     maxSize: CACHED_INSTRUCTIONS,
     sizeCalculation: (program) => program.programSize() + PATTERN_OVERHEAD,

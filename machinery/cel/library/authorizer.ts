@@ -57,9 +57,15 @@ function authorizerFunctions(): Overload[] {
     setter("resource", GROUP_CHECK, RESOURCE_CHECK),
     ...details.map((name) => setter(name, RESOURCE_CHECK, RESOURCE_CHECK)),
     ...[PATH_CHECK, RESOURCE_CHECK].map((kind) =>
-      method("check", [kind, STRING], DECISION, ({ value }, verb) => DECISION.of(value.authorize({ ...value.subject, verb })), {
-        cost: () => CHECK_COST,
-      }),
+      method(
+        "check",
+        [kind, STRING],
+        DECISION,
+        ({ value }, verb) => DECISION.of(value.authorize({ ...value.subject, verb })),
+        {
+          cost: () => CHECK_COST,
+        },
+      ),
     ),
     method("allowed", [DECISION], BOOL, ({ value }) => value.allowed),
     method("reason", [DECISION], STRING, ({ value }) => value.reason ?? ""),

@@ -43,11 +43,15 @@ function containment(cost: number, parses: boolean): Pricing {
 
 export function network(): Overload[] {
   const slow = { steps: STEPS };
-  const trait = (name: string, holds: (ip: Ip) => boolean): Overload => method(name, [IP], BOOL, ({ value }) => holds(value), slow);
+  const trait = (name: string, holds: (ip: Ip) => boolean): Overload =>
+    method(name, [IP], BOOL, ({ value }) => holds(value), slow);
   return [
     ...readers("ip", "isIP", ADDRESS),
     ...readers("cidr", "isCIDR", NETWORK),
-    func("ip.isCanonical", [STRING], BOOL, (text) => String(read(ADDRESS, text)) === text, { cost: (size) => scan(2 * size), steps: STEPS }),
+    func("ip.isCanonical", [STRING], BOOL, (text) => String(read(ADDRESS, text)) === text, {
+      cost: (size) => scan(2 * size),
+      steps: STEPS,
+    }),
     func("string", [IP], STRING, ({ value }) => String(value), slow),
     func("string", [CIDR], STRING, ({ value }) => printCidr(value), slow),
     method("family", [IP], INT, ({ value }) => (value.kind() === "ipv4" ? 4n : 6n)),
@@ -60,8 +64,20 @@ export function network(): Overload[] {
     method("masked", [CIDR], CIDR, ({ value }) => CIDR.of(masked(value)), slow),
     method("prefixLength", [CIDR], INT, ({ value }) => BigInt(value.prefixLength)),
     method("containsIP", [CIDR, IP], BOOL, (cidr, ip) => containsIp(cidr.value, ip.value), containment(4, false)),
-    method("containsIP", [CIDR, STRING], BOOL, (cidr, text) => containsIp(cidr.value, read(ADDRESS, text)), containment(4, true)),
+    method(
+      "containsIP",
+      [CIDR, STRING],
+      BOOL,
+      (cidr, text) => containsIp(cidr.value, read(ADDRESS, text)),
+      containment(4, true),
+    ),
     method("containsCIDR", [CIDR, CIDR], BOOL, (a, b) => containsCidr(a.value, b.value), containment(7, false)),
-    method("containsCIDR", [CIDR, STRING], BOOL, (a, text) => containsCidr(a.value, read(NETWORK, text)), containment(7, true)),
+    method(
+      "containsCIDR",
+      [CIDR, STRING],
+      BOOL,
+      (a, text) => containsCidr(a.value, read(NETWORK, text)),
+      containment(7, true),
+    ),
   ];
 }

@@ -71,15 +71,33 @@ export function operators(): Overload[] {
     ...comparisons("_<=_", (order) => order <= 0),
     ...comparisons("_>_", (order) => order > 0),
     ...comparisons("_>=_", (order) => order >= 0),
-    ...arithmetic("_+_", (a, b) => a + b, (a, b) => a + b),
-    ...arithmetic("_-_", (a, b) => a - b, (a, b) => a - b),
-    ...arithmetic("_*_", (a, b) => a * b, (a, b) => a * b),
-    ...arithmetic("_/_", (a, b) => (b ? a / b : fail("division by zero")), (a, b) => a / b),
+    ...arithmetic(
+      "_+_",
+      (a, b) => a + b,
+      (a, b) => a + b,
+    ),
+    ...arithmetic(
+      "_-_",
+      (a, b) => a - b,
+      (a, b) => a - b,
+    ),
+    ...arithmetic(
+      "_*_",
+      (a, b) => a * b,
+      (a, b) => a * b,
+    ),
+    ...arithmetic(
+      "_/_",
+      (a, b) => (b ? a / b : fail("division by zero")),
+      (a, b) => a / b,
+    ),
     ...arithmetic("_%_", remainder),
     func("_+_", [STRING, STRING], STRING, (a, b) => a + b, JOINS),
     func("_+_", [BYTES, BYTES], BYTES, joinBytes, JOINS),
     func("_+_", [listOf(A), listOf(A)], listOf(A), concatenate, { size: JOINS.size }),
-    func("@in", [A, listOf(A)], BOOL, (item, list, budget) => includes(list, item, budget), { cost: (_, size) => size }),
+    func("@in", [A, listOf(A)], BOOL, (item, list, budget) => includes(list, item, budget), {
+      cost: (_, size) => size,
+    }),
     func("@in", [A, mapOf(A, B)], BOOL, (key, map) => map.has(key)),
     ...[func, method].flatMap((declare) => [
       declare("size", [STRING], INT, (text) => BigInt(codePoints(text).length)),

@@ -26,7 +26,9 @@ const ESCAPED = '\x07\b\f\n\r\t\v\\"';
 
 export function quote(text: string, budget: Budget): string {
   budget.step(2 * text.length);
-  const escaped = Array.from(text, (sign) => (ESCAPED.includes(sign) ? `\\${'abfnrtv\\"'[ESCAPED.indexOf(sign)]}` : sign));
+  const escaped = Array.from(text, (sign) =>
+    ESCAPED.includes(sign) ? `\\${'abfnrtv\\"'[ESCAPED.indexOf(sign)]}` : sign,
+  );
   return `"${escaped.join("")}"`;
 }
 
@@ -47,12 +49,16 @@ function printValue(value: Value, budget: Budget): string {
   if (isList(value)) return `[${value.map((item) => printMember(item, budget)).join(", ")}]`;
   if (value instanceof Uint8Array) return decodeUtf8(value);
   if (value instanceof Mapping) {
-    const entries = value.keys().map((key) => `${printMember(key, budget)}:${printMember(value.get(key) ?? null, budget)}`);
+    const entries = value
+      .keys()
+      .map((key) => `${printMember(key, budget)}:${printMember(value.get(key) ?? null, budget)}`);
     return `{${entries.sort().join(", ")}}`;
   }
   if (TIMESTAMP.has(value)) return printTimestamp(value);
   if (DURATION.has(value)) return printDuration(value);
-  return String(numeric(value) ?? (TYPE.has(value) ? value.value : fail(`no formatting function for ${typeName(value)}`)));
+  return String(
+    numeric(value) ?? (TYPE.has(value) ? value.value : fail(`no formatting function for ${typeName(value)}`)),
+  );
 }
 
 function printReal(value: Value, verb: string, digits: number): string {
@@ -66,7 +72,10 @@ function printReal(value: Value, verb: string, digits: number): string {
     return plain.replace(/\d+/, (units) => units.replace(/\B(?=(?:\d{3})+$)/g, ","));
   }
   const [mantissa, exponent = ""] = number.toExponential(6).split("e");
-  const raised = exponent.slice(1).padStart(2, "0").replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹".charAt(Number(digit)));
+  const raised = exponent
+    .slice(1)
+    .padStart(2, "0")
+    .replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹".charAt(Number(digit)));
   return `${mantissa}\u202f×\u202f10${exponent.startsWith("-") ? "⁻" : ""}${raised}`;
 }
 
@@ -81,15 +90,21 @@ function printClause(value: Value, verb: string, digits: number, budget: Budget)
 }
 
 /** Replaces each clause with what `print` makes of it. `types` names the types of the arguments. */
-function expand(format: string, types: readonly string[], print: (index: number, verb: string, digits: number) => string): string {
+function expand(
+  format: string,
+  types: readonly string[],
+  print: (index: number, verb: string, digits: number) => string,
+): string {
   let index = 0;
   return format.replace(CLAUSE, (clause, precision: string | undefined, verb: string) => {
     if (clause === "%%") return "%";
     const type = types[index] ?? fail(`index ${index} out of range`);
     if (!verb) fail("unexpected end of string");
     const [accepted, refusal] =
-      VERBS[verb === "X" ? "x" : verb] ?? fail(`could not parse formatting clause: unrecognized formatting clause "${verb}"`);
-    if (precision === "" || Number(precision) > MOST_PRECISION) fail("could not parse formatting clause: error while parsing precision");
+      VERBS[verb === "X" ? "x" : verb] ??
+      fail(`could not parse formatting clause: unrecognized formatting clause "${verb}"`);
+    if (precision === "" || Number(precision) > MOST_PRECISION)
+      fail("could not parse formatting clause: error while parsing precision");
     if (type !== DYN.name && !accepted.test(type)) fail(`error during formatting: ${refusal}, was given ${type}`);
     return print(index++, verb, Number(precision ?? 6));
   });
@@ -108,10 +123,16 @@ export function printf(format: string, args: List, budget: Budget): string {
 export function formatComplaint(format: string, types: readonly Type[]): string | undefined {
   let count = 0;
   try {
-    expand(format, types.map(({ name }) => name), () => String(count++));
+    expand(
+      format,
+      types.map(({ name }) => name),
+      () => String(count++),
+    );
   } catch (error) {
     if (error instanceof EvaluationError) return error.message;
     throw error;
   }
-  return count < types.length ? `too many arguments supplied to string.format (expected ${count}, got ${types.length})` : undefined;
+  return count < types.length
+    ? `too many arguments supplied to string.format (expected ${count}, got ${types.length})`
+    : undefined;
 }

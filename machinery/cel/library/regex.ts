@@ -43,7 +43,13 @@ export function regex(): Overload[] {
   return [
     func("matches", [STRING, STRING], BOOL, matches),
     method("matches", [STRING, STRING], BOOL, matches, MATCHES),
-    method("find", [STRING, STRING], STRING, (text, source, budget) => findAll(text, source, 1n, budget)[0] ?? "", FINDS),
+    method(
+      "find",
+      [STRING, STRING],
+      STRING,
+      (text, source, budget) => findAll(text, source, 1n, budget)[0] ?? "",
+      FINDS,
+    ),
     method("findAll", [STRING, STRING], texts, (text, source, budget) => findAll(text, source, -1n, budget), FINDS),
     method("findAll", [STRING, STRING, INT], texts, findAll, FINDS),
   ];

@@ -18,7 +18,8 @@ function parseVersion(text: string): Version | undefined {
   const [, core, label] = (text.length <= LONGEST_VERSION && SYNTAX.exec(text)) || [];
   if (!core) return undefined;
   const [numbers, prerelease] = [core.split("."), label?.split(".") ?? []];
-  if ([...numbers, ...prerelease].some((part) => isNumber(part) && (/^0./.test(part) || BigInt(part) >> 64n))) return undefined;
+  if ([...numbers, ...prerelease].some((part) => isNumber(part) && (/^0./.test(part) || BigInt(part) >> 64n)))
+    return undefined;
   return { numbers: numbers.map(BigInt), prerelease: prerelease.map((part) => (isNumber(part) ? BigInt(part) : part)) };
 }
 
@@ -54,7 +55,13 @@ export function semver(): Overload[] {
   const pricing = { ...SCANS, steps: 200 };
   return [
     ...readers("semver", "isSemver", NOTATION),
-    func("semver", [STRING, BOOL], SEMVER, (text, normalize) => SEMVER.of(read(NOTATION, spelt(text, normalize))), pricing),
+    func(
+      "semver",
+      [STRING, BOOL],
+      SEMVER,
+      (text, normalize) => SEMVER.of(read(NOTATION, spelt(text, normalize))),
+      pricing,
+    ),
     func("isSemver", [STRING, BOOL], BOOL, (text, normalize) => Boolean(parseVersion(spelt(text, normalize))), pricing),
     ...ordering(SEMVER, compareVersions),
     ...["major", "minor", "patch"].map((name, i) =>

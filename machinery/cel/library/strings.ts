@@ -106,7 +106,9 @@ const JOINS: Pricing = {
 export function strings(): Overload[] {
   const texts = listOf(STRING);
   return [
-    method("contains", [STRING, STRING], BOOL, (text, part) => text.includes(part), { cost: (a, b) => times(scan(a), scan(b)) }),
+    method("contains", [STRING, STRING], BOOL, (text, part) => text.includes(part), {
+      cost: (a, b) => times(scan(a), scan(b)),
+    }),
     method("startsWith", [STRING, STRING], BOOL, (text, part) => text.startsWith(part), SCANS_ARGUMENT),
     method("endsWith", [STRING, STRING], BOOL, (text, part) => text.endsWith(part), SCANS_ARGUMENT),
     method("charAt", [STRING, INT], STRING, (text, index) => {
@@ -120,7 +122,13 @@ export function strings(): Overload[] {
     method("trim", [STRING], STRING, trim, KEEPS_SIZE),
     method("substring", [STRING, INT], STRING, (text, start) => text.slice(unitAt(text, start)), KEEPS_SIZE),
     method("substring", [STRING, INT, INT], STRING, substring, KEEPS_SIZE),
-    method("replace", [STRING, STRING, STRING], STRING, (text, old, by, budget) => replace(text, old, by, -1n, budget), REPLACES),
+    method(
+      "replace",
+      [STRING, STRING, STRING],
+      STRING,
+      (text, old, by, budget) => replace(text, old, by, -1n, budget),
+      REPLACES,
+    ),
     method("replace", [STRING, STRING, STRING, INT], STRING, replace, REPLACES),
     method("split", [STRING, STRING], texts, (text, separator, budget) => split(text, separator, -1n, budget), SPLITS),
     method("split", [STRING, STRING, INT], texts, split, SPLITS),

@@ -15,7 +15,16 @@ const DAY_MILLISECONDS = 86_400_000;
 const FIRST_SECOND = -62_135_596_800n;
 const LAST_SECOND = 253_402_300_799n;
 
-const UNITS: Readonly<Record<string, bigint>> = { ns: 1n, us: 1000n, µs: 1000n, μs: 1000n, ms: MILLISECOND, s: SECOND, m: 60n * SECOND, h: HOUR };
+const UNITS: Readonly<Record<string, bigint>> = {
+  ns: 1n,
+  us: 1000n,
+  µs: 1000n,
+  μs: 1000n,
+  ms: MILLISECOND,
+  s: SECOND,
+  m: 60n * SECOND,
+  h: HOUR,
+};
 /** Schemas also allow these, and any word that starts with the long ones. */
 const LOOSE_UNITS = [
   [/^(?:ns$|nano)/, 1n],

@@ -49,7 +49,10 @@ export function urls(): Overload[] {
       return part(value);
     });
   return [
-    func("url", [STRING], URL_KIND, (text, budget) => URL_KIND.of(parseUrl(text, budget)), { cost: scan, size: (size) => size }),
+    func("url", [STRING], URL_KIND, (text, budget) => URL_KIND.of(parseUrl(text, budget)), {
+      cost: scan,
+      size: (size) => size,
+    }),
     func("isURL", [STRING], BOOL, isUrl),
     getter("getScheme", ({ scheme }) => scheme),
     getter("getHost", ({ host }) => host),

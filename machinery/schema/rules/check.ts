@@ -41,7 +41,8 @@ function* checkForm(rule: ValidationRule, schema: Schema, field: string): FieldE
   if (!fieldPath) return;
   if (!fieldPath.trim()) yield invalid(`${field}.fieldPath`, fieldPath, "must be non-empty if specified");
   if (LINE_BREAK.test(fieldPath)) yield invalid(`${field}.fieldPath`, fieldPath, "must not contain line breaks");
-  if (resolveFieldPath(schema, fieldPath) === undefined) yield invalid(`${field}.fieldPath`, fieldPath, "must be a valid path");
+  if (resolveFieldPath(schema, fieldPath) === undefined)
+    yield invalid(`${field}.fieldPath`, fieldPath, "must be a valid path");
 }
 
 function overBudget(field: string, what: string, cost: number, limit: number): FieldError {
@@ -59,7 +60,14 @@ function* charge(tally: Tally, field: string, part: "rule" | "messageExpression"
 }
 
 /** A rule as Kubernetes quotes it. */
-function quoted({ rule, message = "", messageExpression = "", reason, fieldPath = "", optionalOldSelf }: ValidationRule): Json {
+function quoted({
+  rule,
+  message = "",
+  messageExpression = "",
+  reason,
+  fieldPath = "",
+  optionalOldSelf,
+}: ValidationRule): Json {
   return {
     Rule: rule,
     Message: message,
@@ -93,9 +101,19 @@ function* placesBelow({ schema, field, count, uncorrelated }: Place): Generator<
     count === undefined || limit === undefined ? undefined : count * limit;
   const values = valuesSchema(schema);
   if (values)
-    yield { schema: values, field: `${field}.additionalProperties`, count: within(bound(schema.maxProperties)), uncorrelated };
+    yield {
+      schema: values,
+      field: `${field}.additionalProperties`,
+      count: within(bound(schema.maxProperties)),
+      uncorrelated,
+    };
   for (const [name, property] of Object.entries(schema.properties ?? {}))
-    yield { schema: property, field: `${field}.properties[${name}]`, count: schema.additionalProperties ? within(bound(schema.maxProperties)) : count, uncorrelated };
+    yield {
+      schema: property,
+      field: `${field}.properties[${name}]`,
+      count: schema.additionalProperties ? within(bound(schema.maxProperties)) : count,
+      uncorrelated,
+    };
   if (schema.items)
     yield {
       schema: schema.items,
@@ -111,7 +129,9 @@ function* checkPlace(place: Place, self: Schema, tally: Tally): FieldErrors {
   const malformed = rules.flatMap((rule, i) => [...checkForm(rule, place.schema, `${field}[${i}]`)]);
   const type = typeOfSchema(self);
   if (malformed.length) yield* malformed;
-  else if (type) for (const [i, rule] of rules.entries()) yield* checkRule(rule, { schema: self, type }, place, `${field}[${i}]`, tally);
+  else if (type)
+    for (const [i, rule] of rules.entries())
+      yield* checkRule(rule, { schema: self, type }, place, `${field}[${i}]`, tally);
   else if (rules.length)
     yield {
       reason: "InternalError",
@@ -119,7 +139,8 @@ function* checkPlace(place: Place, self: Schema, tally: Tally): FieldErrors {
       message:
         "Internal error: internal error: failed to construct type information for x-kubernetes-validations rules: unable to convert structural schema to CEL declarations",
     };
-  for (const below of placesBelow(place)) if (hasRules(below.schema)) yield* checkPlace(below, visible(below.schema), tally);
+  for (const below of placesBelow(place))
+    if (hasRules(below.schema)) yield* checkPlace(below, visible(below.schema), tally);
 }
 
 /** What is wrong with the `x-kubernetes-validations` of a structural schema, which is at `field` of its CRD. */
@@ -136,6 +157,14 @@ export function* checkRules(root: Schema, field: string): FieldErrors {
   if (total <= SCHEMA_LIMIT) return;
   const costliest = tally.costs.filter(({ cost }) => cost >= SCHEMA_LIMIT / 100).sort((a, b) => b.cost - a.cost);
   for (const culprit of costliest.slice(0, COSTLIEST_NAMED))
-    yield disallowed(culprit.field, "contributed to estimated rule cost total exceeding cost limit for entire OpenAPIv3 schema");
-  yield overBudget(field, "x-kubernetes-validations estimated rule cost total for entire OpenAPIv3 schema", total, SCHEMA_LIMIT);
+    yield disallowed(
+      culprit.field,
+      "contributed to estimated rule cost total exceeding cost limit for entire OpenAPIv3 schema",
+    );
+  yield overBudget(
+    field,
+    "x-kubernetes-validations estimated rule cost total for entire OpenAPIv3 schema",
+    total,
+    SCHEMA_LIMIT,
+  );
 }

@@ -21,10 +21,16 @@ const hasListMaps = anywhere((schema) => schema["x-kubernetes-list-type"] === "m
 function isSame(schema: Schema | undefined, value: Json | undefined, old: Json | undefined): boolean {
   if (!schema || !hasListMaps(schema)) return deepEqual(value, old);
   if (isObject(value) && isObject(old))
-    return Object.keys({ ...value, ...old }).every((key) => isSame(fieldSchema(schema, key), own(value, key), own(old, key)));
+    return Object.keys({ ...value, ...old }).every((key) =>
+      isSame(fieldSchema(schema, key), own(value, key), own(old, key)),
+    );
   if (!Array.isArray(value) || schema["x-kubernetes-list-type"] !== "map") return deepEqual(value, old);
   const oldSelf = oldItems(schema, old);
-  return Array.isArray(old) && value.length === old.length && value.every((item) => isSame(schema.items, item, oldSelf(item)));
+  return (
+    Array.isArray(old) &&
+    value.length === old.length &&
+    value.every((item) => isSame(schema.items, item, oldSelf(item)))
+  );
 }
 
 class Evaluation {
@@ -79,7 +85,12 @@ class Evaluation {
  * Runs a schema's rules on a whole object. A rule that fails on a value that is as it was in `previous` is no error:
  * Kubernetes answers with a warning, whose text goes to `warn`.
  */
-export function evaluateRules(root: Schema, object: Json, previous: Json | undefined, warn?: (text: string) => void): FieldErrors {
+export function evaluateRules(
+  root: Schema,
+  object: Json,
+  previous: Json | undefined,
+  warn?: (text: string) => void,
+): FieldErrors {
   if (!hasRules(root)) return [];
   const evaluation = new Evaluation(({ field, message }) => warn?.(`${field}: ${message}`));
   evaluation.visit({ schema: asResource(root), value: object, old: previous, field: "" });

@@ -11,7 +11,11 @@ import { resolveFieldPath } from "./field-path.ts";
 const LONGEST_MESSAGE = 5 * 1024;
 const STEPS_PER_FAILURE = 1000;
 
-type Compiled = { readonly rule: ValidationRule; readonly program: Program | string; readonly message?: Program | string };
+type Compiled = {
+  readonly rule: ValidationRule;
+  readonly program: Program | string;
+  readonly message?: Program | string;
+};
 
 /** A value that rules stand on. */
 export interface Subject {
@@ -31,7 +35,9 @@ function rulesOf(schema: Schema): readonly Compiled[] {
   if (!rules) {
     const type = typeOfSchema(schema);
     rules = (schema["x-kubernetes-validations"] ?? []).flatMap((rule) =>
-      type ? { rule, program: compileRule({ schema, type }, rule), message: compileMessage({ schema, type }, rule) } : [],
+      type
+        ? { rule, program: compileRule({ schema, type }, rule), message: compileMessage({ schema, type }, rule) }
+        : [],
     );
     compiled.set(schema, rules);
   }
@@ -53,7 +59,11 @@ function messageOf({ rule, message }: Compiled, bindings: Bindings, budget: Budg
   return rule.message ? ruleName(rule) : `failed rule: ${ruleName(rule)}`;
 }
 
-function refusal({ schema, value, field: own }: Subject, { reason, fieldPath = "" }: ValidationRule, message: string): FieldError {
+function refusal(
+  { schema, value, field: own }: Subject,
+  { reason, fieldPath = "" }: ValidationRule,
+  message: string,
+): FieldError {
   const below = resolveFieldPath(schema, fieldPath) ?? "";
   const field = (own ? own + (below.startsWith("[") ? "." : "") + below : below.replace(/^\./, "")) || NO_FIELD;
   const shown = typeof value === "object" ? schema.type : value;
