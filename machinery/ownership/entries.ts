@@ -1,7 +1,9 @@
+import { decodeJson } from "../codecs/json.ts";
 import { type FieldErrors, invalid, tooLong } from "../field-errors.ts";
 import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
-import { deepEqual, isObject, type Json, parseJson } from "../json.ts";
+import { deepEqual, isObject, type Json } from "../json.ts";
 import { byteLength } from "../metadata.ts";
+import { badRequest, hasReason } from "../status.ts";
 import { assemble, type FieldNode, type FieldSet, hasChildren, union } from "./field-set.ts";
 import { printAsGo } from "./topology.ts";
 
@@ -40,7 +42,7 @@ export function parseOwners(entries: readonly ManagedFieldsEntry[]): Owner[] {
       const fields = parseFields(fieldsV1 ?? {});
       owners.set(identityOf(entry), { ...entry, apiVersion, fieldsV1: hasChildren(fields) ? fields : undefined });
     } catch (error) {
-      if (error instanceof SyntaxError) return [];
+      if (hasReason(error, "BadRequest")) return [];
       throw error;
     }
   }
@@ -48,7 +50,7 @@ export function parseOwners(entries: readonly ManagedFieldsEntry[]): Owner[] {
 }
 
 function parseFields(node: Json | undefined): FieldSet {
-  if (node !== null && !isObject(node)) throw new SyntaxError("a set of fields must be an object");
+  if (node !== null && !isObject(node)) throw badRequest("a set of fields must be an object");
   const children = new Map<string, FieldNode>();
   for (const [key, value] of Object.entries(node ?? {})) {
     const step = key === "." ? undefined : parseStep(key);
@@ -60,9 +62,9 @@ function parseFields(node: Json | undefined): FieldSet {
 
 /** Gives a step its one spelling. Kinds of step that a later Kubernetes may add are skipped. */
 function parseStep(step: string): string | undefined {
-  if (step[1] !== ":" || /^i:(?![+-]?\d+$)|^k:(?!\s*\{)/.test(step)) throw new SyntaxError(`malformed step ${step}`);
+  if (step[1] !== ":" || /^i:(?![+-]?\d+$)|^k:(?!\s*\{)/.test(step)) throw badRequest(`malformed step ${step}`);
   if (/^[fi]/.test(step)) return step;
-  return /^[kv]/.test(step) ? step.slice(0, 2) + printAsGo(parseJson(step.slice(2))) : undefined;
+  return /^[kv]/.test(step) ? step.slice(0, 2) + printAsGo(decodeJson(step.slice(2))) : undefined;
 }
 
 function by(...keys: (keyof Omit<Owner, "fieldsV1">)[]): (a: Owner, b: Owner) => number {

@@ -1,4 +1,5 @@
-import { isObject, type Json, type JsonObject, parseJson } from "../json.ts";
+import { decodeJson } from "../codecs/json.ts";
+import { isObject, type Json, type JsonObject } from "../json.ts";
 import { validateAnnotations } from "../metadata.ts";
 import { type KubeObject, withMetadata } from "../object.ts";
 import { claimedFields, compare } from "./compare.ts";
@@ -14,7 +15,7 @@ const KUBECTL = "kubectl";
 
 function lastApplied({ metadata }: KubeObject): Json | undefined {
   try {
-    return parseJson(metadata.annotations?.[LAST_APPLIED] ?? "null");
+    return decodeJson(metadata.annotations?.[LAST_APPLIED] ?? "null");
   } catch {
     // Anyone can write anything into an annotation.
     return undefined;
