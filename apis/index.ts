@@ -1,5 +1,6 @@
 import type { Resource } from "../machinery/resource.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
+import { resources as apps } from "./apps/index.ts";
 import { resources as coordination } from "./coordination/index.ts";
 import { resources as core } from "./core/index.ts";
 import { resources as events } from "./events/index.ts";
@@ -35,6 +36,6 @@ function rank({ group }: Resource): number {
 }
 
 /** Each group lists its preferred version first. */
-export const builtinResources: Resource[] = [...apiextensions, ...coordination, ...core, ...events].sort(
+export const builtinResources: Resource[] = [...apiextensions, ...apps, ...coordination, ...core, ...events].sort(
   (a, b) => rank(a) - rank(b),
 );
