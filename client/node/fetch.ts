@@ -1,10 +1,14 @@
-import { request as http, type IncomingMessage } from "node:http";
-import { request as https, type RequestOptions } from "node:https";
+import { Agent as HttpAgent, request as http, type IncomingMessage } from "node:http";
+import { Agent as HttpsAgent, request as https, type RequestOptions } from "node:https";
 import { Readable } from "node:stream";
 
 export type Tls = Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
 
 const BODILESS = [204, 205, 304];
+/** workerd drops an idle connection after 5 s, as Node does by default: a request sent at that moment would be lost. */
+const POOL = { keepAlive: true, timeout: 4000 };
+const PLAIN = { send: http, agent: new HttpAgent(POOL) };
+const SECURE = { send: https, agent: new HttpsAgent(POOL) };
 
 function toResponse(message: IncomingMessage): Response {
   const { statusCode: status = 500, headersDistinct } = message;
@@ -23,9 +27,9 @@ export async function fetchWithTls(request: Request, tls: Tls, extraHeaders: Nod
   // Node frames the body of a DELETE only if it is told the length.
   const length = body && { "content-length": body.length };
   const headers = { ...Object.fromEntries(request.headers), ...extraHeaders, ...length };
-  const send = url.startsWith("https:") ? https : http;
+  const { send, agent } = url.startsWith("https:") ? SECURE : PLAIN;
   const message = await new Promise<IncomingMessage>((resolve, reject) => {
-    send(url, { ...tls, method, headers, signal }, resolve)
+    send(url, { ...tls, agent, method, headers, signal }, resolve)
       .on("error", reject)
       .end(body);
   });
