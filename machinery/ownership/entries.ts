@@ -29,24 +29,31 @@ export function owning(owner: Owner, fields: FieldSet): Owner[] {
 
 /** Stored entries were written by this module, so they are not checked again. */
 export function storedOwners(entries: readonly ManagedFieldsEntry[] | undefined): readonly Owner[] {
-  return (entries ?? []) as readonly Owner[];
+  const owners = (entries ?? []) as readonly Owner[];
+  // A write to a Scale can leave an entry without a time beside another of the same identity.
+  return owners.every(({ time }) => time) ? owners : latestOfEach(owners);
 }
 
-/** Entries that a client sent; none if any is malformed. Of two with one identity, the later counts. */
+function latestOfEach(owners: readonly Owner[]): Owner[] {
+  return [...new Map(owners.map((owner) => [identityOf(owner), owner])).values()];
+}
+
+/** Entries that a client sent; none if any is malformed. */
 export function parseOwners(entries: readonly ManagedFieldsEntry[]): Owner[] {
-  const owners = new Map<string, Owner>();
-  for (const entry of entries) {
-    const { apiVersion, operation, fieldsType, fieldsV1 } = entry;
-    if (!apiVersion || fieldsType !== "FieldsV1" || (operation !== "Apply" && operation !== "Update")) return [];
-    try {
-      const fields = parseFields(fieldsV1 ?? {});
-      owners.set(identityOf(entry), { ...entry, apiVersion, fieldsV1: hasChildren(fields) ? fields : undefined });
-    } catch (error) {
-      if (hasReason(error, "BadRequest")) return [];
-      throw error;
-    }
+  try {
+    return latestOfEach(entries.map(parseOwner));
+  } catch (error) {
+    if (hasReason(error, "BadRequest")) return [];
+    throw error;
   }
-  return [...owners.values()];
+}
+
+function parseOwner(entry: ManagedFieldsEntry): Owner {
+  const { apiVersion, operation, fieldsType, fieldsV1 } = entry;
+  if (!apiVersion || fieldsType !== "FieldsV1" || (operation !== "Apply" && operation !== "Update"))
+    throw badRequest("an entry needs an apiVersion, an operation and the fieldsType FieldsV1");
+  const fields = parseFields(fieldsV1 ?? {});
+  return { ...entry, apiVersion, fieldsV1: hasChildren(fields) ? fields : undefined };
 }
 
 function parseFields(node: Json | undefined): FieldSet {

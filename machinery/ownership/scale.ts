@@ -1,6 +1,6 @@
 import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
 import { asManagedFields, identityOf, type Owner, owning, storedOwners } from "./entries.ts";
-import { difference, fieldAt, intersection, union } from "./field-set.ts";
+import { difference, fieldAt, intersection } from "./field-set.ts";
 
 type Entries = ManagedFieldsEntry[] | undefined;
 
@@ -19,7 +19,10 @@ export function ownersAsScale(entries: Entries, replicasPath: readonly string[])
   );
 }
 
-/** The object's `managedFields` after a write to its Scale. As in Kubernetes, a new owner's entry has no time. */
+/**
+ * The object's `managedFields` after a write to its Scale. As in Kubernetes, a new owner's entry has no time, and an
+ * updater counts as new, because its identity includes the version.
+ */
 export function ownersFromScale(
   parentEntries: Entries,
   scaleEntries: Entries,
@@ -30,8 +33,8 @@ export function ownersFromScale(
   const scalers = storedOwners(scaleEntries).filter((owner) => owns(owner, SCALE_REPLICAS));
   const newcomers = new Map(scalers.map((owner) => [identityOf(owner), owner]));
   const kept = storedOwners(parentEntries).flatMap((owner) => {
-    const stillOwns = newcomers.delete(identityOf({ ...owner, apiVersion: SCALE_VERSION }));
-    return owning(owner, stillOwns ? union(owner.fieldsV1, replicas) : difference(owner.fieldsV1, replicas));
+    const stillOwns = owns(owner, replicasPath) && newcomers.delete(identityOf(owner));
+    return stillOwns ? [owner] : owning(owner, difference(owner.fieldsV1, replicas));
   });
   const added = [...newcomers.values()].flatMap((owner) =>
     owning({ ...owner, apiVersion: parentApiVersion, time: undefined }, replicas),

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own, put } from "../json.ts";
 import { badRequest } from "../status.ts";
 
-/** RFC 7386, except that Kubernetes also drops the null fields of objects inside lists. */
+/** RFC 7386, except that Kubernetes also drops the null fields of objects inside a list that replaces no object. */
 export function applyMergePatch(target: Json, patch: Json): Json {
   if (!isObject(patch)) throw badRequest("error decoding patch: a merge patch must be a JSON object");
   return merge(target, patch);
@@ -12,7 +12,7 @@ export function withoutNullFields(value: Json): Json {
 }
 
 function merge(target: Json | undefined, patch: Json): Json {
-  if (Array.isArray(patch)) return patch.map(withoutNullFields);
+  if (Array.isArray(patch)) return isObject(target) ? patch : patch.map(withoutNullFields);
   if (!isObject(patch)) return patch;
   const merged: JsonObject = isObject(target) ? { ...target } : {};
   for (const [key, value] of Object.entries(patch)) {

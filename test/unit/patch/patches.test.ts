@@ -9,6 +9,7 @@ import { frozen, jsonWith, SEEDED, unlessRefused } from "../../support/arbitrary
 
 const json = jsonWith(["a", "b", "0", "a/b~", "__proto__", "constructor"]);
 const object = json.filter(isObject);
+const listless = object.filter((value) => !JSON.stringify(value).includes("["));
 
 describe("a JSON patch", () => {
   const pointer = (key: string) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
@@ -58,7 +59,7 @@ describe("a JSON patch", () => {
 
 describe("a merge patch", () => {
   test("changes nothing the second time, and adds no null field", () => {
-    const property = fc.property(object, object, (target, patch) => {
+    const property = fc.property(object, listless, (target, patch) => {
       const once = applyMergePatch(withoutNullFields(target), patch);
       expect(JSON.stringify(applyMergePatch(once, patch))).toBe(JSON.stringify(once));
       expect(JSON.stringify(once)).not.toContain(":null");
@@ -78,7 +79,6 @@ describe("a strategic merge patch", () => {
   const named = (list: string[], rest = {}) => list.map((name) => ({ name, ...rest }));
 
   test("without lists or directives is a merge patch", () => {
-    const listless = object.filter((value) => !JSON.stringify(value).includes("["));
     const property = fc.property(object, listless, (target, patch) => {
       expect(JSON.stringify(applyStrategicPatch(target, patch, {}))).toBe(
         JSON.stringify(applyMergePatch(target, patch)),
