@@ -7,10 +7,6 @@ import { parseLooseDuration, parseTimestamp } from "./library/time.ts";
 import { escapeName, unescapeName, visible } from "./schema-types.ts";
 import { Boxed, isList, LazyMap, type List, Mapping, type Value } from "./values.ts";
 
-function presentKeys(object: JsonObject): string[] {
-  return Object.keys(object).filter((key) => object[key] !== undefined);
-}
-
 /** A text that equal values share. */
 function fingerprint(value: Value | undefined, budget: Budget): string {
   budget.step(typeof value === "string" ? 20 + (value.length >> 2) : 20);
@@ -41,17 +37,18 @@ function fromMap(object: JsonObject, values: Schema | undefined): Mapping {
     const value = own(object, key);
     return value === undefined ? undefined : fromJson(value, values);
   };
-  return new LazyMap(() => presentKeys(object), read);
+  return new LazyMap(() => Object.keys(object).filter((key) => object[key] !== undefined), read);
 }
 
-/** Undeclared fields, which the checker lets no expression name, still count when objects are compared. */
+/** A null field is absent. Undeclared ones, which no expression can name, still count when objects are compared. */
 function fromObject(object: JsonObject, { properties }: Schema): Mapping {
   const read = (field: string): Value | undefined => {
     const property = unescapeName(field);
     const value = own(object, property);
-    return value === undefined ? undefined : fromJson(value, own(properties, property));
+    return value == null ? undefined : fromJson(value, own(properties, property));
   };
-  return new LazyMap(() => presentKeys(object).map(escapeName), read, "object");
+  const list = (): string[] => Object.keys(object).flatMap((key) => (object[key] == null ? [] : escapeName(key)));
+  return new LazyMap(list, read, "object");
 }
 
 function fromBase64(text: string): Uint8Array {

@@ -87,7 +87,8 @@ class Estimator {
         const operand = this.of(node.operand, scope);
         const cost = operand.cost + this.of(node.key, scope).cost + 1;
         if (node.type.name === "optional_type") return { cost };
-        return { cost, path: below(operand, node.operand.type.name === "list" ? "@items" : "@values") };
+        const path = below(operand, node.operand.type.name === "list" ? "@items" : "@values");
+        return { cost, path, size: operand.itemSize };
       }
       case "logic":
         return { cost: total(node.operands.map((operand) => this.of(operand, scope))) };

@@ -6,7 +6,7 @@ import { decodeUtf8, printDouble } from "./conversions.ts";
 import { printDuration, printTimestamp } from "./time.ts";
 
 const CLAUSE = /%(?:\.(\d*))?(.?)/gs;
-const MOST_PRECISION = 100;
+const MOST_PRECISION = 99;
 const STEPS_PER_VALUE = 100;
 
 /** The types that each verb takes, and how it refuses the others. */
@@ -61,6 +61,13 @@ function printValue(value: Value, budget: Budget): string {
   );
 }
 
+/** Go rounds an exact half to even, and `toFixed` away from zero. */
+function fixed(number: number, digits: number): string {
+  const longer = number.toFixed(digits + 1);
+  const isHalf = Number.isInteger(number * 2 ** (digits + 1)) && /[02468]\.?5$/.test(longer);
+  return isHalf ? longer.replace(/\.?5$/, "") : number.toFixed(digits);
+}
+
 function printReal(value: Value, verb: string, digits: number): string {
   if (typeof value === "string" && !/^(?:NaN|-?Infinity)$/.test(value))
     fail(`error during formatting: ${VERBS[verb]?.[1]}, was given string`);
@@ -68,7 +75,7 @@ function printReal(value: Value, verb: string, digits: number): string {
   if (!Number.isFinite(number)) return String(number).replace("Infinity", "∞");
   if (verb === "f") {
     // Past 1e21 there is no fixed notation, and a bigint has the digits.
-    const plain = Math.abs(number) < 1e21 ? number.toFixed(digits) : `${BigInt(number)}${(0).toFixed(digits).slice(1)}`;
+    const plain = Math.abs(number) < 1e21 ? fixed(number, digits) : `${BigInt(number)}${(0).toFixed(digits).slice(1)}`;
     return plain.replace(/\d+/, (units) => units.replace(/\B(?=(?:\d{3})+$)/g, ","));
   }
   const [mantissa, exponent = ""] = number.toExponential(6).split("e");
@@ -76,7 +83,7 @@ function printReal(value: Value, verb: string, digits: number): string {
     .slice(1)
     .padStart(2, "0")
     .replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹".charAt(Number(digit)));
-  return `${mantissa}\u202f×\u202f10${exponent.startsWith("-") ? "⁻" : ""}${raised}`;
+  return `${mantissa}×10${exponent.startsWith("-") ? "⁻" : ""}${raised}`;
 }
 
 function printClause(value: Value, verb: string, digits: number, budget: Budget): string {

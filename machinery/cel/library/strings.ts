@@ -27,7 +27,7 @@ function search(name: "indexOf" | "lastIndexOf"): Overload[] {
   const find = (text: string, part: string, from: bigint | undefined, budget: Budget): bigint => {
     // The engine searches backwards naively.
     if (name === "lastIndexOf") budget.step((text.length * part.length) / 16);
-    if (from !== undefined && from > codePoints(text).length) return part ? -1n : pointAt(text, text.length);
+    if (from !== undefined && from >= codePoints(text).length) return part ? -1n : from;
     return pointAt(text, text[name](part, from === undefined ? undefined : unitAt(text, from)));
   };
   return [

@@ -3,7 +3,7 @@ import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { func, method, type Overload } from "../overloads.ts";
 import { INT, STRING } from "../types.ts";
-import { type Boxed, checkedInt, DURATION, TIMESTAMP } from "../values.ts";
+import { Boxed, checkedInt, DURATION, TIMESTAMP } from "../values.ts";
 
 type Nanos = Boxed<bigint>;
 
@@ -47,9 +47,23 @@ function duration(nanos: bigint): Nanos {
   return DURATION.of(checkedInt(nanos));
 }
 
-function timestamp(nanos: bigint): Nanos {
+/** A timestamp prints with the offset that it was written with. Nothing else depends on that. */
+class Moment extends Boxed<bigint> {
+  readonly zone: string;
+
+  constructor(nanos: bigint, zone: string) {
+    super(TIMESTAMP, nanos);
+    this.zone = zone;
+  }
+}
+
+function zoneOf(moment: Nanos): string {
+  return moment instanceof Moment && !moment.zone.endsWith("00:00") ? moment.zone : "Z";
+}
+
+function timestamp(nanos: bigint, zone = "Z"): Nanos {
   const seconds = floorDivide(nanos, SECOND);
-  return seconds >= FIRST_SECOND && seconds <= LAST_SECOND ? TIMESTAMP.of(nanos) : fail("timestamp overflow");
+  return seconds >= FIRST_SECOND && seconds <= LAST_SECOND ? new Moment(nanos, zone) : fail("timestamp overflow");
 }
 
 function goDuration(text: string): bigint | undefined {
@@ -83,16 +97,18 @@ export function parseTimestamp(text: string): Nanos {
   // A day past the end of its month rolls over, and so prints differently.
   if (Number.isNaN(milliseconds) || !new Date(date).toJSON()?.startsWith(date))
     fail("type conversion error from 'string' to 'google.protobuf.Timestamp'");
-  return timestamp(BigInt(milliseconds) * MILLISECOND + BigInt(fraction.slice(0, 9).padEnd(9, "0")));
+  return timestamp(BigInt(milliseconds) * MILLISECOND + BigInt(fraction.slice(0, 9).padEnd(9, "0")), zone);
 }
 
 function printFraction(nanos: bigint): string {
   return nanos ? `.${String(nanos).padStart(9, "0").replace(/0+$/, "")}` : "";
 }
 
-export function printTimestamp({ value }: Nanos): string {
-  const seconds = floorDivide(value, SECOND);
-  return `${new Date(Number(seconds) * 1000).toISOString().slice(0, 19)}${printFraction(value - seconds * SECOND)}Z`;
+export function printTimestamp(moment: Nanos): string {
+  const seconds = floorDivide(moment.value, SECOND);
+  const zone = zoneOf(moment);
+  const local = new Date(Number(seconds) * 1000 - Date.parse(`1970-01-01T00:00:00${zone}`));
+  return local.toISOString().slice(0, -5) + printFraction(moment.value - seconds * SECOND) + zone;
 }
 
 export function printDuration({ value }: Nanos): string {
@@ -153,11 +169,11 @@ export function time(): Overload[] {
     func("string", [TIMESTAMP], STRING, printTimestamp, slow),
     func("string", [DURATION], STRING, printDuration, slow),
     func("_+_", [DURATION, DURATION], DURATION, (a, b) => duration(a.value + b.value)),
-    func("_+_", [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => timestamp(a.value + b.value)),
-    func("_+_", [DURATION, TIMESTAMP], TIMESTAMP, (a, b) => timestamp(a.value + b.value)),
+    func("_+_", [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => timestamp(a.value + b.value, zoneOf(a))),
+    func("_+_", [DURATION, TIMESTAMP], TIMESTAMP, (a, b) => timestamp(a.value + b.value, zoneOf(b))),
     func("_-_", [DURATION, DURATION], DURATION, (a, b) => duration(a.value - b.value)),
     func("_-_", [TIMESTAMP, TIMESTAMP], DURATION, (a, b) => duration(a.value - b.value)),
-    func("_-_", [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => timestamp(a.value - b.value)),
+    func("_-_", [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => timestamp(a.value - b.value, zoneOf(a))),
     method("getHours", [DURATION], INT, ({ value }) => value / HOUR),
     method("getMinutes", [DURATION], INT, ({ value }) => value / (60n * SECOND)),
     method("getSeconds", [DURATION], INT, ({ value }) => value / SECOND),

@@ -51,7 +51,7 @@ function longestString({ format = "", maxLength, enum: choices }: Schema): numbe
 const greatest = new WeakMap<Schema, number>();
 
 function greatestSize(schema: Schema): number {
-  if (schema["x-kubernetes-int-or-string"]) return LARGEST_CONTENT;
+  if (schema["x-kubernetes-int-or-string"]) return longestString({ maxLength: schema.maxLength });
   if (schema.type === "string") return longestString(schema);
   if (schema.items) return bound(schema.maxItems) ?? Math.floor(LARGEST_CONTENT / (shortestJson(schema.items) + 1));
   const values = valuesSchema(schema);
