@@ -1,9 +1,14 @@
 import type { Resource } from "../machinery/resource.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
 import { resources as apps } from "./apps/index.ts";
+import { resources as autoscaling } from "./autoscaling/index.ts";
 import { resources as coordination } from "./coordination/index.ts";
 import { resources as core } from "./core/index.ts";
+import { resources as discovery } from "./discovery/index.ts";
 import { resources as events } from "./events/index.ts";
+import { resources as networking } from "./networking/index.ts";
+import { resources as policy } from "./policy/index.ts";
+import { resources as scheduling } from "./scheduling/index.ts";
 
 /** Discovery's order, by which kubectl settles a name that two groups share. Others follow these. */
 const GROUP_ORDER = [
@@ -36,6 +41,15 @@ function rank({ group }: Resource): number {
 }
 
 /** Each group lists its preferred version first. */
-export const builtinResources: Resource[] = [...apiextensions, ...apps, ...coordination, ...core, ...events].sort(
-  (a, b) => rank(a) - rank(b),
-);
+export const builtinResources: Resource[] = [
+  ...apiextensions,
+  ...apps,
+  ...autoscaling,
+  ...coordination,
+  ...core,
+  ...discovery,
+  ...events,
+  ...networking,
+  ...policy,
+  ...scheduling,
+].sort((a, b) => rank(a) - rank(b));

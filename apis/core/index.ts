@@ -1,8 +1,26 @@
 import type { Resource } from "../../machinery/resource.ts";
+import { componentStatuses } from "./component-statuses.ts";
 import { configMaps } from "./config-maps.ts";
+import { endpoints } from "./endpoints.ts";
 import { events } from "./events.ts";
+import { limitRanges } from "./limit-ranges.ts";
 import { namespaces } from "./namespaces.ts";
+import { nodes } from "./nodes.ts";
+import { resourceQuotas } from "./resource-quotas.ts";
 import { secrets } from "./secrets.ts";
 import { serviceAccounts } from "./service-accounts.ts";
+import { services } from "./services.ts";
 
-export const resources: Resource[] = [configMaps, events, namespaces, secrets, serviceAccounts];
+export const resources: Resource[] = [
+  componentStatuses,
+  configMaps,
+  endpoints,
+  events,
+  limitRanges,
+  namespaces,
+  nodes,
+  resourceQuotas,
+  secrets,
+  serviceAccounts,
+  services,
+];

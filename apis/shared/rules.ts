@@ -1,7 +1,6 @@
 import {
   duplicate,
   type FieldError,
-  type FieldErrors,
   invalid,
   matches,
   oneOf,
@@ -14,11 +13,11 @@ import { patternRule } from "../../machinery/names.ts";
 export const PROTOCOLS: readonly string[] = ["SCTP", "TCP", "UDP"];
 
 /** Validates every item of a list, each under its own index. */
-export function* each<T>(
+export function* each<T, Finding = FieldError>(
   items: readonly T[] | null | undefined,
   field: string,
-  validate: (item: T, field: string, index: number) => FieldErrors,
-): FieldErrors {
+  validate: (item: T, field: string, index: number) => Iterable<Finding>,
+): Iterable<Finding> {
   for (const [i, item] of (items ?? []).entries()) yield* validate(item, `${field}[${i}]`, i);
 }
 
@@ -74,3 +73,12 @@ export const configKey: TextRule = (text) => {
   if (text === "." || text === "..") return [`must not be '${text}'`];
   return text.startsWith("..") ? [...keyCharacters(text), "must not start with '..'"] : keyCharacters(text);
 };
+
+/** Holds every text of a list to one rule. */
+export function eachMatches(
+  texts: readonly string[] | null | undefined,
+  rule: TextRule,
+  field: string,
+): Iterable<FieldError> {
+  return each(texts, field, (text, at) => matches(text, rule, at));
+}

@@ -19,11 +19,16 @@ function isNative(name: string): boolean {
   return !name.includes("/") || name.includes("kubernetes.io/");
 }
 
-function isExtended(name: string): boolean {
+export function isExtended(name: string): boolean {
   return !isNative(name) && !name.startsWith("requests.") && !qualifiedName(`requests.${name}`).length;
 }
 
-const containerResourceName = text((name) => {
+/** Whether a request for it may be less than the limit. */
+export function mayOvercommit(name: string): boolean {
+  return isNative(name) && !isHugePages(name);
+}
+
+export const containerResourceName: Rule<string> = text((name) => {
   if (isPodLevel(name) || name === "ephemeral-storage") return qualifiedName(name);
   if (!name.includes("/")) return [...qualifiedName(name), "must be a standard resource for containers"];
   return isNative(name) || isExtended(name) ? qualifiedName(name) : ["doesn't follow extended resource name standard"];
@@ -60,14 +65,13 @@ export function* validateRequirements(
   yield* validateList(requests, nameRule, `${field}.requests`);
   for (const [name, request] of Object.entries(requests)) {
     const limit = own(limits, name);
-    const mayOvercommit = isNative(name) && !isHugePages(name);
     if (limit === undefined) {
-      if (!mayOvercommit) yield required(`${field}.limits`, "Limit must be set for non overcommitable resources");
-    } else if (mayOvercommit ? compareQuantities(request, limit) > 0 : compareQuantities(request, limit) !== 0) {
+      if (!mayOvercommit(name)) yield required(`${field}.limits`, "Limit must be set for non overcommitable resources");
+    } else if (mayOvercommit(name) ? compareQuantities(request, limit) > 0 : compareQuantities(request, limit) !== 0) {
       yield invalid(
         `${field}.requests`,
         request,
-        `must be ${mayOvercommit ? "less than or " : ""}equal to ${name} limit of ${limit}`,
+        `must be ${mayOvercommit(name) ? "less than or " : ""}equal to ${name} limit of ${limit}`,
       );
     }
   }

@@ -1,0 +1,28 @@
+import { column } from "../../machinery/columns.ts";
+import { defineResource } from "../define.ts";
+import type { ComponentCondition, ComponentStatus } from "../generated/core.v1.ts";
+
+function health({ conditions }: ComponentStatus): ComponentCondition | undefined {
+  return conditions?.find(({ type }) => type === "Healthy");
+}
+
+function describe(component: ComponentStatus): string {
+  const condition = health(component);
+  if (!condition) return "Unknown";
+  return condition.status === "True" ? "Healthy" : "Unhealthy";
+}
+
+export const componentStatuses = defineResource<ComponentStatus>({
+  group: "",
+  kind: "ComponentStatus",
+  names: { plural: "componentstatuses", short: ["cs"] },
+  scope: "Cluster",
+  verbs: ["get", "list"],
+  deprecation: "v1 ComponentStatus is deprecated in v1.19+",
+
+  columns: [
+    column("Status", describe),
+    column("Message", (component) => health(component)?.message ?? ""),
+    column("Error", (component) => health(component)?.error ?? ""),
+  ],
+});

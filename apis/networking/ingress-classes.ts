@@ -1,0 +1,70 @@
+import { age, column } from "../../machinery/columns.ts";
+import {
+  disallowed,
+  type FieldErrors,
+  immutable,
+  required,
+  type TextRule,
+  tooLong,
+} from "../../machinery/field-errors.ts";
+import { dnsLabel, dnsSubdomain } from "../../machinery/names.ts";
+import { qualified } from "../../machinery/object.ts";
+import { defineResource } from "../define.ts";
+import type { IngressClass, IngressClassParametersReference } from "../generated/networking.v1.ts";
+import { NONE } from "../shared/columns.ts";
+import { among, filled, text } from "../shared/combinators.ts";
+import { typedReference } from "./references.ts";
+
+const LONGEST_CONTROLLER = 250;
+
+const domainPrefixedPath: TextRule = (name) => {
+  const [, domain, path] = /^([^/]+)\/(.+)$/s.exec(name) ?? [];
+  if (!domain || !path) return ['must be a domain-prefixed path (such as "acme.io/foo")'];
+  return [...dnsSubdomain(domain), ...(/^[\w/\-.~%!$&'()*+,;=:]+$/.test(path) ? [] : ["must end in a valid URL path"])];
+};
+
+function* validateParameters(parameters: IngressClassParametersReference, field: string): FieldErrors {
+  const { scope, namespace } = parameters;
+  const at = `${field}.namespace`;
+  yield* typedReference(parameters, field);
+  yield* among("Cluster", "Namespace")(scope ?? "", `${field}.scope`);
+  if (scope === "Cluster" && namespace !== undefined) yield disallowed(at, "`parameters.scope` is set to 'Cluster'");
+  if (scope !== "Namespace") return;
+  yield* namespace === undefined
+    ? [required(at, "`parameters.scope` is set to 'Namespace'")]
+    : text(dnsLabel)(namespace, at);
+}
+
+function* validate({ spec: { controller = "", parameters } }: IngressClass): FieldErrors {
+  if (controller.length > LONGEST_CONTROLLER) yield tooLong("spec.controller", LONGEST_CONTROLLER);
+  yield* filled(text(domainPrefixedPath))(controller, "spec.controller");
+  if (parameters) yield* validateParameters(parameters, "spec.parameters");
+}
+
+function defaults(ingressClass: IngressClass): IngressClass {
+  const { controller, parameters } = ingressClass.spec;
+  return {
+    ...ingressClass,
+    spec: { controller, parameters: parameters && { ...parameters, scope: parameters.scope ?? "Cluster" } },
+  };
+}
+
+export const ingressClasses = defineResource<IngressClass>({
+  group: "networking.k8s.io",
+  kind: "IngressClass",
+  names: { plural: "ingressclasses" },
+  scope: "Cluster",
+
+  defaults,
+  validate,
+  validateUpdate: (next, previous) => immutable(next.spec.controller, previous.spec.controller, "spec.controller"),
+  generationOf: ({ spec }) => spec,
+
+  columns: [
+    column("Controller", ({ spec }) => spec.controller ?? ""),
+    column("Parameters", ({ spec: { parameters } }) =>
+      parameters ? `${qualified(parameters.kind, parameters.apiGroup ?? "")}/${parameters.name}` : NONE,
+    ),
+    age,
+  ],
+});
