@@ -2,6 +2,7 @@ import type { Resource } from "../machinery/resource.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
 import { resources as apps } from "./apps/index.ts";
 import { resources as autoscaling } from "./autoscaling/index.ts";
+import { resources as batch } from "./batch/index.ts";
 import { resources as coordination } from "./coordination/index.ts";
 import { resources as core } from "./core/index.ts";
 import { resources as discovery } from "./discovery/index.ts";
@@ -45,6 +46,7 @@ export const builtinResources: Resource[] = [
   ...apiextensions,
   ...apps,
   ...autoscaling,
+  ...batch,
   ...coordination,
   ...core,
   ...discovery,

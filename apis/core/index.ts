@@ -6,6 +6,9 @@ import { events } from "./events.ts";
 import { limitRanges } from "./limit-ranges.ts";
 import { namespaces } from "./namespaces.ts";
 import { nodes } from "./nodes.ts";
+import { podTemplates } from "./pod-templates.ts";
+import { bindings, pods } from "./pods.ts";
+import { replicationControllers } from "./replication-controllers.ts";
 import { resourceQuotas } from "./resource-quotas.ts";
 import { secrets } from "./secrets.ts";
 import { serviceAccounts } from "./service-accounts.ts";
@@ -13,6 +16,7 @@ import { services } from "./services.ts";
 
 export const resources: Resource[] = [
   componentStatuses,
+  bindings,
   configMaps,
   endpoints,
   events,
@@ -20,6 +24,9 @@ export const resources: Resource[] = [
   namespaces,
   nodes,
   resourceQuotas,
+  pods,
+  podTemplates,
+  replicationControllers,
   secrets,
   serviceAccounts,
   services,
