@@ -12,6 +12,7 @@ const LARGEST_BINARY = (2n ** 63n - 1n) * NANOS_PER_UNIT;
 
 /** Amounts saturate at this many digits of nanos, so that `1e999999999` costs no more than `1e400`. */
 const MOST_DIGITS = 400;
+const SATURATED = 10n ** BigInt(MOST_DIGITS);
 /** Digits below a nano that can still matter after multiplying by 2^60. */
 const GUARD_DIGITS = 60;
 
@@ -45,7 +46,7 @@ function nanosOf({ digits, exponent, kibis }: Literal): bigint {
   if (!significant) return 0n;
   const shift = exponent + 9;
   const wholeLength = significant.length + shift;
-  if (wholeLength > MOST_DIGITS) return 10n ** BigInt(MOST_DIGITS);
+  if (wholeLength > MOST_DIGITS) return SATURATED;
   if (wholeLength <= -GUARD_DIGITS) return 1n;
   const factor = 1024n ** BigInt(kibis);
   if (shift >= 0) return BigInt(significant) * 10n ** BigInt(shift) * factor;
@@ -101,8 +102,9 @@ function keepsSpelling({ digits, fractionLength, exponent, kibis }: Literal): bo
 export function canonicalQuantity(text: string): string | undefined {
   const literal = readLiteral(text);
   if (!literal) return undefined;
-  const isKept = keepsSpelling(literal) || (literal.exponent > MOST_DIGITS && /[1-9]/.test(literal.digits));
-  return isKept ? text : printQuantity(quantityOf(literal));
+  if (keepsSpelling(literal)) return text;
+  const quantity = quantityOf(literal);
+  return quantity.nanos === SATURATED || quantity.nanos === -SATURATED ? text : printQuantity(quantity);
 }
 
 /** -1, 0 or 1. For fields of conformed objects: text that is no quantity counts as zero. */

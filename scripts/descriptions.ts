@@ -53,7 +53,7 @@ function modelComments(name: string, groups: readonly string[]): Map<string, str
 function choose(fromClient: string | undefined, fromModels: string | undefined): string | undefined {
   const client = fromClient?.replace(/\\(["'\\])/g, "$1");
   const models = fromModels?.replace(/\\([*/])/g, "$1");
-  return !client || comparable(client) === comparable(models ?? "") ? models : client;
+  return !client || client.replace(/\s/g, "") === models?.replace(/\s/g, "") ? models : client;
 }
 
 function fieldNames(name: string): string[] {

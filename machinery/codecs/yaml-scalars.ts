@@ -1,4 +1,7 @@
+import { base64Decode } from "@bufbuild/protobuf/wire";
 import type { Json } from "../json.ts";
+import { canonicalBase64 } from "./base64.ts";
+import { invalidYaml } from "./yaml-events.ts";
 
 const NULL = /^(?:~|null|Null|NULL|)$/;
 const TRUE = /^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
@@ -28,4 +31,19 @@ function readNumber(text: string): number | bigint | undefined {
     return Number.isSafeInteger(Number(integer)) || BigInt.asIntN(64, integer) !== integer ? Number(integer) : integer;
   }
   return FLOAT.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : undefined;
+}
+
+/** A tag that Kubernetes does not know makes text. */
+export function readTaggedScalar(tag: string, text: string): Json {
+  if (tag === "!!binary") {
+    const base64 = canonicalBase64(text);
+    if (base64 === undefined) throw invalidYaml("!!binary value contains invalid base64 data");
+    return new TextDecoder().decode(base64Decode(base64));
+  }
+  if (!["!!null", "!!bool", "!!int", "!!float"].includes(tag)) return text;
+  const value = readPlainScalar(text);
+  const actual = value === null ? "!!null" : typeof value === "boolean" ? "!!bool" : "!!float";
+  const isInteger = typeof value === "bigint" || Number.isInteger(value);
+  if (typeof value !== "string" && (tag === actual || (tag === "!!int" && isInteger))) return value;
+  throw invalidYaml(`cannot decode \`${text.slice(0, 64)}\` as a ${tag}`);
 }

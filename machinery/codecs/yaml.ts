@@ -1,4 +1,3 @@
-import { base64Decode } from "@bufbuild/protobuf/wire";
 import {
   defineScalarTag,
   dump,
@@ -7,17 +6,15 @@ import {
   FAILSAFE_SCHEMA,
   getScalarValue,
   NOT_RESOLVED,
-  parseEvents,
   SCALAR_STYLE,
   type ScalarEvent,
-  YAMLException,
 } from "js-yaml";
 import { isObject, type Json, type JsonObject, put } from "../json.ts";
-import { badRequest, StatusError } from "../status.ts";
-import { canonicalBase64 } from "./base64.ts";
-import { checkTree, decodeJson, MOST_DUPLICATES, MOST_NESTING, tooDeep, withoutBom } from "./json.ts";
+import { StatusError } from "../status.ts";
+import { checkTree, decodeJson, MOST_DUPLICATES, withoutBom } from "./json.ts";
 import { printPath } from "./path.ts";
-import { readPlainScalar } from "./yaml-scalars.ts";
+import { invalidYaml, type ParsedYaml, parseYaml } from "./yaml-events.ts";
+import { readPlainScalar, readTaggedScalar } from "./yaml-scalars.ts";
 
 /** What aliases and merges may add to a document, in characters of the JSON that they stand for. */
 const MOST_EXPANSION = 3 * 1024 * 1024;
@@ -38,7 +35,7 @@ export function decodeYaml(text: string, onDuplicate?: (path: string) => void): 
       if (!(error instanceof StatusError)) throw error;
     }
   }
-  const value = new Reader(source, onDuplicate).firstDocument();
+  const value = new Reader(parseYaml(source), onDuplicate).firstDocument();
   checkTree(value);
   return value;
 }
@@ -55,20 +52,6 @@ export function encodeYaml(value: unknown): string {
   return dump(value, { schema, sortKeys: true, seqNoIndent: true, noRefs: true, lineWidth: -1, quoteStyle: "double" });
 }
 
-function invalid(cause: string): StatusError {
-  return badRequest(`error converting YAML to JSON: yaml: ${cause}`);
-}
-
-function parse(source: string): Event[] {
-  try {
-    // The parser counts scalars as levels too.
-    return parseEvents(source, { maxDepth: MOST_NESTING + 2 });
-  } catch (error) {
-    if (!(error instanceof YAMLException) || error.reason.includes("maxDepth")) throw tooDeep();
-    throw invalid(error.mark ? `line ${error.mark.line + 1}: ${error.reason}` : error.reason);
-  }
-}
-
 /** Builds values from the parser's events. An alias shares its anchor's value, and is charged that value's size. */
 class Reader {
   readonly #source: string;
@@ -81,9 +64,9 @@ class Reader {
   #expansion = 0;
   #duplicates = 0;
 
-  constructor(source: string, onDuplicate: ((path: string) => void) | undefined) {
+  constructor({ source, events }: ParsedYaml, onDuplicate: ((path: string) => void) | undefined) {
     this.#source = source;
-    this.#events = parse(source);
+    this.#events = events;
     this.#onDuplicate = onDuplicate;
   }
 
@@ -106,7 +89,7 @@ class Reader {
 
   #node(): Json {
     const event = this.#events[this.#position++];
-    if (!event || !("anchorStart" in event)) throw invalid("a value is missing");
+    if (!event || !("anchorStart" in event)) throw invalidYaml("a value is missing");
     const anchor = event.anchorStart < 0 ? "" : this.#source.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) return this.#alias(anchor);
 
@@ -125,8 +108,8 @@ class Reader {
 
   #alias(name: string): Json {
     const anchor = this.#anchors.get(name);
-    if (!anchor) throw invalid(`unknown anchor '${name}' referenced`);
-    if (anchor === "open") throw invalid(`anchor '${name}' value contains itself`);
+    if (!anchor) throw invalidYaml(`unknown anchor '${name}' referenced`);
+    if (anchor === "open") throw invalidYaml(`anchor '${name}' value contains itself`);
     this.#size += anchor.size;
     this.#expand(anchor.size);
     return anchor.value;
@@ -134,14 +117,14 @@ class Reader {
 
   #expand(size: number): void {
     this.#expansion += size;
-    if (this.#expansion > MOST_EXPANSION) throw invalid("document contains excessive aliasing");
+    if (this.#expansion > MOST_EXPANSION) throw invalidYaml("document contains excessive aliasing");
   }
 
   #scalar(event: ScalarEvent): Json {
     const text = getScalarValue(this.#source, event);
     this.#size += text.length;
     if (event.tagStart < 0) return event.style === SCALAR_STYLE.PLAIN ? readPlainScalar(text) : text;
-    return readTagged(this.#source.slice(event.tagStart, event.tagEnd), text);
+    return readTaggedScalar(this.#source.slice(event.tagStart, event.tagEnd), text);
   }
 
   #list(): Json[] {
@@ -178,7 +161,7 @@ class Reader {
   /** As in Kubernetes, a merge also replaces the keys written before it. Among its sources, the first wins. */
   #merge(map: JsonObject, sources: Json): void {
     for (const source of Array.isArray(sources) ? sources.toReversed() : [sources]) {
-      if (!isObject(source)) throw invalid("map merge requires map or sequence of maps as the value");
+      if (!isObject(source)) throw invalidYaml("map merge requires map or sequence of maps as the value");
       const entries = Object.entries(source);
       this.#expand(entries.length * VALUE_OVERHEAD);
       for (const [key, value] of entries) put(map, key, value);
@@ -187,20 +170,6 @@ class Reader {
 }
 
 function keyOf(value: Json): string {
-  if (typeof value === "object") throw invalid("a map key must be a string, a number or a boolean");
+  if (typeof value === "object") throw invalidYaml("a map key must be a string, a number or a boolean");
   return String(value);
-}
-
-function readTagged(tag: string, text: string): Json {
-  if (tag === "!!binary") {
-    const base64 = canonicalBase64(text);
-    if (base64 === undefined) throw invalid("!!binary value contains invalid base64 data");
-    return new TextDecoder().decode(base64Decode(base64));
-  }
-  if (!["!!null", "!!bool", "!!int", "!!float"].includes(tag)) return text;
-  const value = readPlainScalar(text);
-  const actual = value === null ? "!!null" : typeof value === "boolean" ? "!!bool" : "!!float";
-  const isInteger = typeof value === "bigint" || Number.isInteger(value);
-  if (typeof value !== "string" && (tag === actual || (tag === "!!int" && isInteger))) return value;
-  throw invalid(`cannot decode \`${text.slice(0, 64)}\` as a ${tag}`);
 }

@@ -1,0 +1,37 @@
+import { type Event, parseEvents, YAMLException } from "js-yaml";
+import { badRequest, type StatusError } from "../status.ts";
+import { MOST_NESTING, tooDeep } from "./json.ts";
+
+/** Events, and the text that they point into. */
+export type ParsedYaml = { readonly source: string; readonly events: Event[] };
+
+/** How many characters may be parsed again after indenting a line, and the least that one attempt is charged. */
+const MOST_REPARSED = 4 * 1024 * 1024;
+const ATTEMPT_COST = 2048;
+
+export function invalidYaml(cause: string): StatusError {
+  return badRequest(`error converting YAML to JSON: yaml: ${cause}`);
+}
+
+/**
+ * YAML wants the lines inside brackets and quotes indented past their key. Kubernetes does not, and manifests often
+ * close a bracket under the key. Indentation means nothing there, so such a line gets some more.
+ */
+export function parseYaml(text: string): ParsedYaml {
+  let source = text;
+  for (let reparsed = 0; ; reparsed += Math.max(source.length, ATTEMPT_COST)) {
+    try {
+      // The parser counts scalars as levels too.
+      return { source, events: parseEvents(source, { maxDepth: MOST_NESTING + 2 }) };
+    } catch (error) {
+      if (error instanceof RangeError) throw tooDeep();
+      if (!(error instanceof YAMLException) || !error.mark) throw error;
+      if (error.reason.includes("maxDepth")) throw tooDeep();
+      const { line, column, position } = error.mark;
+      if (error.reason !== "deficient indentation" || reparsed > MOST_REPARSED)
+        throw invalidYaml(`line ${line + 1}: ${error.reason}`);
+      const start = position - column;
+      source = source.slice(0, start) + " ".repeat(column + 8) + source.slice(start);
+    }
+  }
+}
