@@ -59,7 +59,7 @@ export function compare(before: Json | undefined, after: Json | undefined, schem
     return REWRITTEN;
   }
   const changedType = before !== null && after !== null && isObject(before) !== isObject(after);
-  return changedType ? { ...parts, written: union(parts.written, MEMBER) } : parts;
+  return changedType ? { ...parts, written: union([parts.written, MEMBER]) } : parts;
 }
 
 function gather(parts: readonly (readonly [step: string, changes: Changes])[]): Changes {

@@ -4,7 +4,7 @@ import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
 import { deepEqual, isObject, type Json } from "../json.ts";
 import { byteLength } from "../metadata.ts";
 import { badRequest, hasReason } from "../status.ts";
-import { assemble, type FieldNode, type FieldSet, hasChildren, union } from "./field-set.ts";
+import { type FieldNode, type FieldSet, hasChildren, MEMBER, union } from "./field-set.ts";
 import { printAsGo } from "./topology.ts";
 
 /** An entry of `managedFields` that is known to be well formed. */
@@ -58,13 +58,11 @@ function parseOwner(entry: ManagedFieldsEntry): Owner {
 
 function parseFields(node: Json | undefined): FieldSet {
   if (node !== null && !isObject(node)) throw badRequest("a set of fields must be an object");
-  const children = new Map<string, FieldNode>();
-  for (const [key, value] of Object.entries(node ?? {})) {
+  const children = Object.entries(node ?? {}).flatMap(([key, value]) => {
     const step = key === "." ? undefined : parseStep(key);
-    const child = step && union(children.get(step), parseFields(value));
-    if (step && child) children.set(step, child);
-  }
-  return assemble(!children.size || node?.["."] !== undefined, [...children]);
+    return step ? [{ [step]: parseFields(value) ?? MEMBER }] : [];
+  });
+  return union(!children.length || node?.["."] !== undefined ? [MEMBER, ...children] : children);
 }
 
 /** Gives a step its one spelling. Kinds of step that a later Kubernetes may add are skipped. */
@@ -92,19 +90,20 @@ export function capUpdaters(owners: readonly Owner[]): readonly Owner[] {
   let excess = updaters.length - MOST_UPDATERS;
   if (excess <= 0) return owners;
 
-  const capped = new Map(owners.map((owner) => [identityOf(owner), owner]));
-  const oldest = new Map<string, Owner>();
+  const folding = new Map<string, Owner[]>();
   for (const updater of updaters.sort(by("time", "manager", "apiVersion", "subresource"))) {
-    const { apiVersion, time, fieldsV1 } = updater;
-    const ancient = { manager: "ancient-changes", operation: "Update", apiVersion, time };
-    const into = capped.get(identityOf(ancient)) ?? oldest.get(apiVersion);
-    if (!oldest.has(apiVersion)) oldest.set(apiVersion, updater);
-    else if (into && excess > 0 && identityOf(updater) !== identityOf(ancient)) {
-      capped.delete(identityOf(into));
-      capped.delete(identityOf(updater));
-      for (const folded of owning(ancient, union(into.fieldsV1, fieldsV1))) capped.set(identityOf(folded), folded);
-      excess--;
-    }
+    const older = folding.get(updater.apiVersion);
+    if (!older) folding.set(updater.apiVersion, [updater]);
+    else if (excess-- > 0) older.push(updater);
+  }
+
+  const capped = new Map(owners.map((owner) => [identityOf(owner), owner]));
+  for (const [apiVersion, oldest] of folding) {
+    if (oldest.length === 1) continue;
+    const ancient = { manager: "ancient-changes", operation: "Update", apiVersion, time: oldest.at(-1)?.time };
+    const fields = union([capped.get(identityOf(ancient)), ...oldest].map((owner) => owner?.fieldsV1));
+    for (const owner of oldest) capped.delete(identityOf(owner));
+    for (const owner of owning(ancient, fields)) capped.set(identityOf(owner), owner);
   }
   return [...capped.values()];
 }

@@ -15,7 +15,7 @@ export function isMember(set: FieldSet): boolean {
   return true;
 }
 
-export function stepsOf(set: FieldSet): string[] {
+function stepsOf(set: FieldSet): string[] {
   return set ? Object.keys(set).filter((step) => step !== ".") : [];
 }
 
@@ -45,11 +45,19 @@ export function mapChildren(
   return same ? node : assemble(member, branches);
 }
 
-export function union(a: FieldSet, b: FieldSet): FieldSet {
-  if (!a || !b || a === b) return a ?? b;
-  const branches: Branch[] = [];
-  for (const step of new Set([...stepsOf(a), ...stepsOf(b)])) branches.push([step, union(a[step], b[step]) ?? MEMBER]);
-  return assemble(isMember(a) || isMember(b), branches);
+export function union(sets: readonly FieldSet[]): FieldSet {
+  const nodes = sets.filter((set) => set !== undefined);
+  if (nodes.length <= 1) return nodes[0];
+  const children = new Map<string, FieldSet[]>();
+  for (const node of nodes) {
+    for (const step of stepsOf(node)) {
+      const namesakes = children.get(step);
+      if (namesakes) namesakes.push(node[step]);
+      else children.set(step, [node[step]]);
+    }
+  }
+  const branches = Array.from(children, ([step, namesakes]): Branch => [step, union(namesakes) ?? MEMBER]);
+  return assemble(nodes.some(isMember), branches);
 }
 
 export function intersection(a: FieldSet, b: FieldSet): FieldSet {

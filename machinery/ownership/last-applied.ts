@@ -28,7 +28,7 @@ export function appliedClientSide(live: KubeObject, { manager, apiVersion, schem
   if (!isObject(applied) || applied.apiVersion !== apiVersion) return undefined;
   for (const _ of typeErrors(applied, schema)) return undefined;
   const { written, removed } = compare(applied, live, schema);
-  return difference(claimedFields(applied, schema), union(written, removed));
+  return difference(claimedFields(applied, schema), union([written, removed]));
 }
 
 /** Keeps the annotation current where there is one, or drops it once it no longer fits. */

@@ -64,6 +64,7 @@ export async function prune(
     if (!converted) throw internalError(`the object cannot be converted from ${from} to ${to}`);
     return converted;
   };
+  const present = fieldsIn(whole);
   const applied = withEnclosingFields(fitToSchema(previous.fieldsV1, whole.schema), whole.schema);
 
   let kept: View = { ...whole, object: without(whole, applied) };
@@ -73,14 +74,14 @@ export async function prune(
     const view = version === previous.apiVersion ? whole : await viewIn(version, merged, writer);
     if (!view) continue;
     const sets = (byVersion.get(version) ?? []).map(({ fieldsV1 }) => fieldsV1 && fitToSchema(fieldsV1, view.schema));
-    const owned = withEnclosingFields(sets.reduce(union, undefined), view.schema);
-    const wanted = union(fieldsIn(await convert(kept, keptVersion, version)), owned);
-    kept = { ...view, object: without(view, difference(fieldsIn(view), wanted)) };
+    const owned = withEnclosingFields(union(sets), view.schema);
+    const wanted = union([fieldsIn(await convert(kept, keptVersion, version)), owned]);
+    kept = { ...view, object: without(view, difference(view === whole ? present : fieldsIn(view), wanted)) };
     keptVersion = version;
   }
 
   // Only what the applier itself held is removed; defaults and other unowned fields beside it stay.
-  const missing = difference(fieldsIn(whole), fieldsIn(await convert(kept, keptVersion, previous.apiVersion)));
+  const missing = difference(present, fieldsIn(await convert(kept, keptVersion, previous.apiVersion)));
   const pruned = { ...whole, object: without(whole, intersection(missing, applied)) };
   return (await convert(pruned, previous.apiVersion, writer.apiVersion)).object;
 }

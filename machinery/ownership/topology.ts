@@ -36,25 +36,28 @@ export function stepSchema(schema: Schema | undefined, step: string): Schema | u
   return step.startsWith("f:") ? fieldSchema(schema, step.slice(2)) : schema?.items;
 }
 
-/** An item's key fields, with the schema's defaults for those that it omits. */
-export function keyOf(item: JsonObject, schema: Schema | undefined): JsonObject {
-  const fields = (listKeys(schema) ?? []).map((name) => {
-    const value = own(item, name);
-    return [name, value === undefined ? own(schema?.items?.properties, name)?.default : value];
-  });
-  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
-}
+const PLAIN_TEXT = /^[\w./-]*$/;
 
 /** JSON as Go prints it, with sorted keys and HTML's characters escaped. Clients compare steps as text. */
 export function printAsGo(value: Json): string {
+  if (typeof value === "string" && PLAIN_TEXT.test(value)) return `"${value}"`;
   return fingerprint(value).replace(
     /[<>&\u2028\u2029]/g,
     (text) => `\\u${text.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
 
+/** A key field that the item omits takes the schema's default. This runs for every item of every write. */
 export function itemStep(item: Json, schema: Schema | undefined): string {
-  return isObject(item) && listKeys(schema)?.length ? `k:${printAsGo(keyOf(item, schema))}` : `v:${printAsGo(item)}`;
+  const keys = listKeys(schema);
+  if (!isObject(item) || !keys?.length) return `v:${printAsGo(item)}`;
+  let fields = "";
+  for (const name of keys.length > 1 ? keys.toSorted() : keys) {
+    const given = own(item, name);
+    const value = given === undefined ? own(schema?.items?.properties, name)?.default : given;
+    if (value !== undefined) fields += `${fields && ","}${printAsGo(name)}:${printAsGo(value)}`;
+  }
+  return `k:{${fields}}`;
 }
 
 /** A list's items by their step. Updates may store several under one key, which are then owned as one whole. */

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, printJson } from "../json.ts";
 import type { Schema } from "../schema/schema.ts";
 import { fieldSchema } from "../schema/walk.ts";
-import { describeStep, itemStep, keyOf, listKeys } from "./topology.ts";
+import { describeStep, itemStep, listKeys } from "./topology.ts";
 
 const EXPECTED = {
   object: "map",
@@ -59,6 +59,6 @@ function identityFault(item: Json, keys: readonly string[], schema: Schema): str
   if (!keys.length)
     return typeof item === "object" ? `without keys has an element that's a ${typeOf(item)} type` : undefined;
   if (!isObject(item)) return "with keys may not have non-map elements";
-  if (Object.keys(keyOf(item, schema)).length) return undefined;
+  if (itemStep(item, schema) !== "k:{}") return undefined;
   return `with keys has an element that omits all key fields ${printJson(keys)} (and doesn't have default values for any key fields)`;
 }

@@ -121,7 +121,7 @@ export async function ownersAfterUpdate(
   if (!entry.fieldsV1) return capUpdaters(remaining);
   const previous = remaining.find((owner) => identityOf(owner) === identityOf(entry));
   const others = remaining.filter((owner) => owner !== previous);
-  return capUpdaters([...others, ...owning(entry, union(entry.fieldsV1, previous?.fieldsV1))]);
+  return capUpdaters([...others, ...owning(entry, union([entry.fieldsV1, previous?.fieldsV1]))]);
 }
 
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, though not through a subresource. */

@@ -154,3 +154,13 @@ test("entries that differ only in their times count as the same", () => {
   expect(sameButForTimes([{ manager: "a" }], [{ manager: "b" }])).toBe(false);
   expect(sameButForTimes(undefined, [{ manager: "a" }])).toBe(false);
 });
+
+test("thousands of updaters fold into ten entries, and no field loses its owner", async () => {
+  const managedFields = Array.from({ length: 5000 }, (_, i) => {
+    const fieldsV1 = { [`f:${i}`]: {} };
+    return { manager: `m${i}`, operation: "Update", apiVersion: "v1", fieldsType: "FieldsV1", fieldsV1 };
+  });
+  const owned = fieldsByManager(await trackUpdate(thing(), withMetadata(thing(), { managedFields }), writer("editor")));
+  expect(Object.keys(owned)).toHaveLength(10);
+  expect(Object.keys(owned["ancient-changes"] ?? {})).toHaveLength(4991);
+});
