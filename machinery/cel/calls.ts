@@ -4,12 +4,11 @@ import { noOverload } from "./errors.ts";
 import { type Overload, scan } from "./overloads.ts";
 import type { Step } from "./steps.ts";
 import { DYN, type Type } from "./types.ts";
-import { costSize, isList, Mapping, OPTIONAL, typeName, type Value } from "./values.ts";
+import { costSize, isList, OPTIONAL, typeName, type Value } from "./values.ts";
 
 /** Even a checked argument may be a null, or data that has not passed its schema. */
 function admits(type: Type, value: Value): boolean {
   if (type.variable || type === DYN) return true;
-  if (type.name === "map") return value instanceof Mapping;
   if (typeName(value) !== type.name) return false;
   // As in Kubernetes, the first item speaks for a list.
   return !isList(value) || !value.length || admits(type.params[0] ?? DYN, value[0] ?? null);

@@ -48,7 +48,7 @@ function fromObject(object: JsonObject, { properties }: Schema): Mapping {
     return value == null ? undefined : fromJson(value, own(properties, property));
   };
   const list = (): string[] => Object.keys(object).flatMap((key) => (object[key] == null ? [] : escapeName(key)));
-  return new LazyMap(list, read, "object");
+  return new LazyMap(list, read);
 }
 
 function fromBase64(text: string): Uint8Array {

@@ -22,9 +22,8 @@ function isConstant(node: Checked): boolean {
 
 function lookUp(holder: Value, key: Value): Value | undefined {
   if (holder instanceof Mapping) return holder.get(key);
-  if (isList(holder))
-    return holder[Number(whole(key) ?? fail(`unsupported index value ${numeric(key) ?? typeName(key)} in list`))];
-  return typeof key === "string" ? undefined : noOverload();
+  if (!isList(holder)) return undefined;
+  return holder[Number(whole(key) ?? fail(`unsupported index type '${typeName(key)}' in list`))];
 }
 
 /** Reads a field or an item. Once an optional is met, absence is an empty optional and no longer an error. */
@@ -102,6 +101,7 @@ function planNode(node: Checked, scope: Scope): Step {
       return planAccess(plan(node.operand, scope), () => field, node.mode);
     }
     case "index":
+      if (node.key.kind === "literal" && node.key.value === null) fail("invalid qualifier type: null");
       return planAccess(plan(node.operand, scope), plan(node.key, scope), node.optional ? "optional" : "get");
     case "logic":
       return planLogic(planAll(node.operands, scope), node.operator === "||");

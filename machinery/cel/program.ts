@@ -47,7 +47,12 @@ function runner(step: Step, steps: number): Program["evaluate"] {
   return (bindings, budget) =>
     budget.meter(() => {
       budget.step(steps);
-      return step({ bindings, slots: [], budget });
+      try {
+        return step({ bindings, slots: [], budget });
+      } catch (error) {
+        // A chain of loops can wrap a value in more lists than the stack has room to compare or print.
+        throw error instanceof RangeError ? new EvaluationError("value is nested too deeply") : error;
+      }
     });
 }
 

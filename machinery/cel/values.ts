@@ -12,7 +12,6 @@ export interface List extends ReadonlyArray<Value> {
 
 /** A map or an object. */
 export abstract class Mapping {
-  readonly typeName: string = "map";
   abstract get(key: Value): Value | undefined;
   abstract keys(): List;
 
@@ -73,7 +72,7 @@ export function typeName(value: Value): string {
   }
   if (value === null) return "null_type";
   if (isList(value)) return "list";
-  if (value instanceof Mapping) return value.typeName;
+  if (value instanceof Mapping) return "map";
   return value instanceof Boxed ? value.kind.name : "bytes";
 }
 
@@ -124,17 +123,15 @@ export class BuiltMap extends Mapping {
 
 /** Fields that are computed when first read, and only once. */
 export class LazyMap extends Mapping {
-  override readonly typeName: string;
   readonly #list: () => readonly string[];
   readonly #read: (key: string) => Value | undefined;
   #keys: List | undefined;
   #known: Map<string, Value> | undefined;
 
-  constructor(list: () => readonly string[], read: (key: string) => Value | undefined, typeName = "map") {
+  constructor(list: () => readonly string[], read: (key: string) => Value | undefined) {
     super();
     this.#list = list;
     this.#read = read;
-    this.typeName = typeName;
   }
 
   get(key: Value): Value | undefined {
@@ -159,7 +156,7 @@ export function costSize(value: Value): number {
   if (typeof value === "string") return value.length;
   if (typeof value !== "object") return 1;
   if (isList(value) || value instanceof Uint8Array) return value.length;
-  if (value instanceof Mapping) return value.typeName === "map" ? value.keys().length : 1;
+  if (value instanceof Mapping) return value.keys().length;
   return OPTIONAL.has(value) ? costSize(value.value ?? null) : 1;
 }
 

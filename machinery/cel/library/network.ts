@@ -18,7 +18,7 @@ const NETWORK: Notation<Cidr> = {
   complain: (text) => `network address parse error during conversion from string: ${JSON.stringify(text)}`,
 };
 
-const STEPS = 300;
+const STEPS = 500;
 
 function isLinkLocalMulticast(ip: Ip): boolean {
   const [a, b = 0, c] = ip.toByteArray();

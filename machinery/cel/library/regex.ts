@@ -28,7 +28,7 @@ function findAll(text: string, source: string, most: bigint, budget: Budget): st
   const found: string[] = [];
   for (let end = -1; (most < 0 || found.length < most) && matcher.find(); end = matcher.end()) {
     // A search may read to the end of the text before it settles on a short match.
-    budget.step(100 + (text.length - matcher.end()) * (1 + pattern.programSize() / 8));
+    budget.step(100 + (text.length - matcher.end()) * (1 + pattern.programSize() / 2));
     // Go skips an empty match that touches the one before.
     if (matcher.end() !== end) found.push(text.slice(matcher.start(), matcher.end()));
   }

@@ -123,13 +123,20 @@ function* placesBelow({ schema, field, count, uncorrelated }: Place): Generator<
     };
 }
 
-function* checkPlace(place: Place, self: Schema, tally: Tally): FieldErrors {
+/** Tells whether all rules here and below are well formed. Kubernetes compiles a rule only then. */
+function* checkPlace(place: Place, self: Schema, tally: Tally): Generator<FieldError, boolean> {
+  let isWellFormed = true;
+  for (const below of placesBelow(place))
+    if (hasRules(below.schema) && !(yield* checkPlace(below, visible(below.schema), tally))) isWellFormed = false;
+
   const field = `${place.field}.x-kubernetes-validations`;
   const rules = place.schema["x-kubernetes-validations"] ?? [];
   const malformed = rules.flatMap((rule, i) => [...checkForm(rule, place.schema, `${field}[${i}]`)]);
+  yield* malformed;
+  if (malformed.length || !isWellFormed) return false;
+
   const type = typeOfSchema(self);
-  if (malformed.length) yield* malformed;
-  else if (type)
+  if (type)
     for (const [i, rule] of rules.entries())
       yield* checkRule(rule, { schema: self, type }, place, `${field}[${i}]`, tally);
   else if (rules.length)
@@ -139,8 +146,7 @@ function* checkPlace(place: Place, self: Schema, tally: Tally): FieldErrors {
       message:
         "Internal error: internal error: failed to construct type information for x-kubernetes-validations rules: unable to convert structural schema to CEL declarations",
     };
-  for (const below of placesBelow(place))
-    if (hasRules(below.schema)) yield* checkPlace(below, visible(below.schema), tally);
+  return true;
 }
 
 /** What is wrong with the `x-kubernetes-validations` of a structural schema, which is at `field` of its CRD. */

@@ -60,13 +60,13 @@ function messageOf({ rule, message }: Compiled, bindings: Bindings, budget: Budg
 }
 
 function refusal(
-  { schema, value, field: own }: Subject,
+  { schema, field: own }: Subject,
   { reason, fieldPath = "" }: ValidationRule,
   message: string,
 ): FieldError {
   const below = resolveFieldPath(schema, fieldPath) ?? "";
   const field = (own ? own + (below.startsWith("[") ? "." : "") + below : below.replace(/^\./, "")) || NO_FIELD;
-  const shown = typeof value === "object" ? schema.type : value;
+  const shown = schema.type ?? "";
   if (reason === "FieldValueRequired") return required(field, message);
   if (reason === "FieldValueForbidden") return disallowed(field, message);
   if (reason === "FieldValueDuplicate") return duplicate(field, shown);
