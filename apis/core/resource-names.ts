@@ -2,8 +2,7 @@ import { type FieldErrors, invalid, type TextRule } from "../../machinery/field-
 import { qualifiedName } from "../../machinery/names.ts";
 import { NANOS_PER_UNIT } from "../../machinery/quantity.ts";
 import type { Rule } from "../shared/combinators.ts";
-import { amountOf, isHugePages, type ResourceList } from "./pod/resource-list.ts";
-import { isExtended } from "./pod/resources.ts";
+import { amountOf, isExtended, isHugePages, type ResourceList } from "./pod/resource-list.ts";
 
 const COUNTED = [
   "pods",

@@ -111,14 +111,18 @@ export function distinct<T>(identify: (item: T) => string | undefined, child = "
   };
 }
 
-/** Exactly one of the keys. The first one present is judged, and any later one refused. */
-export function union<T extends object>(noun: string, byKey: NoInfer<RulesByKey<T>>): Rule<T> {
+/** Exactly one of the keys. The first one present is judged, and any later one refused, perhaps by an alias. */
+export function union<T extends object>(
+  noun: string,
+  byKey: NoInfer<RulesByKey<T>>,
+  aliases: Readonly<Record<string, string>> = {},
+): Rule<T> {
   return function* (object, field) {
     let found = 0;
     for (const key in byKey) {
       const value = object[key];
       if (value == null) continue;
-      if (found++) yield disallowed(`${field}.${key}`, `may not specify more than 1 ${noun} type`);
+      if (found++) yield disallowed(`${field}.${aliases[key] ?? key}`, `may not specify more than 1 ${noun} type`);
       else yield* byKey[key]?.(value, `${field}.${key}`) ?? [];
     }
     if (!found) yield required(field, `must specify a ${noun} type`);

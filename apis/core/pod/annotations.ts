@@ -1,4 +1,5 @@
 import { disallowed, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
+import type { ObjectMeta } from "../../../machinery/generated/meta.v1.ts";
 import { isObject, own } from "../../../machinery/json.ts";
 import type { AppArmorProfile, PodSpec, SeccompProfile, Toleration } from "../../generated/core.v1.ts";
 import { each } from "../../shared/combinators.ts";
@@ -15,6 +16,15 @@ export const CONTAINER_APPARMOR = "container.apparmor.security.beta.kubernetes.i
 const TOLERATIONS = "scheduler.alpha.kubernetes.io/tolerations";
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 const LOCAL = "localhost/";
+
+const INIT_CONTAINERS = /^pod\.(?:alpha|beta)\.kubernetes\.io\/init-container(?:s|-statuses)$/;
+
+/** Init containers were once declared in annotations, which an old kubelet would still obey. */
+export function withoutRetiredAnnotations(metadata: ObjectMeta): ObjectMeta {
+  const entries = Object.entries(metadata.annotations ?? {});
+  const kept = entries.filter(([key]) => !INIT_CONTAINERS.test(key));
+  return kept.length === entries.length ? metadata : { ...metadata, annotations: Object.fromEntries(kept) };
+}
 
 /** What an AppArmor or seccomp annotation says, in the form of the field that replaced it. */
 export function profileOf(annotation: string | undefined): AppArmorProfile | undefined {

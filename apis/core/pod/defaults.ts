@@ -11,6 +11,7 @@ import type {
   VolumeProjection,
 } from "../../generated/core.v1.ts";
 import { withClaimSpecDefaults } from "../storage/claim-spec.ts";
+import { withoutRetiredAnnotations } from "./annotations.ts";
 import { mapContainers } from "./containers.ts";
 import { parseImage } from "./image.ts";
 import { roundedToMilli } from "./resource-list.ts";
@@ -124,5 +125,5 @@ export function withPodSpecDefaults(spec: PodSpec): PodSpec {
 }
 
 export function withTemplateDefaults(template: PodTemplateSpec): PodTemplateSpec {
-  return { ...template, spec: withPodSpecDefaults(template.spec) };
+  return { metadata: withoutRetiredAnnotations(template.metadata), spec: withPodSpecDefaults(template.spec) };
 }

@@ -11,7 +11,18 @@ import type {
   QuobyteVolumeSource,
   StorageOSVolumeSource,
 } from "../../generated/core.v1.ts";
-import { all, among, between, filled, holds, needs, type Rule, shape, text } from "../../shared/combinators.ts";
+import {
+  all,
+  among,
+  atParent,
+  between,
+  filled,
+  holds,
+  needs,
+  type Rule,
+  shape,
+  text,
+} from "../../shared/combinators.ts";
 
 const IQN = /iqn\.\d{4}-\d{2}\.[a-zA-Z\d.-]+:[^,;*&$|\s]+$/;
 const EUI_OR_NAA = /^(eui.[a-zA-Z\d]{16}|naa.[a-zA-Z\d]{32})$/;
@@ -85,14 +96,12 @@ export const storageOs: Rule<StorageOSVolumeSource> = shape(
   needs("volumeName"),
 );
 
-export const csiDriverName: Rule<string> = filled(
-  all(
-    (name, field) => (name.length > 63 ? [tooLong(field, 63)] : []),
-    text((name) => dnsSubdomain(name.toLowerCase())),
-  ),
+export const csiDriverName: Rule<string> = all(
+  filled((name, field) => (name.length > 63 ? [tooLong(field, 63)] : [])),
+  text((name) => dnsSubdomain(name.toLowerCase())),
 );
 
 export const csi: Rule<CSIVolumeSource> = shape({
   driver: csiDriverName,
-  nodePublishSecretRef: shape({ name: text(dnsSubdomain) }, secretReference),
+  nodePublishSecretRef: all(secretReference, atParent(shape({ name: text(dnsSubdomain) }))),
 });

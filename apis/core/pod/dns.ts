@@ -1,13 +1,8 @@
 import { type FieldErrors, required } from "../../../machinery/field-errors.ts";
-import { parseLegacyIp } from "../../../machinery/ip.ts";
 import { dnsSubdomain } from "../../../machinery/names.ts";
 import type { HostAlias, PodDNSConfig, PodSpec } from "../../generated/core.v1.ts";
+import { legacyIp } from "../../shared/addresses.ts";
 import { all, each, holds, type Rule, shape, text } from "../../shared/combinators.ts";
-
-export const legacyIp: Rule<string> = holds(
-  (address) => parseLegacyIp(address) !== undefined,
-  "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)",
-);
 
 /** A subdomain that may end in a dot and have underscores in its labels, or the root. */
 const searchPath = holds<string>(
@@ -21,7 +16,7 @@ const searchPath = holds<string>(
 export const dnsConfig: Rule<PodDNSConfig> = shape({
   nameservers: all<string[]>(
     holds((servers) => servers.length <= 3, "must not have more than 3 nameservers"),
-    each(legacyIp),
+    each(text(legacyIp)),
   ),
   searches: all<string[]>(
     holds((paths) => paths.length <= 32, "must not have more than 32 search paths"),
@@ -34,7 +29,7 @@ export const dnsConfig: Rule<PodDNSConfig> = shape({
   options: each(({ name }, field) => (name ? [] : [required(field, "must not be empty")])),
 });
 
-export const hostAlias: Rule<HostAlias> = shape({ ip: legacyIp, hostnames: each(text(dnsSubdomain)) });
+export const hostAlias: Rule<HostAlias> = shape({ ip: text(legacyIp), hostnames: each(text(dnsSubdomain)) });
 
 export function* validateOwnResolver({ dnsPolicy, dnsConfig: config }: PodSpec, field: string): FieldErrors {
   if (dnsPolicy !== "None" || config?.nameservers) return;

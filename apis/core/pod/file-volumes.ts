@@ -18,7 +18,8 @@ const mode = holds<number>(
   (bits) => bits >= 0 && bits <= 0o777,
   "must be a number between 0 and 0777 (octal), both inclusive",
 );
-const items = each(shape<KeyToPath>({ path: filled(projectedPath), mode }, needs("key")));
+const filePath = filled(projectedPath);
+const items = each(shape<KeyToPath>({ path: filePath, mode }, needs("key")));
 
 function* validateFileSource({ fieldRef, resourceFieldRef }: DownwardAPIVolumeFile, field: string): FieldErrors {
   if (fieldRef) {
@@ -32,7 +33,7 @@ function* validateFileSource({ fieldRef, resourceFieldRef }: DownwardAPIVolumeFi
 
 export const downwardApiVolume: Rule<DownwardAPIVolumeSource> = shape({
   defaultMode: mode,
-  items: atParent(every(shape<DownwardAPIVolumeFile>({ path: filled(projectedPath), mode }, validateFileSource))),
+  items: atParent(every(shape<DownwardAPIVolumeFile>({ path: filePath, mode }, validateFileSource))),
 });
 export const secretVolume: Rule<SecretVolumeSource> = shape({ defaultMode: mode, items }, needs("secretName"));
 export const configMapVolume: Rule<ConfigMapVolumeSource> = shape({ defaultMode: mode, items }, needs("name"));
@@ -60,7 +61,7 @@ const projection = shape<VolumeProjection>(
 function* validateProjectedPaths({ sources }: ProjectedVolumeSource, field: string): FieldErrors {
   const taken = new Set<string>();
   for (const { secret, configMap, downwardAPI, serviceAccountToken } of sources ?? []) {
-    if (serviceAccountToken?.path === "") yield required(`${field}.path`);
+    if (serviceAccountToken) yield* filePath(serviceAccountToken.path, `${field}.path`);
     for (const { path } of [secret, configMap, downwardAPI].flatMap<{ path: string }>(
       (source) => source?.items ?? [],
     )) {

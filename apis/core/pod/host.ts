@@ -95,6 +95,25 @@ function* validateHostProcess(spec: PodSpec, field: string): FieldErrors {
   yield disallowed(field, "hostProcess containers are disallowed by cluster policy");
 }
 
+const SYSCTL_NAMESPACES = [
+  ["hostNetwork", /^net[./]/],
+  ["hostIPC", /^(?:kernel[./](?:sem|shm(?:all|max|mni|_rmid_forced)?|msg(?:max|mnb|mni)?)$|fs[./]mqueue[./])/],
+] as const;
+
+/** A sysctl set in a namespace of the host would change the host. */
+function* validateSysctlScope(spec: PodSpec, field: string): FieldErrors {
+  for (const [i, { name }] of (spec.securityContext?.sysctls ?? []).entries()) {
+    for (const [key, pattern] of SYSCTL_NAMESPACES) {
+      if (spec[key] && pattern.test(name))
+        yield invalid(
+          `${field}.securityContext.sysctls[${i}].name`,
+          name,
+          `may not be specified when '${key}' is true`,
+        );
+    }
+  }
+}
+
 /** What a pod may ask of its node's operating system and namespaces. */
 export function* validateHostUse(spec: PodSpec, field: string): FieldErrors {
   if (spec.hostNetwork) yield* validateHostNetworkPorts(spec.containers ?? [], `${field}.containers`);
@@ -105,6 +124,7 @@ export function* validateHostUse(spec: PodSpec, field: string): FieldErrors {
       "ShareProcessNamespace and HostPID cannot both be enabled",
     );
   }
+  yield* validateSysctlScope(spec, field);
   yield* validateOs(spec, field);
   yield* validateUserNamespace(spec, field);
   yield* validateHostProcess(spec, field);

@@ -11,7 +11,7 @@ import type {
   PodStatus,
   ResourceRequirements,
 } from "../../generated/core.v1.ts";
-import { CONTAINER_APPARMOR, profileOf } from "./annotations.ts";
+import { CONTAINER_APPARMOR, profileOf, withoutRetiredAnnotations } from "./annotations.ts";
 import { mapContainers } from "./containers.ts";
 import { withPodSpecDefaults } from "./defaults.ts";
 import { withoutGatedFields } from "./gated-fields.ts";
@@ -67,7 +67,12 @@ export function withPodDefaults(pod: Pod): Pod {
     containers: base.containers?.map(complete) ?? null,
     initContainers: base.initContainers?.map(complete),
   };
-  return { ...pod, spec: { ...spec, resources: podLevelResources(spec) }, status: withAlignedAddresses(pod.status) };
+  return {
+    ...pod,
+    metadata: withoutRetiredAnnotations(pod.metadata),
+    spec: { ...spec, resources: podLevelResources(spec) },
+    status: withAlignedAddresses(pod.status),
+  };
 }
 
 type Keyed = { labelSelector?: LabelSelector; matchLabelKeys?: string[]; mismatchLabelKeys?: string[] };

@@ -1,4 +1,5 @@
 import { put } from "../../../machinery/json.ts";
+import { qualifiedName } from "../../../machinery/names.ts";
 import {
   addQuantities,
   compareQuantities,
@@ -33,6 +34,14 @@ function roundUp(text: string): string {
 
 export function roundedToMilli(list: ResourceList | undefined): ResourceList | undefined {
   return list && Object.fromEntries(Object.entries(list).map(([name, text]) => [name, roundUp(text)]));
+}
+
+export function isNative(name: string): boolean {
+  return !name.includes("/") || name.includes("kubernetes.io/");
+}
+
+export function isExtended(name: string): boolean {
+  return !isNative(name) && !name.startsWith("requests.") && !qualifiedName(`requests.${name}`).length;
 }
 
 export function isHugePages(name: string): boolean {

@@ -13,15 +13,16 @@ import { dnsLabel, qualifiedName } from "../../../machinery/names.ts";
 import { compareQuantities, NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import type { PodSpec, ResourceClaim, ResourceRequirements } from "../../generated/core.v1.ts";
 import { type Rule, text } from "../../shared/combinators.ts";
-import { amountOf, containerTotals, isHugePages, isPodLevel, type ResourceList } from "./resource-list.ts";
-
-function isNative(name: string): boolean {
-  return !name.includes("/") || name.includes("kubernetes.io/");
-}
-
-export function isExtended(name: string): boolean {
-  return !isNative(name) && !name.startsWith("requests.") && !qualifiedName(`requests.${name}`).length;
-}
+import { resourceName, validateAmount } from "../resource-names.ts";
+import {
+  amountOf,
+  containerTotals,
+  isExtended,
+  isHugePages,
+  isNative,
+  isPodLevel,
+  type ResourceList,
+} from "./resource-list.ts";
 
 /** Whether a request for it may be less than the limit. */
 export function mayOvercommit(name: string): boolean {
@@ -35,23 +36,19 @@ export const containerResourceName: Rule<string> = text((name) => {
 });
 
 function podResourceName(name: string, field: string): FieldErrors {
-  if (!name.includes("/") || qualifiedName(name).length) {
-    const faults = [...containerResourceName(name, field)];
-    if (faults.length && name !== "storage") return faults;
-  }
-  return isPodLevel(name) ? [] : [notSupported(field, name, ["cpu", "hugepages-", "memory"])];
+  const faults = matches(name, resourceName, field);
+  return faults.length || isPodLevel(name) ? faults : [notSupported(field, name, ["cpu", "hugepages-", "memory"])];
 }
 
 function* validateList(list: ResourceList, nameRule: Rule<string>, field: string): FieldErrors {
   for (const [name, quantity] of Object.entries(list)) {
     const at = `${field}[${name}]`;
-    const amount = amountOf(quantity);
+
     yield* nameRule(name, at);
-    if (amount < 0n) yield invalid(at, quantity, "must be greater than or equal to 0");
-    if (amount % NANOS_PER_UNIT && isExtended(name)) yield invalid(at, quantity, "must be an integer");
+    yield* validateAmount(name, quantity, at);
     if (!isHugePages(name)) continue;
     const page = amountOf(name.slice("hugepages-".length));
-    if (page <= 0n || page % NANOS_PER_UNIT || amount % page)
+    if (page <= 0n || page % NANOS_PER_UNIT || amountOf(quantity) % page)
       yield invalid(at, quantity, `${quantity} is not positive integer multiple of ${name}`);
   }
 }
@@ -93,7 +90,7 @@ export function* validateClaimUses(
     if (!name) yield required(at);
     else if (earlier.has("") || earlier.has(request) || (!request && earlier.size)) yield duplicate(at, name);
     if (name && request && !earlier.has("")) yield* matches(request, dnsLabel, `${at}.request`);
-    if (!declared.has(name)) yield valueNotFound(at, name);
+    if (name && !declared.has(name)) yield valueNotFound(at, name);
     used.set(name, earlier.add(request));
   }
 }
@@ -120,6 +117,7 @@ export function* validatePodResources(spec: PodSpec, field: string): FieldErrors
   const { resources } = spec;
   if (!resources || spec.os?.name === "windows") return;
   if (resources.claims) yield disallowed(`${field}.claims`, "claims cannot be set for Resources at pod-level");
+  yield* validateClaimUses(resources.claims, new Set(spec.resourceClaims?.map(({ name }) => name)), `${field}.claims`);
   yield* validateRequirements(resources, field, podResourceName);
   for (const side of ["requests", "limits"] as const)
     yield* validateCovers(resources[side], containerTotals(spec, side), side, field);

@@ -7,13 +7,13 @@ import {
   matches,
   nonNegative,
 } from "../../../machinery/field-errors.ts";
-import { parseLegacyIp } from "../../../machinery/ip.ts";
 import { dnsSubdomain, qualifiedName } from "../../../machinery/names.ts";
 import type { PartSubresource } from "../../../machinery/resource.ts";
 import type { ContainerStatus, Pod, PodIP, PodStatus } from "../../generated/core.v1.ts";
+import { familyOf, legacyIp } from "../../shared/addresses.ts";
 import { each, shape, text } from "../../shared/combinators.ts";
 import { isSidecar } from "./containers.ts";
-import { legacyIp } from "./dns.ts";
+
 import { unixId } from "./security.ts";
 import { validateFixedAnnotations } from "./update.ts";
 
@@ -50,8 +50,8 @@ function prepareUpdate({ metadata, status }: Pod, previous: Pod): Pod {
 }
 
 function* validateAddresses(addresses: PodIP[], field: string): FieldErrors {
-  yield* each<PodIP>(({ ip }, at) => legacyIp(ip, at))(addresses, field);
-  const families = new Set(addresses.map(({ ip }) => parseLegacyIp(ip)?.kind()));
+  yield* each<PodIP>(({ ip }, at) => matches(ip, legacyIp, at))(addresses, field);
+  const families = new Set(addresses.map(({ ip }) => familyOf(ip)));
   if (!families.has(undefined) && families.size < addresses.length) {
     yield invalid(field, addresses, "may specify no more than one IP for each IP family");
   }

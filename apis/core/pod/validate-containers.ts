@@ -1,11 +1,4 @@
-import {
-  disallowed,
-  duplicate,
-  type FieldErrors,
-  invalid,
-  required,
-  valueNotFound,
-} from "../../../machinery/field-errors.ts";
+import { duplicate, type FieldErrors, invalid, required, valueNotFound } from "../../../machinery/field-errors.ts";
 import { dnsLabel } from "../../../machinery/names.ts";
 import type { Container, ContainerResizePolicy, EphemeralContainer, PodSpec } from "../../generated/core.v1.ts";
 import { all, among, distinct, each, filled, needs, refused, shape, text } from "../../shared/combinators.ts";
@@ -44,7 +37,6 @@ const anyContainer = shape<Container>(
 
 const notInInit = refused("may not be set for init containers without restartPolicy=Always");
 const oneShotContainer = shape<Container>({
-  restartPolicy: among("Always"),
   lifecycle: notInInit,
   livenessProbe: notInInit,
   readinessProbe: notInInit,
@@ -56,7 +48,7 @@ const ephemeralContainer = shape<EphemeralContainer>({
   ports: notInEphemeral,
   resources: (resources, field) => (Object.values(resources).some(Boolean) ? notInEphemeral(resources, field) : []),
   resizePolicy: notInEphemeral,
-  restartPolicy: notInEphemeral,
+
   livenessProbe: notInEphemeral,
   readinessProbe: notInEphemeral,
   startupProbe: notInEphemeral,
@@ -91,8 +83,6 @@ export function* validateContainers(spec: PodSpec, volumes: Volumes, field: stri
     const at = `${field}.containers[${i}]`;
     yield* validateAny(container, at);
     yield* validateLongRunning(container, at);
-    if (container.restartPolicy !== undefined)
-      yield disallowed(`${at}.restartPolicy`, "may not be set for non-init containers");
   }
   yield* validateHostPorts(spec.containers ?? [], `${field}.containers`);
 

@@ -36,45 +36,49 @@ function* validateClaimMetadata({ labels, annotations, ...rest }: ObjectMeta, fi
 }
 
 /** In the order in which Kubernetes looks for a source, which decides the one to blame when there are two. */
-const source = union<Volume>("volume", {
-  emptyDir: ({ sizeLimit }, field) =>
-    sizeLimit?.startsWith("-")
-      ? [disallowed(`${field}.sizeLimit`, "SizeLimit field must be a valid resource quantity")]
-      : [],
-  hostPath: shape({ path: filled(withoutBacksteps) }, ({ path, type }, field) =>
-    path ? oneOf(type, HOST_PATH_TYPES, `${field}.type`) : [],
-  ),
-  gitRepo: shape({ repository: filled(), directory: descendingPath }),
-  gcePersistentDisk: renamed("persistentDisk", shape({ pdName: filled(), partition: disks.byte })),
-  awsElasticBlockStore: shape({ volumeID: filled(), partition: disks.byte }),
-  secret: secretVolume,
-  nfs: shape({ path: holds((path) => path.startsWith("/"), "must be an absolute path") }, needs("server", "path")),
-  iscsi: disks.iscsi,
-  glusterfs: needs("endpoints", "path"),
-  flocker: disks.flocker,
-  persistentVolumeClaim: needs("claimName"),
-  rbd: needs("monitors", "image"),
-  cinder: shape({ volumeID: filled(), secretRef: disks.secretReference }),
-  cephfs: needs("monitors"),
-  quobyte: disks.quobyte,
-  downwardAPI: downwardApiVolume,
-  fc: disks.fibreChannel,
-  flexVolume: disks.flexVolume,
-  configMap: configMapVolume,
-  azureFile: needs("secretName", "shareName"),
-  vsphereVolume: needs("volumePath"),
-  photonPersistentDisk: needs("pdID"),
-  portworxVolume: needs("volumeID"),
-  azureDisk: disks.azureDisk,
-  storageos: disks.storageOs,
-  projected: projectedVolume,
-  scaleIO: needs("gateway", "system", "volumeName"),
-  csi: disks.csi,
-  ephemeral: shape(
-    { volumeClaimTemplate: shape({ metadata: validateClaimMetadata, spec: validateClaimSpec }) },
-    needs("volumeClaimTemplate"),
-  ),
-});
+const source = union<Volume>(
+  "volume",
+  {
+    emptyDir: ({ sizeLimit }, field) =>
+      sizeLimit?.startsWith("-")
+        ? [disallowed(`${field}.sizeLimit`, "SizeLimit field must be a valid resource quantity")]
+        : [],
+    hostPath: shape({ path: filled(withoutBacksteps) }, ({ path, type }, field) =>
+      path ? oneOf(type, HOST_PATH_TYPES, `${field}.type`) : [],
+    ),
+    gitRepo: shape({ repository: filled(), directory: descendingPath }),
+    gcePersistentDisk: renamed("persistentDisk", shape({ pdName: filled(), partition: disks.byte })),
+    awsElasticBlockStore: shape({ volumeID: filled(), partition: disks.byte }),
+    secret: secretVolume,
+    nfs: shape({ path: holds((path) => path.startsWith("/"), "must be an absolute path") }, needs("server", "path")),
+    iscsi: disks.iscsi,
+    glusterfs: needs("endpoints", "path"),
+    flocker: disks.flocker,
+    persistentVolumeClaim: needs("claimName"),
+    rbd: needs("monitors", "image"),
+    cinder: shape({ volumeID: filled(), secretRef: disks.secretReference }),
+    cephfs: needs("monitors"),
+    quobyte: disks.quobyte,
+    downwardAPI: downwardApiVolume,
+    fc: disks.fibreChannel,
+    flexVolume: disks.flexVolume,
+    configMap: configMapVolume,
+    azureFile: needs("secretName", "shareName"),
+    vsphereVolume: needs("volumePath"),
+    photonPersistentDisk: needs("pdID"),
+    portworxVolume: needs("volumeID"),
+    azureDisk: disks.azureDisk,
+    storageos: disks.storageOs,
+    projected: projectedVolume,
+    scaleIO: needs("gateway", "system", "volumeName"),
+    csi: disks.csi,
+    ephemeral: shape(
+      { volumeClaimTemplate: shape({ metadata: validateClaimMetadata, spec: validateClaimSpec }) },
+      needs("volumeClaimTemplate"),
+    ),
+  },
+  { cephfs: "cephFS", downwardAPI: "downwarAPI" },
+);
 
 const volume: Rule<Volume> = all(source, shape({ name: filled(text(dnsLabel)) }));
 

@@ -1,8 +1,8 @@
-import { ambiguityOf } from "../../../machinery/ip.ts";
 import { deepEqual, own } from "../../../machinery/json.ts";
 import { labelValue } from "../../../machinery/names.ts";
 import { NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import type { Container, ContainerPort, NodeSelectorTerm, PodSpec, PodTemplateSpec } from "../../generated/core.v1.ts";
+import { ipWarnings } from "../../shared/addresses.ts";
 import { CONTAINER_APPARMOR, CONTAINER_SECCOMP, POD_SECCOMP, profileOf } from "./annotations.ts";
 import { containersOf } from "./containers.ts";
 import { amountOf } from "./resource-list.ts";
@@ -88,11 +88,9 @@ function* annotationWarnings({ metadata: { annotations }, spec }: PodTemplateSpe
       yield warning(CONTAINER_SECCOMP + name, useSeccompField);
     const appArmor = annotations[CONTAINER_APPARMOR + name];
     const ofPod = spec.securityContext?.appArmorProfile;
-    if (
-      appArmor !== undefined &&
-      !securityContext?.appArmorProfile &&
-      !(ofPod && deepEqual(ofPod, profileOf(appArmor)))
-    ) {
+    // In a pod, the container's field may be only a copy of the annotation.
+    const hasField = prefix !== "" && securityContext?.appArmorProfile;
+    if (appArmor !== undefined && !hasField && !(ofPod && deepEqual(ofPod, profileOf(appArmor)))) {
       yield warning(CONTAINER_APPARMOR + name, 'deprecated since v1.30; use the "appArmorProfile" field instead');
     }
   }
@@ -113,7 +111,10 @@ function* containerWarnings({ resources, env = [] }: Container, field: string): 
     }
   }
   for (const i of repeats(env.map(({ name }) => name))) {
-    yield `${field}.env[${i}]: hides previous definition of "${env[i]?.name}", which may be dropped when using apply`;
+    const { name, value } = env[i] ?? { name: "" };
+    const extendsPrevious = value?.includes(`$(${name})`) && value !== `$(${name})`;
+    if (!extendsPrevious)
+      yield `${field}.env[${i}]: hides previous definition of "${name}", which may be dropped when using apply`;
   }
 }
 
@@ -142,12 +143,6 @@ function* portWarnings(spec: PodSpec, field: string): Warnings {
   }
 }
 
-export function* addressWarnings(address: string, field: string): Warnings {
-  const ambiguity = ambiguityOf(address);
-  if (ambiguity)
-    yield `${field}: non-standard IP address "${address}" (${ambiguity}) will be considered invalid in a future Kubernetes release`;
-}
-
 /** What is allowed in a pod or template but probably not meant. `prefix` is the path to it, with its final dot. */
 export function* podWarnings(pod: PodTemplateSpec, prefix: string): Warnings {
   const { spec } = pod;
@@ -167,6 +162,6 @@ export function* podWarnings(pod: PodTemplateSpec, prefix: string): Warnings {
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0)
     yield `${field}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`;
   for (const [i, server] of (spec.dnsConfig?.nameservers ?? []).entries())
-    yield* addressWarnings(server, `${field}.dnsConfig.nameservers[${i}]`);
-  for (const [i, { ip }] of hostAliases.entries()) yield* addressWarnings(ip, `${field}.hostAliases[${i}].ip`);
+    yield* ipWarnings(server, `${field}.dnsConfig.nameservers[${i}]`);
+  for (const [i, { ip }] of hostAliases.entries()) yield* ipWarnings(ip, `${field}.hostAliases[${i}].ip`);
 }
