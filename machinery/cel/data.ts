@@ -21,8 +21,9 @@ function fingerprint(value: Value | undefined, budget: Budget): string {
   return String(value instanceof Boxed ? value.kind.identity(value.value) : value);
 }
 
-function fromArray(array: readonly Json[], schema: Schema | undefined): List {
-  const items = array.map((item) => fromJson(item, schema?.items));
+function fromArray(array: readonly Json[], schema: Schema | undefined, budget?: Budget): List {
+  budget?.step(4 * array.length);
+  const items = array.map((item) => fromJson(item, schema?.items, budget));
   const listType = schema?.["x-kubernetes-list-type"];
   if (listType === "set") return Object.assign(items, { identify: fingerprint });
   if (listType !== "map") return items;
@@ -32,20 +33,20 @@ function fromArray(array: readonly Json[], schema: Schema | undefined): List {
   return Object.assign(items, { identify });
 }
 
-function fromMap(object: JsonObject, values: Schema | undefined): Mapping {
+function fromMap(object: JsonObject, values: Schema | undefined, budget?: Budget): Mapping {
   const read = (key: string): Value | undefined => {
     const value = own(object, key);
-    return value === undefined ? undefined : fromJson(value, values);
+    return value === undefined ? undefined : fromJson(value, values, budget);
   };
   return new LazyMap(() => Object.keys(object).filter((key) => object[key] !== undefined), read);
 }
 
 /** A null field is absent. Undeclared ones, which no expression can name, still count when objects are compared. */
-function fromObject(object: JsonObject, { properties }: Schema): Mapping {
+function fromObject(object: JsonObject, { properties }: Schema, budget?: Budget): Mapping {
   const read = (field: string): Value | undefined => {
     const property = unescapeName(field);
     const value = own(object, property);
-    return value == null ? undefined : fromJson(value, own(properties, property));
+    return value == null ? undefined : fromJson(value, own(properties, property), budget);
   };
   const list = (): string[] => Object.keys(object).flatMap((key) => (object[key] == null ? [] : escapeName(key)));
   return new LazyMap(list, read);
@@ -59,7 +60,8 @@ function fromBase64(text: string): Uint8Array {
   }
 }
 
-function fromText(text: string, format: string | undefined): Value {
+function fromText(text: string, format: string | undefined, budget?: Budget): Value {
+  if (format) budget?.step(50 + 2 * text.length);
   switch (format) {
     case "duration":
       return parseLooseDuration(text);
@@ -74,15 +76,20 @@ function fromText(text: string, format: string | undefined): Value {
   }
 }
 
-/** JSON as a CEL value, converted as it is read. Without a schema, objects are maps and whole numbers are ints. */
-export function fromJson(json: Json, schema?: Schema): Value {
-  if (typeof json === "string") return schema?.type === "string" ? fromText(json, schema.format) : json;
+/**
+ * JSON as a CEL value, converted as it is read. Without a schema, objects are maps and whole numbers are ints.
+ * Whoever may convert the same data many times over pays for it from a `budget`.
+ */
+export function fromJson(json: Json, schema?: Schema, budget?: Budget): Value {
+  if (typeof json === "string") return schema?.type === "string" ? fromText(json, schema.format, budget) : json;
   if (typeof json === "number" || typeof json === "bigint") {
     const isInt = typeof json === "bigint" || (Number.isInteger(json) && Math.abs(json) < 2 ** 63);
     return isInt && schema?.type !== "number" ? BigInt(json) : Number(json);
   }
-  if (Array.isArray(json)) return fromArray(json, schema);
+  if (Array.isArray(json)) return fromArray(json, schema, budget);
   if (!isObject(json)) return json;
   const values = schema && valuesSchema(schema);
-  return schema?.type === "object" && !values ? fromObject(json, visible(schema)) : fromMap(json, values);
+  return schema?.type === "object" && !values
+    ? fromObject(json, visible(schema), budget)
+    : fromMap(json, values, budget);
 }

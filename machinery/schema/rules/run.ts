@@ -9,6 +9,7 @@ import { compileMessage, compileRule } from "./compile.ts";
 import { resolveFieldPath } from "./field-path.ts";
 
 const LONGEST_MESSAGE = 5 * 1024;
+const STEPS_PER_RULE = 10;
 const STEPS_PER_FAILURE = 1000;
 
 type Compiled = {
@@ -100,13 +101,14 @@ export function runRules(subject: Subject, budget: Budget): Failure[] {
       continue;
     }
     const isTransition = program.used.has("oldSelf");
-    if (isTransition && old == null && !rule.optionalOldSelf) continue;
     try {
-      self ??= fromJson(value, schema);
-      if (old != null && (isTransition || entry.message)) oldSelf ??= fromJson(old, schema);
+      budget.step(STEPS_PER_RULE);
+      if (isTransition && old == null && !rule.optionalOldSelf) continue;
+      self ??= fromJson(value, schema, budget);
+      if (old != null && (isTransition || entry.message)) oldSelf ??= fromJson(old, schema, budget);
       const bindings = { self, oldSelf: rule.optionalOldSelf ? OPTIONAL.of(oldSelf) : oldSelf };
       if (program.evaluate(bindings, budget) === true) continue;
-      budget.step(STEPS_PER_FAILURE);
+      budget.owe(STEPS_PER_FAILURE);
       const error = refusal(subject, rule, messageOf(entry, bindings, budget));
       failures.push({ error, effect: isTransition ? undefined : "ratchets" });
     } catch (error) {

@@ -39,3 +39,15 @@ test.skipIf(!process.env.MANIFESTS_DIR)("the CRDs of real operators are accepted
   expect(versions.length).toBeGreaterThan(0);
   expect(versions.flatMap(({ schema }) => [...checkRules(schema.openAPIV3Schema, "root")])).toEqual([]);
 });
+
+test("a list that fails to convert is paid for each time that it is read", () => {
+  const times = { type: "array", items: { type: "string", format: "date" } };
+  const root = ruled(
+    object({ times, turns: { type: "array", items: integer } }),
+    "self.turns.all(n, self.times == [] || true)",
+  );
+  const value = { times: [...Array(10_000).fill("2001-02-03"), "never"], turns: Array(100_000).fill(0) };
+  expect([...evaluateRules(root, value, undefined)]).toMatchObject([
+    { message: expect.stringContaining("cost budget") },
+  ]);
+});
