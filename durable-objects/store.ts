@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { WATCH_HEADER, type WatchRefusal, type WatchRequest } from "../machinery/store/frames.ts";
+import { PING, PONG, WATCH_HEADER, type WatchRefusal, type WatchRequest } from "../machinery/store/frames.ts";
 import type { Key } from "../machinery/store/keys.ts";
 import { MAIN, parseStoreName, type TenantAddress } from "../machinery/store/placement.ts";
 import type * as contract from "../machinery/store/store.ts";
@@ -51,6 +51,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     this.#host = host;
     this.#address = address;
     this.#name = store;
+    state.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
     if (store === MAIN && schemaVersion(state.storage.sql)) this.#open();
   }
 

@@ -54,10 +54,14 @@ export function parseJson<T = Json>(text: string): T {
 }
 
 /** `JSON.stringify` with exact 64-bit integers. They are rare, so the plain call goes first. */
-export function printJson(value: unknown): string {
+export function printJson(value: unknown, indent?: number): string {
   try {
-    return JSON.stringify(value);
+    return JSON.stringify(value, null, indent);
   } catch {
-    return JSON.stringify(value, (_key, item) => (typeof item === "bigint" ? JSON.rawJSON(String(item)) : item));
+    return JSON.stringify(
+      value,
+      (_key, item) => (typeof item === "bigint" ? JSON.rawJSON(String(item)) : item),
+      indent,
+    );
   }
 }

@@ -109,6 +109,8 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   readonly actions?: Readonly<Record<string, ActionSubresource>>;
   readonly conversion?: Conversion;
 
+  /** Makes the kind part of the tenant's configuration: this much of each object is at hand for every request. */
+  digest?(object: T): Json;
   /** Objects that every tenant starts with. They are written when the resource is first used. */
   seeds?(): readonly T[];
 }

@@ -71,7 +71,12 @@ export function methodNotAllowed(): StatusError {
 }
 
 export function notAcceptable(offered: readonly string[]): StatusError {
-  return new StatusError(406, "NotAcceptable", `only the following media types are accepted: ${offered.join(", ")}`);
+  return new StatusError(
+    406,
+    "NotAcceptable",
+    `only the following media types are accepted: ${offered.join(", ")}`,
+    {},
+  );
 }
 
 export function alreadyExists(resource: GroupResource, name: string): StatusError {

@@ -21,6 +21,8 @@ const schema = v.strictObject({
   requestLog: v.optional(v.boolean(), false),
   /** Lets tenants' webhooks, issuers and APIServices be at loopback and private addresses. */
   allowPrivateAddresses: v.optional(v.boolean(), false),
+  /** How long a change stays in the log, for watches to resume from and for history. */
+  historySeconds: v.optional(v.pipe(v.number(), v.minValue(0.1)), 3600),
   services: v.optional(v.array(serviceRoute), []),
   /** PEM. Set by the launcher: signs the client certificates with which aggregated servers are called. */
   frontProxyCa: v.optional(text),

@@ -3,6 +3,9 @@
 import type { Compacted, Epoch, Fence, Fenced, Range, Revision, Stored } from "./store.ts";
 
 export const WATCH_HEADER = "x-watch";
+/** The runtime answers this for the store, without waking it. */
+export const PING = "ping";
+export const PONG = "pong";
 
 export type WatchRequest = {
   readonly range: Range;

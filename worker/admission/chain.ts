@@ -1,0 +1,20 @@
+import type { KubeObject } from "../../machinery/object.ts";
+import type { AdmissionRequest } from "./plugin.ts";
+
+/** Runs the mutating plugins in order, each on the result of the one before. */
+export async function mutate(request: AdmissionRequest): Promise<KubeObject | undefined> {
+  let current = request;
+  for (const plugin of request.call.runtime.plugins) {
+    const result = plugin.mutate?.(current);
+    const object = result instanceof Promise ? await result : result;
+    if (object) current = { ...current, object };
+  }
+  return current.object;
+}
+
+export async function validate(request: AdmissionRequest): Promise<void> {
+  for (const plugin of request.call.runtime.plugins) {
+    const pending = plugin.validate?.(request);
+    if (pending) await pending;
+  }
+}

@@ -1,0 +1,34 @@
+import { namespaces } from "../../apis/core/namespaces.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import { forbidden, notFound } from "../../machinery/status.ts";
+import type { AdmissionPlugin } from "./plugin.ts";
+
+const IMMORTAL = ["default", "kube-system", "kube-public"];
+
+/** Nothing is created in a namespace that is missing or terminating. The commit's guard closes the race. */
+export const namespaceLifecycle: AdmissionPlugin = {
+  name: "NamespaceLifecycle",
+  mutate({ call, operation, resource, namespace, name }) {
+    if (operation === "DELETE" && resource === namespaces && IMMORTAL.includes(name)) {
+      throw forbidden(resource, name, "this namespace may not be deleted");
+    }
+    if (operation === "DELETE" || !resource.isNamespaced || resource.kind === "LocalSubjectAccessReview")
+      return undefined;
+    const known = call.cluster.configuration.get<KubeObject>(namespaces, "", namespace);
+    if (!known) throw notFound(namespaces, namespace);
+    if (operation === "CREATE" && known.metadata.deletionTimestamp) {
+      const cause = {
+        reason: "NamespaceTerminating",
+        field: "metadata.namespace",
+        message: `namespace ${namespace} is being terminated`,
+      };
+      throw forbidden(
+        resource,
+        name,
+        `unable to create new content in namespace ${namespace} because it is being terminated`,
+        [cause],
+      );
+    }
+    return undefined;
+  },
+};

@@ -1,0 +1,44 @@
+import { Hono } from "hono";
+import { methodNotAllowed, noSuchPath } from "../machinery/status.ts";
+import { discovery } from "./discovery/routes.ts";
+import { health } from "./endpoints/health.ts";
+import { serveResource } from "./endpoints/resources.ts";
+import { VERSION } from "./endpoints/version.ts";
+import type { ApiEnv, Exchange } from "./exchange.ts";
+import { authentication } from "./filters/authentication.ts";
+import { bodyLimit } from "./filters/body-limit.ts";
+import { behindFence } from "./filters/fence.ts";
+import { recover } from "./filters/recovery.ts";
+import { requestLog } from "./filters/request-log.ts";
+import { tenant } from "./filters/tenant.ts";
+import { timeout } from "./filters/timeout.ts";
+import { warnings } from "./filters/warnings.ts";
+
+const aboutServer = new Hono<ApiEnv>()
+  .get("/version", (c) => c.json(VERSION))
+  .on("GET", ["/healthz/*", "/livez/*", "/readyz/*"], ({ env }) => health(env));
+
+/** What depends on the tenant's configuration. Paths here have no tenant prefix, and errors pass up to the entrance. */
+export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.env?.info.path ?? "" })
+  .use(authentication)
+  .route("/", aboutServer)
+  .route("/", discovery)
+  .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], ({ env }) => serveResource(env))
+  .notFound(({ env }) => {
+    throw /^\/apis?(\/|$)/.test(env.info.path) && env.request.method !== "GET" ? methodNotAllowed() : noSuchPath();
+  })
+  .onError((error) => {
+    throw error;
+  });
+
+/** What runs once for each request, in running order. */
+const entrance = new Hono<ApiEnv>()
+  .onError((error, { env }) => recover(error, env.request))
+  .use(requestLog, warnings)
+  .route("/", aboutServer)
+  .use(tenant, timeout, bodyLimit)
+  .all("*", ({ env }) => behindFence(env, () => api.fetch(env.request, env)));
+
+export async function serve(exchange: Exchange): Promise<Response> {
+  return entrance.fetch(exchange.request, exchange);
+}

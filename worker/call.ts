@@ -1,0 +1,16 @@
+import type { User } from "../machinery/object.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Cluster } from "./stores/cluster.ts";
+
+/** One request to one tenant, as everything below the endpoints sees it. */
+export interface Call {
+  readonly runtime: Runtime;
+  readonly cluster: Cluster;
+  readonly user: User;
+  /** Made by a built-in controller, in process. No outside request can be. */
+  readonly isInternal: boolean;
+  /** Adds a `Warning` header. */
+  warn(text: string): void;
+  /** Adds an annotation to the audit event. */
+  annotate(key: string, value: string): void;
+}

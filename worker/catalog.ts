@@ -1,0 +1,72 @@
+import { tenants } from "../apis/tenancy/index.ts";
+import type { ActionSubresource, Resource, Verb } from "../machinery/resource.ts";
+import { ROOT_TENANT } from "../machinery/root-token.ts";
+import type { Call } from "./call.ts";
+
+/** What discovery shows of a resource. A custom one has this without loading its schema. */
+export type ResourceSummary = Pick<
+  Resource,
+  | "group"
+  | "version"
+  | "apiVersion"
+  | "kind"
+  | "plural"
+  | "singular"
+  | "shortNames"
+  | "categories"
+  | "isNamespaced"
+  | "verbs"
+  | "actions"
+> & {
+  readonly subresources?: Readonly<Record<string, Pick<Partial<Resource>, "verbs">>>;
+  readonly scale?: unknown;
+  readonly definedBy?: unknown;
+};
+
+const indexes = new WeakMap<readonly Resource[], Map<string, Resource>>();
+
+function isServed(resource: Resource, { cluster }: Call): boolean {
+  return resource !== tenants || cluster.address.id === ROOT_TENANT;
+}
+
+export function findBuiltin(call: Call, group: string, version: string, plural: string): Resource | undefined {
+  const { resources } = call.runtime;
+  const index =
+    indexes.get(resources) ?? new Map(resources.map((one) => [`${one.group}/${one.version}/${one.plural}`, one]));
+  indexes.set(resources, index);
+  const resource = index.get(`${group}/${version}/${plural}`);
+  return resource && isServed(resource, call) ? resource : undefined;
+}
+
+export async function findResource(
+  call: Call,
+  group: string,
+  version: string,
+  plural: string,
+): Promise<Resource | undefined> {
+  return findBuiltin(call, group, version, plural);
+}
+
+/** Every resource of the tenant. Groups are in the order that discovery shows, each with its preferred version first. */
+export function summarizeResources(call: Call): readonly ResourceSummary[] {
+  return call.runtime.resources.filter((resource) => isServed(resource, call));
+}
+
+export type Subresource = ActionSubresource & { readonly name: string };
+
+const READ_AND_WRITE: readonly Verb[] = ["get", "patch", "update"];
+
+/** In order of name. */
+export function subresourcesOf({
+  apiVersion,
+  kind,
+  subresources = {},
+  scale,
+  actions = {},
+}: ResourceSummary): Subresource[] {
+  return [
+    ...Object.entries(subresources).map(([name, { verbs = READ_AND_WRITE }]) => ({ name, apiVersion, kind, verbs })),
+    ...(scale ? [{ name: "scale", apiVersion: "autoscaling/v1", kind: "Scale", verbs: READ_AND_WRITE }] : []),
+    ...Object.entries(actions).map(([name, action]) => ({ name, ...action })),
+  ].sort((a, b) => (a.name < b.name ? -1 : 1));
+}

@@ -1,0 +1,68 @@
+import { Hono } from "hono";
+import { etag } from "hono/etag";
+import type { APIGroupDiscovery } from "../../apis/generated/apidiscovery.v2.ts";
+import { builtinType } from "../../apis/types.ts";
+import type { JsonObject } from "../../machinery/json.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import { noSuchPath } from "../../machinery/status.ts";
+import { acceptedChoices, JSON_TYPE } from "../endpoints/media.ts";
+import { answer, respond } from "../endpoints/respond.ts";
+import type { ApiEnv, Exchange } from "../exchange.ts";
+import { discoverGroups } from "./groups.ts";
+import { legacyGroup, legacyResourceList } from "./legacy.ts";
+
+const AGGREGATED = `${JSON_TYPE};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList`;
+
+function aggregated({ request }: Exchange, items: APIGroupDiscovery[]): Response | undefined {
+  const isWanted = acceptedChoices(request).some(
+    ({ type, parameters }) =>
+      type === JSON_TYPE && parameters.get("as") === "APIGroupDiscoveryList" && parameters.get("v") === "v2",
+  );
+  if (!isWanted) return undefined;
+  const response = answer(
+    JSON.stringify({ kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items }),
+    AGGREGATED,
+  );
+  response.headers.set("vary", "Accept");
+  return response;
+}
+
+function legacy(exchange: Exchange, kind: string, document: JsonObject): Response {
+  return respond(exchange, { apiVersion: "v1", kind, type: builtinType("v1", kind) }, {
+    kind,
+    ...document,
+  } as KubeObject);
+}
+
+function groupNamed(exchange: Exchange, name: string): APIGroupDiscovery {
+  const group = discoverGroups(exchange).find(({ metadata }) => (metadata.name ?? "") === name);
+  if (!group) throw noSuchPath();
+  return group;
+}
+
+function resourceList(exchange: Exchange): Response {
+  const { group, version } = exchange.info;
+  const found = groupNamed(exchange, group).versions?.find((candidate) => candidate.version === version);
+  if (!found) throw noSuchPath();
+  return legacy(exchange, "APIResourceList", legacyResourceList(group, found));
+}
+
+export const discovery = new Hono<ApiEnv>()
+  .get("/api", etag(), ({ env }) => {
+    const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: env.info.url.host }];
+    return (
+      aggregated(env, [groupNamed(env, "")]) ??
+      legacy(env, "APIVersions", { versions: ["v1"], serverAddressByClientCIDRs })
+    );
+  })
+  .get("/apis", etag(), ({ env }) => {
+    const groups = discoverGroups(env).filter(({ metadata }) => metadata.name);
+    return (
+      aggregated(env, groups) ?? legacy(env, "APIGroupList", { apiVersion: "v1", groups: groups.map(legacyGroup) })
+    );
+  })
+  .get("/apis/:group", ({ env }) =>
+    legacy(env, "APIGroup", { apiVersion: "v1", ...legacyGroup(groupNamed(env, env.info.group)) }),
+  )
+  .get("/api/:version", ({ env }) => resourceList(env))
+  .get("/apis/:group/:version", ({ env }) => resourceList(env));

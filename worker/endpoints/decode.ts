@@ -1,0 +1,89 @@
+import { unwrap } from "../../machinery/codecs/envelope.ts";
+import { decodeJson } from "../../machinery/codecs/json.ts";
+import { decodeYaml } from "../../machinery/codecs/yaml.ts";
+import { isObject, type Json } from "../../machinery/json.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import type { ObjectType } from "../../machinery/schema/object-type.ts";
+import { badRequest, unsupportedMediaType } from "../../machinery/status.ts";
+import type { Call } from "../call.ts";
+import type { Exchange } from "../exchange.ts";
+import { canonical, type Shape } from "../registry/shape.ts";
+import { contentTypeOf, JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "./media.ts";
+import type { FieldValidation } from "./options.ts";
+
+const MOST_FAULTS = 100;
+const utf8 = new TextDecoder();
+
+/** Collects unknown and duplicate fields, to be warned of or refused as `fieldValidation` says. */
+export class Strictness {
+  readonly #mode: FieldValidation;
+  readonly #faults = new Set<string>();
+  readonly onDuplicate: ((path: string) => void) | undefined;
+  readonly onUnknown: ((path: string) => void) | undefined;
+
+  constructor(mode: FieldValidation) {
+    this.#mode = mode;
+    if (mode === "Ignore") return;
+    this.onDuplicate = (path) => this.#note("duplicate", path);
+    this.onUnknown = (path) => this.#note("unknown", path);
+  }
+
+  /** Throws a 400 under `Strict`, and warns otherwise. */
+  settle(call: Call, { apiVersion, kind }: Shape): void {
+    if (this.#mode === "Strict" && this.#faults.size) {
+      const version = apiVersion.split("/").at(-1);
+      throw badRequest(
+        `${kind} in version "${version}" cannot be handled as a ${kind}: strict decoding error: ${[...this.#faults].join(", ")}`,
+      );
+    }
+    for (const fault of this.#faults) call.warn(fault);
+  }
+
+  #note(fault: string, path: string): void {
+    if (this.#faults.size < MOST_FAULTS) this.#faults.add(`${fault} field ${JSON.stringify(path)}`);
+  }
+}
+
+export async function bodyText({ body }: Exchange): Promise<string> {
+  return utf8.decode(await body.bytes());
+}
+
+export async function decodeBody(
+  exchange: Exchange,
+  { protobuf }: Pick<ObjectType<never>, "protobuf">,
+  strictness?: Strictness,
+): Promise<Json> {
+  // `kubectl scale` sends JSON with no Content-Type.
+  const contentType = contentTypeOf(exchange.request) || JSON_TYPE;
+  if (contentType === JSON_TYPE) return decodeJson(await bodyText(exchange), strictness?.onDuplicate);
+  if (contentType === YAML_TYPE) return decodeYaml(await bodyText(exchange), strictness?.onDuplicate);
+  if (contentType !== PROTOBUF_TYPE || !protobuf)
+    throw unsupportedMediaType([JSON_TYPE, YAML_TYPE, ...(protobuf ? [PROTOBUF_TYPE] : [])]);
+  const { apiVersion, kind, message } = unwrap(await exchange.body.bytes());
+  return { ...(protobuf.decode(message) as object), apiVersion, kind };
+}
+
+/** The value as an object of the kind, if it does not claim to be of another. */
+export function asShape<T extends KubeObject>(shape: Shape<T>, value: Json, strictness: Strictness): T {
+  if (!isObject(value)) throw badRequest(`the body must be a ${shape.kind} object`);
+  const { apiVersion, kind } = value;
+  if (apiVersion && apiVersion !== shape.apiVersion) {
+    throw badRequest(
+      `the API version in the data (${apiVersion}) does not match the expected API version (${shape.apiVersion})`,
+    );
+  }
+  if (kind && kind !== shape.kind) throw badRequest(`${kind} cannot be handled as a ${shape.kind}`);
+  return canonical(shape, value, strictness.onUnknown);
+}
+
+/** The request's body as an object of the kind, in canonical form and with its defaults. */
+export async function readObject<T extends KubeObject>(
+  exchange: Exchange,
+  shape: Shape<T>,
+  fieldValidation: FieldValidation,
+): Promise<T> {
+  const strictness = new Strictness(fieldValidation);
+  const object = asShape(shape, await decodeBody(exchange, shape.type, strictness), strictness);
+  strictness.settle(exchange, shape);
+  return object;
+}

@@ -1,0 +1,62 @@
+import { notAcceptable } from "../../machinery/status.ts";
+
+export const JSON_TYPE = "application/json";
+export const YAML_TYPE = "application/yaml";
+export const PROTOBUF_TYPE = "application/vnd.kubernetes.protobuf";
+
+export type MediaType = typeof JSON_TYPE | typeof YAML_TYPE | typeof PROTOBUF_TYPE;
+export type Transform = "Table" | "PartialObjectMetadata" | "PartialObjectMetadataList";
+/** How an answer is printed. `as` turns it into another kind, of `meta.k8s.io` at `version`. */
+export type Format = { readonly media: MediaType; readonly as?: Transform; readonly version: string };
+export type Choice = { readonly type: string; readonly parameters: ReadonlyMap<string, string> };
+
+export const PLAIN_JSON: Format = { media: JSON_TYPE, version: "v1" };
+const TRANSFORMS: readonly string[] = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"];
+
+function parseChoice(text: string): Choice {
+  const [type = "", ...parameters] = text.split(";").map((part) => part.trim());
+  return {
+    type: type.toLowerCase(),
+    parameters: new Map(parameters.map((part) => part.split("=", 2) as [string, string])),
+  };
+}
+
+/** Most wanted first. */
+export function acceptedChoices(request: Request): Choice[] {
+  const weight = ({ type, parameters }: Choice): number =>
+    Number(parameters.get("q") ?? 1) - (type.endsWith("*") ? 1e-4 : 0);
+  return (request.headers.get("accept") || "*/*")
+    .split(",")
+    .map(parseChoice)
+    .sort((a, b) => weight(b) - weight(a));
+}
+
+export function contentTypeOf(request: Request): string {
+  return request.headers.get("content-type")?.split(";", 1)[0]?.trim().toLowerCase() ?? "";
+}
+
+function formatOf({ type, parameters }: Choice, hasProtobuf: boolean): Format | undefined {
+  const media = type === "*/*" || type === "application/*" ? JSON_TYPE : type;
+  if (media !== JSON_TYPE && media !== YAML_TYPE && media !== PROTOBUF_TYPE) return undefined;
+  const [as, version = "v1"] = [parameters.get("as"), parameters.get("v")];
+  if (as === undefined) return media === PROTOBUF_TYPE && !hasProtobuf ? undefined : { media, version };
+  const isKnown =
+    TRANSFORMS.includes(as) && parameters.get("g") === "meta.k8s.io" && (version === "v1" || version === "v1beta1");
+  return isKnown && !(as === "Table" && media === PROTOBUF_TYPE) ? { media, as: as as Transform, version } : undefined;
+}
+
+/** Unlike Kubernetes, this answers in JSON whenever the client would take it: bodies are stored as JSON. */
+export function acceptedFormat(request: Request, hasProtobuf: boolean): Format | undefined {
+  if (request.headers.get("accept") === JSON_TYPE) return PLAIN_JSON;
+  const formats = acceptedChoices(request).flatMap((choice) => formatOf(choice, hasProtobuf) ?? []);
+  const [first] = formats;
+  return first?.media === PROTOBUF_TYPE
+    ? (formats.find(({ media, as }) => media === JSON_TYPE && as === first.as) ?? first)
+    : first;
+}
+
+export function negotiate(request: Request, hasProtobuf: boolean): Format {
+  const format = acceptedFormat(request, hasProtobuf);
+  if (format) return format;
+  throw notAcceptable([JSON_TYPE, YAML_TYPE, ...(hasProtobuf ? [PROTOBUF_TYPE] : [])]);
+}

@@ -1,0 +1,102 @@
+import { decodeJson } from "../../machinery/codecs/json.ts";
+import { decodeYaml } from "../../machinery/codecs/yaml.ts";
+import { invalid } from "../../machinery/field-errors.ts";
+import { isObject, type Json } from "../../machinery/json.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import { applyConfiguration, trackUpdate } from "../../machinery/ownership/index.ts";
+import { applyJsonPatch } from "../../machinery/patch/json-patch.ts";
+import { applyMergePatch } from "../../machinery/patch/merge-patch.ts";
+import { applyStrategicPatch } from "../../machinery/patch/strategic.ts";
+import { badRequest, hasReason, invalidObject, StatusError, unsupportedMediaType } from "../../machinery/status.ts";
+import type { Exchange } from "../exchange.ts";
+import { fieldWriter } from "../registry/ownership.ts";
+import { canonical, type Shape } from "../registry/shape.ts";
+import type { Target } from "../registry/target.ts";
+import type { Proposal } from "../registry/update.ts";
+import { asShape, bodyText, Strictness } from "./decode.ts";
+import { contentTypeOf } from "./media.ts";
+import type { RequestOptions } from "./options.ts";
+
+const JSON_PATCH = "application/json-patch+json";
+const MERGE_PATCH = "application/merge-patch+json";
+const STRATEGIC_PATCH = "application/strategic-merge-patch+json";
+export const APPLY_PATCH = "application/apply-patch+yaml";
+
+/** Custom resources have no patch strategies, so they take no strategic merge patch. */
+export function patchTypeOf({ request }: Exchange, { resource }: Target): string {
+  const accepted = [JSON_PATCH, MERGE_PATCH, ...(resource.definedBy ? [] : [STRATEGIC_PATCH]), APPLY_PATCH];
+  const type = contentTypeOf(request);
+  if (accepted.includes(type)) return type;
+  const { code, reason, message } = unsupportedMediaType(accepted);
+  throw new StatusError(code, reason, message, [STRATEGIC_PATCH, ""].includes(type) ? undefined : {});
+}
+
+/** What a body would be refused for with a 400 is the patch's fault when a patch led to it. */
+function decodePatched(
+  exchange: Exchange,
+  shape: Shape,
+  patched: Json,
+  strictness: Strictness,
+  text: string,
+): KubeObject {
+  try {
+    const object = asShape(shape, patched, strictness);
+    strictness.settle(exchange, shape);
+    return object;
+  } catch (error) {
+    if (!hasReason(error, "BadRequest")) throw error;
+    throw invalidObject({ group: "", kind: "" }, "", [invalid("patch", text, error.message)]);
+  }
+}
+
+export async function patchProposal(
+  exchange: Exchange,
+  target: Target,
+  shape: Shape,
+  type: string,
+  options: RequestOptions,
+): Promise<Proposal> {
+  const text = await bodyText(exchange);
+  const strictness = new Strictness(options.fieldValidation);
+  const patch = decodeJson(text, strictness.onDuplicate);
+  const patched = (live: KubeObject): Json => {
+    if (type === JSON_PATCH) return applyJsonPatch(live, patch);
+    return type === MERGE_PATCH ? applyMergePatch(live, patch) : applyStrategicPatch(live, patch, shape.type.schema);
+  };
+  return {
+    propose: (live) =>
+      trackUpdate(
+        live,
+        decodePatched(exchange, shape, patched(live), strictness, text),
+        fieldWriter(exchange, target, shape, options.manager),
+      ),
+  };
+}
+
+export async function applyProposal(
+  exchange: Exchange,
+  target: Target,
+  shape: Shape,
+  options: RequestOptions,
+): Promise<Proposal> {
+  const strictness = new Strictness(options.fieldValidation);
+  const applied = decodeYaml(await bodyText(exchange), strictness.onDuplicate);
+  if (!isObject(applied)) throw badRequest("error decoding patch: an apply patch must be an object");
+  if (applied.apiVersion !== shape.apiVersion || applied.kind !== shape.kind) {
+    throw badRequest(`an apply patch here must have apiVersion ${shape.apiVersion} and kind ${shape.kind}`);
+  }
+  strictness.settle(exchange, shape);
+  return {
+    createsMissing: true,
+    async propose(live) {
+      const merged = await applyConfiguration(
+        live,
+        applied,
+        fieldWriter(exchange, target, shape, options.manager),
+        options.isForced,
+      );
+      const object = canonical(shape, merged);
+      return { ...object, metadata: { name: target.name, ...object.metadata } };
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { own } from "../../machinery/json.ts";
+import { qualified } from "../../machinery/object.ts";
+import type { Resource, Verb } from "../../machinery/resource.ts";
+import { badRequest, methodNotAllowed, noSuchPath } from "../../machinery/status.ts";
+import { ACTIONS } from "../actions/index.ts";
+import { findResource, subresourcesOf } from "../catalog.ts";
+import type { Exchange } from "../exchange.ts";
+import type { RequestInfo } from "../request-info.ts";
+import { HANDLERS } from "./verbs.ts";
+
+/** The verbs that a path has; none if there is no such path. */
+function verbsAt(resource: Resource, { isInNamespace, name, subresource, rest }: RequestInfo): readonly Verb[] {
+  if (resource.isNamespaced ? !isInNamespace && name : isInNamespace) return [];
+  if (rest.length && subresource !== "proxy") return [];
+  if (subresource) return subresourcesOf(resource).find((candidate) => candidate.name === subresource)?.verbs ?? [];
+  const acrossNamespaces = resource.isNamespaced && !isInNamespace;
+  const possible: Verb[] = name
+    ? ["get", "update", "patch", "delete", "watch"]
+    : acrossNamespaces
+      ? ["list", "watch"]
+      : ["list", "watch", "create", "deletecollection"];
+  return resource.verbs.filter((verb) => possible.includes(verb));
+}
+
+/** Serves every path below a group and version. */
+export async function serveResource(exchange: Exchange): Promise<Response> {
+  const { info } = exchange;
+  const { group, version, plural, name, subresource } = info;
+  const resource = await findResource(exchange, group, version, plural);
+  const verbs = resource ? verbsAt(resource, info) : [];
+  if (!resource || verbs.length === 0) throw noSuchPath();
+  const verb = verbs.find((candidate) => candidate === info.verb);
+  if (!verb) throw methodNotAllowed();
+  if (name === "." || name === ".." || name.includes("%"))
+    throw badRequest(`Name parameter invalid: ${JSON.stringify(name)}`);
+  if (resource.deprecation) exchange.warn(resource.deprecation);
+
+  const action = own(ACTIONS, qualified(plural, group) + (subresource && `/${subresource}`));
+  return (action ?? HANDLERS[verb])(exchange, {
+    resource,
+    namespace: resource.isNamespaced ? info.namespace : "",
+    name,
+    subresource,
+  });
+}

@@ -1,0 +1,57 @@
+import type { User } from "../machinery/object.ts";
+import type { Call } from "./call.ts";
+import { RequestBody } from "./request-body.ts";
+import { parseRequest, type RequestInfo } from "./request-info.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Cluster } from "./stores/cluster.ts";
+
+export const ANONYMOUS: User = { username: "system:anonymous", groups: ["system:unauthenticated"] };
+
+/** Hono's bindings: filters and endpoints find the exchange in `c.env`. */
+export type ApiEnv = { Bindings: Exchange };
+
+/** One HTTP request on its way through the filters, each of which fills in a part. */
+export class Exchange implements Call {
+  readonly runtime: Runtime;
+  readonly request: Request;
+  readonly info: RequestInfo;
+  readonly body: RequestBody;
+  readonly isInternal: boolean;
+  readonly warnings = new Set<string>();
+  readonly annotations = new Map<string, string>();
+  user: User = ANONYMOUS;
+  /** When the caller's credential ends, in milliseconds since 1970. */
+  expiresAt = Number.POSITIVE_INFINITY;
+  #cluster: Cluster | undefined;
+
+  constructor(runtime: Runtime, request: Request, internal?: { cluster: Cluster; user: User }) {
+    this.runtime = runtime;
+    this.request = request;
+    this.info = parseRequest(request);
+    this.body = new RequestBody(request);
+    this.isInternal = internal !== undefined;
+    this.#cluster = internal?.cluster;
+    this.user = internal?.user ?? ANONYMOUS;
+  }
+
+  get hasCluster(): boolean {
+    return this.#cluster !== undefined;
+  }
+
+  get cluster(): Cluster {
+    if (!this.#cluster) throw new Error("the tenant filter has not run");
+    return this.#cluster;
+  }
+
+  set cluster(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  warn(text: string): void {
+    this.warnings.add(text);
+  }
+
+  annotate(key: string, value: string): void {
+    this.annotations.set(key, value);
+  }
+}

@@ -1,0 +1,15 @@
+import { MOST_BODY_BYTES } from "../request-body.ts";
+import type { Filter } from "./filter.ts";
+
+const MOST_DISCARDED_BYTES = 4 * MOST_BODY_BYTES;
+
+/**
+ * `RequestBody` refuses a body over the limit without holding it. A client that is still sending would see a broken
+ * connection instead of that refusal, or of any other, so what it sends is read and thrown away first.
+ */
+export const bodyLimit: Filter = async ({ env: { request } }, next) => {
+  await next();
+  if (request.bodyUsed || !request.body || request.body.locked) return;
+  const length = Number(request.headers.get("content-length"));
+  if (length > 0 && length <= MOST_DISCARDED_BYTES) await request.body.pipeTo(new WritableStream()).catch(() => {});
+};

@@ -1,0 +1,7 @@
+import { createServer } from "./server.ts";
+
+const server = createServer();
+
+export default server.worker;
+export const Store = server.Store;
+export { Control } from "./control.ts";

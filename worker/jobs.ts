@@ -1,0 +1,39 @@
+import type { Controller } from "../machinery/controller.ts";
+import type { User } from "../machinery/object.ts";
+import type { TenantAddress } from "../machinery/store/placement.ts";
+import { serve } from "./app.ts";
+import type { Call } from "./call.ts";
+import { Exchange } from "./exchange.ts";
+import type { Runtime } from "./runtime.ts";
+import { Cluster, TenantGone } from "./stores/cluster.ts";
+
+/** What the server gives a job. `fetch` serves the tenant's API in process, with every right. */
+export interface JobContext {
+  readonly call: Call;
+  fetch(request: Request): Promise<Response>;
+}
+
+export async function runJob(
+  runtime: Runtime,
+  controller: Controller<JobContext>,
+  address: TenantAddress,
+  key: string,
+): Promise<number | undefined> {
+  const user: User = {
+    username: `system:edgeplane:${controller.name}`,
+    groups: ["system:masters", "system:authenticated"],
+  };
+  const fetch = async (request: Request): Promise<Response> =>
+    serve(new Exchange(runtime, request, { cluster: await Cluster.open(runtime.env, address), user }));
+  try {
+    // A job sees at least the configuration of the write that queued it.
+    const cluster = await Cluster.openCurrent(runtime.env, address);
+    return await controller.reconcile(key, {
+      call: { runtime, cluster, user, isInternal: true, warn() {}, annotate() {} },
+      fetch,
+    });
+  } catch (error) {
+    if (error instanceof TenantGone) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,64 @@
+import { forbidden } from "../../machinery/status.ts";
+import { type Key, splitKey } from "../../machinery/store/keys.ts";
+import type { CommitResult, Epoch, Job } from "../../machinery/store/store.ts";
+import type { Staged, Storage } from "./storage.ts";
+
+export type Outcome = Exclude<CommitResult, { outcome: "full" }>;
+
+/** A job that ran before the answer is queued only in case of a crash, and need not run again at once. */
+const SAFETY_NET_MS = 30_000;
+
+/** One request's attempts to write. If it loses to another writer it gets a turn, which it must use or give up. */
+export class Writer {
+  readonly #storage: Storage;
+  readonly #id = crypto.randomUUID();
+  /** Guards hold the writes to the configuration as it was before anything was judged. */
+  readonly #epoch: Epoch;
+  #hasTurn = false;
+
+  private constructor(storage: Storage) {
+    this.#storage = storage;
+    this.#epoch = storage.call.cluster.configuration.epoch;
+  }
+
+  static async run<T>(storage: Storage, write: (writer: Writer) => Promise<T>): Promise<T> {
+    const writer = new Writer(storage);
+    try {
+      return await write(writer);
+    } finally {
+      if (writer.#hasTurn) await storage.call.cluster.giveUp(storage.store, writer.#id);
+    }
+  }
+
+  async commit(
+    staged: readonly Staged[],
+    { guards, takesTurns }: { guards?: Key[]; takesTurns?: boolean } = {},
+  ): Promise<Outcome> {
+    const { call, store } = this.#storage;
+    const { cluster, runtime } = call;
+    const queued: Job[] = [];
+    const awaited: Job[] = [];
+    for (const controller of runtime.triggers) {
+      for (const { change } of staged) {
+        for (const trigger of controller.triggers(change)) {
+          const job = { ...trigger, kind: controller.name };
+          const isAwaited = controller.runsBeforeAnswer && job.dueAt === undefined;
+          if (isAwaited) awaited.push(job);
+          queued.push(isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job);
+        }
+      }
+    }
+    const writes = staged.map(({ write }) => write);
+    const { objects, bytes } = cluster.tenant.spec.limits;
+    const transaction = { id: this.#id, writes, jobs: queued, guards, takesTurns, limits: { objects, bytes } };
+    const result = await cluster.commit(store, transaction, this.#epoch);
+    this.#hasTurn = result.outcome === "conflict" && takesTurns === true;
+    if (result.outcome === "full") {
+      const why = `exceeded quota: the tenant's store "${store}" may hold at most ${result.most} ${result.limit}`;
+      throw forbidden(this.#storage.resource, splitKey(writes[0]?.key ?? "").name, why);
+    }
+    if (result.outcome === "committed")
+      for (const { kind, key } of awaited) await runtime.runJob(cluster.address, kind, key);
+    return result;
+  }
+}

@@ -1,0 +1,120 @@
+import { namespaces } from "../../apis/core/namespaces.ts";
+import { generatedName } from "../../machinery/names.ts";
+import { type KubeObject, withMetadata } from "../../machinery/object.ts";
+import { trackUpdate } from "../../machinery/ownership/index.ts";
+import type { Resource } from "../../machinery/resource.ts";
+import { alreadyExists, assertValid, conflict, forbidden, StatusError } from "../../machinery/status.ts";
+import { type Key, keyOf } from "../../machinery/store/keys.ts";
+import { mutate, validate } from "../admission/chain.ts";
+import type { Call } from "../call.ts";
+import { Writer } from "./commit.ts";
+import { fieldWriter } from "./ownership.ts";
+import { prepareCreate, validateObject } from "./rules.ts";
+import { emptyObject } from "./shape.ts";
+import { Storage } from "./storage.ts";
+import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
+
+/** Conflicts come in turns, so a writer that needs this many is up against something that will not yield. */
+export const MOST_ATTEMPTS = 200;
+const MOST_GENERATED_NAMES = 8;
+const CRDS = { group: "apiextensions.k8s.io", plural: "customresourcedefinitions" };
+
+function guardsOf({ definedBy }: Resource, namespace: string): Key[] {
+  return [
+    ...(namespace ? [keyOf(namespaces, "", namespace)] : []),
+    ...(definedBy ? [keyOf(CRDS, "", definedBy.name)] : []),
+  ];
+}
+
+function existsAlready(resource: Resource, name: string, existing: KubeObject | undefined): StatusError {
+  const { code, reason, message, details } = alreadyExists(resource, name);
+  return new StatusError(
+    code,
+    reason,
+    existing?.metadata.deletionTimestamp ? `object is being deleted: ${message}` : message,
+    details,
+  );
+}
+
+export async function createObject(
+  call: Call,
+  target: Target,
+  sent: KubeObject,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const { resource } = target;
+  const object = await trackUpdate(
+    emptyObject(resource),
+    placed(sent, target),
+    fieldWriter(call, target, resource, options.manager),
+  );
+  if (object.metadata.resourceVersion) {
+    throw new StatusError(500, undefined, "resourceVersion should not be set on objects to be created");
+  }
+  return createTracked(await Storage.open(call, resource), target, object, options);
+}
+
+/** Creates an object whose `managedFields` are settled. */
+export function createTracked(
+  storage: Storage,
+  target: Target,
+  tracked: KubeObject,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const { call, resource } = storage;
+  const { namespace } = target;
+  if (resource.definedBy?.isTerminating) {
+    const message = "create not allowed while custom resource definition is terminating";
+    throw forbidden(resource, tracked.metadata.name ?? "", message);
+  }
+  return Writer.run(storage, async (writer) => {
+    const unstamped = withMetadata(tracked, {
+      uid: undefined,
+      resourceVersion: undefined,
+      creationTimestamp: undefined,
+      deletionTimestamp: undefined,
+      deletionGracePeriodSeconds: undefined,
+      selfLink: undefined,
+    });
+    const mutated = placed(
+      (await mutate(admissionRequest(call, "CREATE", target, options, { object: unstamped }))) ?? unstamped,
+      target,
+    );
+    const { name: chosen, generateName } = mutated.metadata;
+    let taken =
+      options.isDryRun && resource.allocation
+        ? await storage.claimedByOthers(storage.key(namespace, chosen ?? ""))
+        : new Set<string>();
+
+    for (let attempt = 1, names = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+      const name = chosen || (generateName ? generatedName(generateName, Math.random) : "");
+      const prepared = prepareCreate(resource, mutated, name, { now: Date.now(), user: call.user });
+      const object = resource.type.conform(
+        resource.allocation?.allocate(prepared, undefined, taken, Math.random) ?? prepared,
+      );
+      assertValid(resource, name, validateObject(resource, "", object, undefined));
+      for (const warning of resource.warnings?.(object, undefined) ?? []) call.warn(warning);
+      const request = admissionRequest(call, "CREATE", target, options, { object });
+      await validate(request);
+
+      const encoded = await storage.codec.encode(object);
+      const staged = await storage.stage(undefined, object, encoded);
+      if (options.isDryRun) {
+        const existing = await storage.read(namespace, name);
+        if (existing) throw existsAlready(resource, name, existing.object);
+        return object;
+      }
+      const takesTurns = request.alongside.length > 0;
+      const result = await writer.commit([...request.alongside, staged], {
+        guards: guardsOf(resource, namespace),
+        takesTurns,
+      });
+      if (result.outcome === "committed") return storage.codec.asRead(object, encoded, result.revision);
+      if (result.outcome === "claimed") taken = await storage.claimedByOthers(staged.write.key);
+      else if (result.key === staged.write.key && (chosen || names++ === MOST_GENERATED_NAMES)) {
+        throw existsAlready(resource, name, (await storage.current(result.current))?.object);
+      }
+    }
+    throw conflict(resource, chosen ?? "", "too many concurrent writes; please try again");
+  });
+}

@@ -1,0 +1,108 @@
+import type { DeleteOptions } from "../../machinery/generated/meta.v1.ts";
+import { deepEqual } from "../../machinery/json.ts";
+import { type KubeObject, withMetadata } from "../../machinery/object.ts";
+import { conflict, hasReason, notFound } from "../../machinery/status.ts";
+import type { Entry } from "../../machinery/store/store.ts";
+import { mutate, validate } from "../admission/chain.ts";
+import type { Call } from "../call.ts";
+import { Writer } from "./commit.ts";
+import { MOST_ATTEMPTS } from "./create.ts";
+import { planDeletion } from "./deletion.ts";
+import { type Current, type Staged, Storage } from "./storage.ts";
+import { admissionRequest, type Target } from "./target.ts";
+
+export type Deleted = { readonly object: KubeObject; readonly isRemoved: boolean };
+
+/** A deletion's next write, if it needs one. An object that is marked and removed takes two, as watchers expect. */
+type Step = Deleted & { readonly staged?: Staged; readonly isLast: boolean };
+
+const DELETES_PER_COMMIT = 250;
+
+async function admit(
+  { call, resource }: Storage,
+  { object: previous }: Current,
+  options: DeleteOptions,
+): Promise<void> {
+  const { namespace = "", name = "" } = previous.metadata;
+  const target = { resource, namespace, name, subresource: "" };
+  const request = admissionRequest(
+    call,
+    "DELETE",
+    target,
+    { isDryRun: Boolean(options.dryRun?.length), shown: options },
+    { previous },
+  );
+  await mutate(request);
+  await validate(request);
+}
+
+async function nextStep(storage: Storage, current: Current, options: DeleteOptions): Promise<Step> {
+  const { resource, call } = storage;
+  const { marked, isRemoved } = planDeletion(resource, current.object, options, { now: Date.now(), user: call.user });
+  const object = marked ? resource.type.conform(marked) : current.object;
+  if (options.dryRun?.length || (!isRemoved && deepEqual(object, current.object)))
+    return { object, isRemoved, isLast: true };
+  return { object, isRemoved, staged: await storage.stage(current, marked && object), isLast: !(marked && isRemoved) };
+}
+
+function deleteCurrent(
+  storage: Storage,
+  first: Current | undefined,
+  name: string,
+  asked: DeleteOptions,
+): Promise<Deleted> {
+  return Writer.run(storage, async (writer) => {
+    let current = first;
+    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+      if (!current) throw notFound(storage.resource, name);
+      const step = await nextStep(storage, current, asked);
+      await admit(storage, current, asked);
+      if (!step.staged) return step;
+      const result = await writer.commit([step.staged], { takesTurns: true });
+      if (result.outcome === "conflict") current = await storage.current(result.current);
+      if (result.outcome !== "committed") continue;
+      const object = withMetadata(step.object, { resourceVersion: String(result.revision) });
+      if (!step.isLast) await removeMarked(storage, object);
+      return { object, isRemoved: step.isRemoved };
+    }
+    throw conflict(storage.resource, name, "too many concurrent writes; please try again");
+  });
+}
+
+/** The second write. If another writer comes in between, its update removes the object, since nothing holds it. */
+function removeMarked(storage: Storage, object: KubeObject): Promise<unknown> {
+  const { namespace = "", name = "", resourceVersion } = object.metadata;
+  const entry = { key: storage.key(namespace, name), revision: Number(resourceVersion), form: "", body: "" };
+  return Writer.run(storage, async (writer) => writer.commit([await storage.stage({ entry, object }, undefined)]));
+}
+
+export async function deleteObject(
+  call: Call,
+  { resource, namespace, name }: Target,
+  options: DeleteOptions,
+): Promise<Deleted> {
+  const storage = await Storage.open(call, resource);
+  return deleteCurrent(storage, await storage.read(namespace, name), name, options);
+}
+
+/** Deletes a page's objects in few commits. Where another writer interferes, it goes one by one. */
+export async function deletePage(storage: Storage, entries: readonly Entry[], options: DeleteOptions): Promise<void> {
+  for (let start = 0; start < entries.length; start += DELETES_PER_COMMIT) {
+    const slice = entries.slice(start, start + DELETES_PER_COMMIT);
+    const objects = await storage.codec.decode(slice);
+    const batch = slice.map((entry, i): Current => ({ entry, object: objects[i] as KubeObject }));
+    const staged: Staged[] = [];
+    for (const current of batch) {
+      const step = await nextStep(storage, current, options);
+      await admit(storage, current, options);
+      if (step.staged) staged.push(step.isLast ? step.staged : await storage.stage(current, undefined));
+    }
+    if (staged.length === 0 || (await Writer.run(storage, (writer) => writer.commit(staged))).outcome === "committed")
+      continue;
+    for (const current of batch) {
+      await deleteCurrent(storage, current, current.object.metadata.name ?? "", options).catch((error) => {
+        if (!hasReason(error, "NotFound")) throw error;
+      });
+    }
+  }
+}

@@ -1,0 +1,111 @@
+import type { ListMeta } from "../../machinery/generated/meta.v1.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import type { Resource } from "../../machinery/resource.ts";
+import { expired, StatusError, timedOut } from "../../machinery/status.ts";
+import type { Compacted, Entry, Future, Page, PageRequest, Range, Revision } from "../../machinery/store/store.ts";
+import type { Call } from "../call.ts";
+import { type Continuation, printContinuation } from "./continuation.ts";
+import { rangeOf, type Selectors } from "./range.ts";
+import { Storage } from "./storage.ts";
+
+export type ListRequest = {
+  readonly limit?: number;
+  readonly continuation?: Continuation;
+  readonly exactly?: Revision;
+  readonly notOlderThan?: Revision;
+};
+
+/** A list as pages that all show one revision. */
+export interface Listing {
+  readonly revision: Revision;
+  /** The first page is there already. Each later one is read when the one before has been used. */
+  batches(): AsyncGenerator<readonly Entry[]>;
+  /** Complete once all pages have been read. */
+  metadata(): ListMeta;
+}
+
+export function tooNew(wanted: Revision, head: Revision): StatusError {
+  const cause = { reason: "ResourceVersionTooLarge", message: "Too large resource version" };
+  return timedOut(`Too large resource version: ${wanted}, current: ${head}`, { causes: [cause], retryAfterSeconds: 1 });
+}
+
+/** A 410 whose token goes on from the same place in the present, for a client that can do without consistency. */
+class ContinuationExpired extends StatusError {
+  readonly #token: string;
+
+  constructor(after: string) {
+    super(
+      410,
+      "Expired",
+      "The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter, or use the continue token in this response to retrieve the remainder of the results.",
+    );
+    this.#token = printContinuation({ after });
+  }
+
+  override toStatus(): ReturnType<StatusError["toStatus"]> {
+    return { ...super.toStatus(), metadata: { continue: this.#token } };
+  }
+}
+
+export async function listRange({ call, store }: Storage, range: Range, request: ListRequest): Promise<Listing> {
+  const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0 } = request;
+  const readPage = async (page: PageRequest): Promise<Page> => {
+    const result = await call.cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
+      stub.list(range, page, fence),
+    );
+    if (result.outcome === "future") throw tooNew(page.revision ?? 0, result.head);
+    if (result.outcome === "page") return result;
+    throw continuation
+      ? new ContinuationExpired(continuation.after)
+      : expired(`too old resource version: ${page.revision} (${result.oldest})`);
+  };
+
+  const counts = Number.isFinite(limit) && !continuation && !range.labels && !range.fields;
+  const after = continuation && range.prefix + continuation.after;
+  let last = await readPage({ revision: continuation?.revision ?? exactly, after, limit, counts });
+  const { revision, total = continuation?.remaining } = last;
+  if (revision < notOlderThan) throw tooNew(notOlderThan, revision);
+
+  let count = last.entries.length;
+  return {
+    revision,
+    async *batches() {
+      yield last.entries;
+      while (last.next && count < limit) {
+        last = await readPage({ revision, after: last.next, limit: limit - count });
+        count += last.entries.length;
+        yield last.entries;
+      }
+    },
+    metadata() {
+      if (!last.next) return { resourceVersion: String(revision) };
+      const remaining = total === undefined ? undefined : total - count;
+      const token = printContinuation({ revision, after: last.next.slice(range.prefix.length), remaining });
+      return { resourceVersion: String(revision), continue: token, remainingItemCount: remaining };
+    },
+  };
+}
+
+/** For the server's own use, where a namespace has few such objects. */
+export async function listObjects<T extends KubeObject>(
+  call: Call,
+  resource: Resource<T>,
+  namespace = "",
+  selectors: Selectors = {},
+): Promise<T[]> {
+  const storage = await Storage.open(call, resource);
+  const objects: KubeObject[] = [];
+  for await (const entries of (await listRange(storage, rangeOf(resource, namespace, selectors), {})).batches()) {
+    objects.push(...(await storage.codec.decode(entries)));
+  }
+  return objects as T[];
+}
+
+export async function getObject<T extends KubeObject>(
+  call: Call,
+  resource: Resource<T>,
+  namespace: string,
+  name: string,
+): Promise<T | undefined> {
+  return (await (await Storage.open(call, resource)).read(namespace, name))?.object;
+}

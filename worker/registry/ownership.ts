@@ -1,0 +1,31 @@
+import { type KubeObject, splitApiVersion, timestamp } from "../../machinery/object.ts";
+import type { Writer } from "../../machinery/ownership/index.ts";
+import type { Resource } from "../../machinery/resource.ts";
+import type { Call } from "../call.ts";
+import { findResource } from "../catalog.ts";
+import type { Shape } from "./shape.ts";
+import type { Target } from "./target.ts";
+
+function resetFieldsOf(resource: Resource, subresource: string): Writer["resetFields"] {
+  if (!subresource) return resource.subresources?.status ? [["status"]] : [];
+  return resource.subresources?.[subresource]?.resetFields ?? (subresource === "status" ? [["spec"]] : []);
+}
+
+/** Who is writing, and through which endpoint, as field ownership records it. */
+export function fieldWriter(call: Call, { resource, subresource }: Target, shape: Shape, manager: string): Writer {
+  return {
+    manager,
+    apiVersion: shape.apiVersion,
+    subresource: subresource || undefined,
+    time: timestamp(Date.now()),
+    schema: shape.type.schema,
+    resetFields: resetFieldsOf(resource, subresource),
+    async inVersion(object: KubeObject, apiVersion: string) {
+      const { group, version } = splitApiVersion(apiVersion);
+      const other = await findResource(call, group, version, resource.plural);
+      if (!other || !resource.conversion) return undefined;
+      const [converted] = await resource.conversion.convert([object], apiVersion);
+      return converted && { object: converted, schema: other.type.schema };
+    },
+  };
+}

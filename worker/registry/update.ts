@@ -1,0 +1,188 @@
+import { invalid } from "../../machinery/field-errors.ts";
+import { deepEqual } from "../../machinery/json.ts";
+import { type KubeObject, withMetadata } from "../../machinery/object.ts";
+import { sameButForTimes } from "../../machinery/ownership/index.ts";
+import type { Resource } from "../../machinery/resource.ts";
+import { assertValid, conflict, hasReason, invalidObject, notFound } from "../../machinery/status.ts";
+import { mutate, validate } from "../admission/chain.ts";
+import type { AdmissionRequest } from "../admission/plugin.ts";
+import type { Call } from "../call.ts";
+import { apiVersionIn } from "./codec.ts";
+import { Writer } from "./commit.ts";
+import { createTracked, MOST_ATTEMPTS } from "./create.ts";
+import { prepareUpdate, validateObject, withGeneration } from "./rules.ts";
+import { emptyObject } from "./shape.ts";
+import { type Current, Storage } from "./storage.ts";
+import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
+import { type View, viewOf } from "./view.ts";
+
+/** A PUT, a patch or an apply: what the client wants, given what is there. */
+export interface Proposal {
+  /** Runs again whenever another writer wins. The result has its `managedFields` settled. */
+  propose(live: KubeObject): Promise<KubeObject>;
+  readonly createsMissing?: boolean;
+  /** A PUT's object names the revision that it replaces; a patch need not. */
+  readonly isReplacement?: boolean;
+}
+
+export type Updated = { readonly object: KubeObject; readonly isNew: boolean };
+
+const MODIFIED = "the object has been modified; please apply your changes to the latest version and try again";
+
+function assertPreconditions(
+  { resource, name, subresource }: Target,
+  sent: KubeObject,
+  live: KubeObject,
+  isReplacement: boolean,
+): void {
+  const { uid, resourceVersion } = sent.metadata;
+  if (isReplacement && uid && uid !== live.metadata.uid) {
+    throw conflict(
+      resource,
+      name,
+      `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${live.metadata.uid}`,
+    );
+  }
+  if (resourceVersion && resourceVersion !== "0") {
+    if (resourceVersion !== live.metadata.resourceVersion) throw conflict(resource, name, MODIFIED);
+  } else if (isReplacement && resource.requiresResourceVersion && subresource !== "scale") {
+    const cause = invalid("metadata.resourceVersion", 0, "must be specified for an update");
+    throw invalidObject({ group: resource.group, kind: resource.plural }, name, [cause]);
+  }
+}
+
+/** Whether this update takes away the last thing that kept a deleted object. */
+function releases(resource: Resource, next: KubeObject, { metadata }: KubeObject): boolean {
+  return (
+    Boolean(metadata.deletionTimestamp) &&
+    !metadata.deletionGracePeriodSeconds &&
+    !next.metadata.finalizers?.length &&
+    !resource.isHeld?.(next)
+  );
+}
+
+/** An update that only freshens the times of its owners changes nothing. */
+function withoutIdleTimes(next: KubeObject, previous: KubeObject): KubeObject {
+  const { managedFields } = previous.metadata;
+  if (!sameButForTimes(next.metadata.managedFields, managedFields)) return next;
+  return deepEqual(withMetadata(next, { managedFields }), previous) ? previous : next;
+}
+
+class Update {
+  readonly #storage: Storage;
+  readonly #target: Target;
+  readonly #proposal: Proposal;
+  readonly #options: WriteOptions;
+  readonly #view: View;
+  #taken: ReadonlySet<string> = new Set();
+
+  constructor(storage: Storage, target: Target, proposal: Proposal, options: WriteOptions) {
+    this.#storage = storage;
+    this.#target = target;
+    this.#proposal = proposal;
+    this.#options = options;
+    this.#view = viewOf(target);
+  }
+
+  async run(writer: Writer): Promise<Updated> {
+    const storage = this.#storage;
+    const { resource, namespace, name } = this.#target;
+    const key = storage.key(namespace, name);
+    let current = await storage.read(namespace, name);
+    if (this.#options.isDryRun && resource.allocation) this.#taken = await storage.claimedByOthers(key);
+
+    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+      if (!current) {
+        const created = await this.#create();
+        if (created) return { object: created, isNew: true };
+        current = await storage.read(namespace, name);
+        continue;
+      }
+      const { next, request } = await this.#judge(current);
+      const encoded = await storage.codec.encode(next);
+      const isReleased = releases(resource, next, current.object);
+      const isUnchanged =
+        encoded.body === current.entry.body && apiVersionIn(encoded.form) === apiVersionIn(current.entry.form);
+      if (isUnchanged && !isReleased) return this.#answer(current.object);
+
+      const staged = await storage.stage(current, isReleased ? undefined : next, encoded);
+      if (this.#options.isDryRun) return this.#answer(next);
+      const result = await writer.commit([...request.alongside, staged], { takesTurns: true });
+      if (result.outcome === "committed")
+        return this.#answer(isReleased ? next : await storage.codec.asRead(next, encoded, result.revision));
+      if (result.outcome === "claimed") this.#taken = await storage.claimedByOthers(key);
+      else if (result.key === key) current = await storage.current(result.current);
+    }
+    throw conflict(resource, name, MODIFIED);
+  }
+
+  #answer(object: KubeObject): Updated {
+    return { object: this.#view.show(object), isNew: false };
+  }
+
+  /** Nothing, if another writer created it first. */
+  async #create(): Promise<KubeObject | undefined> {
+    const { resource, name, subresource } = this.#target;
+    if (!this.#proposal.createsMissing || subresource) throw notFound(resource, name);
+    const object = placed(await this.#proposal.propose(emptyObject(resource)), this.#target);
+    const { uid } = object.metadata;
+    if (uid)
+      throw conflict(
+        resource,
+        name,
+        `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
+      );
+    try {
+      return await createTracked(this.#storage, this.#target, object, this.#options);
+    } catch (error) {
+      if (hasReason(error, "AlreadyExists")) return undefined;
+      throw error;
+    }
+  }
+
+  async #judge({ object: previous }: Current): Promise<{ next: KubeObject; request: AdmissionRequest }> {
+    const { call } = this.#storage;
+    const target = this.#target;
+    const { resource, name, subresource } = target;
+    const view = this.#view;
+    const admitting = (object: KubeObject): AdmissionRequest =>
+      admissionRequest(call, "UPDATE", target, this.#options, {
+        object,
+        previous: view.show(previous),
+        shape: view.shape,
+      });
+
+    const proposed = placed(await this.#proposal.propose(view.showOwned(previous)), target);
+    const mutated = (await mutate(admitting(proposed))) ?? proposed;
+    assertPreconditions(target, mutated, previous, this.#proposal.isReplacement ?? false);
+
+    const isPart = resource.subresources?.[subresource] !== undefined;
+    const prepared = prepareUpdate(resource, subresource, view.absorb(mutated, previous), previous, {
+      now: Date.now(),
+      user: call.user,
+    });
+    const allocated =
+      (!isPart && resource.allocation?.allocate(prepared, previous, this.#taken, Math.random)) || prepared;
+    const conformed = resource.type.conform(allocated);
+    const next = withoutIdleTimes(
+      subresource === "status" ? conformed : withGeneration(resource, conformed, previous),
+      previous,
+    );
+    assertValid(resource, name, validateObject(resource, subresource, next, previous));
+    if (!subresource) for (const warning of resource.warnings?.(next, previous) ?? []) call.warn(warning);
+
+    const request = admitting(view.show(next));
+    await validate(request);
+    return { next, request };
+  }
+}
+
+export async function updateObject(
+  call: Call,
+  target: Target,
+  proposal: Proposal,
+  options: WriteOptions,
+): Promise<Updated> {
+  const storage = await Storage.open(call, target.resource);
+  return Writer.run(storage, (writer) => new Update(storage, target, proposal, options).run(writer));
+}

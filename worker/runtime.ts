@@ -1,0 +1,36 @@
+import type { Controller } from "../machinery/controller.ts";
+import type { Resource } from "../machinery/resource.ts";
+import { unavailable } from "../machinery/status.ts";
+import type { TenantAddress } from "../machinery/store/placement.ts";
+import type { AdmissionPlugin } from "./admission/plugin.ts";
+import type { Env } from "./env.ts";
+import { type Options, parseOptions } from "./options.ts";
+
+/** What one build of the server is made of. */
+export interface Parts {
+  readonly resources: readonly Resource[];
+  readonly plugins: readonly AdmissionPlugin[];
+  readonly triggers: readonly Pick<Controller<never>, "name" | "triggers" | "runsBeforeAnswer">[];
+}
+
+/** What all requests of an isolate share. */
+export interface Runtime extends Parts {
+  readonly env: Env;
+  readonly secret: string;
+  readonly options: Options;
+  readonly runJob: JobRunner;
+}
+
+export type JobRunner = (address: TenantAddress, kind: string, key: string) => Promise<number | undefined>;
+
+const SHORTEST_SECRET = 32;
+
+export function createRuntime(env: Env, parts: Parts, runJob: JobRunner): Runtime {
+  const secret = env.EDGEPLANE_SECRET ?? "";
+  if (secret.length < SHORTEST_SECRET) {
+    throw unavailable(
+      `EDGEPLANE_SECRET must be set, to at least ${SHORTEST_SECRET} characters: openssl rand -base64 32 | npx wrangler secret put EDGEPLANE_SECRET`,
+    );
+  }
+  return { ...parts, env, secret, options: parseOptions(env.EDGEPLANE_OPTIONS), runJob };
+}

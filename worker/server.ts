@@ -1,0 +1,104 @@
+// The one module that joins the worker, the store and the controllers.
+import { builtinResources } from "../apis/index.ts";
+import { tenants } from "../apis/tenancy/index.ts";
+import { Client } from "../client/index.ts";
+import type { ControllerContext } from "../controllers/context.ts";
+import { builtinControllers } from "../controllers/index.ts";
+import { type StoreHost, VersionedStore } from "../durable-objects/store.ts";
+import type { Controller } from "../machinery/controller.ts";
+import type { Resource } from "../machinery/resource.ts";
+import { builtinPlugins } from "./admission/index.ts";
+import type { AdmissionPlugin } from "./admission/plugin.ts";
+import { serve } from "./app.ts";
+import type { Env } from "./env.ts";
+import { Exchange } from "./exchange.ts";
+import { recover } from "./filters/recovery.ts";
+import { type JobContext, runJob } from "./jobs.ts";
+import { createRuntime, type Runtime } from "./runtime.ts";
+import { callStore } from "./stores/stubs.ts";
+import { tenantProvisioning } from "./tenancy/provisioning.ts";
+
+export type FullContext = JobContext & ControllerContext;
+
+/** What a deployment adds to edgeplane. */
+export interface Extensions {
+  readonly resources?: readonly Resource[];
+  readonly plugins?: readonly AdmissionPlugin[];
+  readonly controllers?: readonly Controller<FullContext>[];
+}
+
+export interface Server {
+  /** The Worker's default export. */
+  readonly worker: ExportedHandler<Env>;
+  /** The Durable Object class behind the binding `STORE`. */
+  readonly Store: new (
+    state: DurableObjectState,
+    env: Env,
+  ) => VersionedStore<Env>;
+}
+
+const RETAINED_REVISIONS = 50_000;
+const RETAINED_BYTES = 128 * 1024 * 1024;
+
+function withClient(controller: Controller<FullContext>): Controller<JobContext> {
+  return {
+    ...controller,
+    reconcile(key, context) {
+      const client = new Client({
+        server: "https://internal",
+        fetch: context.fetch,
+        fieldManager: "edgeplane",
+        retries: 0,
+      });
+      return controller.reconcile(key, { ...context, client });
+    },
+  };
+}
+
+export function createServer(extensions: Extensions = {}): Server {
+  const controllers = [tenantProvisioning, ...builtinControllers, ...(extensions.controllers ?? [])].map(withClient);
+  const parts = {
+    resources: [...builtinResources, tenants, ...(extensions.resources ?? [])],
+    plugins: [...builtinPlugins, ...(extensions.plugins ?? [])],
+    triggers: controllers,
+  };
+
+  const runtimes = new WeakMap<Env, Runtime>();
+  function runtimeOf(env: Env): Runtime {
+    const runtime: Runtime =
+      runtimes.get(env) ??
+      createRuntime(env, parts, async (address, kind, key) => {
+        const controller = controllers.find(({ name }) => name === kind);
+        // A later release may have queued it, so it is kept.
+        if (!controller) throw new Error(`no controller is named ${kind}`);
+        return runJob(runtime, controller, address, key);
+      });
+    runtimes.set(env, runtime);
+    return runtime;
+  }
+
+  function hostOf({ env, options, runJob: run }: Runtime): StoreHost {
+    return {
+      retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
+      callPeer: (address, store, call) => callStore(env, address, store, call),
+      runJob: run,
+    };
+  }
+
+  return {
+    worker: {
+      async fetch(request, env) {
+        try {
+          return await serve(new Exchange(runtimeOf(env), request));
+        } catch (error) {
+          return recover(error, request);
+        }
+      },
+    },
+    Store: class Store extends VersionedStore<Env> {
+      constructor(state: DurableObjectState, env: Env) {
+        super(state, env, hostOf(runtimeOf(env)));
+      }
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { type Json, parseJson } from "../../machinery/json.ts";
+import type { Resource } from "../../machinery/resource.ts";
+import type { GroupResource } from "../../machinery/status.ts";
+import { type Key, keyOf, prefixesOf, resourcePrefix } from "../../machinery/store/keys.ts";
+import type { ConfigurationChanges, Epoch } from "../../machinery/store/store.ts";
+import { seededKey, seedObjects } from "../registry/seed-objects.ts";
+
+/** The digests of one resource. It stays the same object until one of them changes. */
+export type Table<T = Json> = ReadonlyMap<Key, T>;
+/** A kind whose objects have a `digest`, or a record of the server's own. */
+export type Source = GroupResource | Resource;
+
+const EMPTY: Table = new Map();
+const seedTables = new WeakMap<Resource, Table>();
+
+function seedTable(resource: Resource): Table {
+  const table =
+    seedTables.get(resource) ??
+    new Map(
+      seedObjects(resource).map((seed) => [
+        keyOf(resource, seed.metadata.namespace ?? "", seed.metadata.name ?? ""),
+        resource.digest?.(seed) ?? null,
+      ]),
+    );
+  seedTables.set(resource, table);
+  return table;
+}
+
+/** What judging a request needs to know of a tenant, at one epoch. Requests share it, so it never changes. */
+export class Configuration {
+  static readonly NONE = new Configuration(0, new Map(), 0);
+
+  readonly epoch: Epoch;
+  /** Of the digests as text. Replaced ones keep counting, so this errs upwards until the next whole load. */
+  readonly bytes: number;
+  readonly #tables: ReadonlyMap<string, Table>;
+
+  private constructor(epoch: Epoch, tables: ReadonlyMap<string, Table>, bytes: number) {
+    this.epoch = epoch;
+    this.#tables = tables;
+    this.bytes = bytes;
+  }
+
+  /** Whether the resource's seeds have been written. Until then, they stand in for its objects. */
+  isSeeded(source: Source): boolean {
+    if (!("seeds" in source)) return true;
+    const key = seededKey(source);
+    return this.#tables.get(prefixesOf(key)[0])?.has(key) ?? false;
+  }
+
+  table<T = Json>(source: Source): Table<T> {
+    const table = this.isSeeded(source) ? this.#tables.get(resourcePrefix(source)) : seedTable(source as Resource);
+    return (table ?? EMPTY) as Table<T>;
+  }
+
+  get<T = Json>(source: Source, namespace: string, name: string): T | undefined {
+    return this.table<T>(source).get(keyOf(source, namespace, name));
+  }
+
+  with({ epoch, since, digests }: ConfigurationChanges): Configuration {
+    if (epoch <= this.epoch) return this;
+    const base = since === 0 ? Configuration.NONE : this;
+    const changed = new Map<string, Map<Key, Json>>();
+    let { bytes } = base;
+    for (const [key, digest] of digests) {
+      const [prefix] = prefixesOf(key);
+      const table = changed.get(prefix) ?? new Map(base.#tables.get(prefix));
+      changed.set(prefix, table);
+      if (digest === null) table.delete(key);
+      else table.set(key, parseJson(digest));
+      bytes += key.length + (digest?.length ?? 0);
+    }
+    return new Configuration(epoch, new Map([...base.#tables, ...changed]), bytes);
+  }
+}
+
+type Memo<T> = { readonly next: WeakMap<Table, Memo<T>>; result?: { value: T } };
+
+/** Compiles something from the configuration, once for as long as the `sources` that it reads stay the same. */
+export function compiled<T>(
+  sources: readonly Source[],
+  compile: (configuration: Configuration) => T,
+): (configuration: Configuration) => T {
+  const root: Memo<T> = { next: new WeakMap() };
+  return (configuration) => {
+    let memo = root;
+    for (const source of sources) {
+      const table = configuration.table(source);
+      const next = memo.next.get(table) ?? { next: new WeakMap() };
+      memo.next.set(table, next);
+      memo = next;
+    }
+    memo.result ??= { value: compile(configuration) };
+    return memo.result.value;
+  };
+}

@@ -1,0 +1,131 @@
+import { StatusError } from "../../machinery/status.ts";
+import type { StoredEvent } from "../../machinery/store/frames.ts";
+import type { Epoch } from "../../machinery/store/store.ts";
+import { isStillEntitled } from "../auth/entitlement.ts";
+import { findResource } from "../catalog.ts";
+import type { WatchOptions } from "../endpoints/list-options.ts";
+import type { Exchange } from "../exchange.ts";
+import type { Listing } from "../registry/list.ts";
+import type { Storage } from "../registry/storage.ts";
+import { onDrain } from "./drain.ts";
+import type { Feed } from "./feed.ts";
+import type { EventPrinter } from "./printer.ts";
+import type { Sink } from "./sink.ts";
+
+export type WatchParts = {
+  readonly exchange: Exchange;
+  readonly storage: Storage;
+  readonly options: WatchOptions;
+  readonly initial: Listing | undefined;
+  readonly feed: Feed;
+  readonly printer: EventPrinter;
+  readonly sink: Sink;
+};
+
+/** Cloudflare closes connections that stay silent, and a client that left shows only at a write. */
+const HEARTBEAT_MS = 30_000;
+const USUAL_LIFE_MS = 30 * 60_000;
+const LONGEST_LIFE_MS = 24 * 3_600_000;
+/** How long a client has to read the last events. */
+const LINGER_MS = 2000;
+
+/** One open watch: the initial events, then the feed, until something ends it. */
+export class WatchStream {
+  readonly #parts: WatchParts;
+  #judgedAt: Epoch;
+  #isBeatDue = false;
+  #linger: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(parts: WatchParts) {
+    this.#parts = parts;
+    this.#judgedAt = parts.exchange.cluster.configuration.epoch;
+  }
+
+  get #isEnding(): boolean {
+    return this.#linger !== undefined;
+  }
+
+  /** Never rejects. `failure` is an error that was known before the stream began. */
+  async run(failure?: StatusError): Promise<void> {
+    const { exchange, options, feed, printer, sink } = this.#parts;
+    const end = (): void => this.#end();
+    const asked = options.timeoutSeconds ? options.timeoutSeconds * 1000 : USUAL_LIFE_MS * (1 + Math.random());
+    const deadline = setTimeout(end, Math.min(asked, LONGEST_LIFE_MS, exchange.expiresAt - Date.now()));
+    const heartbeat = setInterval(() => {
+      this.#isBeatDue = true;
+      feed.checkLiveness();
+      feed.interrupt();
+    }, HEARTBEAT_MS);
+    const stopWaiting = onDrain(end);
+    sink.onLeave(end);
+    try {
+      if (failure) throw failure;
+      await this.#sendInitial();
+      await this.#follow();
+    } catch (error) {
+      // Anything else means that the client has left, or the tenant.
+      if (error instanceof StatusError) await sink.send([printer.error(error.toStatus())]).catch(() => {});
+    }
+    this.#end();
+    clearTimeout(deadline);
+    clearInterval(heartbeat);
+    stopWaiting();
+    await sink.close().catch(() => {});
+    clearTimeout(this.#linger ?? null);
+  }
+
+  #end(): void {
+    this.#linger ??= setTimeout(() => this.#parts.sink.cut(), LINGER_MS);
+    this.#parts.feed.close();
+  }
+
+  async #sendInitial(): Promise<void> {
+    const { initial, options, printer, sink } = this.#parts;
+    if (!initial) return;
+    for await (const entries of initial.batches()) {
+      await this.#send(entries.map((entry) => ({ ...entry, type: "ADDED" })));
+      if (this.#isEnding) return;
+    }
+    const annotations = { "k8s.io/initial-events-end": "true" };
+    if (options.marksInitialEnd)
+      await sink.send([printer.bookmark({ resourceVersion: String(initial.revision), annotations })]);
+  }
+
+  async #follow(): Promise<void> {
+    const { exchange, feed, sink } = this.#parts;
+    while (!this.#isEnding) {
+      const frames = await feed.take();
+      const revokedAt = frames.at(-1)?.revokedAt ?? 0;
+      const isDoubtful = revokedAt > this.#judgedAt;
+      if (isDoubtful) {
+        await exchange.cluster.refresh(revokedAt);
+        this.#judgedAt = exchange.cluster.configuration.epoch;
+        if (!(await isStillEntitled(exchange))) return;
+      }
+      await this.#send(frames.length === 1 ? (frames[0]?.events ?? []) : frames.flatMap(({ events }) => events));
+      // After sending, so that the deletions which came before a CRD's own still arrive.
+      if (sink.isSpent || (isDoubtful && !(await this.#isStillServed()))) return;
+      if (this.#isBeatDue) await this.#beat();
+    }
+  }
+
+  async #send(events: readonly StoredEvent[]): Promise<void> {
+    if (events.length) await this.#parts.sink.send(await this.#parts.printer.changes(events));
+  }
+
+  async #beat(): Promise<void> {
+    const { options, feed, printer, sink } = this.#parts;
+    this.#isBeatDue = false;
+    await (options.allowsBookmarks && feed.cursor
+      ? sink.send([printer.bookmark({ resourceVersion: String(feed.cursor) })])
+      : sink.idle());
+  }
+
+  async #isStillServed(): Promise<boolean> {
+    const { group, version, plural, definedBy } = this.#parts.storage.resource;
+    return (
+      !definedBy ||
+      (await findResource(this.#parts.exchange, group, version, plural))?.definedBy?.stamp === definedBy.stamp
+    );
+  }
+}
