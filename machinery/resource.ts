@@ -18,6 +18,7 @@ export interface UpdateStrategy<T> {
   /** Takes back what this endpoint may not change. */
   prepareUpdate?(next: T, previous: T, context: WriteContext): T;
   validateUpdate?(next: T, previous: T): FieldErrors;
+  warnings?(object: T, previous: T | undefined): Iterable<string>;
 }
 
 /**
@@ -77,7 +78,6 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   readonly keepsStatusOnCreate?: boolean;
   /** Runs on create and, before `validateUpdate`, on update. The registry validates `metadata`. */
   validate?(object: T, previous: T | undefined): FieldErrors;
-  warnings?(object: T, previous: T | undefined): Iterable<string>;
   /** The part whose change raises `metadata.generation`. A kind without it has no generation. */
   generationOf?(object: T): Json | undefined;
   readonly allocation?: Allocation<T>;
@@ -90,6 +90,8 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   readonly returnsDeleted?: boolean;
   /** What becomes of dependents when a DELETE does not say. `Unsupported` ignores what it says. Default: Background. */
   readonly propagation?: "Orphan" | "Unsupported";
+  /** Throws if this object may never be deleted. */
+  assertDeletable?(object: T): void;
   /** Seconds for which a deleted object stays. A kind without it is deleted at once. */
   gracePeriod?(object: T, requested: Int64 | undefined): Int64;
   /** Marks an object whose deletion has just begun, beyond its `deletionTimestamp`. */

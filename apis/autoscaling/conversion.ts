@@ -88,15 +88,19 @@ function unpack({ metadata }: V1, name: string, read: (text: string) => JsonObje
   }
 }
 
+function listOf<T>(text: string, convert: (item: T) => Json): Json[] {
+  return JSON.parse(text).map((item: T) => (isObject(item) ? convert(item) : item));
+}
+
 export function toV2(autoscaler: V1): V2 {
   const { targetCPUUtilizationPercentage: wanted, ...bounds } = autoscaler.spec;
   const { currentCPUUtilizationPercentage: averageUtilization, ...counts } = autoscaler.status;
-  const others = unpack(autoscaler, "metrics", (text) => ({ spec: { metrics: JSON.parse(text).map(nestedSpec) } }));
+  const others = unpack(autoscaler, "metrics", (text) => ({ spec: { metrics: listOf(text, nestedSpec) } }));
   const scaling = unpack(autoscaler, "behavior", (text) => ({
     spec: { behavior: JSON.parse(text, withLowerInitials) },
   }))?.spec.behavior;
   const current = unpack(autoscaler, "current-metrics", (text) => ({
-    status: { currentMetrics: JSON.parse(text).map(nestedStatus) },
+    status: { currentMetrics: listOf(text, nestedStatus) },
   }));
   const conditions = unpack(autoscaler, "conditions", (text) => ({ status: { conditions: JSON.parse(text) } }))?.status
     .conditions;

@@ -3,8 +3,8 @@ import type * as v2 from "../generated/autoscaling.v2.ts";
 
 // Metrics in the flat form that v1's annotations carry, and back.
 
-function flatTarget({ target, ...names }: v2.ResourceMetricSource): v1.ResourceMetricSource {
-  return { ...names, targetAverageUtilization: target.averageUtilization, targetAverageValue: target.averageValue };
+function flatTarget({ name, target }: v2.ResourceMetricSource): v1.ResourceMetricSource {
+  return { name, targetAverageUtilization: target.averageUtilization, targetAverageValue: target.averageValue };
 }
 
 function nestedTarget({
@@ -18,9 +18,9 @@ function nestedTarget({
   };
 }
 
-function flatCurrent({ current, ...names }: v2.ResourceMetricStatus): v1.ResourceMetricStatus {
+function flatCurrent({ name, current }: v2.ResourceMetricStatus): v1.ResourceMetricStatus {
   return {
-    ...names,
+    name,
     currentAverageUtilization: current.averageUtilization,
     currentAverageValue: current.averageValue ?? "0",
   };
@@ -31,7 +31,9 @@ function nestedCurrent({
   currentAverageValue: averageValue = "0",
   ...names
 }: v1.ResourceMetricStatus): v2.ResourceMetricStatus {
-  return { ...names, current: { averageUtilization, averageValue } };
+  // v1 cannot leave the value out, and a utilization above zero shows that its zero stands for none.
+  const isKnown = averageValue !== "0" || !averageUtilization;
+  return { ...names, current: { averageUtilization, averageValue: isKnown ? averageValue : undefined } };
 }
 
 export function flatSpec({ type, object, pods, resource, containerResource, external }: v2.MetricSpec): v1.MetricSpec {

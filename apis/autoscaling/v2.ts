@@ -1,6 +1,8 @@
 import { disallowed, type FieldErrors, invalid, nonNegative, required } from "../../machinery/field-errors.ts";
 import { dnsLabel, pathSegment } from "../../machinery/names.ts";
+import { splitApiVersion } from "../../machinery/object.ts";
 import { compareQuantities } from "../../machinery/quantity.ts";
+import { containerResourceName } from "../core/pod/resources.ts";
 import type {
   CrossVersionObjectReference,
   HorizontalPodAutoscaler,
@@ -53,7 +55,17 @@ export function withDefaults(autoscaler: HorizontalPodAutoscaler): HorizontalPod
 }
 
 const segment = filled(text(pathSegment));
-const reference: Rule<CrossVersionObjectReference> = shape({ kind: segment, name: segment });
+const reference: Rule<CrossVersionObjectReference> = shape({
+  kind: segment,
+  name: segment,
+  apiVersion: holds((apiVersion) => apiVersion.split("/").length <= 2, "must be a version, or a group and a version"),
+});
+
+function namesGroup({ apiVersion = "", kind }: CrossVersionObjectReference, field: string): FieldErrors {
+  if (splitApiVersion(apiVersion).group || kind === "ReplicationController") return [];
+  return [invalid(`${field}.apiVersion`, apiVersion, "apiVersion must specify API group")];
+}
+
 const metric: Rule<MetricIdentifier> = shape({ name: segment });
 const amount = holds<string>((quantity) => compareQuantities(quantity, "0") > 0, "must be positive");
 const TARGET_TYPES = ["Utilization", "Value", "AverageValue"];
@@ -88,7 +100,11 @@ const sources: Rule<MetricSpec> = shape({
   external: shape({ metric, target: target("averageValue", "value", "value") }),
   pods: shape({ metric, target: target("averageValue", "averageValue") }),
   resource: shape({ name: filled(), target: resourceTarget }),
-  containerResource: shape({ name: filled(), container: filled(text(dnsLabel)), target: resourceTarget }),
+  containerResource: shape({
+    name: filled(containerResourceName),
+    container: filled(text(dnsLabel)),
+    target: resourceTarget,
+  }),
 });
 
 function* metricSpec(spec: MetricSpec, field: string): FieldErrors {
@@ -115,7 +131,7 @@ const scalingRules: Rule<HPAScalingRules> = shape(
 
 const spec: Rule<HorizontalPodAutoscalerSpec> = shape(
   {
-    scaleTargetRef: reference,
+    scaleTargetRef: all(reference, namesGroup),
     minReplicas: positive,
     maxReplicas: positive,
     metrics: each(metricSpec),

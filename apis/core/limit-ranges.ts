@@ -58,7 +58,7 @@ function* validateBounds(item: LimitRangeItem, name: string, field: string): Fie
   if (!ratio) return;
   const at = `${field}.maxLimitRequestRatio[${name}]`;
   if (amountOf(ratio) < NANOS_PER_UNIT) yield invalid(at, ratio, `ratio ${ratio} is less than 1`);
-  if (min && max && amountOf(ratio) * amountOf(min) > amountOf(max) * NANOS_PER_UNIT)
+  if (min && max && Number(amountOf(ratio)) / 1e9 > Number(amountOf(max)) / Number(amountOf(min)))
     yield invalid(at, ratio, `ratio ${ratio} is greater than max/min = ${max}/${min}`);
 }
 

@@ -1,13 +1,13 @@
 import { age, column } from "../../machinery/columns.ts";
 import { disallowed, type FieldErrors } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
-import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../machinery/names.ts";
 import { defineResource } from "../define.ts";
-import type { Node, NodeAddress, NodeConfigSource, NodeSpec, NodeStatus, Taint } from "../generated/core.v1.ts";
+import type { Node, NodeAddress, NodeStatus } from "../generated/core.v1.ts";
 import { cidrWarnings, isDualStack, legacyCidr } from "../shared/addresses.ts";
 import { NONE, WIDE } from "../shared/columns.ts";
-import { all, among, distinct, each, filled, holds, needs, type Rule, shape, text } from "../shared/combinators.ts";
-import { configKey, positive } from "../shared/rules.ts";
+import { all, distinct, each, holds, type Rule, shape, text } from "../shared/combinators.ts";
+import { positive } from "../shared/rules.ts";
+import { validateTaints } from "./node-taints.ts";
 import { type ResourceList, roundedToMilli } from "./pod/resource-list.ts";
 import { proxyAction } from "./proxy.ts";
 import { validateAmount } from "./resource-names.ts";
@@ -15,27 +15,19 @@ import { validateAmount } from "./resource-names.ts";
 const ROLE_PREFIX = "node-role.kubernetes.io/";
 const UNKNOWN = "<unknown>";
 
-/** Older clients know only `podCIDR`, so it wins where the two disagree. */
+/**
+ * Older clients know only `podCIDR`, so it wins where it disagrees with `podCIDRs`.
+ * Dynamic kubelet configuration is gone from Kubernetes, which drops its fields.
+ */
 function defaults({ spec, status, ...node }: Node): Node {
   const podCIDRs = spec.podCIDR && spec.podCIDR !== spec.podCIDRs?.[0] ? [spec.podCIDR] : spec.podCIDRs;
   const capacity = roundedToMilli(status.capacity);
   return {
     ...node,
-    spec: { ...spec, podCIDR: podCIDRs?.[0], podCIDRs },
-    status: { ...status, capacity, allocatable: roundedToMilli(status.allocatable) ?? capacity },
+    spec: { ...spec, podCIDR: podCIDRs?.[0], podCIDRs, configSource: undefined },
+    status: { ...status, capacity, allocatable: roundedToMilli(status.allocatable) ?? capacity, config: undefined },
   };
 }
-
-const taints = all<Taint[]>(
-  each(
-    shape({
-      key: text(qualifiedName),
-      value: text(labelValue),
-      effect: filled(among("NoSchedule", "PreferNoSchedule", "NoExecute")),
-    }),
-  ),
-  distinct(({ key, effect }) => `${key}:${effect}`),
-);
 
 const podCidrs = all<string[]>(
   each(text(legacyCidr)),
@@ -49,41 +41,20 @@ function amounts(list: ResourceList, field: string): FieldErrors {
   return Object.entries(list).flatMap(([name, quantity]) => [...validateAmount(name, quantity, `${field}.${name}`)]);
 }
 
-const capacities: Rule<NodeStatus> = shape({
-  capacity: amounts,
-  allocatable: amounts,
-  nodeInfo: shape({ swap: shape({ capacity: positive }) }),
-});
+const capacities: Rule<NodeStatus> = shape({ capacity: amounts, allocatable: amounts });
+const addresses = distinct<NodeAddress>(({ type, address }) => `${type}/${address}`);
 
-const configSource: Rule<NodeConfigSource> = shape(
-  {
-    configMap: shape(
-      {
-        namespace: filled(text(dnsLabel)),
-        name: filled(text(dnsSubdomain)),
-        kubeletConfigKey: filled(text(configKey)),
-      },
-      needs("uid", "resourceVersion"),
-    ),
-  },
-  holds(({ configMap }) => Boolean(configMap), "exactly one reference subfield must be non-nil"),
-);
-
-const reported: Rule<NodeStatus> = shape({
-  addresses: distinct<NodeAddress>(({ type, address }) => `${type}/${address}`),
-  config: shape({ assigned: configSource, active: configSource, lastKnownGood: configSource }),
-});
-
-function* validate({ spec, status }: Node): FieldErrors {
-  // Kubernetes blames a path that does not exist.
-  yield* taints(spec.taints ?? [], "metadata.taints");
+function* validate(node: Node, previous: Node | undefined): FieldErrors {
+  const { spec, status } = node;
+  yield* validateTaints(node);
   if (spec.podCIDRs) yield* podCidrs(spec.podCIDRs, "spec.podCIDRs");
   yield* capacities(status, "status");
+  if (!previous) yield* positive(status.nodeInfo.swap?.capacity, "metadata.nodeSwapStatus.capacity");
 }
 
 function* validateUpdate({ spec, status }: Node, { spec: old }: Node): FieldErrors {
-  yield* reported(status, "status");
-  for (const field of ["podCIDRs", "providerID"] as const satisfies (keyof NodeSpec)[])
+  yield* addresses(status.addresses ?? [], "status.addresses");
+  for (const field of ["podCIDRs", "providerID"] as const)
     if (old[field] && !deepEqual(spec[field], old[field]))
       yield disallowed(`spec.${field}`, `node updates may not change ${field} except from "" to valid`);
   if (spec.externalID !== old.externalID) yield disallowed("spec.externalID", "may not be updated");
@@ -92,11 +63,6 @@ function* validateUpdate({ spec, status }: Node, { spec: old }: Node): FieldErro
 function* warnings({ spec }: Node): Iterable<string> {
   if (spec.externalID) yield "spec.externalID: this field is deprecated, and is unused by Kubernetes";
   yield* (spec.podCIDRs ?? []).flatMap((cidr, i) => cidrWarnings(cidr, `spec.podCIDRs[${i}]`));
-}
-
-/** Dynamic kubelet configuration is gone from Kubernetes, which drops what asks for it. */
-function withoutConfigSource(node: Node): Node {
-  return { ...node, spec: { ...node.spec, configSource: undefined } };
 }
 
 function describeState({ spec, status }: Node): string {
@@ -123,13 +89,11 @@ export const nodes = defineResource<Node>({
   scope: "Cluster",
   keepsStatusOnCreate: true,
   subresources: {
-    status: { validateUpdate: (next, previous) => [...validate(next), ...validateUpdate(next, previous)] },
+    status: { validateUpdate: (next, previous) => [...validate(next, previous), ...validateUpdate(next, previous)] },
   },
   actions: { proxy: proxyAction("NodeProxyOptions") },
 
   defaults,
-  prepareCreate: (node) => withoutConfigSource({ ...node, status: { ...node.status, config: undefined } }),
-  prepareUpdate: (next, { status }) => withoutConfigSource({ ...next, status }),
   validate,
   validateUpdate,
   warnings,

@@ -1,7 +1,6 @@
 import { age, column } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid, matches, required, type TextRule } from "../../machinery/field-errors.ts";
 import { own } from "../../machinery/json.ts";
-import { compareQuantities } from "../../machinery/quantity.ts";
 import { defineResource } from "../define.ts";
 import type { ResourceQuota, ScopedResourceSelectorRequirement } from "../generated/core.v1.ts";
 import { type ResourceList, roundedToMilli } from "./pod/resource-list.ts";
@@ -86,15 +85,6 @@ function validateUpdate({ spec: { scopes } }: ResourceQuota, previous: ResourceQ
   return changed.size ? [invalid("spec.scopes", scopes, "field is immutable")] : [];
 }
 
-function* warnings({ spec: { hard = {} } }: ResourceQuota, previous: ResourceQuota | undefined): Iterable<string> {
-  for (const name of previous ? [] : ["cpu", "memory", "storage", "ephemeral-storage"]) {
-    const asked = hard[`requests.${name}`] || !["cpu", "memory"].includes(name) ? `requests.${name}` : name;
-    const [request, limit] = [hard[asked], hard[`limits.${name}`]];
-    if (request && limit && compareQuantities(request, limit) > 0)
-      yield `ResourceQuota ${asked} (${request}) should be less than limits.${name} (${limit})`;
-  }
-}
-
 function describeUsage({ status: { hard = {}, used } }: ResourceQuota, ofLimits: boolean): string {
   const names = Object.keys(hard).filter((name) => name.startsWith("limits.") === ofLimits);
   return names
@@ -125,7 +115,6 @@ export const resourceQuotas = defineResource<ResourceQuota>({
   }),
   validate,
   validateUpdate,
-  warnings,
 
   columns: [
     column("Request", (quota) => describeUsage(quota, false)),

@@ -3,6 +3,7 @@ import { dns1035Label } from "../../machinery/names.ts";
 import { printLabelSelector } from "../../machinery/selectors/selector.ts";
 import { defineResource } from "../define.ts";
 import type { Service, ServicePort } from "../generated/core.v1.ts";
+import { balancerWarnings } from "../shared/addresses.ts";
 import { balancerAddresses, NONE, WIDE } from "../shared/columns.ts";
 import { proxyAction } from "./proxy.ts";
 import { API_SERVER_IP, allocation } from "./service/allocation.ts";
@@ -43,7 +44,7 @@ export const services = defineResource<Service>({
   nameRule: dns1035Label,
   createsOnUpdate: true,
   returnsDeleted: true,
-  subresources: { status: { validateUpdate: validateStatus } },
+  subresources: { status: { validateUpdate: validateStatus, warnings: balancerWarnings } },
   actions: { proxy: proxyAction("ServiceProxyOptions") },
 
   defaults: withDefaults,

@@ -13,7 +13,7 @@ import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../machine
 import type { Resource } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { Endpoint, EndpointHints, EndpointPort, EndpointSlice } from "../generated/discovery.v1.ts";
-import { familyOf, ipWarnings, routableIp } from "../shared/addresses.ts";
+import { canonicalIp, familyOf, ipWarnings, routableIp } from "../shared/addresses.ts";
 import { abridged } from "../shared/columns.ts";
 import { withProtocol } from "../shared/ports.ts";
 import { each, PROTOCOLS, requiredOneOf, uniqueness } from "../shared/rules.ts";
@@ -32,11 +32,12 @@ function validateDomain(address: string, field: string): FieldErrors {
   return matches(name, dnsSubdomain(name).length ? dnsSubdomain : rule, field);
 }
 
-function* validateAddress(address: string, type: string, field: string): FieldErrors {
+function* validateAddress(address: string, type: string, field: string, listField: string): FieldErrors {
   if (type === "FQDN") yield* validateDomain(address, field);
   if (type !== "IPv4" && type !== "IPv6") return;
   yield* matches(address, routableIp, field);
-  if ((familyOf(address) ?? type) !== type) yield invalid(field, address, `must be an ${type} address`);
+  if (type === "IPv6") yield* matches(address, canonicalIp, field);
+  if ((familyOf(address) ?? type) !== type) yield invalid(listField, address, `must be an ${type} address`);
 }
 
 function* validateHints(hints: EndpointHints, field: string): FieldErrors {
@@ -61,7 +62,9 @@ function* validateEndpoint(
 ): FieldErrors {
   if (!addresses?.length) yield required(`${field}.addresses`, "must contain at least 1 address");
   else if (addresses.length > MOST.addresses) yield tooMany(`${field}.addresses`, addresses.length, MOST.addresses);
-  yield* each(addresses, `${field}.addresses`, (address, at) => validateAddress(address, type, at));
+  yield* each(addresses, `${field}.addresses`, (address, at) =>
+    validateAddress(address, type, at, `${field}.addresses`),
+  );
   yield* matches(nodeName, dnsSubdomain, `${field}.nodeName`);
   yield* matches(hostname, dnsLabel, `${field}.hostname`);
   yield* validateHints(hints ?? {}, `${field}.hints`);

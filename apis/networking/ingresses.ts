@@ -9,7 +9,7 @@ import type {
   IngressSpec,
   IngressStatus,
 } from "../generated/networking.v1.ts";
-import { hostName, legacyIp } from "../shared/addresses.ts";
+import { balancerWarnings, hostName, legacyIp } from "../shared/addresses.ts";
 import { balancerAddresses, NONE } from "../shared/columns.ts";
 import { among, each, filled, type Rule, shape, text } from "../shared/combinators.ts";
 import { portNumberOrName } from "../shared/rules.ts";
@@ -93,7 +93,7 @@ export const ingresses = defineResource<Ingress>({
   kind: "Ingress",
   names: { plural: "ingresses", short: ["ing"] },
   scope: "Namespaced",
-  subresources: { status: { validateUpdate: (next) => status(next.status, "status") } },
+  subresources: { status: { validateUpdate: (next) => status(next.status, "status"), warnings: balancerWarnings } },
 
   validate,
   warnings: ({ metadata, spec }, previous) =>

@@ -4,7 +4,7 @@ import { timestamp } from "../../machinery/object.ts";
 import { SERVICE_CIDR } from "../core/service/allocation.ts";
 import { defineResource } from "../define.ts";
 import type { ServiceCIDR } from "../generated/networking.v1.ts";
-import { canonicalCidr, isDualStack } from "../shared/addresses.ts";
+import { canonicalCidr, familyOf, isDualStack } from "../shared/addresses.ts";
 import { each, text } from "../shared/combinators.ts";
 
 const FIELD = "spec.cidrs";
@@ -13,7 +13,7 @@ function validateCidrs(cidrs: string[]): FieldErrors {
   if (!cidrs.length) return [required(FIELD, "at least one CIDR required")];
   if (cidrs.length > 2) return [invalid(FIELD, cidrs, "may only hold up to 2 values")];
   const faults = [...each(text(canonicalCidr))(cidrs, FIELD)];
-  if (cidrs.length === 1 || isDualStack(cidrs)) return faults;
+  if (cidrs.length === 1 || !cidrs.every(familyOf) || isDualStack(cidrs)) return faults;
   return [
     ...faults,
     invalid(FIELD, cidrs, "may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64"),

@@ -34,11 +34,9 @@ function* validateUpdate(next: PriorityClass, previous: PriorityClass): FieldErr
   yield* immutable(next.preemptionPolicy, previous.preemptionPolicy, "preemptionPolicy");
 }
 
-function prepareDelete(priorityClass: PriorityClass): PriorityClass {
-  const { name = "" } = priorityClass.metadata;
+function assertDeletable({ metadata: { name = "" } }: PriorityClass): void {
   if (own(SYSTEM_CLASSES, name))
     throw forbidden({ group, plural }, name, "this is a system priority class and cannot be deleted");
-  return priorityClass;
 }
 
 const priorityClasses = defineResource<PriorityClass>({
@@ -49,7 +47,7 @@ const priorityClasses = defineResource<PriorityClass>({
 
   defaults: (priorityClass) => ({ ...priorityClass, preemptionPolicy: priorityClass.preemptionPolicy ?? PREEMPT }),
   validate: (priorityClass, previous) => (previous ? validateUpdate(priorityClass, previous) : validate(priorityClass)),
-  prepareDelete,
+  assertDeletable,
   generationOf: ({ value }) => value,
 
   columns: [

@@ -61,7 +61,7 @@ function spellingWarnings(text: string, standard: string, what: string, field: s
 
 export function ipWarnings(text: string, field: string): string[] {
   const ip = parseLegacyIp(text);
-  if (!ip) return [`${field}: IP address was accepted, but will be invalid in a future Kubernetes release`];
+  if (!ip) return [];
   return spellingWarnings(text, ip.toString(), "IP address", field);
 }
 
@@ -76,4 +76,10 @@ export function cidrWarnings(text: string, field: string): string[] {
     `${field}: CIDR value "${text}" is ambiguous in this context (${meanings})`,
     ...(ambiguityOf(text) ? spelling : []),
   ];
+}
+
+/** For the status of a Service or an Ingress. */
+export function balancerWarnings({ status }: { status: { loadBalancer: { ingress?: { ip?: string }[] } } }): string[] {
+  const { ingress = [] } = status.loadBalancer;
+  return ingress.flatMap(({ ip = "" }, i) => ipWarnings(ip, `status.loadBalancer.ingress[${i}]`));
 }
