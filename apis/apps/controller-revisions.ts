@@ -1,5 +1,5 @@
 import { age, column } from "../../machinery/columns.ts";
-import { immutable, invalid, nonNegative, required } from "../../machinery/field-errors.ts";
+import { immutable, nonNegative, required } from "../../machinery/field-errors.ts";
 import { isObject } from "../../machinery/json.ts";
 import { qualified, splitApiVersion } from "../../machinery/object.ts";
 import { defineResource } from "../define.ts";
@@ -21,7 +21,7 @@ export const controllerRevisions = defineResource<ControllerRevision>({
     yield* nonNegative(revision, "revision");
     if (previous) return;
     if (data == null) yield required("data", "data is mandatory");
-    else if (!isObject(data)) yield invalid("data", data, "data must be a valid JSON object");
+    else if (!isObject(data)) yield required("data", "data must be a valid JSON object");
   },
   validateUpdate: (next, previous) => immutable(next.data, previous.data, "data"),
 

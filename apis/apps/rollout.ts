@@ -4,7 +4,7 @@ import { type FieldErrors, invalid, nonNegative } from "../../machinery/field-er
 type Share = number | string | undefined;
 
 export function isZero(share: Share): boolean {
-  return !(typeof share === "string" ? Number(share.replace(/%$/, "")) : share);
+  return typeof share === "string" ? !/^-?0*[1-9]\d*%?$/.test(share) : !share;
 }
 
 export function* validateShare(share: Share, field: string): FieldErrors {

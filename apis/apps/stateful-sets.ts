@@ -87,17 +87,21 @@ const validateSpec = shape<StatefulSetSpec>(
     replicas: nonNegative,
     minReadySeconds: nonNegative,
     ordinals: shape({ start: nonNegative }),
-    serviceName: unlessEmpty(text(dnsLabel)),
+
     podManagementPolicy: holds(
       (policy) => policy === "OrderedReady" || policy === "Parallel",
       "must be 'OrderedReady' or 'Parallel'",
     ),
     updateStrategy: validateStrategy,
     persistentVolumeClaimRetentionPolicy: shape({ whenDeleted: retention, whenScaled: retention }),
-    volumeClaimTemplates: each(shape({ spec: validateClaimSpec })),
   },
   (spec, field) => validateReplicated({ ...spec, template: withClaimVolumes(spec) }, "StatefulSet", field),
 );
+
+const validateFrozenSpec = shape<StatefulSetSpec>({
+  serviceName: unlessEmpty(text(dnsLabel)),
+  volumeClaimTemplates: each(shape({ spec: validateClaimSpec })),
+});
 
 export const statefulSets = defineResource<StatefulSet>({
   group: "apps",
@@ -109,7 +113,10 @@ export const statefulSets = defineResource<StatefulSet>({
   defaults: withDefaults,
   prepareCreate: prepare,
   prepareUpdate: prepare,
-  validate: ({ spec }) => validateSpec(spec, "spec"),
+  *validate({ spec }, previous) {
+    yield* validateSpec(spec, "spec");
+    if (!previous) yield* validateFrozenSpec(spec, "spec");
+  },
   *validateUpdate(next, previous) {
     if (FROZEN.every((key) => deepEqual(next.spec[key], previous.spec[key]))) return;
     yield disallowed(

@@ -26,12 +26,12 @@ export function withGeneratedSelector(job: Job): Job {
   };
 }
 
-export function* validateJobSelector(job: Job, isNew: boolean): FieldErrors {
+export function* validateJobSelector(job: Job): FieldErrors {
   const { selector, template, manualSelector } = job.spec;
   const faults = [...validateLabelSelector(selector, "spec.selector")];
   if (!selector) yield required("spec.selector");
   yield* faults.length ? faults : validateSelectsTemplate(job.spec, "spec");
-  if (!isNew || manualSelector || !selector) return;
+  if (manualSelector || !selector) return;
 
   const identity = identityLabels(job);
   for (const [key, value] of Object.entries(identity)) {

@@ -22,7 +22,7 @@ const FROZEN = [
 
 /** Waits for the selector, so that a new Job also inherits the labels that come with that. */
 function withInheritedLabels(job: Job): Job {
-  return job.metadata.labels || !job.spec.selector
+  return job.metadata.labels || !(job.spec.selector?.matchLabels || job.spec.manualSelector)
     ? job
     : withMetadata(job, { labels: job.spec.template.metadata.labels });
 }
@@ -46,9 +46,9 @@ function withDefaults({ spec, ...job }: Job): Job {
 function* validate(job: Job, previous: Job | undefined): FieldErrors {
   const { metadata, spec } = job;
   yield* validateJobSpec(spec, "spec");
-  yield* validateJobSelector(job, previous === undefined);
+  yield* validateJobSelector(job);
   if (previous || spec.completionMode !== "Indexed" || (spec.completions ?? 0) <= 0) return;
-  const hostname = `${metadata.name}-${(spec.completions ?? 0) - 1}`;
+  const hostname = `${metadata.name ?? ""}-${(spec.completions ?? 0) - 1}`;
   if (dnsLabel(hostname).length)
     yield invalid("metadata.name", metadata.name, `will not able to create pod with invalid DNS label: ${hostname}`);
 }

@@ -42,7 +42,7 @@ function withProbeDefaults(probe: Probe | undefined): Probe | undefined {
   };
 }
 
-function withRoundedResources(resources: ResourceRequirements): ResourceRequirements {
+export function withRoundedResources(resources: ResourceRequirements): ResourceRequirements {
   return { ...resources, limits: roundedToMilli(resources.limits), requests: roundedToMilli(resources.requests) };
 }
 

@@ -13,7 +13,10 @@ type Containers = Container[] | null | undefined;
 
 function resized(next: Containers, previous: Containers): Container[] | undefined {
   if (next?.length !== previous?.length) return next ?? undefined;
-  return next?.map(({ name, resources, resizePolicy }, i) => ({ ...previous?.[i], name, resources, resizePolicy }));
+  return next?.map((container, i) => {
+    const { name, resources, resizePolicy } = container;
+    return previous?.[i]?.name === name ? { ...previous[i], resources, resizePolicy } : container;
+  });
 }
 
 /** A kubelet that can resize reports the resources of the containers that it runs. */
@@ -34,7 +37,7 @@ function* validateContainerResize(
   field: string,
 ): FieldErrors {
   if (next.name !== previous.name)
-    yield disallowed(`${field}.name`, "containers may not be renamed or reordered on resize");
+    return yield disallowed(`${field}.name`, "containers may not be renamed or reordered on resize");
   if (!isResizable) {
     if (deepEqual(next.resources, previous.resources) && deepEqual(next.resizePolicy, previous.resizePolicy)) return;
     return yield disallowed("spec", "resources for non-sidecar init containers are immutable");
@@ -44,7 +47,7 @@ function* validateContainerResize(
       yield disallowed(`${field}.resources.${side}`, `resource ${side} cannot be removed`);
     }
   }
-  if (next.name !== previous.name || !deepEqual(fixedResources(next), fixedResources(previous))) {
+  if ((previous.resizePolicy && !next.resizePolicy) || !deepEqual(fixedResources(next), fixedResources(previous))) {
     yield disallowed("spec", "only cpu and memory resources are mutable");
   }
 }

@@ -10,17 +10,25 @@ import {
 import { dnsSubdomain, qualifiedName } from "../../../machinery/names.ts";
 import type { PartSubresource } from "../../../machinery/resource.ts";
 import type { ContainerStatus, Pod, PodIP, PodStatus } from "../../generated/core.v1.ts";
-import { familyOf, legacyIp } from "../../shared/addresses.ts";
-import { each, shape, text } from "../../shared/combinators.ts";
+import { isDualStack, legacyIp } from "../../shared/addresses.ts";
+import { each, renamed, shape, text } from "../../shared/combinators.ts";
 import { isSidecar } from "./containers.ts";
 
+import { withRoundedResources } from "./defaults.ts";
+import { roundedToMilli } from "./resource-list.ts";
 import { unixId } from "./security.ts";
 import { validateFixedAnnotations } from "./update.ts";
 
 const STATUS_LISTS = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] as const;
 
-function withoutGatedFields(statuses: ContainerStatus[] | undefined): ContainerStatus[] | undefined {
-  return statuses?.map((status) => ({ ...status, allocatedResourcesStatus: undefined }));
+function prepareContainers(statuses: ContainerStatus[] | undefined): ContainerStatus[] | undefined {
+  return statuses?.map((status) => ({
+    ...status,
+    resources: status.resources && withRoundedResources(status.resources),
+    allocatedResources: roundedToMilli(status.allocatedResources),
+    // Behind a feature gate.
+    allocatedResourcesStatus: undefined,
+  }));
 }
 
 /** Clients older than a field would clear it by leaving it out. */
@@ -43,7 +51,7 @@ function prepareUpdate({ metadata, status }: Pod, previous: Pod): Pod {
         observedGeneration: observed.get(condition.type),
         ...condition,
       })),
-      ...Object.fromEntries(STATUS_LISTS.map((list) => [list, withoutGatedFields(status[list])])),
+      ...Object.fromEntries(STATUS_LISTS.map((list) => [list, prepareContainers(status[list])])),
       extendedResourceClaimStatus: undefined,
     },
   };
@@ -51,8 +59,8 @@ function prepareUpdate({ metadata, status }: Pod, previous: Pod): Pod {
 
 function* validateAddresses(addresses: PodIP[], field: string): FieldErrors {
   yield* each<PodIP>(({ ip }, at) => matches(ip, legacyIp, at))(addresses, field);
-  const families = new Set(addresses.map(({ ip }) => familyOf(ip)));
-  if (!families.has(undefined) && families.size < addresses.length) {
+
+  if ((addresses.length > 1 && !isDualStack(addresses.map(({ ip }) => ip))) || addresses.length > 2) {
     yield invalid(field, addresses, "may specify no more than one IP for each IP family");
   }
 }
@@ -66,7 +74,7 @@ const containerStatuses = each(
 const validateStatus = shape<PodStatus>(
   {
     observedGeneration: nonNegative,
-    conditions: each(shape({ type: text(qualifiedName), observedGeneration: nonNegative })),
+    conditions: each(shape({ type: renamed("Type", text(qualifiedName)), observedGeneration: nonNegative })),
     nominatedNodeName: text(dnsSubdomain),
     podIPs: validateAddresses,
     hostIPs: validateAddresses,
