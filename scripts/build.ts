@@ -20,7 +20,7 @@ function buildCommand(): Promise<void> {
 /** Split, so that the entry points share one `StatusError`. scripts/package.ts adds their types. */
 function buildLibraries(): Promise<void> {
   return bundle({
-    entryPoints: ["client/index.ts", "client/node/index.ts", "cli/testing.ts"],
+    entryPoints: ["client/index.ts", "client/node/index.ts", "cli/testing.ts", "worker/server.ts"],
     outdir: "dist/lib",
     outbase: ".",
     platform: "neutral",

@@ -18,6 +18,8 @@ import { createRuntime, type Runtime } from "./runtime.ts";
 import { callStore } from "./stores/stubs.ts";
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 
+export { Control } from "./control.ts";
+
 export type FullContext = JobContext & ControllerContext;
 
 /** What a deployment adds to edgeplane. */
