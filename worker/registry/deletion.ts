@@ -51,6 +51,7 @@ export function planDeletion(
   options: DeleteOptions,
   context: WriteContext,
 ): Deletion {
+  resource.assertDeletable?.(object);
   assertPreconditions(resource, object, options);
   const { deletionTimestamp, deletionGracePeriodSeconds, generation } = object.metadata;
   const finalizers = finalizersFor(resource, object, options);

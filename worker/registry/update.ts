@@ -169,7 +169,8 @@ class Update {
       previous,
     );
     assertValid(resource, name, validateObject(resource, subresource, next, previous));
-    if (!subresource) for (const warning of resource.warnings?.(next, previous) ?? []) call.warn(warning);
+    const strategy = subresource ? resource.subresources?.[subresource] : resource;
+    for (const warning of strategy?.warnings?.(next, previous) ?? []) call.warn(warning);
 
     const request = admitting(view.show(next));
     await validate(request);
