@@ -21,11 +21,16 @@ function parseChoice(text: string): Choice {
   };
 }
 
+/** A browser can set no header on a WebSocket, so, unlike Kubernetes, this also takes `?accept=` there. */
+function acceptOf({ headers, url }: Request): string {
+  return (headers.has("upgrade") && new URL(url).searchParams.get("accept")) || headers.get("accept") || "*/*";
+}
+
 /** Most wanted first. */
 export function acceptedChoices(request: Request): Choice[] {
   const weight = ({ type, parameters }: Choice): number =>
     Number(parameters.get("q") ?? 1) - (type.endsWith("*") ? 1e-4 : 0);
-  return (request.headers.get("accept") || "*/*")
+  return acceptOf(request)
     .split(",")
     .map(parseChoice)
     .sort((a, b) => weight(b) - weight(a));
