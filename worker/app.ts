@@ -1,5 +1,7 @@
 import { Hono } from "hono";
 import { methodNotAllowed, noSuchPath } from "../machinery/status.ts";
+import { publishResources } from "./catalog.ts";
+import { serveOpenApi } from "./discovery/openapi/serve.ts";
 import { discovery } from "./discovery/routes.ts";
 import { health } from "./endpoints/health.ts";
 import { serveResource } from "./endpoints/resources.ts";
@@ -23,6 +25,9 @@ export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.e
   .use(authentication)
   .route("/", aboutServer)
   .route("/", discovery)
+  .get("/openapi/*", ({ env }) =>
+    serveOpenApi(env.request, env.info.path, publishResources(env), env.runtime.env.ASSETS),
+  )
   .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], ({ env }) => serveResource(env))
   .notFound(({ env }) => {
     throw /^\/apis?(\/|$)/.test(env.info.path) && env.request.method !== "GET" ? methodNotAllowed() : noSuchPath();

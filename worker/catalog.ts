@@ -2,6 +2,7 @@ import { tenants } from "../apis/tenancy/index.ts";
 import type { ActionSubresource, Resource, Verb } from "../machinery/resource.ts";
 import { ROOT_TENANT } from "../machinery/root-token.ts";
 import type { Call } from "./call.ts";
+import type { Published } from "./discovery/openapi/document.ts";
 
 /** What discovery shows of a resource. A custom one has this without loading its schema. */
 export type ResourceSummary = Pick<
@@ -50,6 +51,12 @@ export async function findResource(
 /** Every resource of the tenant. Groups are in the order that discovery shows, each with its preferred version first. */
 export function summarizeResources(call: Call): readonly ResourceSummary[] {
   return call.runtime.resources.filter((resource) => isServed(resource, call));
+}
+
+/** Every resource of the tenant, for OpenAPI. */
+export function publishResources(call: Call): Published[] {
+  const builtin = call.runtime.resources.filter((resource) => isServed(resource, call));
+  return builtin.map((resource) => ({ apiVersion: resource.apiVersion, stamp: "", load: () => resource }));
 }
 
 export type Subresource = ActionSubresource & { readonly name: string };

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../../../machinery/json.ts";
+import { JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "../../endpoints/media.ts";
 import { type Operation, operationsOf, tagOf } from "./operations.ts";
 import { parameter } from "./parameters.ts";
 import type { Schemas } from "./schemas.ts";
@@ -6,8 +7,7 @@ import type { Surface } from "./surface.ts";
 
 export type PathItem = readonly [path: string, item: JsonObject];
 
-const JSON_AND_YAML = ["application/json", "application/yaml"];
-const PROTOBUF = "application/vnd.kubernetes.protobuf";
+const JSON_AND_YAML = [JSON_TYPE, YAML_TYPE];
 const PATCHES = ["application/apply-patch+yaml", "application/json-patch+json", "application/merge-patch+json"];
 const REASONS: Readonly<Record<number, string>> = { 200: "OK", 201: "Created", 202: "Accepted" };
 
@@ -30,8 +30,8 @@ function consumed({ action }: Operation, { isBuiltin }: Surface): string[] {
 function produced({ action, answer }: Operation, { isBuiltin }: Surface): string[] {
   if (!answer) return ["*/*"];
   if (!isBuiltin) return JSON_AND_YAML;
-  const streams = /list|watch/.test(action) ? ["application/json;stream=watch", `${PROTOBUF};stream=watch`] : [];
-  return [...JSON_AND_YAML, PROTOBUF, ...streams];
+  const streams = /list|watch/.test(action) ? [`${JSON_TYPE};stream=watch`, `${PROTOBUF_TYPE};stream=watch`] : [];
+  return [...JSON_AND_YAML, PROTOBUF_TYPE, ...streams];
 }
 
 function content(mediaTypes: readonly string[], schema: JsonObject): JsonObject {

@@ -1,5 +1,6 @@
 import { printJson } from "../../../machinery/json.ts";
 import { noSuchPath, notAcceptable } from "../../../machinery/status.ts";
+import { acceptedChoices, JSON_TYPE } from "../../endpoints/media.ts";
 import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET, type Descriptions } from "./asset-names.ts";
 import { type Part, type Published, partsOf, printDocument } from "./document.ts";
 import { rootOf } from "./operations.ts";
@@ -8,7 +9,6 @@ import { encodeDocument } from "./v2-protobuf.ts";
 
 export type Assets = { fetch(url: string): Promise<Response> };
 
-const JSON_TYPE = "application/json";
 /** Clients ask for it with `@` before `v1.0`, which no media type may hold. */
 const PROTOBUF_TYPE = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 
@@ -27,7 +27,7 @@ export function serveOpenApi(
 ): Promise<Response> {
   if (path === "/openapi/v2") return serveV2(request, resources, assets);
   const byRoot = Map.groupBy(resources, ({ apiVersion }) => rootOf(apiVersion));
-  if (path === "/openapi/v3" || path === "/openapi/v3/") return serveIndex(byRoot, assets);
+  if (path === "/openapi/v3") return serveIndex(byRoot, assets);
   const members = path.startsWith("/openapi/v3/") && byRoot.get(path.slice("/openapi/v3/".length));
   if (!members) throw noSuchPath();
   return serveV3(request, members, assets);
@@ -62,8 +62,8 @@ async function serveV2(request: Request, resources: readonly Published[], assets
 }
 
 function negotiate(request: Request, offered: readonly string[]): string {
-  for (const range of (request.headers.get("accept") || "*/*").split(",")) {
-    const type = range.replace(/;.*/, "").replace("@", ".").trim();
+  for (const choice of acceptedChoices(request)) {
+    const type = choice.type.replace("@", ".");
     if (type === "*/*" || type === "application/*") return JSON_TYPE;
     if (offered.includes(type)) return type;
   }

@@ -1,6 +1,7 @@
 import { builtinStruct } from "../../../apis/types.ts";
 import { splitApiVersion } from "../../../machinery/object.ts";
 import type { Resource, Verb } from "../../../machinery/resource.ts";
+import { subresourcesOf } from "../../catalog.ts";
 import { customName } from "./custom-schemas.ts";
 import type { Schemas } from "./schemas.ts";
 
@@ -31,8 +32,6 @@ export type Surface = Pick<Resource, "group" | "version" | "apiVersion" | "kind"
   readonly endpoints: readonly Endpoint[];
 };
 
-const PART_VERBS: readonly Verb[] = ["get", "patch", "update"];
-
 export function isBuiltin(resource: Resource): boolean {
   return resource.type.protobuf !== undefined;
 }
@@ -47,15 +46,16 @@ export function surfaceOf(resource: Resource, schemas: Schemas): Surface {
     isBuiltin(resource) ? builtinName(schemas, of, apiVersion) : customName(resource, of);
   const payload = { group, version, kind, name: nameOf(kind) };
 
-  const parts = Object.entries(resource.subresources ?? {}).map(
-    ([subresource, part]): Endpoint => ({ subresource, verbs: part.verbs ?? PART_VERBS, payload }),
-  );
-  const scale = resource.scale && { scale: { apiVersion: "autoscaling/v1", kind: "Scale", verbs: PART_VERBS } };
-  const actions = Object.entries({ ...resource.actions, ...scale }).map(([subresource, action]): Endpoint => {
-    const isConnection = action.kind.endsWith("Options");
-    const name = isConnection ? "" : builtinName(schemas, action.kind, action.apiVersion);
-    const gvk = { ...splitApiVersion(action.apiVersion), kind: action.kind };
-    return { subresource, verbs: action.verbs, payload: { ...gvk, name }, isConnection };
+  const subresources = subresourcesOf(resource).map((subresource): Endpoint => {
+    const endpoint = { subresource: subresource.name, verbs: subresource.verbs };
+    if (subresource.apiVersion === apiVersion && subresource.kind === kind) return { ...endpoint, payload };
+    const isConnection = subresource.kind.endsWith("Options");
+    const name = isConnection ? "" : builtinName(schemas, subresource.kind, subresource.apiVersion);
+    return {
+      ...endpoint,
+      isConnection,
+      payload: { ...splitApiVersion(subresource.apiVersion), kind: subresource.kind, name },
+    };
   });
 
   return {
@@ -69,6 +69,6 @@ export function surfaceOf(resource: Resource, schemas: Schemas): Surface {
       deleteOptions: builtinName(schemas, "DeleteOptions"),
       patch: builtinName(schemas, "Patch"),
     },
-    endpoints: [{ subresource: "", verbs, payload }, ...parts, ...actions],
+    endpoints: [{ subresource: "", verbs, payload }, ...subresources],
   };
 }
