@@ -142,20 +142,21 @@ class Reader {
 
   #map(): JsonObject {
     const map: JsonObject = {};
-    const written = new Set<string>();
     while (!this.#closes()) {
       const event = this.#events[this.#position];
       const key = keyOf(this.#node());
-      if (key === "<<" && event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN) {
-        this.#merge(map, this.#node());
-        continue;
-      }
-      if (written.has(key) && this.#duplicates++ < MOST_DUPLICATES)
-        this.#onDuplicate?.(printPath([...this.#path, key]));
-      written.add(key);
-      put(map, key, this.#nodeAt(key));
+      const isMerge = key === "<<" && event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN;
+      if (isMerge) this.#merge(map, this.#node());
+      else this.#set(map, key, this.#nodeAt(key));
     }
     return map;
+  }
+
+  /** Kubernetes counts a key that overrides a merged one as a duplicate too. */
+  #set(map: JsonObject, key: string, value: Json | undefined): void {
+    if (Object.hasOwn(map, key) && this.#duplicates++ < MOST_DUPLICATES)
+      this.#onDuplicate?.(printPath([...this.#path, key]));
+    put(map, key, value);
   }
 
   /** As in Kubernetes, a merge also replaces the keys written before it. Among its sources, the first wins. */
@@ -164,7 +165,7 @@ class Reader {
       if (!isObject(source)) throw invalidYaml("map merge requires map or sequence of maps as the value");
       const entries = Object.entries(source);
       this.#expand(entries.length * VALUE_OVERHEAD);
-      for (const [key, value] of entries) put(map, key, value);
+      for (const [key, value] of entries) this.#set(map, key, value);
     }
   }
 }

@@ -55,7 +55,7 @@ test("YAML may close a bracket or a quote under its key", () => {
 test("a YAML merge takes from its first source, and gives way to later keys", () => {
   const text = "a: &a {p: 1, q: 1}\nb: {<<: [*a, {p: 2, r: 2}], q: 3}";
   expect(decodeYaml(text).b).toEqual({ p: 1, q: 3, r: 2 });
-  expect(duplicates(decodeYaml, text)).toEqual([]);
+  expect(duplicates(decodeYaml, text)).toEqual(["b.p", "b.q"]);
 });
 
 test("YAML aliases may not explode, loop or pile up", () => {
