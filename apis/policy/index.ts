@@ -34,7 +34,7 @@ const status: Rule<PodDisruptionBudgetStatus> = shape({
   expectedPods: nonNegative,
 });
 
-const podDisruptionBudgets = defineResource<PodDisruptionBudget>({
+export const podDisruptionBudgets = defineResource<PodDisruptionBudget>({
   group: "policy",
   kind: "PodDisruptionBudget",
   names: { plural: "poddisruptionbudgets", short: ["pdb"] },

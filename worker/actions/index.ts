@@ -1,4 +1,5 @@
 import type { Handler } from "../endpoints/verbs.ts";
+import { POD_ACTIONS } from "./pods/index.ts";
 import { tenantToken } from "./tenant-token.ts";
 
 /**
@@ -6,5 +7,6 @@ import { tenantToken } from "./tenant-token.ts";
  * `plural.group`. The core group has no suffix. The verb has been checked against the definition.
  */
 export const ACTIONS: Readonly<Record<string, Handler>> = {
+  ...POD_ACTIONS,
   "tenants.tenancy.edgeplane.dev/token": tenantToken,
 };

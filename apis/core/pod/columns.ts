@@ -1,15 +1,8 @@
 import { age, type Column, column, since } from "../../../machinery/columns.ts";
 import type { ContainerStateTerminated, ContainerStatus, Pod } from "../../generated/core.v1.ts";
 import { NONE, WIDE } from "../../shared/columns.ts";
+import { hasCondition, hasEnded } from "./conditions.ts";
 import { isSidecar } from "./containers.ts";
-
-export function hasEnded({ status }: Pod): boolean {
-  return status.phase === "Succeeded" || status.phase === "Failed";
-}
-
-export function hasCondition({ status }: Pod, wanted: string): boolean {
-  return status.conditions?.find(({ type }) => type === wanted)?.status === "True";
-}
 
 function showEnd({ reason, signal, exitCode }: ContainerStateTerminated): string {
   return reason ?? (signal ? `Signal:${signal}` : `ExitCode:${exitCode}`);

@@ -1,0 +1,29 @@
+import { pods } from "../../../apis/core/pods.ts";
+import type { Pod } from "../../../apis/generated/core.v1.ts";
+import { conflict, notFound } from "../../../machinery/status.ts";
+import type { Call } from "../../call.ts";
+import { Writer } from "../../registry/commit.ts";
+import { MOST_ATTEMPTS } from "../../registry/create.ts";
+import { type Current, type Staged, Storage } from "../../registry/storage.ts";
+
+/**
+ * Commits the writes that `plan` makes of a pod as it is, and plans again when another writer wins. The request has
+ * been admitted as what it is, so this does not pass admission again as an update.
+ */
+export async function rewritePod(
+  call: Call,
+  namespace: string,
+  name: string,
+  plan: (current: Current<Pod>, storage: Storage<Pod>) => Promise<Staged[]>,
+): Promise<void> {
+  const storage = await Storage.open(call, pods);
+  await Writer.run(storage, async (writer) => {
+    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+      const current = await storage.read(namespace, name);
+      if (!current) throw notFound(pods, name);
+      const staged = await plan(current, storage);
+      if (!staged.length || (await writer.commit(staged, { takesTurns: true })).outcome === "committed") return;
+    }
+    throw conflict(pods, name, "too many concurrent writes; please try again");
+  });
+}
