@@ -33,7 +33,7 @@ function assertApplicable(live: KubeObject, applied: JsonObject, { apiVersion, s
 async function currentOwners(live: KubeObject, writer: Writer): Promise<readonly Owner[]> {
   const stored = storedOwners(live.metadata.managedFields);
   if (stored.length || !live.metadata.uid) return stored;
-  return ownersAfterUpdate(writer.empty ?? { metadata: {} }, live, [], { ...writer, manager: "before-first-apply" });
+  return ownersAfterUpdate(writer.empty(), live, [], { ...writer, manager: "before-first-apply" });
 }
 
 /** Server-side apply. The result has its `managedFields`, and is yet to be conformed and defaulted. */

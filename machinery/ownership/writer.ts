@@ -13,8 +13,8 @@ export interface Writer {
   schema: Schema;
   /** Paths that this endpoint never owns, such as `[["status"]]`. */
   resetFields: readonly (readonly string[])[];
-  /** The kind's empty object in canonical form, whose fields nobody owns. Needed where it has more than `metadata`. */
-  empty?: KubeObject;
+  /** The kind's empty object in canonical form, whose fields nobody owns. */
+  empty(): KubeObject;
   /** Converts from the object's own `apiVersion`, for entries of other versions. `undefined` if the version is gone. */
   inVersion?(object: KubeObject, apiVersion: string): Promise<View | undefined>;
 }

@@ -1,8 +1,8 @@
 import { unwrap } from "../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../machinery/codecs/json.ts";
 import { decodeYaml } from "../../machinery/codecs/yaml.ts";
-import { isObject, type Json } from "../../machinery/json.ts";
-import type { KubeObject } from "../../machinery/object.ts";
+import { deepEqual, isObject, type Json, valueAt } from "../../machinery/json.ts";
+import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import type { ObjectType } from "../../machinery/schema/object-type.ts";
 import { badRequest, unsupportedMediaType } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
@@ -73,7 +73,10 @@ export function asShape<T extends KubeObject>(shape: Shape<T>, value: Json, stri
     );
   }
   if (kind && kind !== shape.kind) throw badRequest(`${kind} cannot be handled as a ${shape.kind}`);
-  return canonical(shape, value, strictness.onUnknown);
+  const object = canonical(shape, value, strictness.onUnknown);
+  // The canonical form omits empty lists, but this one asks to clear the entries.
+  const clearsOwners = deepEqual(valueAt(value, ["metadata", "managedFields"]), []);
+  return clearsOwners ? withMetadata(object, { managedFields: [] }) : object;
 }
 
 /** The request's body as an object of the kind, in canonical form and with its defaults. */

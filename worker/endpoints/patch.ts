@@ -3,11 +3,19 @@ import { decodeYaml } from "../../machinery/codecs/yaml.ts";
 import { invalid } from "../../machinery/field-errors.ts";
 import { isObject, type Json } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
-import { applyConfiguration, trackUpdate } from "../../machinery/ownership/index.ts";
+import { applyConfiguration, forbiddenNulls, trackUpdate } from "../../machinery/ownership/index.ts";
 import { applyJsonPatch } from "../../machinery/patch/json-patch.ts";
 import { applyMergePatch } from "../../machinery/patch/merge-patch.ts";
 import { applyStrategicPatch } from "../../machinery/patch/strategic.ts";
-import { badRequest, hasReason, invalidObject, StatusError, unsupportedMediaType } from "../../machinery/status.ts";
+import {
+  assertValid,
+  badRequest,
+  hasReason,
+  invalidObject,
+  StatusError,
+  unclassified,
+  unsupportedMediaType,
+} from "../../machinery/status.ts";
 import type { Exchange } from "../exchange.ts";
 import { fieldWriter } from "../registry/ownership.ts";
 import { canonical, type Shape } from "../registry/shape.ts";
@@ -73,6 +81,15 @@ export async function patchProposal(
   };
 }
 
+/** Kubernetes answers every applied value that does not fit its type with a 500. */
+function decodeApplied(shape: Shape, merged: KubeObject): KubeObject {
+  try {
+    return canonical(shape, merged);
+  } catch (error) {
+    throw hasReason(error, "BadRequest") ? unclassified(`failed to convert new object: ${error.message}`) : error;
+  }
+}
+
 export async function applyProposal(
   exchange: Exchange,
   target: Target,
@@ -89,13 +106,11 @@ export async function applyProposal(
   return {
     createsMissing: true,
     async propose(live) {
-      const merged = await applyConfiguration(
-        live,
-        applied,
-        fieldWriter(exchange, target, shape, options.manager),
-        options.isForced,
-      );
-      const object = canonical(shape, merged);
+      const writer = fieldWriter(exchange, target, shape, options.manager);
+      const merged = await applyConfiguration(live, applied, writer, options.isForced);
+      const object = decodeApplied(shape, merged);
+      if (target.resource.definedBy && target.subresource !== "scale")
+        assertValid(target.resource, target.name, forbiddenNulls(merged, writer));
       return { ...object, metadata: { name: target.name, ...object.metadata } };
     },
   };

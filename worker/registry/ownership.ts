@@ -3,7 +3,7 @@ import type { Writer } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import type { Call } from "../call.ts";
 import { findResource } from "../catalog.ts";
-import type { Shape } from "./shape.ts";
+import { emptyObject, type Shape } from "./shape.ts";
 import type { Target } from "./target.ts";
 
 function resetFieldsOf(resource: Resource, subresource: string): Writer["resetFields"] {
@@ -20,6 +20,7 @@ export function fieldWriter(call: Call, { resource, subresource }: Target, shape
     time: timestamp(Date.now()),
     schema: shape.type.schema,
     resetFields: resetFieldsOf(resource, subresource),
+    empty: () => emptyObject(shape),
     async inVersion(object: KubeObject, apiVersion: string) {
       const { group, version } = splitApiVersion(apiVersion);
       const other = await findResource(call, group, version, resource.plural);

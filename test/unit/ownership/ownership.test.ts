@@ -32,6 +32,7 @@ const writer = (manager: string, rest?: Partial<Writer>): Writer => ({
   time: "2030-01-01T00:00:00Z",
   schema,
   resetFields: [],
+  empty: () => thing(),
   ...rest,
 });
 const thing = (spec?: Json, apiVersion = "v1"): KubeObject =>
