@@ -13,11 +13,14 @@ export interface WriteContext {
   readonly user: User;
 }
 
+/** Takes a fault that an update is let off, because the object had it already. */
+export type Warn = (text: string) => void;
+
 /** How one endpoint, the object's own or a subresource, changes an object that exists. */
 export interface UpdateStrategy<T> {
   /** Takes back what this endpoint may not change. */
   prepareUpdate?(next: T, previous: T, context: WriteContext): T;
-  validateUpdate?(next: T, previous: T): FieldErrors;
+  validateUpdate?(next: T, previous: T, warn?: Warn): FieldErrors;
   warnings?(object: T, previous: T | undefined): Iterable<string>;
 }
 
@@ -61,6 +64,8 @@ export interface Conversion {
   /** The `group` and `plural` under which all views are stored. */
   readonly home: { readonly group: string; readonly plural: string };
   readonly storageApiVersion: string;
+  /** Prunes and defaults a stored object in its own version. Without it, that is done in the served version. */
+  revive?(stored: KubeObject): KubeObject;
   /** Each object names its own `apiVersion`; those already in the wanted one pass through. */
   convert(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
 }
@@ -77,7 +82,7 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   prepareCreate?(object: T, context: WriteContext): T;
   readonly keepsStatusOnCreate?: boolean;
   /** Runs on create and, before `validateUpdate`, on update. The registry validates `metadata`. */
-  validate?(object: T, previous: T | undefined): FieldErrors;
+  validate?(object: T, previous: T | undefined, warn?: Warn): FieldErrors;
   /** The part whose change raises `metadata.generation`. A kind without it has no generation. */
   generationOf?(object: T): Json | undefined;
   readonly allocation?: Allocation<T>;

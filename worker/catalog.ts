@@ -3,6 +3,7 @@ import type { ActionSubresource, Resource, Verb } from "../machinery/resource.ts
 import { ROOT_TENANT } from "../machinery/root-token.ts";
 import type { Call } from "./call.ts";
 import type { Published } from "./discovery/openapi/document.ts";
+import { findCustom, publishCustom, summarizeCustom } from "./extensions/index.ts";
 
 /** What discovery shows of a resource. A custom one has this without loading its schema. */
 export type ResourceSummary = Pick<
@@ -45,35 +46,40 @@ export async function findResource(
   version: string,
   plural: string,
 ): Promise<Resource | undefined> {
-  return findBuiltin(call, group, version, plural);
+  return findBuiltin(call, group, version, plural) ?? findCustom(call, group, version, plural);
 }
 
 /** Every resource of the tenant. Groups are in the order that discovery shows, each with its preferred version first. */
 export function summarizeResources(call: Call): readonly ResourceSummary[] {
-  return call.runtime.resources.filter((resource) => isServed(resource, call));
+  return [...call.runtime.resources.filter((resource) => isServed(resource, call)), ...summarizeCustom(call)];
 }
 
 /** Every resource of the tenant, for OpenAPI. */
 export function publishResources(call: Call): Published[] {
   const builtin = call.runtime.resources.filter((resource) => isServed(resource, call));
-  return builtin.map((resource) => ({ apiVersion: resource.apiVersion, stamp: "", load: () => resource }));
+  return [
+    ...builtin.map((resource) => ({ apiVersion: resource.apiVersion, stamp: "", load: () => resource })),
+    ...publishCustom(call),
+  ];
 }
 
 export type Subresource = ActionSubresource & { readonly name: string };
 
 const READ_AND_WRITE: readonly Verb[] = ["get", "patch", "update"];
 
-/** In order of name. */
+/** In order of name, except that a custom resource has `status` first. */
 export function subresourcesOf({
   apiVersion,
   kind,
   subresources = {},
   scale,
   actions = {},
+  definedBy,
 }: ResourceSummary): Subresource[] {
-  return [
+  const all = [
     ...Object.entries(subresources).map(([name, { verbs = READ_AND_WRITE }]) => ({ name, apiVersion, kind, verbs })),
     ...(scale ? [{ name: "scale", apiVersion: "autoscaling/v1", kind: "Scale", verbs: READ_AND_WRITE }] : []),
     ...Object.entries(actions).map(([name, action]) => ({ name, ...action })),
-  ].sort((a, b) => (a.name < b.name ? -1 : 1));
+  ];
+  return definedBy ? all : all.sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -12,6 +12,8 @@ import type { AdmissionPlugin } from "./admission/plugin.ts";
 import { serve } from "./app.ts";
 import type { Env } from "./env.ts";
 import { Exchange } from "./exchange.ts";
+import { definitionCleanup } from "./extensions/cleanup.ts";
+import { definitionNaming } from "./extensions/naming.ts";
 import { recover } from "./filters/recovery.ts";
 import { type JobContext, runJob } from "./jobs.ts";
 import { createRuntime, type Runtime } from "./runtime.ts";
@@ -58,7 +60,13 @@ function withClient(controller: Controller<FullContext>): Controller<JobContext>
 }
 
 export function createServer(extensions: Extensions = {}): Server {
-  const controllers = [tenantProvisioning, ...builtinControllers, ...(extensions.controllers ?? [])].map(withClient);
+  const controllers = [
+    tenantProvisioning,
+    definitionNaming,
+    definitionCleanup,
+    ...builtinControllers,
+    ...(extensions.controllers ?? []),
+  ].map(withClient);
   const parts = {
     resources: [...builtinResources, tenants, ...(extensions.resources ?? [])],
     plugins: [...builtinPlugins, ...(extensions.plugins ?? [])],

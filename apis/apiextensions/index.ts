@@ -3,6 +3,7 @@ import type { Resource, WriteContext } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { CustomResourceDefinition as Definition } from "../generated/apiextensions.v1.ts";
 import { withCondition } from "./conditions.ts";
+import { digestOf } from "./digest.ts";
 import { unknownFormats } from "./schema.ts";
 import { validateDefinition, validateDefinitionUpdate, validateNames } from "./validate.ts";
 
@@ -62,6 +63,7 @@ export const customResourceDefinitions = defineResource<Definition>({
     }),
   prepareUpdate: (next, { status }) => withStorageVersion({ ...next, status }),
   prepareDelete: markTerminating,
+  digest: digestOf,
   generationOf: ({ spec }) => spec,
 
   validate: validateDefinition,

@@ -3,6 +3,7 @@ import { isObject, type Json, type JsonObject } from "../../machinery/json.ts";
 import type { Budget } from "../../machinery/schema/budget.ts";
 import { prune } from "../../machinery/schema/custom-type.ts";
 import { validateEmbedded } from "../../machinery/schema/extensions.ts";
+import { evaluateDefault } from "../../machinery/schema/rules/index.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 import { validateValue } from "../../machinery/schema/validate-value.ts";
 import { hasReason } from "../../machinery/status.ts";
@@ -57,7 +58,7 @@ function validateDefault(node: Placed, value: Json, budget: Budget): FieldError[
     : decodingFaults(node.isResource ? { ...schema, "x-kubernetes-embedded-resource": true } : schema, value, field);
   if (asDecoded.length) return asDecoded;
   const errors = validateValue(schema, value, { field, budget });
-  return errors;
+  return errors.length ? errors : [...evaluateDefault(schema, value, field)];
 }
 
 /** Checks that each default of a structural schema is itself valid. As in Kubernetes, those of map values are not. */

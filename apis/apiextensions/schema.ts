@@ -1,6 +1,8 @@
 import { disallowed, type FieldError, type FieldErrors, invalid } from "../../machinery/field-errors.ts";
 import { type Budget, BudgetSpent } from "../../machinery/schema/budget.ts";
 import { stringFormat } from "../../machinery/schema/formats.ts";
+import { checkRules } from "../../machinery/schema/rules/index.ts";
+import type { Schema } from "../../machinery/schema/schema.ts";
 import type { JSONSchemaProps } from "../generated/apiextensions.v1.ts";
 import { allBelow, unsupportedKeywords, validateKeywords } from "./keywords.ts";
 import { validateDefaults } from "./schema-defaults.ts";
@@ -42,7 +44,8 @@ function* validateInStages(root: Node, budget: Budget): FieldErrors {
   yield* unstructured;
   if (unstructured.length) return;
 
-  yield* validateDefaults(root, budget);
+  const badRules = firstOf(checkRules(root.schema as Schema, root.field));
+  yield* badRules.length ? badRules : validateDefaults(root, budget);
 }
 
 /** Checks a version's `openAPIV3Schema`. One that passes is a `Schema`. */

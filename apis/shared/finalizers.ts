@@ -8,9 +8,11 @@ const STANDARD = ["kubernetes", ORPHAN_FINALIZER, FOREGROUND_FINALIZER];
 const LENIENT_GROUPS = ["admissionregistration", "apiextensions", "apiregistration", "coordination", "node", "policy"];
 
 const prefixedOrStandard: TextRule = (text) =>
-  text.includes("/") || STANDARD.includes(text)
-    ? []
-    : ["name is neither a standard finalizer name nor is it fully qualified"];
+  isQualifiedFinalizer(text) ? [] : ["name is neither a standard finalizer name nor is it fully qualified"];
+
+export function isQualifiedFinalizer(text: string): boolean {
+  return text.includes("/") || STANDARD.includes(text);
+}
 
 export const finalizerName: TextRule = (text) => [...qualifiedName(text), ...prefixedOrStandard(text)];
 

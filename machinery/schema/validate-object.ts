@@ -1,8 +1,14 @@
-import type { FieldError } from "../field-errors.ts";
+import { type FieldError, invalid } from "../field-errors.ts";
 import type { KubeObject } from "../object.ts";
+import type { Warn } from "../resource.ts";
 import { validateEmbedded, validateListTypes } from "./extensions.ts";
+import { hasRules } from "./rules/compile.ts";
+import { evaluateRules } from "./rules/index.ts";
 import type { Schema } from "./schema.ts";
-import { validateValue } from "./validate-value.ts";
+import { NO_FIELD, validateValue } from "./validate-value.ts";
+
+/** Rules count on the types, presence and sizes that the schema states: their cost was estimated from them. */
+const BLOCKS_RULES = /^FieldValue(NotSupported|Required|TooLong|TooMany|TypeInvalid)$/;
 
 function isEmpty(errors: Iterable<FieldError>): boolean {
   for (const _ of errors) return false;
@@ -14,23 +20,34 @@ function withExtensions(
   object: KubeObject,
   previous: KubeObject | undefined,
   found: FieldError[],
+  warn: Warn | undefined,
 ): FieldError[] {
   const duplicates = [...validateListTypes(root, object)];
   // An object that had duplicates before its lists were given a type may keep them.
   const isExcused = duplicates.length > 0 && previous !== undefined && !isEmpty(validateListTypes(root, previous));
   const errors = [...found, ...validateEmbedded(root, object), ...(isExcused ? [] : duplicates)];
-  return errors;
+  if (!hasRules(root)) return errors;
+  if (!errors.some(({ reason }) => BLOCKS_RULES.test(reason)))
+    return [...errors, ...evaluateRules(root, object, previous, warn)];
+  const detail =
+    "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation";
+  return [...errors, invalid(NO_FIELD, null, detail)];
 }
 
 /** Checks a pruned and defaulted object against all of its schema: keywords, list types, embedded resources, rules. */
-export function validateObject(root: Schema, object: KubeObject, previous: KubeObject | undefined): FieldError[] {
-  return withExtensions(root, object, previous, validateValue(root, object, { previous }));
+export function validateObject(
+  root: Schema,
+  object: KubeObject,
+  previous: KubeObject | undefined,
+  warn?: Warn,
+): FieldError[] {
+  return withExtensions(root, object, previous, validateValue(root, object, { previous }), warn);
 }
 
 /** The same for a write to `status`, which no keyword outside `status` can refuse. */
-export function validateStatus(root: Schema, object: KubeObject, previous: KubeObject): FieldError[] {
+export function validateStatus(root: Schema, object: KubeObject, previous: KubeObject, warn?: Warn): FieldError[] {
   const schema = root.properties?.status;
   const options = { field: "status", previous: previous.status };
   const found = schema && object.status !== undefined ? validateValue(schema, object.status, options) : [];
-  return withExtensions(root, object, previous, found);
+  return withExtensions(root, object, previous, found, warn);
 }

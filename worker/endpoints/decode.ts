@@ -1,10 +1,11 @@
 import { unwrap } from "../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../machinery/codecs/json.ts";
 import { decodeYaml } from "../../machinery/codecs/yaml.ts";
+import { invalid } from "../../machinery/field-errors.ts";
 import { deepEqual, isObject, type Json, valueAt } from "../../machinery/json.ts";
-import { type KubeObject, withMetadata } from "../../machinery/object.ts";
+import { type KubeObject, splitApiVersion, withMetadata } from "../../machinery/object.ts";
 import type { ObjectType } from "../../machinery/schema/object-type.ts";
-import { badRequest, unsupportedMediaType } from "../../machinery/status.ts";
+import { badRequest, invalidObject, unsupportedMediaType } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
 import type { Exchange } from "../exchange.ts";
 import { canonical, type Shape } from "../registry/shape.ts";
@@ -67,10 +68,17 @@ export async function decodeBody(
 export function asShape<T extends KubeObject>(shape: Shape<T>, value: Json, strictness: Strictness): T {
   if (!isObject(value)) throw badRequest(`the body must be a ${shape.kind} object`);
   const { apiVersion, kind } = value;
-  if (apiVersion && apiVersion !== shape.apiVersion) {
+  // Only a built-in kind can be told from the path alone.
+  if (shape.definedBy && !kind) throw badRequest("Object 'Kind' is missing in the request's body");
+  if ((apiVersion || shape.definedBy) && apiVersion !== shape.apiVersion) {
     throw badRequest(
-      `the API version in the data (${apiVersion}) does not match the expected API version (${shape.apiVersion})`,
+      `the API version in the data (${apiVersion ?? ""}) does not match the expected API version (${shape.apiVersion})`,
     );
+  }
+  if (shape.definedBy && typeof kind === "string" && kind !== shape.kind) {
+    const sent = { group: splitApiVersion(shape.apiVersion).group, kind };
+    const name = String(valueAt(value, ["metadata", "name"]) ?? "");
+    throw invalidObject(sent, name, [invalid("kind", kind, `must be ${shape.kind}`)]);
   }
   if (kind && kind !== shape.kind) throw badRequest(`${kind} cannot be handled as a ${shape.kind}`);
   const object = canonical(shape, value, strictness.onUnknown);

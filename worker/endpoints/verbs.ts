@@ -35,7 +35,9 @@ const get: Handler = async (exchange, target) => {
   if (!entry) throw notFound(resource, name);
   const isAsStored = view.shape === resource && format.media === JSON_TYPE && !format.as && !isPretty(query);
   if (isAsStored) return answer(`${await storage.codec.print([entry], true)}\n`, JSON_TYPE);
-  return respond(exchange, view.shape, view.show(await storage.codec.decodeOne(entry)), 200, format);
+  const object = await storage.codec.decodeOne(entry);
+  view.assertReadable?.(object);
+  return respond(exchange, view.shape, view.show(object), 200, format);
 };
 
 const list: Handler = async (exchange, target) => {

@@ -81,10 +81,11 @@ export class Codec {
       parseJson<KubeObject>(this.#splice(entry, `"kind":"${kind}","apiVersion":"${apiVersionIn(entry.form)}",`)),
     );
     if (plain.every(({ form }) => form === this.#servedForm)) return objects;
+    const renewed = (all: KubeObject[], renew: (object: KubeObject) => KubeObject): KubeObject[] =>
+      all.map((object, i) => (plain[i]?.form === this.#servedForm ? object : renew(object)));
+    if (conversion?.revive) return conversion.convert(renewed(objects, conversion.revive), apiVersion);
     const converted = (await conversion?.convert(objects, apiVersion)) ?? objects;
-    return converted.map((object, i) =>
-      plain[i]?.form === this.#servedForm ? object : canonical(this.#resource, object),
-    );
+    return renewed(converted, (object) => canonical(this.#resource, object));
   }
 
   async decodeOne(entry: Stored): Promise<KubeObject> {

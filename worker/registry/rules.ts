@@ -5,7 +5,7 @@ import { validateMetadata, validateMetadataUpdate } from "../../machinery/metada
 import { dnsSubdomain, pathSegment } from "../../machinery/names.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import { validateManagedFields } from "../../machinery/ownership/index.ts";
-import type { Resource, WriteContext } from "../../machinery/resource.ts";
+import type { Resource, Warn, WriteContext } from "../../machinery/resource.ts";
 import { canonical } from "./shape.ts";
 
 /** A custom resource is defaulted whenever it is read, so a default status comes straight back. */
@@ -67,6 +67,7 @@ export function* validateObject(
   subresource: string,
   object: KubeObject,
   previous: KubeObject | undefined,
+  warn?: Warn,
 ): FieldErrors {
   const { metadata } = object;
   yield* validateMetadata(metadata, resource.isNamespaced, resource.nameRule ?? dnsSubdomain);
@@ -77,6 +78,6 @@ export function* validateObject(
   if (metadata.managedFields) yield* validateManagedFields(metadata.managedFields, "metadata.managedFields");
   if (previous) yield* validateMetadataUpdate(metadata, previous.metadata);
   const part = resource.subresources?.[subresource];
-  if (!part) yield* resource.validate?.(object, previous) ?? [];
-  if (previous) yield* (part ?? resource).validateUpdate?.(object, previous) ?? [];
+  if (!part) yield* resource.validate?.(object, previous, warn) ?? [];
+  if (previous) yield* (part ?? resource).validateUpdate?.(object, previous, warn) ?? [];
 }

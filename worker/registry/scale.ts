@@ -8,7 +8,7 @@ import { dnsSubdomain } from "../../machinery/names.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { ownersAsScale, ownersFromScale } from "../../machinery/ownership/index.ts";
 import type { Resource, ScaleSubresource } from "../../machinery/resource.ts";
-import { assertValid } from "../../machinery/status.ts";
+import { assertValid, internalError } from "../../machinery/status.ts";
 import type { Shape } from "./shape.ts";
 import type { View } from "./view.ts";
 
@@ -44,6 +44,10 @@ export function scaleView(resource: Resource, scale: ScaleSubresource<KubeObject
   return {
     shape: scaleShape,
     show,
+    assertReadable(object) {
+      if (resource.definedBy && valueAt(object, scale.specReplicas) === undefined)
+        throw internalError(`the spec replicas field ".${scale.specReplicas.join(".")}" does not exist`);
+    },
     showOwned: (object) =>
       withMetadata(show(object), { managedFields: ownersAsScale(object.metadata.managedFields, scale.specReplicas) }),
     absorb(shown, object) {

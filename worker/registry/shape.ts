@@ -5,7 +5,7 @@ import type { Resource } from "../../machinery/resource.ts";
 /** What it takes to read and print a kind: a resource's own, or one such as Scale that only passes through. */
 export type Shape<T extends KubeObject = KubeObject> = Pick<
   Resource<T>,
-  "apiVersion" | "kind" | "type" | "defaults" | "columns"
+  "apiVersion" | "kind" | "type" | "defaults" | "columns" | "definedBy"
 >;
 
 /** A value as an object of this kind, in canonical form and with its defaults. */

@@ -168,7 +168,11 @@ class Update {
       subresource === "status" ? conformed : withGeneration(resource, conformed, previous),
       previous,
     );
-    assertValid(resource, name, validateObject(resource, subresource, next, previous));
+    assertValid(
+      resource,
+      name,
+      validateObject(resource, subresource, next, previous, (text) => call.warn(text)),
+    );
     const strategy = subresource ? resource.subresources?.[subresource] : resource;
     for (const warning of strategy?.warnings?.(next, previous) ?? []) call.warn(warning);
 

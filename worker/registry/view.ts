@@ -7,6 +7,8 @@ import type { Target } from "./target.ts";
 export interface View {
   readonly shape: Shape;
   show(object: KubeObject): KubeObject;
+  /** Refuses a GET of an object that lacks what this endpoint shows. A write may supply it. */
+  assertReadable?(object: KubeObject): void;
   /** With the owners of the shown fields, for a write to start from. */
   showOwned(object: KubeObject): KubeObject;
   absorb(shown: KubeObject, object: KubeObject): KubeObject;

@@ -1,0 +1,59 @@
+import type {
+  CustomResourceDefinition,
+  CustomResourceDefinitionNames as Names,
+} from "../generated/apiextensions.v1.ts";
+import { approvalCondition } from "./approval.ts";
+import { isTrue } from "./conditions.ts";
+
+export type VersionDigest = { name: string; hasStatus?: true; hasScale?: true };
+
+/** What routing and discovery need of a CRD. Every worker holds one for each CRD of a tenant, so it has no schema. */
+export type DefinitionDigest = {
+  name: string;
+  uid: string;
+  generation: number;
+  createdAt: string;
+  group: string;
+  isNamespaced: boolean;
+  requested: Names;
+  accepted: Names;
+  isEstablished: boolean;
+  isTerminating: boolean;
+  /** The reason of the condition `NamesAccepted`. */
+  verdict?: string;
+  /** Its status does not yet say what its approval annotation does. */
+  owesApproval?: true;
+  storageVersion: string;
+  served: VersionDigest[];
+};
+
+export function digestOf(crd: CustomResourceDefinition): DefinitionDigest {
+  const { metadata, spec, status } = crd;
+  const approval = approvalCondition(crd);
+  const isApprovalShown = status.conditions?.some(
+    ({ type, message }) => type === approval?.type && message === approval.message,
+  );
+  const versions = spec.versions ?? [];
+  return {
+    name: metadata.name ?? "",
+    uid: metadata.uid ?? "",
+    generation: Number(metadata.generation),
+    createdAt: metadata.creationTimestamp ?? "",
+    group: spec.group,
+    isNamespaced: spec.scope === "Namespaced",
+    requested: spec.names,
+    accepted: status.acceptedNames,
+    isEstablished: isTrue(crd, "Established"),
+    isTerminating: metadata.deletionTimestamp !== undefined,
+    verdict: status.conditions?.find(({ type }) => type === "NamesAccepted")?.reason,
+    owesApproval: approval && !isApprovalShown ? true : undefined,
+    storageVersion: versions.find(({ storage }) => storage)?.name ?? "",
+    served: versions
+      .filter(({ served }) => served)
+      .map(({ name, subresources }) => ({
+        name,
+        hasStatus: subresources?.status && true,
+        hasScale: subresources?.scale && true,
+      })),
+  };
+}

@@ -1,0 +1,57 @@
+import type { CustomResourceColumnDefinition } from "../../apis/generated/apiextensions.v1.ts";
+import { parseInstant } from "../../machinery/codecs/time.ts";
+import { type Column, column, since } from "../../machinery/columns.ts";
+import { type Json, printJson } from "../../machinery/json.ts";
+import { compileJsonPath } from "../../machinery/jsonpath.ts";
+import { hasReason } from "../../machinery/status.ts";
+
+const AGE: CustomResourceColumnDefinition = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };
+
+/** A value that does not fit its column's type shows as an empty cell. */
+function cellOf(type: string, value: Json, now: number): Json {
+  const isNumber = typeof value === "number" || typeof value === "bigint";
+  switch (type) {
+    case "string":
+      return value === null ? "<no value>" : typeof value === "string" ? value : printJson(value);
+    case "integer":
+      return typeof value === "number" ? Math.trunc(value) : isNumber ? value : null;
+    case "number":
+      return isNumber ? value : null;
+    case "boolean":
+      return typeof value === "boolean" ? value : null;
+    default:
+      if (typeof value !== "string") return null;
+      return value && !parseInstant(value, false) ? "<invalid>" : since(value, now);
+  }
+}
+
+function columnOf({
+  name,
+  type,
+  format = "",
+  description,
+  priority = 0,
+  jsonPath,
+}: CustomResourceColumnDefinition): Column {
+  const find = compileJsonPath(jsonPath);
+  description ??= `Custom resource definition column (in JSONPath format): ${jsonPath}`;
+  return column(
+    name,
+    (object, now) => {
+      const [value] = find(object);
+      return value === undefined ? null : cellOf(type, value, now);
+    },
+    { type, format, description, priority },
+  );
+}
+
+/** A CRD may hold a path that does not parse. As in Kubernetes, the table ends before that column. */
+export function printerColumns(definitions: readonly CustomResourceColumnDefinition[] = [AGE]): Column[] {
+  const columns: Column[] = [];
+  try {
+    for (const definition of definitions) columns.push(columnOf(definition));
+  } catch (error) {
+    if (!hasReason(error, "BadRequest")) throw error;
+  }
+  return columns;
+}
