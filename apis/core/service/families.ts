@@ -10,11 +10,14 @@ const SERVED = "IPv4";
 const POLICY = "spec.ipFamilyPolicy";
 const LISTS = ["clusterIPs", "ipFamilies"] as const;
 
-function* validateClusterIps({ clusterIPs = [], ipFamilies = [] }: ServiceSpec): FieldErrors {
+function* validateClusterIps(
+  { clusterIPs = [], ipFamilies = [] }: ServiceSpec,
+  held: readonly string[] = [],
+): FieldErrors {
   const field = "spec.clusterIPs";
   const faults = [
     ...each(clusterIPs, field, (ip, at, i) => {
-      if (i > 0 || ip !== HEADLESS) return matches(ip, legacyIp, at);
+      if (i > 0 || ip !== HEADLESS) return held.includes(ip) ? [] : matches(ip, legacyIp, at);
       return clusterIPs.length > 1 ? [invalid(field, clusterIPs, "'None' must be the first and only value")] : [];
     }),
   ];
@@ -30,7 +33,7 @@ function* validateClusterIps({ clusterIPs = [], ipFamilies = [] }: ServiceSpec):
   });
 }
 
-function* validateForm(spec: ServiceSpec): FieldErrors {
+function* validateForm(spec: ServiceSpec, previous: ServiceSpec | undefined): FieldErrors {
   const { clusterIP, clusterIPs } = spec;
   if (clusterIP && !clusterIPs) yield required("spec.clusterIPs");
   else if (clusterIPs && (!clusterIP || clusterIPs[0] !== clusterIP))
@@ -45,7 +48,7 @@ function* validateForm(spec: ServiceSpec): FieldErrors {
     ...once(family, at),
   ]);
   yield* oneOf(spec.ipFamilyPolicy, ["PreferDualStack", "RequireDualStack", "SingleStack"], POLICY);
-  yield* validateClusterIps(spec);
+  yield* validateClusterIps(spec, previous?.clusterIPs);
 }
 
 function* validatePolicy(spec: ServiceSpec, previous: ServiceSpec | undefined): FieldErrors {
@@ -83,7 +86,7 @@ export function withFamilies(service: Service, previous: ServiceSpec | undefined
   // With no address and no selector, nothing ties a Service to the cluster's families.
   const isUntied = spec.clusterIP === HEADLESS && !spec.selector;
   spec.ipFamilyPolicy ??= previous?.ipFamilyPolicy ?? (isUntied ? "RequireDualStack" : "SingleStack");
-  refuse(service, validateForm(spec));
+  refuse(service, validateForm(spec, previous));
 
   const isSingle = spec.ipFamilyPolicy === "SingleStack";
   if (isSingle && deepEqual(spec.ipFamilies, previous?.ipFamilies)) spec.ipFamilies = spec.ipFamilies?.slice(0, 1);
