@@ -1,8 +1,6 @@
-import type { FieldErrors } from "../machinery/field-errors.ts";
 import { apiVersionOf, type KubeObject } from "../machinery/object.ts";
 import { ALL_VERBS, type Resource, type Strategy, type Verb } from "../machinery/resource.ts";
 import type { ObjectType } from "../machinery/schema/object-type.ts";
-import { validateFinalizerPrefixes } from "./shared/finalizers.ts";
 import { builtinType } from "./types.ts";
 
 export interface Definition<T extends KubeObject> extends Strategy<T> {
@@ -42,9 +40,5 @@ export function defineResource<T extends KubeObject>({
     categories: names.categories,
     isNamespaced: scope === "Namespaced",
     type: type ?? builtinType<T>(apiVersion, kind),
-    *validate(object: T, previous: T | undefined): FieldErrors {
-      yield* validateFinalizerPrefixes(definition, object);
-      yield* definition.validate?.(object, previous) ?? [];
-    },
   };
 }

@@ -11,7 +11,10 @@ function storedField(resource: Resource, requirement: Requirement): Requirement 
   const { key } = requirement;
   const alias = own(resource.fieldAliases, key);
   if (alias) return { ...requirement, key: alias };
-  if (key === "metadata.name" || key === "metadata.namespace" || own(resource.fields, key)) return requirement;
+  // A cluster-scoped kind that lists fields of its own does not list a namespace.
+  const hasNamespace = resource.isNamespaced || !resource.fields;
+  if (key === "metadata.name" || (key === "metadata.namespace" && hasNamespace) || own(resource.fields, key))
+    return requirement;
   throw badRequest(`field label not supported: ${key}`);
 }
 

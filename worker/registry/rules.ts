@@ -1,4 +1,5 @@
 // What the registry does to every object on its way to the store, around its kind's own strategy.
+import { validateFinalizerPrefixes } from "../../apis/shared/finalizers.ts";
 import { type FieldErrors, matches } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { validateMetadata, validateMetadataUpdate } from "../../machinery/metadata.ts";
@@ -75,6 +76,7 @@ export function* validateObject(
   if (resource.nameRule && metadata.name && resource.nameRule(metadata.name).length === 0) {
     yield* matches(metadata.name, pathSegment, "metadata.name");
   }
+  if (!resource.definedBy) yield* validateFinalizerPrefixes(resource, object);
   if (metadata.managedFields) yield* validateManagedFields(metadata.managedFields, "metadata.managedFields");
   if (previous) yield* validateMetadataUpdate(metadata, previous.metadata);
   const part = resource.subresources?.[subresource];
