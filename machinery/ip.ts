@@ -35,7 +35,7 @@ function unmapped(ip: Ip): Ip {
   return ip instanceof ipaddr.IPv6 && ip.isIPv4MappedAddress() ? ip.toIPv4Address() : ip;
 }
 
-export function bitLength(ip: Ip): number {
+function bitLength(ip: Ip): number {
   return ip.kind() === "ipv4" ? 32 : 128;
 }
 
