@@ -1,6 +1,7 @@
 import type { Resource } from "../machinery/resource.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
 import { resources as apps } from "./apps/index.ts";
+import { resources as authorization } from "./authorization/index.ts";
 import { resources as autoscaling } from "./autoscaling/index.ts";
 import { resources as batch } from "./batch/index.ts";
 import { resources as coordination } from "./coordination/index.ts";
@@ -9,6 +10,7 @@ import { resources as discovery } from "./discovery/index.ts";
 import { resources as events } from "./events/index.ts";
 import { resources as networking } from "./networking/index.ts";
 import { resources as policy } from "./policy/index.ts";
+import { resources as rbac } from "./rbac/index.ts";
 import { resources as scheduling } from "./scheduling/index.ts";
 
 /** Discovery's order, by which kubectl settles a name that two groups share. Others follow these. */
@@ -45,6 +47,7 @@ function rank({ group }: Resource): number {
 export const builtinResources: Resource[] = [
   ...apiextensions,
   ...apps,
+  ...authorization,
   ...autoscaling,
   ...batch,
   ...coordination,
@@ -53,5 +56,6 @@ export const builtinResources: Resource[] = [
   ...events,
   ...networking,
   ...policy,
+  ...rbac,
   ...scheduling,
 ].sort((a, b) => rank(a) - rank(b));

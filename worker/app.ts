@@ -8,8 +8,10 @@ import { serveResource } from "./endpoints/resources.ts";
 import { VERSION } from "./endpoints/version.ts";
 import type { ApiEnv, Exchange } from "./exchange.ts";
 import { authentication } from "./filters/authentication.ts";
+import { authorization } from "./filters/authorization.ts";
 import { bodyLimit } from "./filters/body-limit.ts";
 import { behindFence } from "./filters/fence.ts";
+import { impersonation } from "./filters/impersonation.ts";
 import { recover } from "./filters/recovery.ts";
 import { requestLog } from "./filters/request-log.ts";
 import { tenant } from "./filters/tenant.ts";
@@ -22,7 +24,7 @@ const aboutServer = new Hono<ApiEnv>()
 
 /** What depends on the tenant's configuration. Paths here have no tenant prefix, and errors pass up to the entrance. */
 export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.env?.info.path ?? "" })
-  .use(authentication)
+  .use(authentication, impersonation, authorization)
   .route("/", aboutServer)
   .route("/", discovery)
   .get("/openapi/*", ({ env }) =>

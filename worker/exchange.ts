@@ -20,6 +20,8 @@ export class Exchange implements Call {
   readonly warnings = new Set<string>();
   readonly annotations = new Map<string, string>();
   user: User = ANONYMOUS;
+  /** Who really sent the request, when `user` is only acted as. */
+  impersonator: User | undefined;
   /** When the caller's credential ends, in milliseconds since 1970. */
   expiresAt = Number.POSITIVE_INFINITY;
   #cluster: Cluster | undefined;

@@ -1,4 +1,5 @@
 import type { Handler } from "../endpoints/verbs.ts";
+import { selfSubjectAccessReview, selfSubjectRulesReview, subjectAccessReview } from "./access-reviews.ts";
 import { POD_ACTIONS } from "./pods/index.ts";
 import { tenantToken } from "./tenant-token.ts";
 
@@ -8,5 +9,9 @@ import { tenantToken } from "./tenant-token.ts";
  */
 export const ACTIONS: Readonly<Record<string, Handler>> = {
   ...POD_ACTIONS,
+  "localsubjectaccessreviews.authorization.k8s.io": subjectAccessReview,
+  "selfsubjectaccessreviews.authorization.k8s.io": selfSubjectAccessReview,
+  "selfsubjectrulesreviews.authorization.k8s.io": selfSubjectRulesReview,
+  "subjectaccessreviews.authorization.k8s.io": subjectAccessReview,
   "tenants.tenancy.edgeplane.dev/token": tenantToken,
 };

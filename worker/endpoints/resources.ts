@@ -36,6 +36,7 @@ export async function serveResource(exchange: Exchange): Promise<Response> {
   if (resource.deprecation) exchange.warn(resource.deprecation);
 
   const action = own(ACTIONS, qualified(plural, group) + (subresource && `/${subresource}`));
+  if (!action && (own(resource.actions, subresource) || !resource.verbs.includes("watch"))) throw noSuchPath();
   return (action ?? HANDLERS[verb])(exchange, {
     resource,
     namespace: resource.isNamespaced ? info.namespace : "",

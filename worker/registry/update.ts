@@ -6,6 +6,7 @@ import type { Resource } from "../../machinery/resource.ts";
 import { assertValid, conflict, hasReason, invalidObject, notFound } from "../../machinery/status.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { AdmissionRequest } from "../admission/plugin.ts";
+import { assertAllowed } from "../auth/authorize.ts";
 import type { Call } from "../call.ts";
 import { apiVersionIn } from "./codec.ts";
 import { Writer } from "./commit.ts";
@@ -132,6 +133,8 @@ class Update {
         name,
         `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
       );
+    const { group, plural } = resource;
+    assertAllowed(this.#storage.call, { verb: "create", group, plural, namespace: this.#target.namespace, name });
     try {
       return await createTracked(this.#storage, this.#target, object, this.#options);
     } catch (error) {

@@ -1,0 +1,61 @@
+import type { User } from "../../machinery/object.ts";
+import { badRequest } from "../../machinery/status.ts";
+import type { Call } from "../call.ts";
+import { type Access, serviceAccountGroups } from "./access.ts";
+import { assertAllowed } from "./authorize.ts";
+
+const EXTRA_PREFIX = "impersonate-extra-";
+const AUTHENTICATION_GROUP = "authentication.k8s.io";
+const [AUTHENTICATED, UNAUTHENTICATED] = ["system:authenticated", "system:unauthenticated"];
+
+/** The runtime joins repeated headers with ", ", so a value that holds just that reads as two. Each is checked. */
+function valuesOf(header: string | null): string[] {
+  return header?.split(", ") ?? [];
+}
+
+function extraKey(header: string): string {
+  const key = header.slice(EXTRA_PREFIX.length);
+  try {
+    return decodeURIComponent(key);
+  } catch {
+    return key;
+  }
+}
+
+/** Who the request acts as, if it asks to be someone else and the caller may be each part of them. */
+export function impersonatedUser(call: Call, headers: Headers): User | undefined {
+  const asked = [...headers].filter(([name]) => name.startsWith("impersonate-"));
+  if (asked.length === 0) return undefined;
+  const username = headers.get("impersonate-user");
+  const uid = headers.get("impersonate-uid") || undefined;
+  const named = valuesOf(headers.get("impersonate-group"));
+  const extras = asked
+    .filter(([name]) => name.startsWith(EXTRA_PREFIX))
+    .map(([name, values]) => [extraKey(name), valuesOf(values)] as const);
+  if (!username) {
+    if (uid || named.length || extras.length)
+      throw badRequest("groups, a uid or extras were requested without impersonating a user");
+    return undefined;
+  }
+
+  const [, namespace, account] = /^system:serviceaccount:([a-z0-9-]+):([a-z0-9.-]+)$/.exec(username) ?? [];
+  const parts: Omit<Access, "verb">[] = [
+    account ? { plural: "serviceaccounts", namespace, name: account } : { plural: "users", name: username },
+    ...named.map((name) => ({ plural: "groups", name })),
+    ...extras.flatMap(([subresource, values]) =>
+      values.map((name) => ({ group: AUTHENTICATION_GROUP, plural: "userextras", subresource, name })),
+    ),
+    ...(uid ? [{ group: AUTHENTICATION_GROUP, plural: "uids", name: uid }] : []),
+  ];
+  for (const part of parts) assertAllowed(call, { verb: "impersonate", ...part });
+
+  const groups = namespace && named.length === 0 ? serviceAccountGroups(namespace) : named;
+  const implied = username === "system:anonymous" ? UNAUTHENTICATED : AUTHENTICATED;
+  const isSettled = groups.includes(implied) || groups.includes(UNAUTHENTICATED);
+  return {
+    username,
+    uid,
+    groups: isSettled ? groups : [...groups, implied],
+    extra: extras.length ? Object.fromEntries(extras) : undefined,
+  };
+}

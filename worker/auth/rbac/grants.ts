@@ -1,0 +1,65 @@
+import type { PolicyRule, RoleRef, Subject } from "../../../apis/generated/rbac.v1.ts";
+import { type BindingDigest, clusterRoleBindings, roleBindings } from "../../../apis/rbac/bindings.ts";
+import { clusterRoles, roles } from "../../../apis/rbac/roles.ts";
+import type { User } from "../../../machinery/object.ts";
+import type { Resource } from "../../../machinery/resource.ts";
+import { splitKey } from "../../../machinery/store/keys.ts";
+import { type Configuration, compiled } from "../../stores/configuration.ts";
+import { serviceAccountUsername } from "../access.ts";
+
+/** One binding's word for one subject. The namespace is empty for a ClusterRoleBinding. */
+export type Grant = {
+  readonly namespace: string;
+  readonly binding: string;
+  readonly roleRef: RoleRef;
+  readonly subject: Subject;
+};
+
+function holderOf({ kind, name, namespace }: Subject, bindingNamespace: string): string {
+  return kind === "ServiceAccount"
+    ? `User/${serviceAccountUsername(namespace || bindingNamespace, name)}`
+    : `${kind}/${name}`;
+}
+
+/** By namespace and holder, so that a request looks only at its own user's bindings. */
+function indexOf(bindings: Resource): (configuration: Configuration) => Map<string, Grant[]> {
+  return compiled([bindings], (configuration) => {
+    const grants = [...configuration.table<BindingDigest>(bindings)].flatMap(([key, { roleRef, subjects = [] }]) => {
+      const { namespace, name: binding } = splitKey(key);
+      return subjects.map((subject): Grant => ({ namespace, binding, roleRef, subject }));
+    });
+    return Map.groupBy(grants, ({ namespace, subject }) => `${namespace}/${holderOf(subject, namespace)}`);
+  });
+}
+
+const clusterIndex = indexOf(clusterRoleBindings);
+const namespaceIndex = indexOf(roleBindings);
+
+export function* grantsTo(
+  configuration: Configuration,
+  { username, groups }: User,
+  namespace: string,
+): Generator<Grant> {
+  const holders = [`User/${username}`, ...groups.map((group) => `Group/${group}`)];
+  const everywhere = clusterIndex(configuration);
+  for (const holder of holders) yield* everywhere.get(`/${holder}`) ?? [];
+  if (!namespace || namespace.includes("/")) return;
+  const local = namespaceIndex(configuration);
+  for (const holder of holders) yield* local.get(`${namespace}/${holder}`) ?? [];
+}
+
+/** Nothing, if there is no such role. */
+export function rulesOfRole(
+  configuration: Configuration,
+  { kind, name }: RoleRef,
+  namespace: string,
+): PolicyRule[] | undefined {
+  return kind === "Role" ? configuration.get(roles, namespace, name) : configuration.get(clusterRoles, "", name);
+}
+
+export function rulesOfUser(configuration: Configuration, user: User, namespace: string): PolicyRule[] {
+  const grants = new Map(
+    [...grantsTo(configuration, user, namespace)].map((grant) => [`${grant.namespace}/${grant.binding}`, grant]),
+  );
+  return [...grants.values()].flatMap((grant) => rulesOfRole(configuration, grant.roleRef, grant.namespace) ?? []);
+}

@@ -1,0 +1,15 @@
+import { authorize, refusal } from "../auth/authorize.ts";
+import { accessOf } from "../auth/request-access.ts";
+import type { Filter } from "./filter.ts";
+
+/** Runs after impersonation, so `user` is the identity being acted as. */
+export const authorization: Filter = async ({ env: exchange }, next) => {
+  const access = accessOf(exchange.info);
+  const decision = authorize(exchange.cluster.configuration, exchange.user, access);
+
+  exchange.annotate("authorization.k8s.io/decision", decision.isAllowed ? "allow" : "forbid");
+  exchange.annotate("authorization.k8s.io/reason", decision.reason ?? "");
+  if (!decision.isAllowed) throw refusal(exchange.user, access, decision);
+
+  await next();
+};
