@@ -111,7 +111,7 @@ export async function applyProposal(
       const object = decodeApplied(shape, merged);
       if (target.resource.definedBy && target.subresource !== "scale")
         assertValid(target.resource, target.name, forbiddenNulls(merged, writer));
-      return { ...object, metadata: { name: target.name, ...object.metadata } };
+      return object;
     },
   };
 }
