@@ -36,6 +36,8 @@ function objectType(schema: JSONSchemaProps, depth: number, isResource: boolean)
   const required = new Set(schema.required);
   const fields = Object.entries(schema.properties ?? {})
     .filter(([key]) => !(isResource && Object.hasOwn(TYPE_META, key)))
+    // In the order that a server sends them, so that a file gives the same output.
+    .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, given]) => {
       // In a file, a key with nothing after it is null.
       const field = given ?? {};

@@ -12,8 +12,8 @@ export type Website = {
     replicas: number;
   };
   status?: {
-    phase?: "Pending" | "Ready";
     observedGeneration?: edgeplane.Int64;
+    phase?: "Pending" | "Ready";
   };
 };
 
