@@ -37,7 +37,46 @@ async function patches(t, path, type, pick, bodies) {
   }
 }
 
+const podSpec = { containers: [container('main')] }
+const replicated = deployment('a').spec
+const job = { template: { spec: { ...podSpec, restartPolicy: 'Never' } } }
+const storage = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }
+const subjectless = { priorityLevelConfiguration: { name: 'exempt' }, matchingPrecedence: 9999 }
+/** Kinds with a status: apiVersion, plural, spec, and whether the kind is cluster-scoped. */
+const WITH_STATUS = {
+  Pod: ['v1', 'pods', { ...podSpec, automountServiceAccountToken: false }],
+  Service: ['v1', 'services', { clusterIP: 'None' }],
+  PersistentVolumeClaim: ['v1', 'persistentvolumeclaims', storage],
+  ReplicationController: ['v1', 'replicationcontrollers', { template: replicated.template }],
+  ResourceQuota: ['v1', 'resourcequotas', {}],
+  Node: ['v1', 'nodes', {}, true],
+  PersistentVolume: ['v1', 'persistentvolumes', { accessModes: storage.accessModes, capacity: { storage: '1Gi' }, hostPath: { path: '/a' } }, true],
+  ReplicaSet: ['apps/v1', 'replicasets', replicated],
+  StatefulSet: ['apps/v1', 'statefulsets', replicated],
+  DaemonSet: ['apps/v1', 'daemonsets', replicated],
+  Job: ['batch/v1', 'jobs', job],
+  CronJob: ['batch/v1', 'cronjobs', { schedule: '@daily', jobTemplate: { spec: job } }],
+  HorizontalPodAutoscaler: ['autoscaling/v2', 'horizontalpodautoscalers', { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'a' } }],
+  PodDisruptionBudget: ['policy/v1', 'poddisruptionbudgets', { minAvailable: 1, selector: replicated.selector }],
+  Ingress: ['networking.k8s.io/v1', 'ingresses', { defaultBackend: { service: { name: 'a', port: { number: 80 } } } }],
+  FlowSchema: ['flowcontrol.apiserver.k8s.io/v1', 'flowschemas', subjectless, true],
+}
+
+const statusCases = Object.entries(WITH_STATUS).map(([kind, [apiVersion, plural, spec, isClusterScoped]]) => [
+  `${kind}: a create, an apply and an apply to status each own their part`,
+  async (t) => {
+    const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${isClusterScoped ? '' : `/namespaces/${t.ns}`}/${plural}`
+    const object = { apiVersion, kind, metadata: { name: t.id }, spec }
+    if (kind === 'Pod') await t.until(core(t, 'serviceaccounts/default'), ({ status }) => status === 200)
+    await t.given(`${path}?fieldManager=maker`, object)
+    const whole = { ...object, metadata: { name: t.id, labels: { l: '1' }, annotations: { n: '1' } }, status: {} }
+    const ours = { managedFields: true, pick: (found) => entries(found).filter(({ manager }) => ['maker', 'one'].includes(manager)) }
+    for (const part of ['', '/status']) await t.patch(`${path}/${t.id}${part}?fieldManager=one&dryRun=All`, 'apply', whole, ours)
+  },
+])
+
 export default {
+  ...Object.fromEntries(statusCases),
   async 'a create owns its defaults, but not the empty structs of its kind'(t) {
     await t.post(`${deployments(t)}?fieldManager=maker`, { ...deployment('a'), status: { replicas: 3 } }, owners)
     await t.post(`${secrets(t)}?fieldManager=maker`, secret('a', { stringData: { k: '1' } }), owners)
