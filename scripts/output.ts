@@ -17,7 +17,7 @@ export function emit(path: string, contents: string | Uint8Array): void {
 export async function bundle(options: BuildOptions): Promise<void> {
   const defaults = { absWorkingDir: ROOT, bundle: true, format: "esm", logLevel: "warning" } as const;
   const { outputFiles } = await build({ ...defaults, ...options, write: false });
-  for (const { path, contents } of outputFiles) emit(path, contents);
+  for (const { path, contents, text } of outputFiles) emit(path, path.endsWith(".js") ? inAscii(text) : contents);
 }
 
 export function bundleWorker(entry: string, outfile: string): Promise<void> {
@@ -31,4 +31,9 @@ export function bundleWorker(entry: string, outfile: string): Promise<void> {
     minifySyntax: true,
     lineLimit: 200,
   });
+}
+
+/** esbuild escapes strings but not patterns, and one wide character makes V8 keep two bytes for each of the file's. */
+function inAscii(code: string): string {
+  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
