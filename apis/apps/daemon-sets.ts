@@ -91,7 +91,8 @@ export const daemonSets = defineResource<DaemonSet>({
   scope: "Namespaced",
 
   defaults: ({ spec, ...set }) => ({
-    ...set,
+    // The annotation is there from decoding on, so the creator comes to own it.
+    ...withTemplateGeneration({ ...set, spec }, templateGenerationOf({ ...set, spec })),
     spec: {
       revisionHistoryLimit: 10,
       ...spec,
