@@ -20,6 +20,10 @@ import { createRuntime, type Runtime } from "./runtime.ts";
 import { callStore } from "./stores/stubs.ts";
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 
+export { defineResource } from "../apis/define.ts";
+export { fromSchema } from "../apis/from-schema.ts";
+export { forbidden, StatusError } from "../machinery/status.ts";
+export type { AdmissionPlugin, AdmissionRequest } from "./admission/plugin.ts";
 export { Control } from "./control.ts";
 
 export type FullContext = JobContext & ControllerContext;

@@ -52,5 +52,8 @@ test.each([
   const bundle = ["worker.js", "--bundle", "--format=esm", "--conditions=workerd", "--external:cloudflare:*"];
   await succeed(project, join(ROOT, "node_modules/.bin/esbuild"), ...bundle, "--outfile=bundle.js");
   await using own = await privateServer({ worker: join(project, "bundle.js") });
-  expect((await own.api.get("/api/v1/namespaces/default")).status).toBe(200);
+  const createWidget = (name: string) =>
+    own.api.post("/apis/example.com/v1/widgets", { apiVersion: "example.com/v1", kind: "Widget", metadata: { name } });
+  expect(await createWidget("a")).toMatchObject({ status: 201, body: { size: 3 } });
+  expect(await createWidget("reserved")).toMatchObject({ status: 403 });
 });
