@@ -45,7 +45,6 @@ export function versionStrategy(spec: Spec, version: Version): VersionStrategy {
   const { type, defaults, validate } = fromSchema(schema);
   const scale = version.subresources?.scale;
   const status: PartSubresource<KubeObject> | undefined = version.subresources?.status && {
-    resetFields: [["metadata"], ["spec"]],
     prepareUpdate: ({ status, metadata: { managedFields } }, previous) => ({
       ...previous,
       metadata: { ...previous.metadata, managedFields },
