@@ -95,6 +95,8 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   readonly returnsDeleted?: boolean;
   /** What becomes of dependents when a DELETE does not say. `Unsupported` ignores what it says. Default: Background. */
   readonly propagation?: "Orphan" | "Unsupported";
+  /** Sent when a DELETE does not say. */
+  readonly propagationWarning?: string;
   /** Throws if this object may never be deleted. */
   assertDeletable?(object: T): void;
   /** Seconds for which a deleted object stays. A kind without it is deleted at once. */

@@ -45,6 +45,7 @@ function* validateIndexing(spec: JobSpec, field: string): FieldErrors {
     yield required(`${field}.backoffLimitPerIndex`, "when maxFailedIndexes is specified");
   }
   if (completionMode !== "Indexed") {
+    if (completionMode !== undefined && completionMode !== "NonIndexed") return;
     for (const key of ["backoffLimitPerIndex", "maxFailedIndexes"] as const) {
       if (spec[key] !== undefined) yield invalid(`${field}.${key}`, spec[key], "requires indexed completion mode");
     }

@@ -1,6 +1,6 @@
 import { age, column, humanDuration } from "../../machinery/columns.ts";
 import { type FieldErrors, immutable, invalid } from "../../machinery/field-errors.ts";
-import { dnsLabel } from "../../machinery/names.ts";
+import { dnsLabel, labelValue } from "../../machinery/names.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import { withoutNodeAffinity } from "../core/pod/update.ts";
 import { templateColumns, withoutGatedSpecFields, workloadWarnings } from "../core/pod/workload.ts";
@@ -41,6 +41,13 @@ function withDefaults({ spec, ...job }: Job): Job {
       ...withJobTemplateDefaults(spec),
     },
   });
+}
+
+function prepareCreate(sent: Job): Job {
+  const job = withGeneratedSelector(withoutGatedSpecFields(sent));
+  // Of a template without labels of its own, a name that does not fit in a label is blamed on the template alone.
+  const isRefused = !sent.spec.template.metadata.labels && labelValue(job.metadata.name ?? "").length > 0;
+  return isRefused ? job : withInheritedLabels(job);
 }
 
 function* validate(job: Job, previous: Job | undefined): FieldErrors {
@@ -107,13 +114,15 @@ export const jobs = defineResource<Job>({
   scope: "Namespaced",
 
   defaults: withDefaults,
-  prepareCreate: (job) => withInheritedLabels(withGeneratedSelector(withoutGatedSpecFields(job))),
+  prepareCreate,
   prepareUpdate: withoutGatedSpecFields,
   validate,
   validateUpdate,
   warnings: workloadWarnings,
   generationOf: ({ spec }) => spec,
   propagation: "Orphan",
+  propagationWarning:
+    "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning",
 
   subresources: { status: { validateUpdate: validateJobStatus } },
 

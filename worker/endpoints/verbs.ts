@@ -1,4 +1,5 @@
 // One handler for each verb on a stored resource. They adapt HTTP to the registry, and decide nothing themselves.
+import type { DeleteOptions } from "../../machinery/generated/meta.v1.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
 import type { Verb } from "../../machinery/resource.ts";
 import { detailsOf, notFound } from "../../machinery/status.ts";
@@ -82,10 +83,16 @@ const patch: Handler = async (exchange, target) => {
   return respond(exchange, shape, object, isNew ? 201 : 200, format);
 };
 
+function warnOfPropagation(exchange: Exchange, { resource }: Target, options: DeleteOptions): void {
+  const isUnsaid = options.propagationPolicy === undefined && options.orphanDependents === undefined;
+  if (isUnsaid && resource.propagationWarning) exchange.warn(resource.propagationWarning);
+}
+
 const remove: Handler = async (exchange, target) => {
   const { resource, name } = target;
   const format = formatFor(exchange, resource);
   const options = await deleteOptions(exchange);
+  warnOfPropagation(exchange, target, options);
   const { object, isRemoved } = await deleteObject(exchange, target, options);
   const code = !isRemoved && options.orphanDependents === false ? 202 : 200;
   if (!isRemoved || resource.returnsDeleted) return respond(exchange, resource, object, code, format);
@@ -106,6 +113,7 @@ const deletecollection: Handler = async (exchange, target) => {
   const query = exchange.info.url.searchParams;
   const format = formatFor(exchange, target.resource);
   const [range, request, options] = [selectedRange(target, query), listOptions(query), await deleteOptions(exchange)];
+  warnOfPropagation(exchange, target, options);
   const storage = await Storage.open(exchange, target.resource);
   const listing = await listRange(storage, range, request);
   const deleted: (readonly Entry[])[] = [];

@@ -58,12 +58,8 @@ function showStatus(pod: Pod): string {
     (condition) => condition.type === "PodScheduled" && condition.reason === "SchedulingGated",
   );
   const summary = main.map(troubleOf).find(Boolean) ?? blocker ?? (isGated ? "SchedulingGated" : (reason ?? phase));
-  if (summary !== "Completed") return summary;
-
-  const isPartlyUp = main.some(isServing);
-  if (isPartlyUp && hasCondition(pod, "Ready")) return "Running";
-  const failed = main.find(({ state }) => !state.waiting?.reason && state.terminated?.exitCode);
-  return (failed && troubleOf(failed)) ?? (isPartlyUp ? "NotReady" : summary);
+  if (summary !== "Completed" || !main.some(isServing)) return summary;
+  return hasCondition(pod, "Ready") ? "Running" : "NotReady";
 }
 
 function showRestarts(pod: Pod, now: number): string {
