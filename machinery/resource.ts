@@ -64,6 +64,8 @@ export interface Conversion {
   /** The `group` and `plural` under which all views are stored. */
   readonly home: { readonly group: string; readonly plural: string };
   readonly storageApiVersion: string;
+  /** Then a field of one version may be anywhere in another, or nowhere. */
+  readonly isByWebhook?: boolean;
   /** Prunes and defaults a stored object in its own version. Without it, that is done in the served version. */
   revive?(stored: KubeObject): KubeObject;
   /** Each object names its own `apiVersion`; those already in the wanted one pass through. */

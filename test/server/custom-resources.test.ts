@@ -91,6 +91,15 @@ describe.each([
     expect(names((await api.get(widgets())).body)).toEqual([]);
   });
 
+  test("a slow watcher still gets every deletion before its watch ends", async () => {
+    const api = await withWidgets();
+    for (let i = 0; i < 30; i++) await api.create(widgets(), widget(`w${i}`, { text: "x".repeat(500_000) }));
+    const unread = await api.fetch(`${widgets()}?watch=1`);
+    await api.delete(CRD);
+    await api.until(CRD, isGone);
+    expect((await unread.text()).match(/"type":"DELETED"/g)).toHaveLength(30);
+  });
+
   test("deleting the CRD waits for finalizers, even if no version is served", async () => {
     const api = await withWidgets(1);
     await api.create(widgets(), widget("held", {}, { finalizers: ["example.com/hold"] }));
@@ -154,7 +163,13 @@ describe("conversion by webhook", () => {
     const conversion = { strategy: "Webhook", webhook: { clientConfig, conversionReviewVersions: ["v1"] } };
     await api.create(
       CRDS,
-      crd({ conversion, versions: [version("v1", having("size")), version("v2", having("count"))] }),
+      crd({
+        conversion,
+        versions: [
+          version("v1", having("size")),
+          version("v2", having("count"), { selectableFields: [{ jsonPath: ".spec.count" }] }),
+        ],
+      }),
     );
     return { api, batches, [Symbol.dispose]: webhook[Symbol.dispose] };
   }
@@ -178,6 +193,25 @@ describe("conversion by webhook", () => {
     expect((await api.get(`${widgets()}/a`)).body.spec).toEqual({ size: 1 });
     expect((await watch.next())?.object).toMatchObject(v2);
     expect((await api.patch(`${widgets()}/a?fieldManager=one`, "apply", widget("a", { size: 2 }))).status).toBe(409);
+    watch.close();
+  });
+
+  test("a field selector sees the converted object, in lists and watches", async () => {
+    using setup = await converted();
+    const { api } = setup;
+    for (const size of [1, 2]) await api.create(widgets(), widget(`w${size}`, { size }));
+    const selected = `${widgets("v2")}?fieldSelector=spec.count%3D2`;
+    expect(names((await api.get(selected)).body)).toEqual(["w2"]);
+
+    const watch = await api.watch(`${selected}&watch=1`);
+    for (const size of [3, 2]) await api.patch(`${widgets()}/w1`, "merge", { spec: { size } });
+    await api.patch(`${widgets()}/w1`, "merge", { metadata: { labels: { a: "b" } } });
+    await api.patch(`${widgets()}/w2`, "merge", { spec: { size: 4 } });
+    for (const name of ["w2", "w1"]) await api.delete(`${widgets()}/${name}`);
+    const events = (await watch.take(5)).map(
+      ({ type, object }) => `${type} ${object.metadata.name} ${object.spec.count}`,
+    );
+    expect(events).toEqual(["ADDED w2 2", "ADDED w1 2", "MODIFIED w1 2", "DELETED w2 2", "DELETED w1 2"]);
     watch.close();
   });
 

@@ -24,6 +24,7 @@ export function conversionOf(call: Call, home: GroupResource, compiled: Compiled
   return {
     home,
     storageApiVersion,
+    isByWebhook: webhook !== undefined,
     revive(stored): KubeObject {
       const { type, defaults } = versionOf(compiled, stored.apiVersion);
       return type.conform(defaults(type.conform(stored)));

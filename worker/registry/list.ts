@@ -6,6 +6,7 @@ import type { Compacted, Entry, Future, Page, PageRequest, Range, Revision } fro
 import type { Call } from "../call.ts";
 import { type Continuation, printContinuation } from "./continuation.ts";
 import { rangeOf, type Selectors } from "./range.ts";
+import { Selection } from "./selection.ts";
 import { Storage } from "./storage.ts";
 
 export type ListRequest = {
@@ -47,14 +48,16 @@ class ContinuationExpired extends StatusError {
   }
 }
 
-export async function listRange({ call, store }: Storage, range: Range, request: ListRequest): Promise<Listing> {
+export async function listRange(storage: Storage, range: Range, request: ListRequest): Promise<Listing> {
+  const { call, store } = storage;
+  const selection = new Selection(storage, range);
   const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0 } = request;
   const readPage = async (page: PageRequest): Promise<Page> => {
     const result = await call.cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
-      stub.list(range, page, fence),
+      stub.list(selection.range, page, fence),
     );
     if (result.outcome === "future") throw tooNew(page.revision ?? 0, result.head);
-    if (result.outcome === "page") return result;
+    if (result.outcome === "page") return { ...result, entries: await selection.entries(result.entries) };
     throw continuation
       ? new ContinuationExpired(continuation.after)
       : expired(`too old resource version: ${page.revision} (${result.oldest})`);

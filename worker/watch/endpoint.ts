@@ -4,6 +4,7 @@ import { JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "../endpoints/media.ts";
 import { formatFor, wrongTransform } from "../endpoints/respond.ts";
 import type { Exchange } from "../exchange.ts";
 import { listRange } from "../registry/list.ts";
+import { Selection } from "../registry/selection.ts";
 import { Storage } from "../registry/storage.ts";
 import type { Target } from "../registry/target.ts";
 import { Feed } from "./feed.ts";
@@ -28,7 +29,8 @@ export async function watch(exchange: Exchange, target: Target): Promise<Respons
   const initial = options.sendsInitialEvents
     ? await listRange(storage, range, { notOlderThan: options.revision })
     : undefined;
-  const feed = new Feed(cluster, storage.store, range, initial?.revision ?? options.revision);
+  const selection = new Selection(storage, range);
+  const feed = new Feed(cluster, storage.store, selection.range, initial?.revision ?? options.revision);
   const failure = await feed.connect().then(
     () => undefined,
     (error) => {
@@ -38,6 +40,6 @@ export async function watch(exchange: Exchange, target: Target): Promise<Respons
   );
 
   const sink = isUpgrade(request) ? socketSink(request) : httpSink(request, format.media);
-  void new WatchStream({ exchange, storage, options, initial, feed, printer, sink }).run(failure);
+  void new WatchStream({ exchange, storage, options, initial, feed, selection, printer, sink }).run(failure);
   return sink.response;
 }

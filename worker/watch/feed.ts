@@ -72,6 +72,11 @@ export class Feed {
     return frames;
   }
 
+  /** Has the store say how far it is, which it otherwise does only along with events. */
+  catchUp(): void {
+    this.#disconnect();
+  }
+
   interrupt(): void {
     this.#wake?.();
   }

@@ -1,11 +1,12 @@
 import { StatusError } from "../../machinery/status.ts";
 import type { StoredEvent } from "../../machinery/store/frames.ts";
-import type { Epoch } from "../../machinery/store/store.ts";
+import type { Epoch, Revision } from "../../machinery/store/store.ts";
 import { isStillEntitled } from "../auth/entitlement.ts";
 import { findResource } from "../catalog.ts";
 import type { WatchOptions } from "../endpoints/list-options.ts";
 import type { Exchange } from "../exchange.ts";
 import type { Listing } from "../registry/list.ts";
+import type { Selection } from "../registry/selection.ts";
 import type { Storage } from "../registry/storage.ts";
 import { onDrain } from "./drain.ts";
 import type { Feed } from "./feed.ts";
@@ -18,6 +19,7 @@ export type WatchParts = {
   readonly options: WatchOptions;
   readonly initial: Listing | undefined;
   readonly feed: Feed;
+  readonly selection: Selection;
   readonly printer: EventPrinter;
   readonly sink: Sink;
 };
@@ -33,6 +35,8 @@ const LINGER_MS = 2000;
 export class WatchStream {
   readonly #parts: WatchParts;
   #judgedAt: Epoch;
+  /** Set once the CRD has changed or gone: the store's head at that time. */
+  #lastRevision: Revision | undefined;
   #isBeatDue = false;
   #linger: ReturnType<typeof setTimeout> | undefined;
 
@@ -92,7 +96,7 @@ export class WatchStream {
   }
 
   async #follow(): Promise<void> {
-    const { exchange, feed, sink } = this.#parts;
+    const { exchange, feed, selection, sink } = this.#parts;
     while (!this.#isEnding) {
       const frames = await feed.take();
       const revokedAt = frames.at(-1)?.revokedAt ?? 0;
@@ -102,9 +106,13 @@ export class WatchStream {
         this.#judgedAt = exchange.cluster.configuration.epoch;
         if (!(await isStillEntitled(exchange))) return;
       }
-      await this.#send(frames.length === 1 ? (frames[0]?.events ?? []) : frames.flatMap(({ events }) => events));
-      // After sending, so that the deletions which came before a CRD's own still arrive.
-      if (sink.isSpent || (isDoubtful && !(await this.#isStillServed()))) return;
+      const events = frames.length === 1 ? (frames[0]?.events ?? []) : frames.flatMap((frame) => frame.events);
+      const last = this.#lastRevision;
+      await this.#send(
+        await selection.events(last === undefined ? events : events.filter(({ revision }) => revision <= last)),
+      );
+      if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
+      if (sink.isSpent || (feed.cursor ?? 0) >= (this.#lastRevision ?? Number.POSITIVE_INFINITY)) return;
       if (this.#isBeatDue) await this.#beat();
     }
   }
@@ -119,6 +127,13 @@ export class WatchStream {
     await (options.allowsBookmarks && feed.cursor
       ? sink.send([printer.bookmark({ resourceVersion: String(feed.cursor) })])
       : sink.idle());
+  }
+
+  /** The feed may be behind the configuration, and the deletions that came before a CRD's own must still arrive. */
+  async #windUp(): Promise<void> {
+    const { storage, feed } = this.#parts;
+    this.#lastRevision = (await storage.readEntry("", "")).head;
+    feed.catchUp();
   }
 
   async #isStillServed(): Promise<boolean> {
