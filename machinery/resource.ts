@@ -2,6 +2,7 @@ import type { Column } from "./columns.ts";
 import type { FieldErrors, TextRule } from "./field-errors.ts";
 import type { Int64, Json } from "./json.ts";
 import type { KubeObject, User } from "./object.ts";
+import type { Writer } from "./ownership/index.ts";
 import type { ObjectType } from "./schema/object-type.ts";
 
 export type Verb = "create" | "delete" | "deletecollection" | "get" | "list" | "patch" | "update" | "watch";
@@ -68,6 +69,8 @@ export interface Conversion {
   readonly isByWebhook?: boolean;
   /** Prunes and defaults a stored object in its own version. Without it, that is done in the served version. */
   revive?(stored: KubeObject): KubeObject;
+  /** Converts without pruning, to any version that is defined, served or not. Without it, ownership uses `convert`. */
+  readonly inVersion?: Writer["inVersion"];
   /** Each object names its own `apiVersion`; those already in the wanted one pass through. */
   convert(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
 }

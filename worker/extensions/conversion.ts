@@ -29,6 +29,12 @@ export function conversionOf(call: Call, home: GroupResource, compiled: Compiled
       const { type, defaults } = versionOf(compiled, stored.apiVersion);
       return type.conform(defaults(type.conform(stored)));
     },
+    async inVersion(object, apiVersion) {
+      const version = compiled.versions.get(apiVersion);
+      if (!version) return undefined;
+      const [converted = object] = webhook ? await convertByWebhook(webhook, [object], apiVersion, call) : [];
+      return { object: { ...converted, apiVersion }, schema: version.type.schema };
+    },
     async convert(objects, apiVersion) {
       const others = objects.filter((object) => object.apiVersion !== apiVersion);
       if (others.length === 0) return [...objects];

@@ -22,6 +22,7 @@ export function fieldWriter(call: Call, { resource, subresource }: Target, shape
     resetFields: resetFieldsOf(resource, subresource),
     empty: () => emptyObject(shape),
     async inVersion(object: KubeObject, apiVersion: string) {
+      if (resource.conversion?.inVersion) return resource.conversion.inVersion(object, apiVersion);
       const { group, version } = splitApiVersion(apiVersion);
       const other = await findResource(call, group, version, resource.plural);
       if (!other || !resource.conversion) return undefined;
