@@ -1,6 +1,7 @@
 import {
   disallowed,
   duplicate,
+  type FieldError,
   type FieldErrors,
   invalid,
   matches,
@@ -16,27 +17,39 @@ export type Rule<T> = (value: T, field: string) => FieldErrors;
 export type RulesByKey<T> = { readonly [K in keyof T]?: Rule<NonNullable<T[K]>> };
 type Key<T> = keyof T & string;
 
+// These three run for every field of every write, where collecting into an array is much cheaper than a generator.
+
 export function all<T>(...rules: Rule<T>[]): Rule<T> {
-  return function* (value, field) {
-    for (const rule of rules) yield* rule(value, field);
+  return (value, field) => {
+    const errors: FieldError[] = [];
+    for (const rule of rules) collect(errors, rule(value, field));
+    return errors;
   };
 }
 
 /** Judges each key that is present, then the object as a whole. */
 export function shape<T extends object>(byKey: NoInfer<RulesByKey<T>>, ...whole: NoInfer<Rule<T>>[]): Rule<T> {
-  return function* (object, field) {
+  return (object, field) => {
+    const errors: FieldError[] = [];
     for (const key in byKey) {
       const value = object[key];
-      if (value != null) yield* byKey[key]?.(value, `${field}.${key}`) ?? [];
+      if (value != null) collect(errors, byKey[key]?.(value, `${field}.${key}`) ?? []);
     }
-    for (const rule of whole) yield* rule(object, field);
+    for (const rule of whole) collect(errors, rule(object, field));
+    return errors;
   };
 }
 
 export function each<T>(rule: Rule<T>): Rule<readonly T[] | null | undefined> {
-  return function* (items, field) {
-    for (const [i, item] of (items ?? []).entries()) yield* rule(item, `${field}[${i}]`);
+  return (items, field) => {
+    const errors: FieldError[] = [];
+    for (const [i, item] of (items ?? []).entries()) collect(errors, rule(item, `${field}[${i}]`));
+    return errors;
   };
+}
+
+function collect(errors: FieldError[], found: FieldErrors): void {
+  for (const error of found) errors.push(error);
 }
 
 /** Judges each item, but blames the list. */
