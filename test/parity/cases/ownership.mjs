@@ -222,6 +222,15 @@ export default {
     await apply(t, path, 'one', second({ a: '1', c: '2' }), { prose: true })
     await apply(t, path, 'one', second({ a: '2' }), withSpec)
   },
+  async 'an owner in a version that is no longer served keeps its fields'(t) {
+    await establish(t, crd(t, [version(map), version(map, { name: 'v2' })]))
+    const second = { ...widget(t, 'a', { a: '1' }), apiVersion: widget(t, 'a').apiVersion.replace(/1$/, '2') }
+    await apply(t, `${widgets(t, 'v2')}/a`, 'one', second, quiet)
+    await amend(t, crdPath(t), { spec: { versions: [version(map), version(map, { name: 'v2', served: false })] } })
+    await t.until(widgets(t, 'v2'), ({ status }) => status === 404)
+    await applySpec(t, 'two', { a: '2' })
+    await applySpec(t, 'one', { b: '1' })
+  },
   async 'whoever owned part of a map owns all of it once it becomes atomic'(t) {
     await install(t, struct({ map, name: text }))
     await applySpec(t, 'one', { map: { a: '1' } }, quiet)
