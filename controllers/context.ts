@@ -1,7 +1,25 @@
-import type { Client } from "../client/index.ts";
+import type { Client, ObjectMeta, ResourceRef } from "../client/index.ts";
+
+/** An object, as far as housekeeping cares. */
+export type Located = { readonly ref: ResourceRef; readonly metadata: ObjectMeta };
+
+/** What kube-controller-manager learns by watching everything. Here the stores' indexes tell it, and nothing is watched. */
+export interface Inventory {
+  resourceOfKind(apiVersion: string, kind: string): ResourceRef | undefined;
+  /** The resources that have objects in a namespace. */
+  contentsOf(namespace: string): Promise<ResourceRef[]>;
+  /** In every store of the tenant. */
+  dependentsOf(uid: string): AsyncIterable<Located>;
+  /** Makes an owner's deletion queue a job, though its dependents are in this job's store and it is in another. */
+  link(owner: ResourceRef, uid: string): Promise<void>;
+  unlink(owner: ResourceRef, uid: string): Promise<void>;
+}
 
 /** What a built-in controller works with. */
 export interface ControllerContext {
   /** The tenant's API, in process and with every right. */
   readonly client: Client;
+  readonly inventory: Inventory;
+  /** Milliseconds since 1970. */
+  now(): number;
 }

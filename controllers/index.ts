@@ -1,5 +1,15 @@
 import type { Controller } from "../machinery/controller.ts";
 import type { ControllerContext } from "./context.ts";
+import { defaultAccount } from "./default-account.ts";
+import { eventExpiry } from "./event-expiry.ts";
+import { garbageCollection } from "./garbage/index.ts";
+import { namespaceDeletion } from "./namespace-deletion.ts";
 import { roleAggregation } from "./role-aggregation.ts";
 
-export const builtinControllers: readonly Controller<ControllerContext>[] = [roleAggregation];
+export const builtinControllers: readonly Controller<ControllerContext>[] = [
+  garbageCollection,
+  namespaceDeletion,
+  defaultAccount,
+  eventExpiry,
+  roleAggregation,
+];

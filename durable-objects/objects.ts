@@ -46,6 +46,13 @@ export class Objects {
     return this.#sql.exec<Entry>(query, key).toArray()[0];
   }
 
+  hasAny(prefix: string): boolean {
+    return (
+      this.#sql.exec("SELECT 1 FROM objects WHERE key >= ? AND key < ? LIMIT 1", prefix, endOf(prefix)).toArray()
+        .length > 0
+    );
+  }
+
   set({ key, revision, size, attributes }: ObjectRow): void {
     this.#sql.exec("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?)", key, revision, size, attributes);
   }

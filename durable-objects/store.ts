@@ -22,7 +22,7 @@ export interface Peer {
 export interface StoreHost {
   readonly retention: Retention;
   callPeer<T>(address: TenantAddress, store: string, call: (peer: Peer) => Promise<T>): Promise<T>;
-  runJob(address: TenantAddress, kind: string, key: string): Promise<number | undefined>;
+  runJob(address: TenantAddress, store: string, kind: string, key: string): Promise<number | undefined>;
 }
 
 type Parts = { readonly database: Database; readonly watchers: Watchers; readonly followers: Followers };
@@ -85,6 +85,13 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     }));
   }
 
+  occupied(prefixes: readonly string[], fence: contract.Fence): ReturnType<contract.Store["occupied"]> {
+    return this.#behind(fence, ({ database }) => ({
+      outcome: "occupied",
+      occupied: prefixes.map((prefix) => database.objects.hasAny(prefix)),
+    }));
+  }
+
   async commit(transaction: contract.Transaction, fence: contract.Fence): ReturnType<contract.Store["commit"]> {
     const { id, writes, takesTurns, founds, isRepeat } = transaction;
     if (founds && !this.#parts) this.#open();
@@ -108,6 +115,10 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
 
   async configuration(since: contract.Epoch): Promise<contract.ConfigurationChanges | contract.Gone> {
     return this.#parts?.database.digests.changesSince(since) ?? GONE;
+  }
+
+  async sideStores(): Promise<readonly string[]> {
+    return this.#parts?.followers.names ?? [];
   }
 
   async follow(store: string): Promise<Announcement | undefined> {
@@ -159,7 +170,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     const parts = await this.#ready();
     await parts?.database.jobs.drain(async (kind, key) => {
       if (kind === COMPACT) return this.#compact(parts);
-      if (kind !== ANNOUNCE) return this.#host.runJob(this.#address, kind, key);
+      if (kind !== ANNOUNCE) return this.#host.runJob(this.#address, this.#name, kind, key);
       await this.#toFollowers((peer) => peer.announce(this.#standing()));
       return undefined;
     });

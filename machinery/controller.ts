@@ -7,6 +7,8 @@ export type Change = {
   readonly resource: Resource;
   readonly previous?: KubeObject;
   readonly next?: KubeObject;
+  /** Told only of a deletion. */
+  readonly isInTerminatingNamespace?: boolean;
   readonly now: number;
 };
 

@@ -10,6 +10,8 @@ import { Cluster, TenantGone } from "./stores/cluster.ts";
 /** What the server gives a job. `fetch` serves the tenant's API in process, with every right. */
 export interface JobContext {
   readonly call: Call;
+  /** The store that holds the job. */
+  readonly store: string;
   fetch(request: Request): Promise<Response>;
 }
 
@@ -17,6 +19,7 @@ export async function runJob(
   runtime: Runtime,
   controller: Controller<JobContext>,
   address: TenantAddress,
+  store: string,
   key: string,
 ): Promise<number | undefined> {
   const user: User = {
@@ -30,6 +33,7 @@ export async function runJob(
     const cluster = await Cluster.openCurrent(runtime.env, address);
     return await controller.reconcile(key, {
       call: { runtime, cluster, user, isInternal: true, warn() {}, annotate() {} },
+      store,
       fetch,
     });
   } catch (error) {

@@ -21,7 +21,12 @@ export interface Runtime extends Parts {
   readonly runJob: JobRunner;
 }
 
-export type JobRunner = (address: TenantAddress, kind: string, key: string) => Promise<number | undefined>;
+export type JobRunner = (
+  address: TenantAddress,
+  store: string,
+  kind: string,
+  key: string,
+) => Promise<number | undefined>;
 
 const SHORTEST_SECRET = 32;
 

@@ -1,4 +1,5 @@
 // The one module that joins the worker, the store and the controllers.
+
 import { builtinResources } from "../apis/index.ts";
 import { tenants } from "../apis/tenancy/index.ts";
 import { Client } from "../client/index.ts";
@@ -15,6 +16,7 @@ import { Exchange } from "./exchange.ts";
 import { definitionCleanup } from "./extensions/cleanup.ts";
 import { definitionNaming } from "./extensions/naming.ts";
 import { recover } from "./filters/recovery.ts";
+import { StoreInventory } from "./inventory.ts";
 import { type JobContext, runJob } from "./jobs.ts";
 import { createRuntime, type Runtime } from "./runtime.ts";
 import { callStore } from "./stores/stubs.ts";
@@ -58,7 +60,12 @@ function withClient(controller: Controller<FullContext>): Controller<JobContext>
         fieldManager: "edgeplane",
         retries: 0,
       });
-      return controller.reconcile(key, { ...context, client });
+      return controller.reconcile(key, {
+        ...context,
+        client,
+        inventory: new StoreInventory(context.call, context.store),
+        now: Date.now,
+      });
     },
   };
 }
@@ -81,11 +88,11 @@ export function createServer(extensions: Extensions = {}): Server {
   function runtimeOf(env: Env): Runtime {
     const runtime: Runtime =
       runtimes.get(env) ??
-      createRuntime(env, parts, async (address, kind, key) => {
+      createRuntime(env, parts, async (address, store, kind, key) => {
         const controller = controllers.find(({ name }) => name === kind);
         // A later release may have queued it, so it is kept.
         if (!controller) throw new Error(`no controller is named ${kind}`);
-        return runJob(runtime, controller, address, key);
+        return runJob(runtime, controller, address, store, key);
       });
     runtimes.set(env, runtime);
     return runtime;

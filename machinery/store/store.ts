@@ -114,6 +114,8 @@ export type Page = {
 
 export type Holders = { readonly outcome: "holders"; readonly holders: readonly { term: string; key: Key }[] };
 
+export type Occupied = { readonly outcome: "occupied"; readonly occupied: readonly boolean[] };
+
 export type CommitResult =
   /** The writes took the revisions up to and including this one, in order. */
   | { readonly outcome: "committed"; readonly revision: Revision; readonly changes?: ConfigurationChanges }
@@ -133,6 +135,9 @@ export interface Store {
   /** The keys that hold a term with this prefix, in order of term and key. */
   holders(prefix: string, limit: number, fence: Fence, after?: { term: string; key: Key }): Promise<Fenced<Holders>>;
 
+  /** For each prefix, whether any key has it. */
+  occupied(prefixes: readonly string[], fence: Fence): Promise<Fenced<Occupied>>;
+
   /** All writes or none. Repeating a transaction's id repeats its answer. A broken guard is `Stale`. */
   commit(transaction: Transaction, fence: Fence): Promise<Fenced<CommitResult>>;
 
@@ -141,6 +146,9 @@ export interface Store {
 
   /** Only `main` has configuration. */
   configuration(since: Epoch): Promise<ConfigurationChanges | Gone>;
+
+  /** Asked of `main`: the tenant's other stores that have ever been used. */
+  sideStores(): Promise<readonly string[]>;
 
   /** Ends all watches and deletes everything. On `main`, the tenant's other stores go too. */
   erase(): Promise<void>;

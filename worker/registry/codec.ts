@@ -26,6 +26,15 @@ export function apiVersionIn(form: string): string {
   return form.split(" ", 1)[0] ?? "";
 }
 
+export async function openSealed<T extends Stored>({ runtime, cluster }: Call, stored: T): Promise<T> {
+  if (!stored.form.startsWith(SEALED)) return stored;
+  return {
+    ...stored,
+    form: stored.form.slice(SEALED.length),
+    body: await unseal(runtime.secret, cluster.address.id, stored.body),
+  };
+}
+
 /** Turns one resource's objects into stored text and back. */
 export class Codec {
   readonly #call: Call;
@@ -65,12 +74,6 @@ export class Codec {
   async seal({ form, body }: Encoded): Promise<{ form: string; body: string }> {
     if (this.#resource.group !== "" || this.#resource.plural !== "secrets") return { form, body };
     return { form: SEALED + form, body: await seal(this.#call.runtime.secret, this.#call.cluster.address.id, body) };
-  }
-
-  async unseal<T extends Stored>(stored: T): Promise<T> {
-    if (!stored.form.startsWith(SEALED)) return stored;
-    const body = await unseal(this.#call.runtime.secret, this.#call.cluster.address.id, stored.body);
-    return { ...stored, form: stored.form.slice(SEALED.length), body };
   }
 
   /** Converts in one batch, since a conversion may be a call to a webhook. */
@@ -114,7 +117,7 @@ export class Codec {
 
   #unsealAll(entries: readonly Stored[]): readonly Stored[] | Promise<Stored[]> {
     return entries.some(({ form }) => form.startsWith(SEALED))
-      ? Promise.all(entries.map((entry) => this.unseal(entry)))
+      ? Promise.all(entries.map((entry) => openSealed(this.#call, entry)))
       : entries;
   }
 

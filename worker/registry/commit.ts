@@ -36,7 +36,8 @@ export class Writer {
   ): Promise<Outcome> {
     const { call, store } = this.#storage;
     const { cluster, runtime } = call;
-    const queued: Job[] = [];
+    // A batch of writes often asks for one job many times.
+    const queued = new Map<string, Job>();
     const awaited: Job[] = [];
     for (const controller of runtime.triggers) {
       for (const { change } of staged) {
@@ -44,13 +45,20 @@ export class Writer {
           const job = { ...trigger, kind: controller.name };
           const isAwaited = controller.runsBeforeAnswer && job.dueAt === undefined;
           if (isAwaited) awaited.push(job);
-          queued.push(isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job);
+          queued.set(`${job.kind} ${job.key}`, isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job);
         }
       }
     }
     const writes = staged.map(({ write }) => write);
     const { objects, bytes } = cluster.tenant.spec.limits;
-    const transaction = { id: this.#id, writes, jobs: queued, guards, takesTurns, limits: { objects, bytes } };
+    const transaction = {
+      id: this.#id,
+      writes,
+      jobs: [...queued.values()],
+      guards,
+      takesTurns,
+      limits: { objects, bytes },
+    };
     const result = await cluster.commit(store, transaction, this.#epoch);
     this.#hasTurn = result.outcome === "conflict" && takesTurns === true;
     if (result.outcome === "full") {
@@ -58,7 +66,7 @@ export class Writer {
       throw forbidden(this.#storage.resource, splitKey(writes[0]?.key ?? "").name, why);
     }
     if (result.outcome === "committed")
-      for (const { kind, key } of awaited) await runtime.runJob(cluster.address, kind, key);
+      for (const { kind, key } of awaited) await runtime.runJob(cluster.address, store, kind, key);
     return result;
   }
 }

@@ -1,3 +1,4 @@
+import { namespaces } from "../../apis/core/namespaces.ts";
 import type { Change } from "../../machinery/controller.ts";
 import { printJson } from "../../machinery/json.ts";
 import { byteLength } from "../../machinery/metadata.ts";
@@ -9,7 +10,7 @@ import { MAIN } from "../../machinery/store/placement.ts";
 import type { Attributes, Entries, Entry, Holders, Write } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import { recordWrite } from "../stores/records.ts";
-import { Codec, type Encoded } from "./codec.ts";
+import { Codec, type Encoded, openSealed } from "./codec.ts";
 import { seededKey, seedObjects } from "./seed-objects.ts";
 
 export const MOST_OBJECT_BYTES = 1.5 * 1024 * 1024;
@@ -68,7 +69,7 @@ export class Storage<T extends KubeObject = KubeObject> {
   }
 
   async current(sealed: Entry | undefined): Promise<Current<T> | undefined> {
-    const entry = sealed && (await this.codec.unseal(sealed));
+    const entry = sealed && (await openSealed(this.call, sealed));
     return entry && { entry, object: (await this.codec.decodeOne(entry)) as T };
   }
 
@@ -102,7 +103,13 @@ export class Storage<T extends KubeObject = KubeObject> {
       claims: difference(claims, heldClaims),
       dropsTerms: difference(heldTerms, terms),
     };
-    return { write, change: { resource: this.resource, previous, next, now: Date.now() } };
+    const isInTerminatingNamespace = !next && namespace !== "" && !this.#isOpen(namespace);
+    return { write, change: { resource: this.resource, previous, next, isInTerminatingNamespace, now: Date.now() } };
+  }
+
+  #isOpen(namespace: string): boolean {
+    const known = this.call.cluster.configuration.get<KubeObject>(namespaces, "", namespace);
+    return known !== undefined && !known.metadata.deletionTimestamp;
   }
 
   async #value(encoded: Encoded): Promise<Write["value"]> {
@@ -149,7 +156,10 @@ export class Storage<T extends KubeObject = KubeObject> {
   async #seed(): Promise<void> {
     const { cluster } = this.call;
     const creationTimestamp = cluster.tenant.metadata.creationTimestamp ?? timestamp(Date.now());
-    const staged = seedObjects(this.resource).map((seed) => {
+    const seeds = seedObjects(this.resource).filter(
+      ({ metadata }) => !metadata.namespace || this.#isOpen(metadata.namespace),
+    );
+    const staged = seeds.map((seed) => {
       const generation = this.resource.generationOf ? 1 : undefined;
       return this.stage(
         undefined,

@@ -99,6 +99,10 @@ export class Cluster {
     return callStore(this.#env, this.address, store, (stub) => stub.giveUp(id));
   }
 
+  sideStores(): Promise<readonly string[]> {
+    return callStore(this.#env, this.address, MAIN, (stub) => stub.sideStores());
+  }
+
   /** Comes before any answer or outside call that no store has vouched for. */
   async confirm(): Promise<void> {
     if (this.#isConfirmed) return;

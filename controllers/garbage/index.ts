@@ -1,0 +1,82 @@
+import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
+import type { OwnerReference } from "../../machinery/generated/meta.v1.ts";
+import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../machinery/metadata.ts";
+import { ownerTerm } from "../../machinery/store/keys.ts";
+import type { ControllerContext, Located } from "../context.ts";
+import { amend, collect, disown } from "./dependents.ts";
+import { type OwnerName, Owners, stateOf } from "./owners.ts";
+
+/** A job is about one owner, so a burst of its dependents makes one job. */
+type OwnerJob = OwnerName & { readonly isGone?: boolean };
+
+const WRITES_PER_RUN = 200;
+const GATHER_MS = 50;
+/** How often to look again at an owner that waits for a dependent, should the dependent's own job not come. */
+const RECHECK_MS = 3_600_000;
+
+function keyOf({ apiVersion, kind, name, uid, namespace, isGone }: OwnerJob): string {
+  return JSON.stringify({ apiVersion, kind, name, uid, namespace, isGone });
+}
+
+function asOwner({ resource: { apiVersion, kind }, previous, next }: Change): Trigger[] {
+  if (!previous) return [];
+  const { name = "", uid = "", namespace } = previous.metadata;
+  if (!next) return [{ key: keyOf({ apiVersion, kind, name, uid, namespace, isGone: true }), ifTerm: ownerTerm(uid) }];
+  const hasMoved = stateOf(next.metadata) !== "alive" && stateOf(next.metadata) !== stateOf(previous.metadata);
+  return hasMoved ? [{ key: keyOf({ apiVersion, kind, name, uid, namespace }) }] : [];
+}
+
+/** A new reference may name an owner that is gone already, and one that stops blocking may free its owner. */
+function asDependent({ previous, next, now }: Change): Trigger[] {
+  const [before = [], after = []] = [previous?.metadata.ownerReferences, next?.metadata.ownerReferences];
+  if (before.length + after.length === 0) return [];
+  const uids = (references: OwnerReference[]): Set<string> => new Set(references.map(({ uid }) => uid));
+  const [named, blocked] = [uids(before), uids(after.filter(({ blockOwnerDeletion }) => blockOwnerDeletion))];
+  const { namespace } = (next ?? previous)?.metadata ?? {};
+  return [
+    ...after.filter(({ uid }) => !named.has(uid)),
+    ...before.filter(({ uid, blockOwnerDeletion }) => blockOwnerDeletion && !blocked.has(uid)),
+  ].map((owner) => ({ key: keyOf({ ...owner, namespace }), dueAt: now + GATHER_MS }));
+}
+
+function blocks({ metadata }: Located, uid: string): boolean {
+  return metadata.ownerReferences?.some((owner) => owner.uid === uid && owner.blockOwnerDeletion) ?? false;
+}
+
+async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
+  const { inventory, now } = context;
+  const job: OwnerJob = JSON.parse(key);
+  const { uid } = job;
+  const ref = inventory.resourceOfKind(job.apiVersion, job.kind);
+  // Before looking: an owner that goes after the look then finds the link.
+  if (ref && !job.isGone) await inventory.link(ref, uid);
+  const owners = new Owners(context, job.isGone ? uid : undefined);
+  const { state, found } = await owners.find(job);
+  if (state === "alive" || (state === "unknown" && ref)) return undefined;
+
+  let writes = 0;
+  let isBlocked = false;
+  let isOwning = false;
+  for await (const dependent of inventory.dependentsOf(uid)) {
+    if (state === "unknown") throw new Error(`the owner's kind ${job.kind} is not served in ${job.apiVersion}`);
+    if (state === "orphaning") await disown(context, dependent, uid);
+    if (state === "orphaning" || (await collect(context, dependent, owners))) writes++;
+    if (writes === WRITES_PER_RUN) break;
+    isBlocked ||= blocks(dependent, uid);
+    isOwning = true;
+  }
+  if (writes > 0) return now();
+  if (state === "waiting" && isBlocked) return now() + RECHECK_MS;
+  if (found) {
+    const done = state === "waiting" ? FOREGROUND_FINALIZER : ORPHAN_FINALIZER;
+    await amend(context, found, { finalizers: found.metadata.finalizers?.filter((finalizer) => finalizer !== done) });
+  } else if (ref && (job.isGone || !isOwning)) await inventory.unlink(ref, uid);
+  return undefined;
+}
+
+/** Deletes objects whose owners are gone, and finishes foreground and orphaning deletions. */
+export const garbageCollection: Controller<ControllerContext> = {
+  name: "garbage-collection",
+  triggers: (change) => [...asOwner(change), ...asDependent(change)],
+  reconcile,
+};

@@ -1,0 +1,121 @@
+import { parseJson } from "../machinery/json.ts";
+import { type KubeObject, splitApiVersion } from "../machinery/object.ts";
+import { type Key, keyOf, ownerTerm, resourcePrefix, splitKey } from "../machinery/store/keys.ts";
+import { MAIN } from "../machinery/store/placement.ts";
+import type { Entries, Entry, Holders, Occupied } from "../machinery/store/store.ts";
+import type { Call } from "./call.ts";
+import { findBuiltin, type ResourceSummary, summarizeResources } from "./catalog.ts";
+import { openSealed } from "./registry/codec.ts";
+import { records } from "./stores/records.ts";
+
+type Located = { readonly ref: ResourceSummary; readonly metadata: KubeObject["metadata"] };
+type Ref = Pick<ResourceSummary, "apiVersion" | "plural">;
+
+const LINKS = records("links");
+/** As many of the largest objects as fit one RPC message. */
+const KEYS_PER_READ = 16;
+const HOLDERS_PER_CALL = 256;
+
+/** Answers the housekeeping controllers from the stores' own indexes. `store` is the one whose job is running. */
+export class StoreInventory {
+  readonly #call: Call;
+  readonly #store: string;
+
+  constructor(call: Call, store: string) {
+    this.#call = call;
+    this.#store = store;
+  }
+
+  /** Any version of the group will do, since all are views of one object. */
+  resourceOfKind(apiVersion: string, kind: string): ResourceSummary | undefined {
+    const { group } = splitApiVersion(apiVersion);
+    return summarizeResources(this.#call).find(
+      (resource) => resource.group === group && resource.kind === kind && resource.verbs.includes("watch"),
+    );
+  }
+
+  async contentsOf(namespace: string): Promise<ResourceSummary[]> {
+    const { cluster } = this.#call;
+    const candidates = [...this.#stored().values()].filter(({ isNamespaced }) => isNamespaced);
+    const contents: ResourceSummary[] = [];
+    for (const store of await this.#storesInUse()) {
+      const held = candidates.filter((resource) => cluster.storeOf(resource) === store);
+      const prefixes = held.map((resource) => keyOf(resource, namespace, ""));
+      const { occupied } = await cluster.call<Occupied>(store, (stub, fence) => stub.occupied(prefixes, fence));
+      contents.push(...held.filter((_, i) => occupied[i]));
+    }
+    return contents;
+  }
+
+  async *dependentsOf(uid: string): AsyncGenerator<Located> {
+    const { cluster } = this.#call;
+    const resources = this.#stored();
+    for (const store of await this.#storesInUse()) {
+      let after: Holders["holders"][number] | undefined;
+      do {
+        const { holders } = await cluster.call<Holders>(store, (stub, fence) =>
+          stub.holders(ownerTerm(uid), HOLDERS_PER_CALL, fence, after),
+        );
+        for (let start = 0; start < holders.length; start += KEYS_PER_READ) {
+          for (const entry of await this.#read(
+            store,
+            holders.slice(start, start + KEYS_PER_READ).map(({ key }) => key),
+          )) {
+            const ref = entry && resources.get(resourcePrefix(splitKey(entry.key)));
+            if (!ref) continue;
+            const { metadata } = parseJson<KubeObject>((await openSealed(this.#call, entry)).body);
+            const isDependent = metadata.ownerReferences?.some((owner) => owner.uid === uid);
+            if (isDependent) yield { ref, metadata: { ...metadata, resourceVersion: String(entry.revision) } };
+          }
+        }
+        after = holders[HOLDERS_PER_CALL - 1];
+      } while (after);
+    }
+  }
+
+  /** The link is an entry in the owner's store that holds the owner's term, as a dependent there would. */
+  async link(owner: Ref, uid: string): Promise<void> {
+    const store = this.#storeOf(owner);
+    if (store === this.#store) return;
+    const write = {
+      key: this.#linkKey(uid),
+      expected: 0,
+      value: { form: "record", body: "{}", bytes: 2 },
+      addsTerms: [ownerTerm(uid)],
+    };
+    await this.#call.cluster.commit(store, { id: crypto.randomUUID(), writes: [write] });
+  }
+
+  async unlink(owner: Ref, uid: string): Promise<void> {
+    const store = this.#storeOf(owner);
+    const [link] = await this.#read(store, [this.#linkKey(uid)]);
+    if (!link) return;
+    const write = { key: link.key, expected: link.revision, dropsTerms: [ownerTerm(uid)] };
+    await this.#call.cluster.commit(store, { id: crypto.randomUUID(), writes: [write] });
+  }
+
+  #linkKey(uid: string): Key {
+    return keyOf(LINKS, "", encodeURIComponent(uid.toWellFormed()));
+  }
+
+  #storeOf({ apiVersion, plural }: Ref): string {
+    return this.#call.cluster.storeOf({ group: splitApiVersion(apiVersion).group, plural });
+  }
+
+  async #storesInUse(): Promise<string[]> {
+    return [MAIN, ...(await this.#call.cluster.sideStores())];
+  }
+
+  async #read(store: string, keys: Key[]): Promise<readonly (Entry | undefined)[]> {
+    return (await this.#call.cluster.call<Entries>(store, (stub, fence) => stub.read(keys, fence))).entries;
+  }
+
+  /** One view of each stored resource, by its prefix. */
+  #stored(): Map<string, ResourceSummary> {
+    const homes = summarizeResources(this.#call).filter(({ group, version, plural, verbs }) => {
+      const home = findBuiltin(this.#call, group, version, plural)?.conversion?.home;
+      return verbs.includes("watch") && (!home || home.group === group);
+    });
+    return new Map(homes.reverse().map((resource) => [resourcePrefix(resource), resource]));
+  }
+}
