@@ -27,6 +27,8 @@ export type GroupKind = { readonly group: string; readonly kind: string };
 
 /** Bounds the answer to an object with a fault in every item. */
 const MOST_CAUSES = 1000;
+/** And to one whose faults all lie under a very long key. */
+const MOST_CAUSE_CHARACTERS = 1024 * 1024;
 
 export function hasReason(error: unknown, reason: string): error is StatusError {
   return error instanceof StatusError && error.reason === reason;
@@ -109,7 +111,11 @@ export function invalidObject({ group, kind }: GroupKind, name: string, causes: 
 /** Throws a 422 if there are any errors. */
 export function assertValid(kind: GroupKind, name: string, errors: FieldErrors): void {
   const causes: FieldError[] = [];
-  for (const error of errors) if (causes.push(error) === MOST_CAUSES) break;
+  let characters = 0;
+  for (const error of errors) {
+    characters += error.field.length + error.message.length;
+    if (causes.push(error) === MOST_CAUSES || characters > MOST_CAUSE_CHARACTERS) break;
+  }
   if (causes.length) throw invalidObject(kind, name, causes);
 }
 

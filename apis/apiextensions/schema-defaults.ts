@@ -1,3 +1,4 @@
+import type { Budget as RuleBudget } from "../../machinery/cel/index.ts";
 import { type FieldError, type FieldErrors, invalid } from "../../machinery/field-errors.ts";
 import { isObject, type Json, type JsonObject } from "../../machinery/json.ts";
 import type { Budget } from "../../machinery/schema/budget.ts";
@@ -11,6 +12,9 @@ import { objectMetaType } from "../types.ts";
 import { descend, fieldsOf, isHeader, itemsOf, type Node } from "./subschemas.ts";
 
 const ANY_RESOURCE: Schema = { "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true };
+
+/** All schemas of a CRD share these, or many small ones could each take the whole of them. */
+export type Budgets = { readonly steps: Budget; readonly rules: RuleBudget };
 
 type Placed = Node & {
   readonly isResource?: boolean;
@@ -31,8 +35,8 @@ function placedBelow(parent: Placed): Placed[] {
   return [...fields, ...items];
 }
 
-/** What a value would suffer from being decoded under a schema, and the faults of resources inside it. */
-function decodingFaults(schema: Schema, value: Json, field: string): FieldError[] {
+/** Whether decoding a value under a schema would prune it, and the faults of the resources inside it. */
+function decode(schema: Schema, value: Json, field: string): { hasUnknown: boolean; errors: FieldError[] } {
   let hasUnknown = false;
   const onUnknown = (): void => {
     hasUnknown = true;
@@ -41,28 +45,30 @@ function decodingFaults(schema: Schema, value: Json, field: string): FieldError[
   const metadata = { schema: {}, conform: (fields: Json) => objectMetaType.conform(fields) };
   try {
     const errors = [...validateEmbedded(schema, prune(schema, value, field, { metadata, onUnknown }), field)];
-    return hasUnknown ? [invalid(field, value, "must not have unknown fields"), ...errors] : errors;
+    return { hasUnknown, errors };
   } catch (error) {
     if (!hasReason(error, "BadRequest")) throw error;
-    return [invalid(isObject(value) && value.metadata ? `${field}.metadata` : field, value, error.message)];
+    const at = isObject(value) && value.metadata ? `${field}.metadata` : field;
+    return { hasUnknown, errors: [invalid(at, value, error.message)] };
   }
 }
 
-function validateDefault(node: Placed, value: Json, budget: Budget): FieldError[] {
+function* validateDefault({ enclose, isResource, ...node }: Placed, value: Json, budgets: Budgets): FieldErrors {
   const field = `${node.field}.default`;
   const schema = node.schema as Schema;
-  const asDecoded = node.enclose
-    ? decodingFaults(ANY_RESOURCE, node.enclose(value), "default").map(({ field: at, message }) =>
-        invalid(field, value, `must result in valid metadata: ${at}: ${message}`),
-      )
-    : decodingFaults(node.isResource ? { ...schema, "x-kubernetes-embedded-resource": true } : schema, value, field);
-  if (asDecoded.length) return asDecoded;
-  const errors = validateValue(schema, value, { field, budget });
-  return errors.length ? errors : [...evaluateDefault(schema, value, field)];
+  const { hasUnknown, errors } = enclose
+    ? decode(ANY_RESOURCE, enclose(value), "default")
+    : decode(isResource ? { ...schema, "x-kubernetes-embedded-resource": true } : schema, value, field);
+  if (hasUnknown) yield invalid(field, value, "must not have unknown fields");
+  for (const error of errors)
+    yield enclose ? invalid(field, value, `must result in valid metadata: ${error.field}: ${error.message}`) : error;
+  if (errors.length) return;
+  const faults = validateValue(schema, value, { field, budget: budgets.steps });
+  yield* faults.length ? faults : evaluateDefault(schema, value, field, budgets.rules);
 }
 
 /** Checks that each default of a structural schema is itself valid. As in Kubernetes, those of map values are not. */
-export function* validateDefaults(root: Node, budget: Budget): FieldErrors {
+export function* validateDefaults(root: Node, budgets: Budgets): FieldErrors {
   for (const node of descend<Placed>({ ...root, isResource: true }, placedBelow))
-    if (node.schema.default != null) yield* validateDefault(node, node.schema.default, budget);
+    if (node.schema.default != null) yield* validateDefault(node, node.schema.default, budgets);
 }

@@ -1,11 +1,11 @@
 import { disallowed, type FieldError, type FieldErrors, invalid } from "../../machinery/field-errors.ts";
-import { type Budget, BudgetSpent } from "../../machinery/schema/budget.ts";
+import { BudgetSpent } from "../../machinery/schema/budget.ts";
 import { stringFormat } from "../../machinery/schema/formats.ts";
 import { checkRules } from "../../machinery/schema/rules/index.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 import type { JSONSchemaProps } from "../generated/apiextensions.v1.ts";
 import { allBelow, unsupportedKeywords, validateKeywords } from "./keywords.ts";
-import { validateDefaults } from "./schema-defaults.ts";
+import { type Budgets, validateDefaults } from "./schema-defaults.ts";
 import { validateStructural } from "./structural.ts";
 import { descend, type Node } from "./subschemas.ts";
 
@@ -31,7 +31,7 @@ function* validateRoot({ schema, field }: Node, hasStatus: boolean): FieldErrors
 }
 
 /** Each stage relies on the one before, and so runs only if that found nothing. */
-function* validateInStages(root: Node, budget: Budget): FieldErrors {
+function* validateInStages(root: Node, budgets: Budgets): FieldErrors {
   const misused = firstOf(validateKeywords(root));
   yield* misused;
   for (const node of descend(root, allBelow)) {
@@ -40,19 +40,19 @@ function* validateInStages(root: Node, budget: Budget): FieldErrors {
     if (node.schema.$schema || (misused.length && firstOf(unsupportedKeywords(node)).length)) return;
   }
 
-  const unstructured = firstOf(validateStructural(root, budget));
+  const unstructured = firstOf(validateStructural(root, budgets.steps));
   yield* unstructured;
   if (unstructured.length) return;
 
   const badRules = firstOf(checkRules(root.schema as Schema, root.field));
-  yield* badRules.length ? badRules : validateDefaults(root, budget);
+  yield* badRules.length ? badRules : validateDefaults(root, budgets);
 }
 
 /** Checks a version's `openAPIV3Schema`. One that passes is a `Schema`. */
-export function* validateSchema(root: Node, hasStatus: boolean, budget: Budget): FieldErrors {
+export function* validateSchema(root: Node, hasStatus: boolean, budgets: Budgets): FieldErrors {
   yield* validateRoot(root, hasStatus);
   try {
-    yield* validateInStages(root, budget);
+    yield* validateInStages(root, budgets);
   } catch (error) {
     if (!(error instanceof BudgetSpent)) throw error;
     yield disallowed(root.field, error.message);

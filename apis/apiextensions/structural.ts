@@ -36,7 +36,7 @@ function* validateJunctors({ schema, field }: Node): FieldErrors {
   for (const junctor of junctorsOf({ schema: { ...withoutIntOrString(schema), allOf }, field })) {
     for (const nested of descend(junctor, (node) => [...fieldsOf(node), ...itemsOf(node), ...junctorsOf(node)])) {
       for (const keyword of STRUCTURE)
-        if (nested.schema[keyword] !== undefined)
+        if ((nested.schema[keyword] ?? false) !== false || (keyword === "default" && nested.schema.default === false))
           yield disallowed(`${nested.field}.${keyword}`, "must be empty to be structural");
       if (nested.key === "metadata") yield disallowed(nested.field, "must not be specified in a nested context");
     }
@@ -84,7 +84,7 @@ function* validateNode(node: Node): FieldErrors {
   } else if (!schema.type && !isIntOrString && !preserves) {
     yield required(
       `${field}.type`,
-      `must not be empty for specified ${field.endsWith(".items") ? "array items" : "object fields"}`,
+      `must not be empty for specified ${node.key === undefined ? "array items or map values" : "object fields"}`,
     );
   }
   yield* validateJunctors(node);

@@ -1,3 +1,4 @@
+import { Budget as RuleBudget } from "../../machinery/cel/index.ts";
 import { duplicate, type FieldErrors, invalid, matches, required, tooMany } from "../../machinery/field-errors.ts";
 import { deepEqual, type Json } from "../../machinery/json.ts";
 import { byteLength } from "../../machinery/metadata.ts";
@@ -97,14 +98,14 @@ function partOf(versions: readonly Version[], key: keyof Version, sharedName: st
 
 function* validateParts(versions: readonly Version[], previous: readonly Version[]): FieldErrors {
   const schemas = partOf(versions, "schema", "validation");
-  const budget = new Budget();
+  const budgets = { steps: new Budget(), rules: new RuleBudget() };
   for (const [version, field] of schemas.places) {
     const schema = version.schema?.openAPIV3Schema;
     const hasStatus = (schemas.isShared ? versions : [version]).some(({ subresources }) => subresources?.status);
     // Operators apply the same large schemas again at every start.
     const before = previous.find(({ name }) => name === version.name);
     const wasChecked = deepEqual(before?.schema, version.schema) && (!hasStatus || before?.subresources?.status);
-    if (schema && !wasChecked) yield* validateSchema({ schema, field: `${field}.openAPIV3Schema` }, hasStatus, budget);
+    if (schema && !wasChecked) yield* validateSchema({ schema, field: `${field}.openAPIV3Schema` }, hasStatus, budgets);
   }
   for (const [{ subresources }, field] of partOf(versions, "subresources").places)
     if (subresources?.scale) yield* validateScale(subresources.scale, `${field}.scale`);

@@ -111,7 +111,8 @@ function checkEnum(allowed: readonly Json[], value: Json, field: string, { budge
   }
   const print = fingerprint(value);
   budget.spend(print.length / 2);
-  if (!known.has(print)) report(notSupported(field, value, allowed));
+  // In Kubernetes no enum admits null, not even one that lists it.
+  if (value === null || !known.has(print)) report(notSupported(field, value, allowed));
 }
 
 /** Checks the keywords that look at a value alone, and at none of its parts. */

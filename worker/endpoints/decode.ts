@@ -13,12 +13,14 @@ import { contentTypeOf, JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "./media.ts";
 import type { FieldValidation } from "./options.ts";
 
 const MOST_FAULTS = 100;
+const MOST_FAULT_CHARACTERS = 64 * 1024;
 const utf8 = new TextDecoder();
 
 /** Collects unknown and duplicate fields, to be warned of or refused as `fieldValidation` says. */
 export class Strictness {
   readonly #mode: FieldValidation;
   readonly #faults = new Set<string>();
+  #characters = 0;
   readonly onDuplicate: ((path: string) => void) | undefined;
   readonly onUnknown: ((path: string) => void) | undefined;
 
@@ -41,7 +43,9 @@ export class Strictness {
   }
 
   #note(fault: string, path: string): void {
-    if (this.#faults.size < MOST_FAULTS) this.#faults.add(`${fault} field ${JSON.stringify(path)}`);
+    if (this.#faults.size >= MOST_FAULTS || this.#characters > MOST_FAULT_CHARACTERS) return;
+    this.#characters += path.length;
+    this.#faults.add(`${fault} field ${JSON.stringify(path)}`);
   }
 }
 

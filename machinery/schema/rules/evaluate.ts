@@ -35,12 +35,13 @@ function isSame(schema: Schema | undefined, value: Json | undefined, old: Json |
 
 class Evaluation {
   readonly errors: FieldError[] = [];
-  readonly #budget = new Budget();
+  readonly #budget: Budget;
   readonly #tolerate: ((error: FieldError) => void) | undefined;
   #unchanged: Map<Subject, boolean> | undefined;
   #stopped = false;
 
-  constructor(tolerate?: (error: FieldError) => void) {
+  constructor(budget: Budget, tolerate?: (error: FieldError) => void) {
+    this.#budget = budget;
     this.#tolerate = tolerate;
   }
 
@@ -92,15 +93,15 @@ export function evaluateRules(
   warn?: (text: string) => void,
 ): FieldErrors {
   if (!hasRules(root)) return [];
-  const evaluation = new Evaluation(({ field, message }) => warn?.(`${field}: ${message}`));
+  const evaluation = new Evaluation(new Budget(), ({ field, message }) => warn?.(`${field}: ${message}`));
   evaluation.visit({ schema: asResource(root), value: object, old: previous, field: "" });
   return evaluation.errors;
 }
 
 /** Runs a schema's rules on its own default, which must pass both when it is kept and when it is new. */
-export function evaluateDefault(schema: Schema, value: Json, field: string): FieldErrors {
+export function evaluateDefault(schema: Schema, value: Json, field: string, budget = new Budget()): FieldErrors {
   for (const old of hasRules(schema) ? [value, undefined] : []) {
-    const evaluation = new Evaluation();
+    const evaluation = new Evaluation(budget);
     evaluation.visit({ schema: visible(schema), value, old, field });
     if (evaluation.errors.length) return evaluation.errors;
   }
