@@ -4,6 +4,7 @@ import { defaultAccount } from "./default-account.ts";
 import { eventExpiry } from "./event-expiry.ts";
 import { garbageCollection } from "./garbage/index.ts";
 import { namespaceDeletion } from "./namespace-deletion.ts";
+import { nodeTaint } from "./node-taint.ts";
 import { roleAggregation } from "./role-aggregation.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
@@ -11,5 +12,6 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   namespaceDeletion,
   defaultAccount,
   eventExpiry,
+  nodeTaint,
   roleAggregation,
 ];

@@ -9,6 +9,8 @@ export type Change = {
   readonly next?: KubeObject;
   /** Told only of a deletion. */
   readonly isInTerminatingNamespace?: boolean;
+  /** The hard limits of each ResourceQuota in its namespace. */
+  readonly quotas?: readonly Readonly<Record<string, string>>[];
   readonly now: number;
 };
 

@@ -10,6 +10,7 @@ import type { Controller } from "../machinery/controller.ts";
 import type { Resource } from "../machinery/resource.ts";
 import { builtinPlugins } from "./admission/index.ts";
 import type { AdmissionPlugin } from "./admission/plugin.ts";
+import { quotaUsage } from "./admission/quota/recount.ts";
 import { serve } from "./app.ts";
 import type { Env } from "./env.ts";
 import { Exchange } from "./exchange.ts";
@@ -75,6 +76,7 @@ export function createServer(extensions: Extensions = {}): Server {
     tenantProvisioning,
     definitionNaming,
     definitionCleanup,
+    quotaUsage,
     ...builtinControllers,
     ...(extensions.controllers ?? []),
   ].map(withClient);

@@ -96,5 +96,6 @@ export const limitRanges = defineResource<LimitRange>({
   }),
   validate: ({ spec }) => limits(spec.limits ?? [], "spec.limits"),
 
+  digest: ({ spec }) => spec.limits ?? [],
   columns: [createdAt],
 });

@@ -116,6 +116,7 @@ export const resourceQuotas = defineResource<ResourceQuota>({
   validate,
   validateUpdate,
 
+  digest: ({ spec }) => spec,
   columns: [
     column("Request", (quota) => describeUsage(quota, false)),
     column("Limit", (quota) => describeUsage(quota, true)),

@@ -39,7 +39,7 @@ function assertDeletable({ metadata: { name = "" } }: PriorityClass): void {
     throw forbidden({ group, plural }, name, "this is a system priority class and cannot be deleted");
 }
 
-const priorityClasses = defineResource<PriorityClass>({
+export const priorityClasses = defineResource<PriorityClass>({
   group,
   kind: "PriorityClass",
   names: { plural, short: ["pc"] },
@@ -56,6 +56,12 @@ const priorityClasses = defineResource<PriorityClass>({
     age,
     column("PreemptionPolicy", ({ preemptionPolicy = "" }) => preemptionPolicy),
   ],
+  digest: ({ metadata: { name }, value, preemptionPolicy, globalDefault }) => ({
+    name,
+    value,
+    preemptionPolicy,
+    globalDefault,
+  }),
   seeds: () =>
     Object.entries(SYSTEM_CLASSES).map(([name, rest]) => ({
       metadata: { name, generation: 1 },

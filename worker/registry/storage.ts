@@ -1,4 +1,3 @@
-import { namespaces } from "../../apis/core/namespaces.ts";
 import type { Change } from "../../machinery/controller.ts";
 import { printJson } from "../../machinery/json.ts";
 import { byteLength } from "../../machinery/metadata.ts";
@@ -11,6 +10,7 @@ import type { Attributes, Entries, Entry, Holders, Write } from "../../machinery
 import type { Call } from "../call.ts";
 import { recordWrite } from "../stores/records.ts";
 import { Codec, type Encoded, openSealed } from "./codec.ts";
+import { isOpen, quotasIn } from "./namespace.ts";
 import { seededKey, seedObjects } from "./seed-objects.ts";
 
 export const MOST_OBJECT_BYTES = 1.5 * 1024 * 1024;
@@ -103,13 +103,13 @@ export class Storage<T extends KubeObject = KubeObject> {
       claims: difference(claims, heldClaims),
       dropsTerms: difference(heldTerms, terms),
     };
-    const isInTerminatingNamespace = !next && namespace !== "" && !this.#isOpen(namespace);
-    return { write, change: { resource: this.resource, previous, next, isInTerminatingNamespace, now: Date.now() } };
-  }
-
-  #isOpen(namespace: string): boolean {
-    const known = this.call.cluster.configuration.get<KubeObject>(namespaces, "", namespace);
-    return known !== undefined && !known.metadata.deletionTimestamp;
+    const { configuration } = this.call.cluster;
+    const quotas = quotasIn(configuration, namespace).map(({ digest }) => digest.hard ?? {});
+    const isInTerminatingNamespace = !next && namespace !== "" && !isOpen(configuration, namespace);
+    return {
+      write,
+      change: { resource: this.resource, previous, next, isInTerminatingNamespace, quotas, now: Date.now() },
+    };
   }
 
   async #value(encoded: Encoded): Promise<Write["value"]> {
@@ -157,7 +157,7 @@ export class Storage<T extends KubeObject = KubeObject> {
     const { cluster } = this.call;
     const creationTimestamp = cluster.tenant.metadata.creationTimestamp ?? timestamp(Date.now());
     const seeds = seedObjects(this.resource).filter(
-      ({ metadata }) => !metadata.namespace || this.#isOpen(metadata.namespace),
+      ({ metadata }) => !metadata.namespace || isOpen(cluster.configuration, metadata.namespace),
     );
     const staged = seeds.map((seed) => {
       const generation = this.resource.generationOf ? 1 : undefined;

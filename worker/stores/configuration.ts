@@ -1,7 +1,7 @@
 import { type Json, parseJson } from "../../machinery/json.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import type { GroupResource } from "../../machinery/status.ts";
-import { type Key, keyOf, prefixesOf, resourcePrefix } from "../../machinery/store/keys.ts";
+import { type Key, keyOf, prefixesOf, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import type { ConfigurationChanges, Epoch } from "../../machinery/store/store.ts";
 import { seededKey, seedObjects } from "../registry/seed-objects.ts";
 
@@ -93,4 +93,19 @@ export function compiled<T>(
     memo.result ??= { value: compile(configuration) };
     return memo.result.value;
   };
+}
+
+export type Named<T> = { readonly name: string; readonly digest: T };
+
+/** Finds a namespace's digests, in order of name, without looking at any other's. */
+export function byNamespace<T>(
+  source: Source,
+): (configuration: Configuration, namespace: string) => readonly Named<T>[] {
+  const index = compiled([source], (configuration) => {
+    const all = [...configuration.table<T>(source)]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([key, digest]) => ({ ...splitKey(key), digest }));
+    return Map.groupBy(all, ({ namespace }) => namespace);
+  });
+  return (configuration, namespace) => index(configuration).get(namespace) ?? [];
 }

@@ -1,4 +1,4 @@
-import { put } from "../../../machinery/json.ts";
+import { own, put } from "../../../machinery/json.ts";
 import { qualifiedName } from "../../../machinery/names.ts";
 import {
   addQuantities,
@@ -67,4 +67,19 @@ export function containerTotals(spec: PodSpec, side: "requests" | "limits"): Res
   for (const container of spec.initContainers ?? []) start(container, isSidecar(container));
   for (const container of spec.containers ?? []) start(container, true);
   return peak;
+}
+
+/** What a pod asks for as a whole: its own figures where it has them, and else its containers'. */
+export function podTotals(spec: PodSpec, side: "requests" | "limits"): ResourceList {
+  const stated = Object.entries(spec.resources?.[side] ?? {}).filter(([name]) => isPodLevel(name));
+  return { ...containerTotals(spec, side), ...Object.fromEntries(stated) };
+}
+
+/** `a` and `b` added up, name by name. */
+export function sumOfLists(a: ResourceList, b: ResourceList): ResourceList {
+  const sums = Object.entries(b).map(([name, text]) => [
+    name,
+    printQuantity(addQuantities(quantityOf(own(a, name) ?? "0"), quantityOf(text))),
+  ]);
+  return { ...a, ...Object.fromEntries(sums) };
 }

@@ -1,7 +1,7 @@
-import { namespaces } from "../../apis/core/namespaces.ts";
-import type { KubeObject } from "../../machinery/object.ts";
-import { forbidden, notFound } from "../../machinery/status.ts";
-import type { AdmissionPlugin } from "./plugin.ts";
+import { namespaces } from "../../../apis/core/namespaces.ts";
+import type { KubeObject } from "../../../machinery/object.ts";
+import { forbidden, notFound } from "../../../machinery/status.ts";
+import type { AdmissionPlugin } from "../plugin.ts";
 
 const IMMORTAL = ["default", "kube-system", "kube-public"];
 

@@ -1,13 +1,13 @@
-import type { ClusterRole, PolicyRule, RoleBinding } from "../../apis/generated/rbac.v1.ts";
-import { RBAC_GROUP } from "../../apis/rbac/roles.ts";
-import { deepEqual } from "../../machinery/json.ts";
-import { type KubeObject, withMetadata } from "../../machinery/object.ts";
-import { forbidden, notFound } from "../../machinery/status.ts";
-import { type Access, resourceOf } from "../auth/access.ts";
-import { isAllowed } from "../auth/authorize.ts";
-import { rulesOfRole, rulesOfUser } from "../auth/rbac/grants.ts";
-import { allows, grantsOf } from "../auth/rbac/rules.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "./plugin.ts";
+import type { ClusterRole, PolicyRule, RoleBinding } from "../../../apis/generated/rbac.v1.ts";
+import { RBAC_GROUP } from "../../../apis/rbac/roles.ts";
+import { deepEqual } from "../../../machinery/json.ts";
+import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
+import { forbidden, notFound } from "../../../machinery/status.ts";
+import { type Access, resourceOf } from "../../auth/access.ts";
+import { isAllowed } from "../../auth/authorize.ts";
+import { rulesOfRole, rulesOfUser } from "../../auth/rbac/grants.ts";
+import { allows, grantsOf } from "../../auth/rbac/rules.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 
 const EVERYTHING: PolicyRule[] = [
   { verbs: ["*"], apiGroups: ["*"], resources: ["*"] },
