@@ -42,6 +42,8 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   #epochs = new Epochs();
   /** Absent until the tenant is known to exist. */
   #parts: Parts | undefined;
+  /** Keeps a founding write that a deletion overtook from bringing the tenant back. */
+  #wasErased = false;
   /** The head when compaction was last queued. */
   #compactionQueuedAt: { revision: number; written: number } | undefined;
 
@@ -94,7 +96,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
 
   async commit(transaction: contract.Transaction, fence: contract.Fence): ReturnType<contract.Store["commit"]> {
     const { id, writes, takesTurns, founds, isRepeat } = transaction;
-    if (founds && !this.#parts) this.#open();
+    if (founds && !this.#parts && !this.#wasErased) this.#open();
     const contested = writes.find(({ key }) => this.#turns.isContested(key));
     if (contested) await this.#turns.take(contested.key, id);
 
@@ -140,6 +142,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
       this.#parts?.watchers.forgetAll();
       this.#parts = this.#compactionQueuedAt = undefined;
       this.#epochs = new Epochs();
+      this.#wasErased = true;
       await this.ctx.storage.deleteAll();
     });
   }

@@ -4,17 +4,20 @@ import { publishResources } from "./catalog.ts";
 import { serveOpenApi } from "./discovery/openapi/serve.ts";
 import { discovery } from "./discovery/routes.ts";
 import { health } from "./endpoints/health.ts";
+import { identity } from "./endpoints/identity.ts";
+import { issuer } from "./endpoints/issuer.ts";
 import { serveResource } from "./endpoints/resources.ts";
 import { VERSION } from "./endpoints/version.ts";
 import type { ApiEnv, Exchange } from "./exchange.ts";
 import { authentication } from "./filters/authentication.ts";
 import { authorization } from "./filters/authorization.ts";
 import { bodyLimit } from "./filters/body-limit.ts";
+import { cors } from "./filters/cors.ts";
 import { behindFence } from "./filters/fence.ts";
 import { impersonation } from "./filters/impersonation.ts";
 import { recover } from "./filters/recovery.ts";
 import { requestLog } from "./filters/request-log.ts";
-import { tenant } from "./filters/tenant.ts";
+import { tenant, tenantStanding } from "./filters/tenant.ts";
 import { timeout } from "./filters/timeout.ts";
 import { warnings } from "./filters/warnings.ts";
 
@@ -24,9 +27,12 @@ const aboutServer = new Hono<ApiEnv>()
 
 /** What depends on the tenant's configuration. Paths here have no tenant prefix, and errors pass up to the entrance. */
 export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.env?.info.path ?? "" })
-  .use(authentication, impersonation, authorization)
+  .use(tenantStanding, authentication)
+  .route("/", issuer)
+  .use(impersonation, authorization)
   .route("/", aboutServer)
   .route("/", discovery)
+  .route("/", identity)
   .get("/openapi/*", ({ env }) =>
     serveOpenApi(env.request, env.info.path, publishResources(env), env.runtime.env.ASSETS),
   )
@@ -41,7 +47,7 @@ export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.e
 /** What runs once for each request, in running order. */
 const entrance = new Hono<ApiEnv>()
   .onError((error, { env }) => recover(error, env.request))
-  .use(requestLog, warnings)
+  .use(requestLog, cors, warnings)
   .route("/", aboutServer)
   .use(tenant, timeout, bodyLimit)
   .all("*", ({ env }) => behindFence(env, () => api.fetch(env.request, env)));

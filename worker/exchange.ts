@@ -1,4 +1,5 @@
 import type { User } from "../machinery/object.ts";
+import type { Binding } from "./auth/credential.ts";
 import type { Call } from "./call.ts";
 import { RequestBody } from "./request-body.ts";
 import { parseRequest, type RequestInfo } from "./request-info.ts";
@@ -24,6 +25,8 @@ export class Exchange implements Call {
   impersonator: User | undefined;
   /** When the caller's credential ends, in milliseconds since 1970. */
   expiresAt = Number.POSITIVE_INFINITY;
+  /** The object with which the caller's token dies. */
+  binding: Binding | undefined;
   #cluster: Cluster | undefined;
 
   constructor(runtime: Runtime, request: Request, internal?: { cluster: Cluster; user: User }) {

@@ -1,4 +1,8 @@
 import * as v from "valibot";
+import { ISSUERS_SCHEMA, type Issuer, validateIssuers } from "../apis/tenancy/issuers.ts";
+import { describeErrors } from "../machinery/field-errors.ts";
+import type { Json } from "../machinery/json.ts";
+import { validateValue } from "../machinery/schema/validate-value.ts";
 
 const text = v.pipe(v.string(), v.nonEmpty());
 
@@ -16,6 +20,22 @@ const serviceRoute = v.pipe(
   v.check(({ url, binding }) => (url === undefined) !== (binding === undefined), "needs either url or binding"),
 );
 
+const origin = v.pipe(
+  v.string(),
+  v.check((url) => URL.parse(url)?.origin === url, "must be an origin such as https://example.com, without a path"),
+);
+
+function faultsOfIssuers(value: unknown): string {
+  const faults = validateValue(ISSUERS_SCHEMA, value as Json, { field: "issuers" });
+  const all = faults.length ? faults : [...validateIssuers(value as Issuer[], "issuers")];
+  return all.length ? describeErrors(all) : "";
+}
+
+const issuers = v.custom<Issuer[]>(
+  (value) => !faultsOfIssuers(value),
+  ({ input }) => faultsOfIssuers(input),
+);
+
 const schema = v.strictObject({
   /** Writes one line of JSON to the console for each request. */
   requestLog: v.optional(v.boolean(), false),
@@ -23,6 +43,12 @@ const schema = v.strictObject({
   allowPrivateAddresses: v.optional(v.boolean(), false),
   /** How long a change stays in the log, for watches to resume from and for history. */
   historySeconds: v.optional(v.pipe(v.number(), v.minValue(0.1)), 3600),
+  /** Where others reach the server, for the issuer of ServiceAccount tokens. Default: each request's own origin. */
+  publicUrl: v.optional(origin),
+  /** The web pages that may call the API from a browser. */
+  corsOrigins: v.optional(v.array(origin), []),
+  /** The OpenID Connect providers of `root`, as a Tenant's `spec.issuers` has them. */
+  rootIssuers: v.optional(issuers, []),
   services: v.optional(v.array(serviceRoute), []),
   /** PEM. Set by the launcher: signs the client certificates with which aggregated servers are called. */
   frontProxyCa: v.optional(text),

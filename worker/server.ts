@@ -12,6 +12,7 @@ import { builtinPlugins } from "./admission/index.ts";
 import type { AdmissionPlugin } from "./admission/plugin.ts";
 import { quotaUsage } from "./admission/quota/recount.ts";
 import { serve } from "./app.ts";
+import { revocationExpiry } from "./auth/revocations.ts";
 import type { Env } from "./env.ts";
 import { Exchange } from "./exchange.ts";
 import { definitionCleanup } from "./extensions/cleanup.ts";
@@ -74,6 +75,7 @@ function withClient(controller: Controller<FullContext>): Controller<JobContext>
 export function createServer(extensions: Extensions = {}): Server {
   const controllers = [
     tenantProvisioning,
+    revocationExpiry,
     definitionNaming,
     definitionCleanup,
     quotaUsage,

@@ -1,49 +1,82 @@
-import { age } from "../../machinery/columns.ts";
-import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
-import { dnsLabel } from "../../machinery/names.ts";
-import type { Resource } from "../../machinery/resource.ts";
+import { age, column, humanDuration } from "../../machinery/columns.ts";
+import { duplicate, type FieldErrors, immutable, invalid, matches } from "../../machinery/field-errors.ts";
+import { dnsLabel, dnsSubdomain } from "../../machinery/names.ts";
+import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { invalidObject } from "../../machinery/status.ts";
 import { defineResource } from "../define.ts";
 import { fromSchema } from "../from-schema.ts";
+import { validateIssuers } from "./issuers.ts";
+import { TENANT_SCHEMA, type Tenant, type TenantSpec, type TenantStatus } from "./schema.ts";
 
-export type TenantLimits = { objects: number; bytes: number; watches: number; requestsPerSecond: number };
-export type TenantSpec = { limits: TenantLimits; ownStores?: string[]; locationHint?: string; jurisdiction?: string };
-export type Tenant = { apiVersion?: string; kind?: string; metadata: ObjectMeta; spec: TenantSpec };
+export { DEFAULT_LIMITS, type Tenant, type TenantLimits, type TenantSpec } from "./schema.ts";
 
-export const DEFAULT_LIMITS: TenantLimits = {
-  objects: 200_000,
-  bytes: 2 ** 30,
-  watches: 10_000,
-  requestsPerSecond: 1000,
-};
+const KIND = { group: "tenancy.edgeplane.dev", kind: "Tenant" };
+const structure = fromSchema<Tenant>(TENANT_SCHEMA);
 
-const limits = Object.entries(DEFAULT_LIMITS).map(([name, value]) => [
-  name,
-  { type: "integer", minimum: 1, default: value },
-]);
+/** In milliseconds since 1970. */
+export function expiryOf({ expiresAt }: TenantSpec): number {
+  return expiresAt ? Date.parse(expiresAt) : Number.POSITIVE_INFINITY;
+}
+
+/** It follows from the object, so it costs no write of its own and is never behind. */
+function withStatus(tenant: Tenant, creator: TenantStatus["creator"], isDeleted = false): Tenant {
+  const phase = isDeleted ? "Terminating" : tenant.spec.suspended ? "Suspended" : "Active";
+  return { ...tenant, status: { phase, path: `/clusters/${tenant.metadata.name}`, creator } };
+}
+
+function* validateSpec(spec: TenantSpec): FieldErrors {
+  const { issuers = [], ownStores = [], hostname, expiresAt } = spec;
+  yield* validateIssuers(issuers, "spec.issuers");
+  for (const [index, group] of ownStores.entries()) {
+    yield* matches(group, dnsSubdomain, `spec.ownStores[${index}]`);
+    if (!group.includes(".")) yield invalid(`spec.ownStores[${index}]`, group, "must be a custom API group");
+  }
+  yield* matches(hostname, dnsSubdomain, "spec.hostname");
+  if (hostname && /(^|\.)\d+$/.test(hostname))
+    yield invalid("spec.hostname", hostname, "must be a name, not an address");
+  if (Number.isNaN(expiryOf(spec))) yield invalid("spec.expiresAt", expiresAt, "must be a time in RFC 3339 form");
+}
 
 export const tenants = defineResource<Tenant>({
-  group: "tenancy.edgeplane.dev",
-  kind: "Tenant",
+  ...KIND,
   names: { plural: "tenants" },
   scope: "Cluster",
-  nameRule: dnsLabel,
-  ...fromSchema<Tenant>({
-    type: "object",
-    properties: {
-      spec: {
-        type: "object",
-        default: {},
-        properties: {
-          limits: { type: "object", default: {}, properties: Object.fromEntries(limits) },
-          ownStores: { type: "array", maxItems: 8, items: { type: "string" }, "x-kubernetes-list-type": "set" },
-          locationHint: { type: "string" },
-          jurisdiction: { type: "string" },
-        },
-      },
-    },
-  }),
-  actions: { token: { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", verbs: ["create"] } },
-  columns: [age],
-});
+  nameRule: (name) => (name === ROOT_TENANT ? ["is reserved for the tenant that manages the others"] : dnsLabel(name)),
+  ...structure,
 
-export const resources: Resource[] = [tenants];
+  prepareCreate: (tenant, { user: { username, uid } }) => withStatus(tenant, { username, uid }),
+  prepareUpdate: (next, { metadata, status }) =>
+    withStatus(next, status?.creator, metadata.deletionTimestamp !== undefined),
+  prepareDelete: (tenant) => withStatus(tenant, tenant.status?.creator, true),
+  validate(tenant, previous, warn) {
+    const errors = [...structure.validate(tenant, previous, warn)];
+    return errors.length ? errors : validateSpec(tenant.spec);
+  },
+  validateUpdate: ({ spec }, { spec: previous }) => [
+    ...immutable(spec.locationHint, previous.locationHint, "spec.locationHint"),
+    ...immutable(spec.jurisdiction, previous.jurisdiction, "spec.jurisdiction"),
+  ],
+  generationOf: ({ spec }) => spec,
+  allocation: {
+    claims: ({ spec: { hostname } }) => (hostname ? [hostname] : []),
+    allocate(tenant, _previous, taken) {
+      const { hostname = "" } = tenant.spec;
+      if (!taken.has(hostname)) return tenant;
+      throw invalidObject(KIND, tenant.metadata.name ?? "", [duplicate("spec.hostname", hostname)]);
+    },
+  },
+
+  actions: { token: { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", verbs: ["create"] } },
+  fields: {
+    "status.phase": ({ status }) => status?.phase ?? "",
+    "status.creator.username": ({ status }) => status?.creator?.username ?? "",
+  },
+  columns: [
+    column("Status", ({ status }) => status?.phase ?? ""),
+    column("Hostname", ({ spec }) => spec.hostname ?? "<none>"),
+    column("Expires", ({ spec }, now) => (spec.expiresAt ? humanDuration(expiryOf(spec) - now) : "<never>")),
+    age,
+    column("Creator", ({ status }) => status?.creator?.username ?? "", { priority: 1 }),
+    column("Location", ({ spec }) => spec.jurisdiction ?? spec.locationHint ?? "<any>", { priority: 1 }),
+  ],
+});

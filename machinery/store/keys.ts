@@ -27,6 +27,11 @@ export function endOf(prefix: string): string {
   return prefix.endsWith("/") ? `${prefix.slice(0, -1)}0` : `${prefix}\u0001`;
 }
 
+/** The term that the one holder of a claimed value has. */
+export function claimTerm(resource: GroupResource, value: string): string {
+  return `claim/${resourcePrefix(resource)}${value}`;
+}
+
 /** The term that every dependent of an object holds. */
 export function ownerTerm(uid: string): string {
   return `owner/${uid}/`;

@@ -1,7 +1,9 @@
 import type { Handler } from "../endpoints/verbs.ts";
 import { selfSubjectAccessReview, selfSubjectRulesReview, subjectAccessReview } from "./access-reviews.ts";
+import { accountToken } from "./account-token.ts";
 import { POD_ACTIONS } from "./pods/index.ts";
 import { tenantToken } from "./tenant-token.ts";
+import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
 
 /**
  * Handlers of what is not stored: a kind's `actions`, as `plural.group/subresource`, and resources without `watch`, as
@@ -12,6 +14,9 @@ export const ACTIONS: Readonly<Record<string, Handler>> = {
   "localsubjectaccessreviews.authorization.k8s.io": subjectAccessReview,
   "selfsubjectaccessreviews.authorization.k8s.io": selfSubjectAccessReview,
   "selfsubjectrulesreviews.authorization.k8s.io": selfSubjectRulesReview,
+  "selfsubjectreviews.authentication.k8s.io": selfSubjectReview,
+  "serviceaccounts/token": accountToken,
   "subjectaccessreviews.authorization.k8s.io": subjectAccessReview,
   "tenants.tenancy.edgeplane.dev/token": tenantToken,
+  "tokenreviews.authentication.k8s.io": tokenReview,
 };

@@ -1,4 +1,5 @@
 import { conversionTrust } from "../extensions/ca-bundle.ts";
+import { tenantAdmission } from "../tenancy/admission.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 import { defaultTolerationSeconds } from "./plugins/default-tolerations.ts";
 import { limitRanger } from "./plugins/limit-ranger.ts";
@@ -21,5 +22,6 @@ export const builtinPlugins: readonly AdmissionPlugin[] = [
   defaultTolerationSeconds,
   conversionTrust,
   rbacEscalation,
+  tenantAdmission,
   resourceQuota,
 ];

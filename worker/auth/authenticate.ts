@@ -1,10 +1,18 @@
-import type { User } from "../../machinery/object.ts";
+import { unauthorized } from "../../machinery/status.ts";
 import { ANONYMOUS, type Exchange } from "../exchange.ts";
 import { bearerToken } from "./bearer.ts";
+import { API_AUDIENCE, type Credential, TokenRefused } from "./credential.ts";
 import { verifyToken } from "./tokens.ts";
 
+const API_AUDIENCES = [API_AUDIENCE];
+
 /** Who sent a request, and until when that holds. A token that is no good is a 401; none at all is anonymous. */
-export async function authenticate(exchange: Exchange): Promise<{ user: User; expiresAt: number }> {
+export async function authenticate(exchange: Exchange): Promise<Credential> {
   const token = bearerToken(exchange.request);
-  return token ? verifyToken(exchange, token) : { user: ANONYMOUS, expiresAt: Number.POSITIVE_INFINITY };
+  if (!token) return { user: ANONYMOUS, audiences: API_AUDIENCES, expiresAt: Number.POSITIVE_INFINITY };
+  try {
+    return await verifyToken(exchange, token, API_AUDIENCES);
+  } catch (error) {
+    throw error instanceof TokenRefused ? unauthorized() : error;
+  }
 }

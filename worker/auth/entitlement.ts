@@ -1,5 +1,6 @@
 import { StatusError } from "../../machinery/status.ts";
 import type { Exchange } from "../exchange.ts";
+import { assertInService } from "../tenancy/standing.ts";
 import { authenticate } from "./authenticate.ts";
 import { assertAllowed } from "./authorize.ts";
 import { impersonatedUser } from "./impersonate.ts";
@@ -9,7 +10,11 @@ import { accessOf } from "./request-access.ts";
 export async function isStillEntitled(exchange: Exchange): Promise<boolean> {
   if (exchange.isInternal) return true;
   try {
-    exchange.user = (await authenticate(exchange)).user;
+    assertInService(exchange);
+    const { user, expiresAt } = await authenticate(exchange);
+    // Its timer was set for the old end, so the watch ends now and the client opens another.
+    if (expiresAt < exchange.expiresAt) return false;
+    exchange.user = user;
     exchange.user = impersonatedUser(exchange, exchange.request.headers) ?? exchange.user;
     assertAllowed(exchange, accessOf(exchange.info));
     return true;

@@ -3,10 +3,12 @@ import { badRequest } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
 import { type Access, serviceAccountGroups } from "./access.ts";
 import { assertAllowed } from "./authorize.ts";
+import { AUTHENTICATED } from "./credential.ts";
 
 const EXTRA_PREFIX = "impersonate-extra-";
 const AUTHENTICATION_GROUP = "authentication.k8s.io";
-const [AUTHENTICATED, UNAUTHENTICATED] = ["system:authenticated", "system:unauthenticated"];
+const UNAUTHENTICATED = "system:unauthenticated";
+const ACCOUNT_NAME = /^system:serviceaccount:([a-z0-9-]+):([a-z0-9.-]+)$/;
 
 /** The runtime joins repeated headers with ", ", so a value that holds just that reads as two. Each is checked. */
 function valuesOf(header: string | null): string[] {
@@ -20,6 +22,13 @@ function extraKey(header: string): string {
   } catch {
     return key;
   }
+}
+
+export function assertMayImpersonate(call: Call, username: string, groups: readonly string[]): void {
+  const [, namespace, account] = ACCOUNT_NAME.exec(username) ?? [];
+  const user = account ? { plural: "serviceaccounts", namespace, name: account } : { plural: "users", name: username };
+  for (const part of [user, ...groups.map((name) => ({ plural: "groups", name }))])
+    assertAllowed(call, { verb: "impersonate", ...part });
 }
 
 /** Who the request acts as, if it asks to be someone else and the caller may be each part of them. */
@@ -38,10 +47,8 @@ export function impersonatedUser(call: Call, headers: Headers): User | undefined
     return undefined;
   }
 
-  const [, namespace, account] = /^system:serviceaccount:([a-z0-9-]+):([a-z0-9.-]+)$/.exec(username) ?? [];
+  assertMayImpersonate(call, username, named);
   const parts: Omit<Access, "verb">[] = [
-    account ? { plural: "serviceaccounts", namespace, name: account } : { plural: "users", name: username },
-    ...named.map((name) => ({ plural: "groups", name })),
     ...extras.flatMap(([subresource, values]) =>
       values.map((name) => ({ group: AUTHENTICATION_GROUP, plural: "userextras", subresource, name })),
     ),
@@ -49,6 +56,7 @@ export function impersonatedUser(call: Call, headers: Headers): User | undefined
   ];
   for (const part of parts) assertAllowed(call, { verb: "impersonate", ...part });
 
+  const [, namespace] = ACCOUNT_NAME.exec(username) ?? [];
   const groups = namespace && named.length === 0 ? serviceAccountGroups(namespace) : named;
   const implied = username === "system:anonymous" ? UNAUTHENTICATED : AUTHENTICATED;
   const isSettled = groups.includes(implied) || groups.includes(UNAUTHENTICATED);

@@ -1,6 +1,5 @@
-import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import type { Exchange } from "../exchange.ts";
-import { openTenant } from "../tenancy/directory.ts";
+import { openRoot } from "../tenancy/directory.ts";
 import { isDraining } from "../watch/drain.ts";
 
 /** A check fails by throwing. */
@@ -15,8 +14,7 @@ const CHECKS: readonly HealthCheck[] = [
   {
     name: "store",
     // Without a tenant in the path, `root` stands for the server.
-    run: async (exchange) =>
-      (exchange.hasCluster ? exchange.cluster : await openTenant(exchange.runtime, ROOT_TENANT)).refresh(),
+    run: async (exchange) => (exchange.hasCluster ? exchange.cluster : await openRoot(exchange.runtime)).refresh(),
   },
   {
     name: "shutdown",

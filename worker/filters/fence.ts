@@ -1,7 +1,7 @@
 import { tooManyRequests } from "../../machinery/status.ts";
 import type { Exchange } from "../exchange.ts";
 import { StaleConfiguration, TenantGone } from "../stores/cluster.ts";
-import { forgetTenant, openTenant } from "../tenancy/directory.ts";
+import { reopenTenant } from "../tenancy/directory.ts";
 
 /** The first replay has current configuration. Only a broken guard, such as a namespace that keeps changing, asks for more. */
 const MOST_REPLAYS = 20;
@@ -27,9 +27,7 @@ export async function behindFence(exchange: Exchange, serve: () => Response | Pr
       return await confirmed(exchange, serve);
     } catch (error) {
       if (error instanceof TenantGone && !exchange.isInternal) {
-        const name = exchange.cluster.tenant.metadata.name ?? "";
-        forgetTenant(name);
-        exchange.cluster = await openTenant(exchange.runtime, name);
+        exchange.cluster = await reopenTenant(exchange);
       } else if (!(error instanceof StaleConfiguration)) throw error;
       exchange.user = user;
       exchange.warnings.clear();

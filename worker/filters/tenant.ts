@@ -1,13 +1,18 @@
-import { StatusError } from "../../machinery/status.ts";
 import { openTenant } from "../tenancy/directory.ts";
+import { assertInService, assertRouted } from "../tenancy/standing.ts";
 import type { Filter } from "./filter.ts";
 
-/** Resolves `/clusters/NAME`, once. Nothing below knows of other tenants. */
+/** Resolves `/clusters/NAME` or the hostname, once. Nothing below knows of other tenants. */
 export const tenant: Filter = async ({ env: exchange }, next) => {
-  const { tenant: name } = exchange.info;
+  if (!exchange.isInternal) exchange.cluster = await openTenant(exchange);
+  await next();
+};
+
+/** Behind the fence, since it goes by the tenant's configuration. Housekeeping goes on in a suspended tenant. */
+export const tenantStanding: Filter = async ({ env: exchange }, next) => {
   if (!exchange.isInternal) {
-    if (!name) throw new StatusError(404, "NotFound", "this path names no tenant: the API is under /clusters/NAME", {});
-    exchange.cluster = await openTenant(exchange.runtime, name);
+    if (!exchange.info.tenant) await assertRouted(exchange);
+    assertInService(exchange);
   }
   await next();
 };

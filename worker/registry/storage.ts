@@ -4,7 +4,7 @@ import { byteLength } from "../../machinery/metadata.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { type GroupResource, tooLarge } from "../../machinery/status.ts";
-import { type Key, keyOf, ownerTerm, resourcePrefix } from "../../machinery/store/keys.ts";
+import { claimTerm, type Key, keyOf, ownerTerm } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Attributes, Entries, Entry, Holders, Write } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
@@ -75,7 +75,7 @@ export class Storage<T extends KubeObject = KubeObject> {
 
   /** Every value that another object of this resource has claimed. */
   async claimedByOthers(key: Key): Promise<Set<string>> {
-    const prefix = this.#claimTerm("");
+    const prefix = claimTerm(this.home, "");
     const taken = new Set<string>();
     let after: Holders["holders"][number] | undefined;
     do {
@@ -140,12 +140,8 @@ export class Storage<T extends KubeObject = KubeObject> {
     return digest === earlier ? undefined : { digest, revokes: previous !== undefined };
   }
 
-  #claimTerm(value: string): string {
-    return `claim/${resourcePrefix(this.home)}${value}`;
-  }
-
   #claims(object: T | undefined): string[] {
-    return (object && this.resource.allocation?.claims(object).map((value) => this.#claimTerm(value))) ?? [];
+    return (object && this.resource.allocation?.claims(object).map((value) => claimTerm(this.home, value))) ?? [];
   }
 
   #terms(object: T | undefined, claims: string[]): string[] {

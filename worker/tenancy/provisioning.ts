@@ -1,23 +1,64 @@
-import { tenants } from "../../apis/tenancy/index.ts";
-import type { Controller } from "../../machinery/controller.ts";
+import { expiryOf, type Tenant, tenants } from "../../apis/tenancy/index.ts";
+import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
+import { hasReason } from "../../machinery/status.ts";
+import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Call } from "../call.ts";
+import { deleteObject } from "../registry/delete.ts";
 import { getObject } from "../registry/list.ts";
-import { addressOf } from "./directory.ts";
+import { callStore } from "../stores/stubs.ts";
+import { addressOf, rememberTenant } from "./directory.ts";
 import { writeTenantRecord } from "./record.ts";
 
-/** Carries each write to a Tenant into that tenant's own store. */
+/** A job's key. It holds the address, since the Tenant may be gone and its name taken when the job runs. */
+type Subject = { readonly name: string; readonly address: TenantAddress };
+
+function triggers({ resource, previous, next }: Change): Trigger[] {
+  if (resource !== tenants || previous?.metadata.generation === next?.metadata.generation) return [];
+  const tenant = (next ?? previous) as Tenant;
+  const key = JSON.stringify({ name: tenant.metadata.name ?? "", address: addressOf(tenant) } satisfies Subject);
+  const dueAt = expiryOf(tenant.spec);
+  return next && Number.isFinite(dueAt) ? [{ key }, { key, dueAt }] : [{ key }];
+}
+
+async function living(call: Call, { name, address }: Subject): Promise<Tenant | undefined> {
+  const tenant = await getObject(call, tenants, "", name);
+  return tenant && addressOf(tenant).id === address.id ? tenant : undefined;
+}
+
+/** Returns whether the Tenant still stands. */
+async function provide(call: Call, subject: Subject, tenant: Tenant): Promise<boolean> {
+  const { name, uid, creationTimestamp, generation } = tenant.metadata;
+  const record = { metadata: { name, uid, creationTimestamp, generation }, spec: tenant.spec };
+  const outcome = await writeTenantRecord(call.runtime.env, subject.address, record);
+  // A deletion may have overtaken this job and erased the store before it was founded.
+  if (outcome === "gone" || (outcome === "founded" && !(await living(call, subject)))) return false;
+  rememberTenant(tenant);
+  return true;
+}
+
+async function expire(call: Call, { metadata: { name = "", uid, resourceVersion } }: Tenant): Promise<undefined> {
+  const target = { resource: tenants, namespace: "", name, subresource: "" };
+  // If the expiry was put off meanwhile, this is a conflict, and the job runs again.
+  await deleteObject(call, target, { preconditions: { uid, resourceVersion } }).catch((error) => {
+    if (!hasReason(error, "NotFound")) throw error;
+  });
+  return undefined;
+}
+
+/** Makes a tenant's stores agree with its Tenant: founds them, updates them, and erases them once it is gone. */
 export const tenantProvisioning: Controller<{ call: Call }> = {
   name: "tenant",
   runsBeforeAnswer: true,
-  triggers: ({ resource, next }) => (resource === tenants && next ? [{ key: next.metadata.name ?? "" }] : []),
-  async reconcile(name, { call }) {
-    const tenant = await getObject(call, tenants, "", name);
-    if (!tenant) return undefined;
-    const { uid, creationTimestamp } = tenant.metadata;
-    await writeTenantRecord(call.runtime.env, addressOf(tenant), {
-      metadata: { name, uid, creationTimestamp },
-      spec: tenant.spec,
-    });
-    return undefined;
+  triggers,
+  async reconcile(key, { call }) {
+    const subject: Subject = JSON.parse(key);
+    const tenant = await living(call, subject);
+    if (!tenant || !(await provide(call, subject, tenant))) {
+      await callStore(call.runtime.env, subject.address, MAIN, (stub) => stub.erase());
+      return undefined;
+    }
+    const expiry = expiryOf(tenant.spec);
+    if (expiry <= Date.now()) return expire(call, tenant);
+    return Number.isFinite(expiry) ? expiry : undefined;
   },
 };

@@ -1,4 +1,6 @@
 import type { Tenant } from "../../apis/tenancy/index.ts";
+import { parseJson } from "../../machinery/json.ts";
+import { unavailable } from "../../machinery/status.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Env } from "../env.ts";
@@ -16,15 +18,25 @@ export function tenantRecordOf(configuration: Configuration): TenantRecord {
   return configuration.get(TENANT, "", "self") as TenantRecord;
 }
 
-/** Founds the tenant's `main` store, or brings its record up to date. */
-export async function writeTenantRecord(env: Env, address: TenantAddress, record: TenantRecord): Promise<void> {
+/** Founds the tenant's `main` store, or brings its record up to date. A later generation is never replaced. */
+export async function writeTenantRecord(
+  env: Env,
+  address: TenantAddress,
+  record: TenantRecord,
+): Promise<"founded" | "current" | "gone"> {
   for (let expected = 0; ; ) {
-    const write = recordWrite(KEY, expected, record, expected > 0);
-    const transaction = { id: crypto.randomUUID(), writes: [write], epoch: 0, founds: true };
+    const founds = expected === 0;
+    const writes = [recordWrite(KEY, expected, record, !founds)];
+    const transaction = { id: crypto.randomUUID(), writes, epoch: 0, founds };
     const result = await callStore(env, address, MAIN, (stub, isRepeat) =>
       stub.commit({ ...transaction, isRepeat }, "confirmed"),
     );
-    if (result.outcome !== "conflict" || result.current?.body === write.value?.body) return;
+    if (result.outcome === "committed") return founds ? "founded" : "current";
+    if (result.outcome === "gone") return "gone";
+    if (result.outcome !== "conflict")
+      throw unavailable("the tenant's configuration is full, so the change cannot reach it");
+    const stored = result.current && parseJson<TenantRecord>(result.current.body);
+    if ((stored?.metadata.generation ?? 0) >= (record.metadata.generation ?? 0)) return "current";
     expected = result.current?.revision ?? 0;
   }
 }

@@ -1,6 +1,7 @@
 import { StatusError } from "../../machinery/status.ts";
 import type { StoredEvent } from "../../machinery/store/frames.ts";
 import type { Epoch, Revision } from "../../machinery/store/store.ts";
+import { BindingWatch } from "../auth/binding-watch.ts";
 import { isStillEntitled } from "../auth/entitlement.ts";
 import { findResource } from "../catalog.ts";
 import type { WatchOptions } from "../endpoints/list-options.ts";
@@ -55,7 +56,9 @@ export class WatchStream {
     const end = (): void => this.#end();
     const asked = options.timeoutSeconds ? options.timeoutSeconds * 1000 : USUAL_LIFE_MS * (1 + Math.random());
     const deadline = setTimeout(end, Math.min(asked, LONGEST_LIFE_MS, exchange.expiresAt - Date.now()));
+    const binding = exchange.binding && new BindingWatch(exchange, exchange.binding, end);
     const heartbeat = setInterval(() => {
+      binding?.beat();
       this.#isBeatDue = true;
       feed.checkLiveness();
       feed.interrupt();
@@ -73,6 +76,7 @@ export class WatchStream {
     this.#end();
     clearTimeout(deadline);
     clearInterval(heartbeat);
+    binding?.close();
     stopWaiting();
     await sink.close().catch(() => {});
     clearTimeout(this.#linger ?? null);
@@ -137,7 +141,9 @@ export class WatchStream {
   }
 
   async #isStillServed(): Promise<boolean> {
-    const { group, version, plural, definedBy } = this.#parts.storage.resource;
+    const { call, home, store, resource } = this.#parts.storage;
+    if (call.cluster.storeOf(home) !== store) return false;
+    const { group, version, plural, definedBy } = resource;
     return (
       !definedBy ||
       (await findResource(this.#parts.exchange, group, version, plural))?.definedBy?.stamp === definedBy.stamp

@@ -1,0 +1,101 @@
+import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
+import type { Schema } from "../../machinery/schema/schema.ts";
+import { ISSUERS_SCHEMA, type Issuer } from "./issuers.ts";
+
+export type TenantLimits = { objects: number; bytes: number; watches: number; requestsPerSecond: number };
+
+export type TenantSpec = {
+  limits: TenantLimits;
+  issuers?: Issuer[];
+  ownStores?: string[];
+  locationHint?: string;
+  jurisdiction?: string;
+  hostname?: string;
+  suspended?: boolean;
+  expiresAt?: string;
+};
+
+export type TenantStatus = { phase: string; path: string; creator?: { username: string; uid?: string } };
+
+export type Tenant = {
+  apiVersion?: string;
+  kind?: string;
+  metadata: ObjectMeta;
+  spec: TenantSpec;
+  status?: TenantStatus;
+};
+
+export const DEFAULT_LIMITS: TenantLimits = {
+  objects: 200_000,
+  bytes: 2 ** 30,
+  watches: 10_000,
+  requestsPerSecond: 1000,
+};
+
+const MOST_OWN_STORES = 8;
+
+function limit(name: keyof TenantLimits, description: string): Schema {
+  return { type: "integer", minimum: 1, maximum: Number.MAX_SAFE_INTEGER, default: DEFAULT_LIMITS[name], description };
+}
+
+function text(description: string): Schema {
+  return { type: "string", description };
+}
+
+const spec: Schema = {
+  description: "What the tenant may use, where it lives and whom it lets in.",
+  type: "object",
+  default: {},
+  properties: {
+    limits: {
+      description: "Hard limits. Any but the defaults needs the verb set-limits.",
+      type: "object",
+      default: {},
+      properties: {
+        objects: limit("objects", "Objects in each of the tenant's stores."),
+        bytes: limit("bytes", "Bytes of objects in each of the tenant's stores."),
+        watches: limit("watches", "Open watches on each of the tenant's stores."),
+        requestsPerSecond: limit("requestsPerSecond", "Requests each second."),
+      },
+    },
+    issuers: ISSUERS_SCHEMA,
+    ownStores: {
+      description: "Custom API groups that get a store each. A group can join or leave only while it has no objects.",
+      type: "array",
+      maxItems: MOST_OWN_STORES,
+      items: { type: "string" },
+      "x-kubernetes-list-type": "set",
+    },
+    locationHint: {
+      ...text("The region near which Cloudflare puts the stores. Immutable."),
+      enum: ["wnam", "enam", "sam", "weur", "eeur", "apac", "apac-ne", "apac-se", "oc", "afr", "me"],
+    },
+    jurisdiction: {
+      ...text("The jurisdiction that Cloudflare keeps the stores in. Immutable."),
+      enum: ["eu", "us", "fedramp", "fedramp-high"],
+    },
+    hostname: text("Requests to this host reach the tenant without /clusters/NAME. Needs the verb set-hostname."),
+    suspended: { type: "boolean", description: "Refuses all requests and keeps the data. Needs the verb suspend." },
+    expiresAt: { ...text("When the tenant is deleted, with all its data."), format: "date-time" },
+  },
+};
+
+const status: Schema = {
+  description: "Kept by the server.",
+  type: "object",
+  properties: {
+    phase: text("Active, Suspended or Terminating."),
+    path: text("Where the server serves the tenant's API."),
+    creator: {
+      description: "Who created the tenant, and may get its administrator's token.",
+      type: "object",
+      properties: { username: text("The user's name."), uid: text("The user's UID, if it has one.") },
+    },
+  },
+};
+
+export const TENANT_SCHEMA: Schema = {
+  description: "A Kubernetes API of its own, which shares nothing with any other.",
+  type: "object",
+  properties: { spec, status },
+};

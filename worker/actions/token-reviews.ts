@@ -1,0 +1,34 @@
+import type { SelfSubjectReview, TokenReview } from "../../apis/generated/authentication.v1.ts";
+import { timestamp } from "../../machinery/object.ts";
+import { badRequest } from "../../machinery/status.ts";
+import { API_AUDIENCE, TokenRefused } from "../auth/credential.ts";
+import { verifyToken } from "../auth/tokens.ts";
+import { readObject } from "../endpoints/decode.ts";
+import { writeOptions } from "../endpoints/options.ts";
+import { respond } from "../endpoints/respond.ts";
+import type { Handler } from "../endpoints/verbs.ts";
+import { review } from "./review.ts";
+
+export const tokenReview = review<TokenReview>(async ({ spec: { token, audiences = [API_AUDIENCE] } }, call) => {
+  if (!token) throw badRequest("token is required for TokenReview in authentication");
+  try {
+    const { user, audiences: granted } = await verifyToken(call, token, audiences);
+    const asked = new Set(audiences);
+    return { authenticated: true, user, audiences: granted.filter((audience) => asked.has(audience)) };
+  } catch (error) {
+    if (!(error instanceof TokenRefused)) throw error;
+    return { user: {}, error: `[invalid bearer token, ${error.message}]` };
+  }
+});
+
+/** Unlike the other reviews, its answer keeps nothing of the question. */
+export const selfSubjectReview: Handler = async (exchange, { resource }) => {
+  await readObject(exchange, resource, writeOptions(exchange, "CreateOptions").fieldValidation);
+  const answer: SelfSubjectReview = {
+    apiVersion: resource.apiVersion,
+    kind: resource.kind,
+    metadata: { creationTimestamp: timestamp(Date.now()) },
+    status: { userInfo: exchange.user },
+  };
+  return respond(exchange, resource, resource.type.conform(answer), 201);
+};

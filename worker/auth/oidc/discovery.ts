@@ -1,0 +1,48 @@
+import type { JSONWebKeySet } from "jose";
+import * as v from "valibot";
+import type { Issuer } from "../../../apis/tenancy/issuers.ts";
+import type { Call } from "../../call.ts";
+import { createOutbound } from "../../outbound/index.ts";
+
+export const FETCH_TIMEOUT_MS = 5000;
+const MOST_DOCUMENT_BYTES = 128 * 1024;
+const MOST_KEYS = 32;
+
+async function fetchDocument<T>(
+  { runtime, cluster }: Call,
+  { certificateAuthority }: Issuer,
+  url: string,
+  schema: v.GenericSchema<unknown, T>,
+): Promise<T> {
+  const response = await createOutbound(runtime.env, runtime.options).fetch(
+    { url },
+    {
+      tenant: cluster.tenant.metadata.name ?? "",
+      headers: { accept: "application/json, application/jwk-set+json" },
+      timeoutMs: FETCH_TIMEOUT_MS,
+      maxBytes: MOST_DOCUMENT_BYTES,
+      caBundle: certificateAuthority && new TextEncoder().encode(certificateAuthority).toBase64(),
+    },
+  );
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(undefined, "is not JSON"), schema), await response.text());
+  if (!result.success) throw new Error(`${url} ${result.issues[0].message}`);
+  return result.output;
+}
+
+/** The issuer's public keys, found through its discovery document. It reaches no store. */
+export async function fetchKeySet(call: Call, issuer: Issuer): Promise<JSONWebKeySet> {
+  const notDiscovery = "is not a discovery document";
+  const { jwks_uri } = await fetchDocument(
+    call,
+    issuer,
+    `${issuer.url.replace(/\/$/, "")}/.well-known/openid-configuration`,
+    v.object({ issuer: v.literal(issuer.url, "names another issuer"), jwks_uri: v.string(notDiscovery) }, notDiscovery),
+  );
+  const notKeys = `is not a set of at most ${MOST_KEYS} keys`;
+  const keys = v.pipe(
+    v.array(v.looseObject({ kty: v.string(notKeys) }, notKeys), notKeys),
+    v.maxLength(MOST_KEYS, notKeys),
+  );
+  return fetchDocument(call, issuer, jwks_uri, v.object({ keys }, notKeys));
+}

@@ -1,0 +1,53 @@
+import { DEFAULT_LIMITS, type Tenant, type TenantSpec, tenants } from "../../apis/tenancy/index.ts";
+import { disallowed, type FieldError, invalid } from "../../machinery/field-errors.ts";
+import { deepEqual } from "../../machinery/json.ts";
+import { assertValid } from "../../machinery/status.ts";
+import type { Compacted, Future, Page } from "../../machinery/store/store.ts";
+import type { AdmissionPlugin } from "../admission/plugin.ts";
+import { assertAllowed } from "../auth/authorize.ts";
+import type { Call } from "../call.ts";
+import type { Cluster } from "../stores/cluster.ts";
+import { visitTenant } from "./directory.ts";
+
+const UNTOUCHED: TenantSpec = { limits: DEFAULT_LIMITS };
+
+/** The verbs that a change needs besides create, update or patch. */
+function verbsFor(spec: TenantSpec, previous: TenantSpec): string[] {
+  return [
+    ...(deepEqual(spec.limits, previous.limits) ? [] : ["set-limits"]),
+    ...(!spec.suspended === !previous.suspended ? [] : ["suspend"]),
+    ...(spec.hostname === previous.hostname ? [] : ["set-hostname"]),
+  ];
+}
+
+async function holdsObjects(cluster: Cluster, group: string): Promise<boolean> {
+  const page = await cluster.call<Page | Compacted | Future>(cluster.storeOf({ group, plural: "" }), (stub, fence) =>
+    stub.list({ prefix: `${group}/` }, { limit: 1 }, fence),
+  );
+  return page.outcome === "page" && page.entries.length > 0;
+}
+
+async function validateOwnStores({ runtime }: Call, { spec }: Tenant, previous?: Tenant): Promise<FieldError[]> {
+  const field = "spec.ownStores";
+  const errors: FieldError[] = [];
+  for (const group of new Set(spec.ownStores).symmetricDifference(new Set(previous?.spec.ownStores))) {
+    if (runtime.resources.some((resource) => resource.group === group))
+      errors.push(invalid(field, group, "must be a custom API group"));
+    else if (previous && (await visitTenant(runtime, previous, (cluster) => holdsObjects(cluster, group))))
+      errors.push(disallowed(field, `the group ${group} cannot change stores while it holds objects`));
+  }
+  return errors;
+}
+
+/** The rules for a Tenant that need more than the object: who is asking, and what the tenant holds. */
+export const tenantAdmission: AdmissionPlugin = {
+  name: "Tenant",
+  validate(request) {
+    const { call, resource, subresource, name } = request;
+    if (resource !== tenants || subresource || !request.object) return undefined;
+    const [tenant, previous] = [request.object as Tenant, request.previous as Tenant | undefined];
+    for (const verb of verbsFor(tenant.spec, previous?.spec ?? UNTOUCHED))
+      assertAllowed(call, { verb, group: tenants.group, plural: tenants.plural, name });
+    return validateOwnStores(call, tenant, previous).then((errors) => assertValid(tenants, name, errors));
+  },
+};
