@@ -1,0 +1,82 @@
+// Which requests a webhook, a policy or a binding is asked about.
+import { namespaces } from "../../../apis/core/namespaces.ts";
+import type { MatchResources, NamedRuleWithOperations } from "../../../apis/generated/admissionregistration.v1.ts";
+import type { KubeObject } from "../../../machinery/object.ts";
+import { type Labels, selects, toSelector } from "../../../machinery/selectors/selector.ts";
+import type { ResourceSummary } from "../../catalog.ts";
+import { summarizeCustom } from "../../extensions/index.ts";
+import type { AdmissionRequest } from "../plugin.ts";
+
+/** One of the groups and versions in which a resource is served. */
+export type Version = Pick<ResourceSummary, "group" | "version" | "apiVersion">;
+
+function offers(choices: readonly string[] = [], value: string): boolean {
+  return choices.includes("*") || choices.includes(value);
+}
+
+/** All of a rule but its groups and versions. `pods/*` covers `pods` too. */
+function covers(rule: NamedRuleWithOperations, { operation, resource, subresource, name }: AdmissionRequest): boolean {
+  if (rule.scope === (resource.isNamespaced ? "Cluster" : "Namespaced")) return false;
+  if (!offers(rule.operations, operation) || rule.resourceNames?.includes(name) === false) return false;
+  return (rule.resources ?? []).some((entry) => {
+    const [plural = "", part = ""] = entry.split("/");
+    return offers([plural], resource.plural) && offers([part], subresource);
+  });
+}
+
+/** The versions that show the same stored objects. */
+function equivalents({ call, resource }: AdmissionRequest): Version[] {
+  const { definedBy, plural, conversion } = resource;
+  if (definedBy) return summarizeCustom(call).filter((other) => other.definedBy === definedBy.name);
+  const { group } = conversion?.home ?? resource;
+  return call.runtime.resources.filter(
+    (other) => other.plural === plural && (other.conversion?.home ?? other).group === group,
+  );
+}
+
+/** The version in which the rules want the request: its own if they name that, or else the first equivalent one. */
+function versionWanted(
+  rules: readonly NamedRuleWithOperations[],
+  { matchPolicy }: MatchResources,
+  request: AdmissionRequest,
+): Version | undefined {
+  const covering = rules.filter((rule) => covers(rule, request));
+  const firstOf = (versions: Version[]): Version | undefined =>
+    covering.flatMap((rule) =>
+      versions.filter(({ group, version }) => offers(rule.apiGroups, group) && offers(rule.apiVersions, version)),
+    )[0];
+  if (covering.length === 0) return undefined;
+  return firstOf([request.resource]) ?? (matchPolicy === "Equivalent" ? firstOf(equivalents(request)) : undefined);
+}
+
+function namespaceLabels({
+  call,
+  resource,
+  subresource,
+  namespace,
+  name,
+  object,
+}: AdmissionRequest): Labels | undefined {
+  if (resource === namespaces && object && !subresource) return object.metadata.labels;
+  return call.cluster.configuration.get<KubeObject>(namespaces, "", namespace || name)?.metadata.labels;
+}
+
+function isSelected(
+  { namespaceSelector = {}, objectSelector = {} }: MatchResources,
+  request: AdmissionRequest,
+): boolean {
+  const { resource, operation, object, previous } = request;
+  const hasNamespace = resource.isNamespaced || resource === namespaces;
+  if (hasNamespace && !selects(toSelector(namespaceSelector), namespaceLabels(request))) return false;
+  const selector = toSelector(objectSelector);
+  if (selector.length === 0) return true;
+  return operation !== "CONNECT" && [object, previous].some((one) => one && selects(selector, one.metadata.labels));
+}
+
+/** The version in which the request is wanted, if it is. Without `resourceRules`, every resource is. */
+export function matchRequest(match: MatchResources, request: AdmissionRequest): Version | undefined {
+  const { resourceRules, excludeResourceRules = [] } = match;
+  const version = resourceRules ? versionWanted(resourceRules, match, request) : request.resource;
+  if (!version || versionWanted(excludeResourceRules, match, request)) return undefined;
+  return isSelected(match, request) ? version : undefined;
+}

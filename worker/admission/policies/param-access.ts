@@ -1,0 +1,55 @@
+import { validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
+import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
+import type {
+  ParamKind,
+  ValidatingAdmissionPolicyBindingSpec,
+} from "../../../apis/generated/admissionregistration.v1.ts";
+import { disallowed } from "../../../machinery/field-errors.ts";
+import { deepEqual } from "../../../machinery/json.ts";
+import { splitApiVersion } from "../../../machinery/object.ts";
+import { invalidObject } from "../../../machinery/status.ts";
+import type { Access } from "../../auth/access.ts";
+import { isAllowed } from "../../auth/authorize.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { summarizeParams } from "./params.ts";
+
+/** While the kind is unknown it could become any, so the right must cover all that it could be. */
+function assertReadable(request: AdmissionRequest, kind: ParamKind | undefined, access: Access, field: string): void {
+  const { call, resource, name } = request;
+  const group = kind ? splitApiVersion(kind.apiVersion ?? "").group : "*";
+  const plural = (kind && summarizeParams(call, kind)?.plural) ?? "*";
+  if (isAllowed(call, { ...access, group, plural })) return;
+  const what = `the parameters, which are resource "${plural}" in API group "${group}"`;
+  const detail = `user "${call.user.username}" must have "${access.verb}" permission on ${what}`;
+  throw invalidObject(resource, name, [disallowed(field, detail)]);
+}
+
+function checkPolicy(request: AdmissionRequest, { paramKind }: PolicyDigest, previous?: PolicyDigest): void {
+  if (!paramKind || deepEqual(paramKind, previous?.paramKind)) return;
+  assertReadable(request, paramKind, { verb: "get", namespace: "*", name: "*" }, "spec.paramKind");
+}
+
+type BindingSpec = ValidatingAdmissionPolicyBindingSpec;
+
+function checkBinding(
+  request: AdmissionRequest,
+  { policyName = "", paramRef }: BindingSpec,
+  previous?: BindingSpec,
+): void {
+  if (!paramRef || (policyName === previous?.policyName && deepEqual(paramRef, previous.paramRef))) return;
+  const policy = request.call.cluster.configuration.get<PolicyDigest>(validatingAdmissionPolicies, "", policyName);
+  const { namespace, name } = paramRef;
+  assertReadable(request, policy?.paramKind, { verb: name ? "get" : "list", namespace, name }, "spec.paramRef");
+}
+
+/** A policy's message can quote its parameters, so only those who may read an object may make it one. */
+export const paramAccess: AdmissionPlugin = {
+  name: "PolicyParameterAccess",
+  validate(request) {
+    const { resource, object, previous } = request;
+    if (object && resource === validatingAdmissionPolicies)
+      checkPolicy(request, object.spec as PolicyDigest, previous?.spec as PolicyDigest | undefined);
+    if (object && resource === validatingAdmissionPolicyBindings)
+      checkBinding(request, object.spec as BindingSpec, previous?.spec as BindingSpec | undefined);
+  },
+};

@@ -1,0 +1,40 @@
+import type { ParamKind, ParamRef } from "../../../apis/generated/admissionregistration.v1.ts";
+import type { KubeObject } from "../../../machinery/object.ts";
+import { splitApiVersion } from "../../../machinery/object.ts";
+import type { Resource } from "../../../machinery/resource.ts";
+import { toSelector } from "../../../machinery/selectors/selector.ts";
+import type { Call } from "../../call.ts";
+import { findResource, type ResourceSummary, summarizeResources } from "../../catalog.ts";
+import { getObject, listObjects } from "../../registry/list.ts";
+import type { AdmissionRequest } from "../plugin.ts";
+
+/** The stored resource that a policy takes its parameters from, if the tenant has it. */
+export function summarizeParams(call: Call, { apiVersion = "", kind }: ParamKind): ResourceSummary | undefined {
+  const { group, version } = splitApiVersion(apiVersion);
+  return summarizeResources(call).find(
+    (one) => one.kind === kind && one.group === group && one.version === version && one.verbs.includes("list"),
+  );
+}
+
+export async function findParamResource(call: Call, paramKind: ParamKind): Promise<Resource | undefined> {
+  const summary = summarizeParams(call, paramKind);
+  return summary && findResource(call, summary.group, summary.version, summary.plural);
+}
+
+/** The parameters that a binding selects for a request, read afresh, or why the binding cannot be used. */
+export async function collectParams(
+  { call, namespace: ofRequest }: AdmissionRequest,
+  resource: Resource,
+  ref: ParamRef,
+): Promise<KubeObject[] | { fault: string }> {
+  const namespace = resource.isNamespaced ? (ref.namespace ?? ofRequest) : "";
+  if (resource.isNamespaced && !namespace)
+    return { fault: "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources" };
+  if (!resource.isNamespaced && ref.namespace)
+    return { fault: "paramRef.namespace must not be provided for a cluster-scoped `paramKind`" };
+  const params = ref.name
+    ? [await getObject(call, resource, namespace, ref.name)].filter((object) => object !== undefined)
+    : await listObjects(call, resource, namespace, { labels: toSelector(ref.selector ?? {}) });
+  if (params.length || ref.parameterNotFoundAction === "Allow") return params;
+  return { fault: "no params found for policy binding with `Deny` parameterNotFoundAction" };
+}

@@ -1,0 +1,82 @@
+import { type BindingDigest, validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
+import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
+import { namespaces } from "../../../apis/core/namespaces.ts";
+import { fromJson, type Value } from "../../../machinery/cel/index.ts";
+import { getObject } from "../../registry/list.ts";
+import { compiled } from "../../stores/configuration.ts";
+import { bindingsOf } from "../matching/evaluate.ts";
+import { matchRequest } from "../matching/rules.ts";
+import { subjectsOf } from "../matching/subject.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { judge } from "./judge.ts";
+import { type BoundPolicy, Outcome } from "./outcome.ts";
+import { collectParams, findParamResource } from "./params.ts";
+import { programsOf } from "./programs.ts";
+
+const REVIEW_GROUPS = ["authentication.k8s.io", "authorization.k8s.io"];
+
+/** The policies that have bindings, in the order of their bindings' names. */
+const policiesIn = compiled([validatingAdmissionPolicies, validatingAdmissionPolicyBindings], (configuration) => {
+  const all = [...configuration.table<BindingDigest>(validatingAdmissionPolicyBindings).values()];
+  all.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return [...Map.groupBy(all, ({ policyName = "" }) => policyName)].flatMap(([name, bindings]): BoundPolicy[] => {
+    const spec = configuration.get<PolicyDigest>(validatingAdmissionPolicies, "", name);
+    return spec ? [{ name, spec, bindings }] : [];
+  });
+});
+
+/** No policy has a say in its own removal, nor in the reviews by which others check identities and rights. */
+function isExempt({ resource }: AdmissionRequest): boolean {
+  return (
+    resource === validatingAdmissionPolicies ||
+    resource === validatingAdmissionPolicyBindings ||
+    REVIEW_GROUPS.includes(resource.group)
+  );
+}
+
+async function readNamespace({ call, namespace }: AdmissionRequest): Promise<Value> {
+  const object = namespace && (await getObject(call, namespaces, "", namespace));
+  return object ? fromJson(object) : null;
+}
+
+async function enforce(policies: readonly BoundPolicy[], request: AdmissionRequest): Promise<void> {
+  const { call } = request;
+  const outcome = new Outcome(request);
+  const subjectIn = subjectsOf(request);
+  let namespaceObject: Value = null;
+
+  for (const policy of policies) {
+    const { matchConstraints = {}, paramKind } = policy.spec;
+    const version = matchRequest(matchConstraints, request);
+    if (!version) continue;
+    const paramResource = paramKind && (await findParamResource(call, paramKind));
+    if (paramKind && !paramResource) {
+      const why = `failed to find resource referenced by paramKind: '${paramKind.apiVersion}, Kind=${paramKind.kind}'`;
+      outcome.addFault(policy, undefined, `failed to configure policy: ${why}`);
+      continue;
+    }
+    for (const binding of policy.bindings) {
+      const { matchResources = {}, paramRef } = binding;
+      if (!matchRequest(matchResources, request)) continue;
+      const params = paramResource && paramRef ? await collectParams(request, paramResource, paramRef) : [null];
+      if ("fault" in params) {
+        outcome.addFault(policy, binding, `failed to configure binding: ${params.fault}`);
+        continue;
+      }
+      const programs = programsOf(policy.spec);
+      if (programs.readsNamespace) namespaceObject ??= await readNamespace(request);
+      const bindings = bindingsOf(call, await subjectIn(version));
+      for (const param of params)
+        outcome.addVerdict(policy, binding, judge(programs, { ...bindings, params: fromJson(param) }, namespaceObject));
+    }
+  }
+  outcome.settle();
+}
+
+export const validatingPolicies: AdmissionPlugin = {
+  name: "ValidatingAdmissionPolicy",
+  validate(request) {
+    const policies = policiesIn(request.call.cluster.configuration);
+    return policies.length && !isExempt(request) ? enforce(policies, request) : undefined;
+  },
+};

@@ -1,0 +1,55 @@
+import { Compiler, type Expression } from "../../../apis/admissionregistration/expressions.ts";
+import { ADMISSION_GROUP } from "../../../apis/admissionregistration/matching.ts";
+import type { Webhook, WebhooksDigest } from "../../../apis/admissionregistration/webhooks.ts";
+import type { MatchResources } from "../../../apis/generated/admissionregistration.v1.ts";
+import type { Resource } from "../../../machinery/resource.ts";
+import { forbidden } from "../../../machinery/status.ts";
+import { compiled } from "../../stores/configuration.ts";
+import { bindingsOf, meetsConditions } from "../matching/evaluate.ts";
+import { matchRequest, type Version } from "../matching/rules.ts";
+import type { Subject } from "../matching/subject.ts";
+import type { AdmissionRequest } from "../plugin.ts";
+
+export interface Hook extends Webhook, MatchResources {
+  readonly configuration: string;
+}
+
+const compiledConditions = new WeakMap<Hook, Expression[]>();
+
+/** The webhooks of one kind of configuration, in the order of the configurations' names. */
+export function hooksOf(configurations: Resource): (request: AdmissionRequest) => readonly Hook[] {
+  const hooksIn = compiled([configurations], (configuration) =>
+    [...configuration.table<WebhooksDigest>(configurations).values()]
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .flatMap(({ name, webhooks }) =>
+        webhooks.map((webhook): Hook => ({ ...webhook, configuration: name, resourceRules: webhook.rules ?? [] })),
+      ),
+  );
+  // No webhook has a say in its own removal.
+  return ({ call, resource }) => (resource.group === ADMISSION_GROUP ? [] : hooksIn(call.cluster.configuration));
+}
+
+function conditionsOf(hook: Hook): Expression[] {
+  let conditions = compiledConditions.get(hook);
+  if (!conditions) {
+    const compiler = new Compiler();
+    conditions = (hook.matchConditions ?? []).map(({ expression }) => compiler.compile("condition", expression));
+    compiledConditions.set(hook, conditions);
+  }
+  return conditions;
+}
+
+/** What to send the webhook, if it wants this request. */
+export async function subjectFor(
+  hook: Hook,
+  request: AdmissionRequest,
+  subjectIn: (version: Version) => Promise<Subject>,
+): Promise<Subject | undefined> {
+  const version = matchRequest(hook, request);
+  const subject = version && (await subjectIn(version));
+  if (!subject || !hook.matchConditions) return subject;
+  const verdict = meetsConditions(conditionsOf(hook), bindingsOf(request.call, subject));
+  if (typeof verdict === "boolean") return verdict ? subject : undefined;
+  if (hook.failurePolicy === "Ignore") return undefined;
+  throw forbidden(request.resource, request.name, verdict.fault);
+}

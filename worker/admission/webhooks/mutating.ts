@@ -1,0 +1,91 @@
+import { mutatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
+import { deepEqual, isObject, type JsonObject, printJson } from "../../../machinery/json.ts";
+import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
+import { validateManagedFields } from "../../../machinery/ownership/index.ts";
+import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
+import { internalError, StatusError } from "../../../machinery/status.ts";
+import { mutate } from "../chain.ts";
+import { type Subject, subjectOf } from "../matching/subject.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
+import { annotationKey, callWebhook, type Turn } from "./review.ts";
+
+const hooksFor = hooksOf(mutatingWebhookConfigurations);
+
+/** The object as patched, if that changes it. A patch that does not fit is an error whatever `failurePolicy` says. */
+async function patched({ name }: Hook, subject: Subject, patch: JsonObject[]): Promise<KubeObject | undefined> {
+  const { object, restore } = subject;
+  if (!object) {
+    throw internalError(
+      `admission webhook "${name}" attempted to modify the object, which is not supported for this operation`,
+    );
+  }
+  try {
+    const result = applyJsonPatch(object, patch);
+    if (isObject(result)) return deepEqual(result, object) ? undefined : await restore(result);
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    throw internalError(`admission webhook "${name}" returned a patch that does not fit: ${error.message}`);
+  }
+  throw internalError(`admission webhook "${name}" returned a patch that leaves no object`);
+}
+
+/** One request's way through the mutating webhooks. */
+class Mutation {
+  request: AdmissionRequest;
+  /** Those that have been called, and asked to be called again if the object changes. */
+  readonly #watching = new Set<Hook>();
+  readonly #outdated = new Set<Hook>();
+
+  constructor(request: AdmissionRequest) {
+    this.request = request;
+  }
+
+  adopt(object: KubeObject | undefined): void {
+    if (!object || deepEqual(object, this.request.object)) return;
+    this.request = { ...this.request, object };
+    for (const hook of this.#watching) this.#outdated.add(hook);
+  }
+
+  async runRound(hooks: readonly Hook[], round: number): Promise<void> {
+    for (const [index, hook] of hooks.entries()) {
+      if (round > 0 && !this.#outdated.has(hook)) continue;
+      const { request } = this;
+      const subject = await subjectFor(hook, request, (version) => subjectOf(request, version));
+      if (!subject) continue;
+      const turn: Turn = { phase: "mutation", round, index };
+      const patch = await callWebhook(request.call, hook, subject, turn);
+      if (patch.length) this.adopt(await patched(hook, subject, patch));
+      const note = { configuration: hook.configuration, webhook: hook.name, mutated: this.request !== request };
+      request.call.annotate(annotationKey(turn), printJson(note));
+      if (hook.reinvocationPolicy === "IfNeeded") this.#watching.add(hook);
+    }
+  }
+}
+
+function withSoundOwners(object: KubeObject, { call, object: sent }: AdmissionRequest): KubeObject {
+  const [fault] = validateManagedFields(object.metadata.managedFields ?? [], "metadata.managedFields");
+  if (!fault) return object;
+  call.warn(`.metadata.managedFields was reset, as a mutating webhook left it in an invalid state: ${fault.message}`);
+  return withMetadata(object, { managedFields: sent?.metadata.managedFields });
+}
+
+/** If a webhook changes the object, the plugins before run once more, and then the webhooks that ask for it. */
+async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<KubeObject | undefined> {
+  const mutation = new Mutation(request);
+  await mutation.runRound(hooks, 0);
+  if (mutation.request === request) return undefined;
+  const { plugins } = request.call.runtime;
+  mutation.adopt(await mutate(mutation.request, plugins.slice(0, plugins.indexOf(mutatingWebhooks))));
+  await mutation.runRound(hooks, 1);
+  const { object } = mutation.request;
+  return object && withSoundOwners(object, request);
+}
+
+export const mutatingWebhooks: AdmissionPlugin = {
+  name: "MutatingAdmissionWebhook",
+  mutate(request) {
+    const hooks = hooksFor(request);
+    return hooks.length ? runHooks(hooks, request) : undefined;
+  },
+};

@@ -1,0 +1,107 @@
+// One call to one webhook.
+import type { AdmissionResponse, AdmissionReview } from "../../../apis/generated/admission.v1.ts";
+import { builtinType } from "../../../apis/types.ts";
+import { decodeJson } from "../../../machinery/codecs/json.ts";
+import { isObject, type Json, type JsonObject, printJson } from "../../../machinery/json.ts";
+import { qualifiedName } from "../../../machinery/names.ts";
+import { internalError, StatusError } from "../../../machinery/status.ts";
+import type { Call } from "../../call.ts";
+import { createOutbound, OutboundError } from "../../outbound/index.ts";
+import type { Subject } from "../matching/subject.ts";
+import type { Hook } from "./hooks.ts";
+
+/** Room for a patch that rewrites the largest request, in base64. */
+const LARGEST_ANSWER = 5 * 1024 * 1024;
+
+const reviewType = builtinType<AdmissionReview>("admission.k8s.io/v1", "AdmissionReview");
+
+/** Where a call stands among the calls for one request, as audit annotations name it. */
+export type Turn = { readonly phase: "mutation" | "validating"; readonly round: number; readonly index: number };
+type Answer = { readonly response: AdmissionResponse; readonly patch: JsonObject[] };
+
+class BadAnswer extends Error {}
+
+export function annotationKey({ phase, round, index }: Turn): string {
+  return `${phase}.webhook.admission.k8s.io/round_${round}_index_${index}`;
+}
+
+async function post({ runtime, cluster }: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
+  const { clientConfig, timeoutSeconds = 0 } = hook;
+  const { url = "", service, caBundle } = clientConfig;
+  const query = `?timeout=${timeoutSeconds}s`;
+  const target = service ? { service: { ...service, path: (service.path ?? "") + query } } : { url: url + query };
+  const response = await createOutbound(runtime.env, runtime.options).fetch(target, {
+    tenant: cluster.tenant.metadata.name ?? "",
+    method: "POST",
+    headers: { "Content-Type": "application/json", Accept: "application/json" },
+    body: printJson(review),
+    caBundle,
+    timeoutMs: timeoutSeconds * 1000,
+    maxBytes: LARGEST_ANSWER,
+  });
+  if (!response.ok) throw new BadAnswer(`the server answered with status ${response.status}`);
+  return decodeJson(await response.text());
+}
+
+/** Only v1 asks a webhook to name the review that it answers, and to be exact about patches. */
+function faultInV1(answer: AdmissionReview, sent: AdmissionReview, mayPatch: boolean): string | undefined {
+  const { uid, patch, patchType } = answer.response ?? {};
+  if (uid !== sent.request?.uid) return `expected response.uid="${sent.request?.uid}", got ${JSON.stringify(uid)}`;
+  if (answer.apiVersion !== sent.apiVersion || answer.kind !== sent.kind)
+    return `expected webhook response of ${sent.apiVersion}, Kind=${sent.kind}, got ${answer.apiVersion ?? ""}, Kind=${answer.kind ?? ""}`;
+  if (!mayPatch && (patch || patchType))
+    return `validating webhook may not return response.${patch ? "patch" : "patchType"}`;
+  if (patch && !patchType) return "webhook returned response.patch but not response.patchType";
+  if (patchType && !patch) return "webhook returned response.patchType but not response.patch";
+  return patch && patchType !== "JSONPatch" ? `unsupported patch type ${JSON.stringify(patchType)}` : undefined;
+}
+
+function decodePatch(base64: string): JsonObject[] {
+  const operations = decodeJson(new TextDecoder().decode(Uint8Array.fromBase64(base64))) ?? [];
+  if (Array.isArray(operations) && operations.every(isObject)) return operations;
+  throw new BadAnswer("received undecodable patch in webhook response: it is not a list of operations");
+}
+
+async function ask(
+  call: Call,
+  hook: Hook,
+  { attributes, object, oldObject }: Subject,
+  mayPatch: boolean,
+): Promise<Answer> {
+  const version = hook.admissionReviewVersions?.find((name) => name === "v1" || name === "v1beta1");
+  const sent: AdmissionReview = {
+    kind: "AdmissionReview",
+    apiVersion: `admission.k8s.io/${version}`,
+    request: { uid: crypto.randomUUID(), ...attributes, object, oldObject },
+  };
+  const answer = reviewType.conform(await post(call, hook, sent));
+  const { response } = answer;
+  if (!response) throw new BadAnswer("received invalid webhook response: webhook response was absent");
+  const fault = version === "v1" && faultInV1(answer, sent, mayPatch);
+  if (fault) throw new BadAnswer(`received invalid webhook response: ${fault}`);
+  return { response, patch: mayPatch && response.allowed && response.patch ? decodePatch(response.patch) : [] };
+}
+
+function denial({ name }: Hook, { status }: AdmissionResponse): StatusError {
+  const { code = 0, reason, message, details } = status ?? {};
+  const why = message || reason ? `: ${message || reason}` : " without explanation";
+  const text = `admission webhook "${name}" denied the request${why}`;
+  return new StatusError(code >= 400 && code < 600 ? code : 400, reason, text, details);
+}
+
+/** Gives the webhook's JSON patch, which may be empty. Throws if it refuses, or fails and may not be ignored. */
+export async function callWebhook(call: Call, hook: Hook, subject: Subject, turn: Turn): Promise<JsonObject[]> {
+  await call.cluster.confirm();
+  const answer = await ask(call, hook, subject, turn.phase === "mutation").catch((error: unknown) => {
+    if (!(error instanceof BadAnswer || error instanceof OutboundError || error instanceof StatusError)) throw error;
+    if (hook.failurePolicy !== "Ignore") throw internalError(`failed calling webhook "${hook.name}": ${error.message}`);
+    call.annotate(`failed-open.${annotationKey(turn)}`, hook.name);
+  });
+  if (!answer) return [];
+  const { response, patch } = answer;
+  for (const [key, value] of Object.entries(response.auditAnnotations ?? {}))
+    if (qualifiedName(`${hook.name}/${key}`).length === 0) call.annotate(`${hook.name}/${key}`, value);
+  for (const warning of response.warnings ?? []) if (warning) call.warn(warning);
+  if (!response.allowed) throw denial(hook, response);
+  return patch;
+}

@@ -1,0 +1,32 @@
+import { validatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
+import { type Subject, subjectsOf } from "../matching/subject.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
+import { callWebhook } from "./review.ts";
+
+const hooksFor = hooksOf(validatingWebhookConfigurations);
+
+/** Calls them side by side and waits for all, so that every warning is heard. The first in order to refuse is reported. */
+async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<void> {
+  const { call } = request;
+  const subjectIn = subjectsOf(request);
+  const wanted: [Hook, Subject][] = [];
+  for (const hook of hooks) {
+    const subject = await subjectFor(hook, request, subjectIn);
+    if (subject) wanted.push([hook, subject]);
+  }
+  // Once for all of them, rather than by each.
+  if (wanted.length) await call.cluster.confirm();
+  const outcomes = await Promise.allSettled(
+    wanted.map(([hook, subject], index) => callWebhook(call, hook, subject, { phase: "validating", round: 0, index })),
+  );
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+}
+
+export const validatingWebhooks: AdmissionPlugin = {
+  name: "ValidatingAdmissionWebhook",
+  validate(request) {
+    const hooks = hooksFor(request);
+    return hooks.length ? runHooks(hooks, request) : undefined;
+  },
+};
