@@ -8,7 +8,7 @@ import { builtinControllers } from "../controllers/index.ts";
 import { type StoreHost, VersionedStore } from "../durable-objects/store.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { Resource } from "../machinery/resource.ts";
-import { builtinPlugins } from "./admission/index.ts";
+import { pluginsWith } from "./admission/index.ts";
 import type { AdmissionPlugin } from "./admission/plugin.ts";
 import { quotaUsage } from "./admission/quota/recount.ts";
 import { serve } from "./app.ts";
@@ -84,7 +84,7 @@ export function createServer(extensions: Extensions = {}): Server {
   ].map(withClient);
   const parts = {
     resources: [...builtinResources, tenants, ...(extensions.resources ?? [])],
-    plugins: [...builtinPlugins, ...(extensions.plugins ?? [])],
+    plugins: pluginsWith(extensions.plugins ?? []),
     triggers: controllers,
   };
 

@@ -1,12 +1,10 @@
 import type { Json } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { assertValid } from "../../machinery/status.ts";
-import { readObject } from "../endpoints/decode.ts";
-import { writeOptions } from "../endpoints/options.ts";
 import { respond } from "../endpoints/respond.ts";
 import type { Handler } from "../endpoints/verbs.ts";
 import type { Exchange } from "../exchange.ts";
-import { placed } from "../registry/target.ts";
+import { admitRequest } from "./pods/request.ts";
 
 /** The handler of a kind that is a question: it is answered with its `status` filled in, and never stored. */
 export function review<T extends KubeObject>(
@@ -14,10 +12,7 @@ export function review<T extends KubeObject>(
 ): Handler {
   return async (exchange, target) => {
     const { resource } = target;
-    const question = placed(
-      await readObject(exchange, resource, writeOptions(exchange, "CreateOptions").fieldValidation),
-      target,
-    );
+    const { object: question } = await admitRequest(exchange, target, resource);
     assertValid({ group: resource.group, kind: "" }, "", resource.validate?.(question, undefined) ?? []);
     const status = await statusOf(question as T, exchange);
     return respond(exchange, resource, resource.type.conform({ ...question, status }), 201);

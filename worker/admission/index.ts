@@ -9,10 +9,14 @@ import { rbacEscalation } from "./plugins/rbac-escalation.ts";
 import { serviceAccount } from "./plugins/service-account.ts";
 import { taintNodesByCondition } from "./plugins/taint-nodes.ts";
 import { podSecurity } from "./pod-security/index.ts";
+import { paramAccess } from "./policies/param-access.ts";
+import { validatingPolicies } from "./policies/validating.ts";
 import { resourceQuota } from "./quota/index.ts";
+import { mutatingWebhooks } from "./webhooks/mutating.ts";
+import { webhookTrust } from "./webhooks/trust.ts";
+import { validatingWebhooks } from "./webhooks/validating.ts";
 
-/** In running order: first every `mutate`, then every `validate`. */
-export const builtinPlugins: readonly AdmissionPlugin[] = [
+const leadingPlugins: readonly AdmissionPlugin[] = [
   namespaceLifecycle,
   limitRanger,
   serviceAccount,
@@ -23,5 +27,11 @@ export const builtinPlugins: readonly AdmissionPlugin[] = [
   conversionTrust,
   rbacEscalation,
   tenantAdmission,
-  resourceQuota,
+  webhookTrust,
+  paramAccess,
 ];
+
+/** In running order: first every `mutate`, then every `validate`. Quota is last, to count only what all others admit. */
+export function pluginsWith(added: readonly AdmissionPlugin[]): AdmissionPlugin[] {
+  return [...leadingPlugins, ...added, mutatingWebhooks, validatingPolicies, validatingWebhooks, resourceQuota];
+}

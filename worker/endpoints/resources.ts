@@ -3,6 +3,7 @@ import { qualified } from "../../machinery/object.ts";
 import type { Resource, Verb } from "../../machinery/resource.ts";
 import { badRequest, methodNotAllowed, noSuchPath } from "../../machinery/status.ts";
 import { ACTIONS } from "../actions/index.ts";
+import { admitConnect } from "../admission/connect.ts";
 import { findResource, subresourcesOf } from "../catalog.ts";
 import type { Exchange } from "../exchange.ts";
 import type { RequestInfo } from "../request-info.ts";
@@ -37,10 +38,8 @@ export async function serveResource(exchange: Exchange): Promise<Response> {
 
   const action = own(ACTIONS, qualified(plural, group) + (subresource && `/${subresource}`));
   if (!action && (own(resource.actions, subresource) || !resource.verbs.includes("watch"))) throw noSuchPath();
-  return (action ?? HANDLERS[verb])(exchange, {
-    resource,
-    namespace: resource.isNamespaced ? info.namespace : "",
-    name,
-    subresource,
-  });
+  const target = { resource, namespace: resource.isNamespaced ? info.namespace : "", name, subresource };
+  const declared = own(resource.actions, subresource);
+  if (declared?.kind.endsWith("Options")) await admitConnect(exchange, target, declared);
+  return (action ?? HANDLERS[verb])(exchange, target);
 }

@@ -34,7 +34,7 @@ export function placed<T extends KubeObject>(object: T, { resource, namespace, n
   return withMetadata(object, { namespace: namespace || undefined });
 }
 
-const OPTIONS_KINDS = { CREATE: "CreateOptions", UPDATE: "UpdateOptions", DELETE: "DeleteOptions" };
+const OPTIONS_KINDS = { CREATE: "CreateOptions", UPDATE: "UpdateOptions", DELETE: "DeleteOptions", CONNECT: undefined };
 
 export function admissionRequest(
   call: Call,
