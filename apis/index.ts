@@ -9,9 +9,11 @@ import { resources as core } from "./core/index.ts";
 import { resources as discovery } from "./discovery/index.ts";
 import { resources as events } from "./events/index.ts";
 import { resources as networking } from "./networking/index.ts";
+import { resources as node } from "./node/index.ts";
 import { resources as policy } from "./policy/index.ts";
 import { resources as rbac } from "./rbac/index.ts";
 import { resources as scheduling } from "./scheduling/index.ts";
+import { resources as storage } from "./storage/index.ts";
 
 /** Discovery's order, by which kubectl settles a name that two groups share. Others follow these. */
 const GROUP_ORDER = [
@@ -55,7 +57,9 @@ export const builtinResources: Resource[] = [
   ...discovery,
   ...events,
   ...networking,
+  ...node,
   ...policy,
   ...rbac,
   ...scheduling,
+  ...storage,
 ].sort((a, b) => rank(a) - rank(b));

@@ -13,6 +13,8 @@ import { resourceQuotas } from "./resource-quotas.ts";
 import { secrets } from "./secrets.ts";
 import { serviceAccounts } from "./service-accounts.ts";
 import { services } from "./services.ts";
+import { persistentVolumeClaims } from "./storage/claims.ts";
+import { persistentVolumes } from "./storage/volumes.ts";
 
 export const resources: Resource[] = [
   componentStatuses,
@@ -23,6 +25,8 @@ export const resources: Resource[] = [
   limitRanges,
   namespaces,
   nodes,
+  persistentVolumeClaims,
+  persistentVolumes,
   resourceQuotas,
   pods,
   podTemplates,

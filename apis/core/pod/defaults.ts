@@ -13,6 +13,7 @@ import type {
 import { withClaimSpecDefaults } from "../storage/claim-spec.ts";
 import { withoutRetiredAnnotations } from "./annotations.ts";
 import { mapContainers } from "./containers.ts";
+import { withDiskDefaults } from "./disk-volumes.ts";
 import { parseImage } from "./image.ts";
 import { roundedToMilli } from "./resource-list.ts";
 
@@ -86,11 +87,10 @@ function withProjectionDefaults(source: VolumeProjection): VolumeProjection {
 function withVolumeDefaults(volume: Volume): Volume {
   const { name, ...sources } = volume;
   if (!Object.values(sources).some(Boolean)) return { name, emptyDir: {} };
-  const { hostPath, secret, configMap, downwardAPI, projected, iscsi, rbd, azureDisk, scaleIO, ephemeral } = sources;
+  const { secret, configMap, downwardAPI, projected, ephemeral } = sources;
   const claim = ephemeral?.volumeClaimTemplate;
   return {
-    ...volume,
-    hostPath: hostPath && { type: "", ...hostPath },
+    ...withDiskDefaults(volume),
     secret: secret && { defaultMode: FILE_MODE, ...secret },
     configMap: configMap && { defaultMode: FILE_MODE, ...configMap },
     downwardAPI: downwardAPI && { defaultMode: FILE_MODE, ...withItemVersions(downwardAPI) },
@@ -99,10 +99,6 @@ function withVolumeDefaults(volume: Volume): Volume {
       ...projected,
       sources: projected.sources?.map(withProjectionDefaults) ?? null,
     },
-    iscsi: iscsi && { iscsiInterface: "default", ...iscsi },
-    rbd: rbd && { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring", ...rbd },
-    azureDisk: azureDisk && { cachingMode: "ReadWrite", kind: "Shared", fsType: "ext4", readOnly: false, ...azureDisk },
-    scaleIO: scaleIO && { storageMode: "ThinProvisioned", fsType: "xfs", ...scaleIO },
     ephemeral: claim ? { volumeClaimTemplate: { ...claim, spec: withClaimSpecDefaults(claim.spec) } } : ephemeral,
   };
 }

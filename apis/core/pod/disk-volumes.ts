@@ -1,15 +1,21 @@
-import { type FieldErrors, invalid, required, tooLong } from "../../../machinery/field-errors.ts";
+import { type FieldErrors, invalid, oneOf, required, tooLong } from "../../../machinery/field-errors.ts";
 import { dnsLabel, dnsSubdomain } from "../../../machinery/names.ts";
 import type {
+  AWSElasticBlockStoreVolumeSource,
   AzureDiskVolumeSource,
   CSIVolumeSource,
   FCVolumeSource,
   FlexVolumeSource,
   FlockerVolumeSource,
+  GCEPersistentDiskVolumeSource,
+  HostPathVolumeSource,
   ISCSIVolumeSource,
   LocalObjectReference,
+  NFSVolumeSource,
+  PersistentVolumeSource,
   QuobyteVolumeSource,
   StorageOSVolumeSource,
+  Volume,
 } from "../../generated/core.v1.ts";
 import {
   all,
@@ -20,17 +26,62 @@ import {
   holds,
   needs,
   type Rule,
+  renamed,
   shape,
   text,
 } from "../../shared/combinators.ts";
+import { withoutBacksteps } from "./paths.ts";
+
+const HOST_PATH_TYPES = [
+  "",
+  "BlockDevice",
+  "CharDevice",
+  "Directory",
+  "DirectoryOrCreate",
+  "File",
+  "FileOrCreate",
+  "Socket",
+];
 
 const IQN = /iqn\.\d{4}-\d{2}\.[a-zA-Z\d.-]+:[^,;*&$|\s]+$/;
 const EUI_OR_NAA = /^(eui.[a-zA-Z\d]{16}|naa.[a-zA-Z\d]{32})$/;
 /** Far above the 223 bytes that iSCSI allows a name, and low enough to keep the search for an IQN quick. */
 const LONGEST_ISCSI_NAME = 4096;
 
-export const byte: Rule<number> = between(0, 255);
+const byte: Rule<number> = between(0, 255);
 export const secretReference: Rule<LocalObjectReference> = needs("name");
+
+export function withDiskDefaults<T extends Volume | PersistentVolumeSource>(source: T): T {
+  const { hostPath, iscsi, rbd, azureDisk, scaleIO } = source;
+  return {
+    ...source,
+    hostPath: hostPath && { type: "", ...hostPath },
+    iscsi: iscsi && { iscsiInterface: "default", ...iscsi },
+    rbd: rbd && { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring", ...rbd },
+    azureDisk: azureDisk && { cachingMode: "ReadWrite", kind: "Shared", fsType: "ext4", readOnly: false, ...azureDisk },
+    scaleIO: scaleIO && { storageMode: "ThinProvisioned", fsType: "xfs", ...scaleIO },
+  };
+}
+
+export const hostPath: Rule<HostPathVolumeSource> = shape(
+  { path: filled(withoutBacksteps) },
+  ({ path, type }, field) => (path ? oneOf(type, HOST_PATH_TYPES, `${field}.type`) : []),
+);
+
+export const gcePersistentDisk: Rule<GCEPersistentDiskVolumeSource> = renamed(
+  "persistentDisk",
+  shape({ pdName: filled(), partition: byte }),
+);
+
+export const awsElasticBlockStore: Rule<AWSElasticBlockStoreVolumeSource> = shape({
+  volumeID: filled(),
+  partition: byte,
+});
+
+export const nfs: Rule<NFSVolumeSource> = shape(
+  { path: holds((path) => path.startsWith("/"), "must be an absolute path") },
+  needs("server", "path"),
+);
 
 const iscsiName = holds<string>(
   (name) => name.length <= LONGEST_ISCSI_NAME && (name.startsWith("iqn") ? IQN : EUI_OR_NAA).test(name),

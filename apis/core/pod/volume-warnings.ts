@@ -29,12 +29,16 @@ function* overlapWarnings(paths: readonly string[], volume: string): Iterable<st
   }
 }
 
-export function* volumeWarnings(volume: Volume, field: string): Iterable<string> {
-  const { name, configMap, secret, downwardAPI, projected, ephemeral } = volume;
-  for (const [source, value] of Object.entries(volume)) {
+export function* retiredSourceWarnings(sources: object, field: string): Iterable<string> {
+  for (const [source, value] of Object.entries(sources)) {
     const notice = value && own(RETIRED_SOURCES, source);
     if (notice) yield `${field}.${source}: ${notice}`;
   }
+}
+
+export function* volumeWarnings(volume: Volume, field: string): Iterable<string> {
+  const { name, configMap, secret, downwardAPI, projected, ephemeral } = volume;
+  yield* retiredSourceWarnings(volume, field);
   const claim = ephemeral?.volumeClaimTemplate;
   if (claim) yield* claimSpecWarnings(claim.spec, `${field}.ephemeral.volumeClaimTemplate.spec`);
 

@@ -1,31 +1,13 @@
-import {
-  disallowed,
-  duplicate,
-  type FieldError,
-  type FieldErrors,
-  invalid,
-  oneOf,
-} from "../../../machinery/field-errors.ts";
+import { disallowed, duplicate, type FieldError, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
 import type { ObjectMeta } from "../../../machinery/generated/meta.v1.ts";
 import { validateAnnotations, validateLabels } from "../../../machinery/metadata.ts";
 import { dnsLabel, dnsSubdomain } from "../../../machinery/names.ts";
 import type { Volume } from "../../generated/core.v1.ts";
-import { all, filled, holds, needs, type Rule, renamed, shape, text, union } from "../../shared/combinators.ts";
+import { all, filled, needs, type Rule, shape, text, union } from "../../shared/combinators.ts";
 import { validateClaimSpec } from "../storage/claim-spec.ts";
 import * as disks from "./disk-volumes.ts";
 import { configMapVolume, downwardApiVolume, projectedVolume, secretVolume } from "./file-volumes.ts";
-import { descendingPath, withoutBacksteps } from "./paths.ts";
-
-const HOST_PATH_TYPES = [
-  "",
-  "BlockDevice",
-  "CharDevice",
-  "Directory",
-  "DirectoryOrCreate",
-  "File",
-  "FileOrCreate",
-  "Socket",
-];
+import { descendingPath } from "./paths.ts";
 
 function* validateClaimMetadata({ labels, annotations, ...rest }: ObjectMeta, field: string): FieldErrors {
   yield* validateAnnotations(annotations, `${field}.annotations`);
@@ -43,14 +25,12 @@ const source = union<Volume>(
       sizeLimit?.startsWith("-")
         ? [disallowed(`${field}.sizeLimit`, "SizeLimit field must be a valid resource quantity")]
         : [],
-    hostPath: shape({ path: filled(withoutBacksteps) }, ({ path, type }, field) =>
-      path ? oneOf(type, HOST_PATH_TYPES, `${field}.type`) : [],
-    ),
+    hostPath: disks.hostPath,
     gitRepo: shape({ repository: filled(), directory: descendingPath }),
-    gcePersistentDisk: renamed("persistentDisk", shape({ pdName: filled(), partition: disks.byte })),
-    awsElasticBlockStore: shape({ volumeID: filled(), partition: disks.byte }),
+    gcePersistentDisk: disks.gcePersistentDisk,
+    awsElasticBlockStore: disks.awsElasticBlockStore,
     secret: secretVolume,
-    nfs: shape({ path: holds((path) => path.startsWith("/"), "must be an absolute path") }, needs("server", "path")),
+    nfs: disks.nfs,
     iscsi: disks.iscsi,
     glusterfs: needs("endpoints", "path"),
     flocker: disks.flocker,

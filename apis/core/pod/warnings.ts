@@ -1,8 +1,9 @@
-import { deepEqual, own } from "../../../machinery/json.ts";
+import { deepEqual } from "../../../machinery/json.ts";
 import { labelValue } from "../../../machinery/names.ts";
 import { NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import type { Container, ContainerPort, NodeSelectorTerm, PodSpec, PodTemplateSpec } from "../../generated/core.v1.ts";
 import { ipWarnings } from "../../shared/addresses.ts";
+import { adviceOnLabel } from "../node-labels.ts";
 import { CONTAINER_APPARMOR, CONTAINER_SECCOMP, POD_SECCOMP, profileOf } from "./annotations.ts";
 import { containersOf } from "./containers.ts";
 import { amountOf } from "./resource-list.ts";
@@ -10,14 +11,6 @@ import { volumeWarnings } from "./volume-warnings.ts";
 
 type Warnings = Iterable<string>;
 
-const RETIRED_NODE_LABELS: Readonly<Record<string, string>> = {
-  "beta.kubernetes.io/arch": 'deprecated since v1.14; use "kubernetes.io/arch" instead',
-  "beta.kubernetes.io/os": 'deprecated since v1.14; use "kubernetes.io/os" instead',
-  "beta.kubernetes.io/instance-type": 'deprecated since v1.17; use "node.kubernetes.io/instance-type" instead',
-  "failure-domain.beta.kubernetes.io/region": 'deprecated since v1.17; use "topology.kubernetes.io/region" instead',
-  "failure-domain.beta.kubernetes.io/zone": 'deprecated since v1.17; use "topology.kubernetes.io/zone" instead',
-  "node-role.kubernetes.io/master": 'use "node-role.kubernetes.io/control-plane" instead',
-};
 const RETIRED_ANNOTATIONS: Readonly<Record<string, string>> = {
   "scheduler.alpha.kubernetes.io/critical-pod": 'non-functional in v1.16+; use the "priorityClassName" field instead',
   "security.alpha.kubernetes.io/sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
@@ -30,11 +23,11 @@ const PORTS_COMPARED = 16;
 const NO_SELECTOR = "a null labelSelector results in matching no pod";
 
 function* nodeLabelWarnings(key: string, field: string): Warnings {
-  const advice = own(RETIRED_NODE_LABELS, key);
+  const advice = adviceOnLabel(key);
   if (advice) yield `${field}: ${key} is ${advice}`;
 }
 
-function* nodeTermWarnings(
+export function* nodeTermWarnings(
   { matchExpressions = [] }: NodeSelectorTerm,
   isPreference: boolean,
   field: string,
@@ -53,7 +46,7 @@ function* placementWarnings(
   field: string,
 ): Warnings {
   for (const key of Object.keys(nodeSelector)) {
-    const advice = own(RETIRED_NODE_LABELS, key);
+    const advice = adviceOnLabel(key);
     if (advice) yield `${field}.nodeSelector[${key}]: ${advice}`;
   }
   for (const [i, term] of (affinity.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms ?? []).entries()) {

@@ -1,0 +1,60 @@
+import { age, column } from "../../machinery/columns.ts";
+import { type FieldErrors, invalid, matches, nonNegative, required } from "../../machinery/field-errors.ts";
+import { deepEqual } from "../../machinery/json.ts";
+import { byteLength } from "../../machinery/metadata.ts";
+import { qualifiedName } from "../../machinery/names.ts";
+import { csiDriverName } from "../core/pod/disk-volumes.ts";
+import { defineResource } from "../define.ts";
+import type { CSINode, CSINodeDriver } from "../generated/storage.v1.ts";
+import { all, distinct, each, filled, holds, shape } from "../shared/combinators.ts";
+import { uniqueness } from "../shared/rules.ts";
+
+const LONGEST_NODE_ID = 256;
+
+function* validateTopologyKeys({ topologyKeys }: CSINodeDriver, field: string): FieldErrors {
+  const unique = uniqueness();
+  for (const key of topologyKeys ?? []) {
+    if (!key) yield required(field);
+    yield* unique(key, field);
+    yield* matches(key, qualifiedName, field);
+  }
+}
+
+const drivers = all<readonly CSINodeDriver[]>(
+  each(
+    shape(
+      {
+        name: csiDriverName,
+        nodeID: filled(
+          holds((id) => byteLength(id) <= LONGEST_NODE_ID, `must be ${LONGEST_NODE_ID} characters or less`),
+        ),
+        allocatable: shape({ count: nonNegative }),
+      },
+      validateTopologyKeys,
+    ),
+  ),
+  distinct(({ name }) => name, ".name"),
+);
+
+/** A driver may come and go, but not change. */
+function* validateUpdate({ spec }: CSINode, previous: CSINode): FieldErrors {
+  const known = new Map(previous.spec.drivers?.map((driver) => [driver.name, driver]));
+  for (const driver of spec.drivers ?? []) {
+    if (!deepEqual(driver, known.get(driver.name) ?? driver))
+      yield invalid("CSINodeDriver", driver, "field is immutable");
+  }
+}
+
+export const csiNodes = defineResource<CSINode>({
+  group: "storage.k8s.io",
+  kind: "CSINode",
+  names: { plural: "csinodes" },
+  scope: "Cluster",
+  returnsDeleted: true,
+  requiresResourceVersion: true,
+
+  validate: ({ spec }) => drivers(spec.drivers ?? [], "spec.drivers"),
+  validateUpdate,
+
+  columns: [column("Drivers", ({ spec }) => spec.drivers?.length ?? 0, { type: "integer" }), age],
+});

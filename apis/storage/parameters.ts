@@ -1,0 +1,19 @@
+import { type FieldErrors, invalid, tooLong } from "../../machinery/field-errors.ts";
+import { byteLength } from "../../machinery/metadata.ts";
+import { qualifiedName } from "../../machinery/names.ts";
+import { filled, type Rule, text } from "../shared/combinators.ts";
+
+const MOST_PARAMETERS = 512;
+export const MOST_MAP_BYTES = 256 * 1024;
+
+export const provisionerName: Rule<string> = filled(text((name) => qualifiedName(name.toLowerCase())));
+
+export function bytesOf(map: Readonly<Record<string, string>>): number {
+  return Object.entries(map).reduce((sum, [key, value]) => sum + byteLength(key) + byteLength(value), 0);
+}
+
+export function* validateParameters(parameters: Readonly<Record<string, string>> = {}): FieldErrors {
+  if (Object.keys(parameters).length > MOST_PARAMETERS) return yield tooLong("parameters", MOST_PARAMETERS);
+  if (Object.hasOwn(parameters, "")) yield invalid("parameters", "", "field can not be empty");
+  if (bytesOf(parameters) > MOST_MAP_BYTES) yield tooLong("parameters", MOST_MAP_BYTES);
+}
