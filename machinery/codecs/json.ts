@@ -1,9 +1,12 @@
 import { type Json, parseJson } from "../json.ts";
-import { badRequest, type StatusError } from "../status.ts";
+import { badRequest, type StatusError, tooLarge } from "../status.ts";
 import { printPath } from "./path.ts";
 
 /** Levels of objects and lists. The deepest CRDs in use have under 100, and every walker may recurse this far. */
 export const MOST_NESTING = 512;
+
+/** Keys and values. A value costs far more in memory than the two or three bytes that it may take in a body. */
+export const MOST_VALUES = 200_000;
 
 /** As many as Kubernetes reports. */
 export const MOST_DUPLICATES = 100;
@@ -14,6 +17,23 @@ const SPACE = 0x20;
 
 export function tooDeep(): StatusError {
   return badRequest(`the body exceeded max depth: objects and lists may nest ${MOST_NESTING} levels deep`);
+}
+
+export function assertFewValues(count: number): void {
+  if (count > MOST_VALUES) throw tooLarge(`a body may hold at most ${MOST_VALUES} keys and values`);
+}
+
+/** The keys and values in a text, without building them: one follows each comma, colon and bracket that opens some. */
+export function countValues(text: string): number {
+  let count = 1;
+  for (let position = 0; position < text.length; position++) {
+    const character = text[position];
+    if (character === '"') position = closingQuote(text, position);
+    else if (character === "," || character === ":") count++;
+    else if (character === "[" ? text[position + 1] !== "]" : character === "{" && text[position + 1] !== "}") count++;
+    if (position < 0) break;
+  }
+  return count;
 }
 
 export function withoutBom(text: string): string {
@@ -28,6 +48,7 @@ export function unicodeEscape(character: string): string {
 /** A body from outside. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
 export function decodeJson(text: string, onDuplicate?: (path: string) => void): Json {
   const source = withoutLoneSurrogates(withoutBom(text));
+  if (source.length > MOST_VALUES) assertFewValues(countValues(source));
   const value = parse(source);
   const keys = checkTree(value);
   if (onDuplicate && keys !== countKeyEnds(source)) findDuplicates(source, onDuplicate);

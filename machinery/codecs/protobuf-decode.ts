@@ -1,12 +1,21 @@
 import { type BinaryReader, base64Encode, WireType } from "@bufbuild/protobuf/wire";
 import { type Int64, isObject, type Json, type JsonObject, put } from "../json.ts";
 import type { Dictionary, Leaf, Shape, Struct, Union } from "./definitions.ts";
-import { decodeJson, MOST_NESTING, tooDeep } from "./json.ts";
+import { assertFewValues, countValues, decodeJson, MOST_NESTING, tooDeep } from "./json.ts";
 import { printInstant } from "./time.ts";
 import { enter, expectWire, readBytes, readFields, readMessage, readText } from "./wire.ts";
 
+/** In the message being decoded. Decoding never waits, so there is only one. */
+let values = 0;
+
+function count(more: number): void {
+  values += more;
+  assertFewValues(values);
+}
+
 /** The fields that are on the wire, as JSON. The result has yet to be conformed. */
 export function decodeMessage(struct: Struct, message: Uint8Array): JsonObject {
+  values = 0;
   return readMessage(message, (reader) => readStruct(reader, message.length, struct, {}, 1));
 }
 
@@ -25,6 +34,7 @@ function readStruct(reader: BinaryReader, end: number, struct: Struct, into: Jso
 
 /** A field may occur many times: each adds to `earlier` if that is a list, a map or a struct, and else replaces it. */
 function readValue(reader: BinaryReader, wire: WireType, shape: Shape, earlier: Json | undefined, depth: number): Json {
+  count(1);
   switch (shape.kind) {
     case "struct":
       return readStruct(reader, enter(reader, wire), shape, isObject(earlier) ? earlier : {}, depth + 1);
@@ -100,6 +110,7 @@ function readLeaf(reader: BinaryReader, wire: WireType, kind: Leaf["kind"]): Jso
     }
     default: {
       const [text] = readParts(reader, wire, ["string"]);
+      count(countValues(String(text)));
       return text ? decodeJson(String(text)) : null;
     }
   }

@@ -1,6 +1,6 @@
 import { type Event, parseEvents, YAMLException } from "js-yaml";
 import { badRequest, type StatusError } from "../status.ts";
-import { MOST_NESTING, tooDeep } from "./json.ts";
+import { assertFewValues, MOST_NESTING, tooDeep } from "./json.ts";
 
 /** Events, and the text that they point into. */
 export type ParsedYaml = { readonly source: string; readonly events: Event[] };
@@ -13,6 +13,19 @@ export function invalidYaml(cause: string): StatusError {
   return badRequest(`error converting YAML to JSON: yaml: ${cause}`);
 }
 
+/** The parser has no limit on nodes, but it reads its limit on depth once for each, so that is where they are counted. */
+function countingDepthLimit(): number {
+  let nodes = 0;
+  const limit: unknown = {
+    valueOf(): number {
+      assertFewValues(++nodes);
+      // The parser counts scalars as levels too.
+      return MOST_NESTING + 2;
+    },
+  };
+  return limit as number;
+}
+
 /**
  * YAML wants the lines inside brackets and quotes indented past their key. Kubernetes does not, and manifests often
  * close a bracket under the key. Indentation means nothing there, so such a line gets some more.
@@ -21,8 +34,7 @@ export function parseYaml(text: string): ParsedYaml {
   let source = text;
   for (let reparsed = 0; ; reparsed += Math.max(source.length, ATTEMPT_COST)) {
     try {
-      // The parser counts scalars as levels too.
-      return { source, events: parseEvents(source, { maxDepth: MOST_NESTING + 2 }) };
+      return { source, events: parseEvents(source, { maxDepth: countingDepthLimit() }) };
     } catch (error) {
       if (error instanceof RangeError) throw tooDeep();
       if (!(error instanceof YAMLException) || !error.mark) throw error;

@@ -11,7 +11,7 @@ import {
 } from "js-yaml";
 import { isObject, type Json, type JsonObject, put } from "../json.ts";
 import { StatusError } from "../status.ts";
-import { checkTree, decodeJson, MOST_DUPLICATES, withoutBom } from "./json.ts";
+import { checkTree, decodeJson, MOST_DUPLICATES, MOST_VALUES, withoutBom } from "./json.ts";
 import { printPath } from "./path.ts";
 import { invalidYaml, type ParsedYaml, parseYaml } from "./yaml-events.ts";
 import { readPlainScalar, readTaggedScalar } from "./yaml-scalars.ts";
@@ -57,10 +57,11 @@ class Reader {
   readonly #source: string;
   readonly #events: Event[];
   readonly #onDuplicate: ((path: string) => void) | undefined;
-  readonly #anchors = new Map<string, { value: Json; size: number } | "open">();
+  readonly #anchors = new Map<string, { value: Json; size: number; values: number } | "open">();
   readonly #path: (string | number)[] = [];
   #position = 0;
   #size = 0;
+  #values = 0;
   #expansion = 0;
   #duplicates = 0;
 
@@ -95,6 +96,7 @@ class Reader {
 
     if (anchor) this.#anchors.set(anchor, "open");
     const sizeBefore = this.#size;
+    const valuesBefore = this.#values++;
     this.#size += VALUE_OVERHEAD;
     const value =
       event.type === EVENT_ID.SCALAR
@@ -102,7 +104,8 @@ class Reader {
         : event.type === EVENT_ID.MAPPING
           ? this.#map()
           : this.#list();
-    if (anchor) this.#anchors.set(anchor, { value, size: this.#size - sizeBefore });
+    if (anchor)
+      this.#anchors.set(anchor, { value, size: this.#size - sizeBefore, values: this.#values - valuesBefore });
     return value;
   }
 
@@ -111,13 +114,15 @@ class Reader {
     if (!anchor) throw invalidYaml(`unknown anchor '${name}' referenced`);
     if (anchor === "open") throw invalidYaml(`anchor '${name}' value contains itself`);
     this.#size += anchor.size;
+    this.#values += anchor.values;
     this.#expand(anchor.size);
     return anchor.value;
   }
 
   #expand(size: number): void {
     this.#expansion += size;
-    if (this.#expansion > MOST_EXPANSION) throw invalidYaml("document contains excessive aliasing");
+    if (this.#expansion > MOST_EXPANSION || this.#values > MOST_VALUES)
+      throw invalidYaml("document contains excessive aliasing");
   }
 
   #scalar(event: ScalarEvent): Json {
