@@ -1,6 +1,7 @@
 import type { Resource } from "../machinery/resource.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
 import { resources as apps } from "./apps/index.ts";
+import { resources as authentication } from "./authentication/index.ts";
 import { resources as authorization } from "./authorization/index.ts";
 import { resources as autoscaling } from "./autoscaling/index.ts";
 import { resources as batch } from "./batch/index.ts";
@@ -49,6 +50,7 @@ function rank({ group }: Resource): number {
 export const builtinResources: Resource[] = [
   ...apiextensions,
   ...apps,
+  ...authentication,
   ...authorization,
   ...autoscaling,
   ...batch,
