@@ -1,4 +1,5 @@
 import type { Resource } from "../machinery/resource.ts";
+import { resources as admissionregistration } from "./admissionregistration/index.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
 import { resources as apps } from "./apps/index.ts";
 import { resources as authentication } from "./authentication/index.ts";
@@ -48,6 +49,7 @@ function rank({ group }: Resource): number {
 
 /** Each group lists its preferred version first. */
 export const builtinResources: Resource[] = [
+  ...admissionregistration,
   ...apiextensions,
   ...apps,
   ...authentication,
