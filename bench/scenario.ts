@@ -1,0 +1,22 @@
+import type { Endpoint } from "./http.ts";
+import type { Server } from "./servers.ts";
+
+/** One run on one server. */
+export type Sample = { readonly value: number; readonly p99Ms?: number; readonly cpuMs?: number };
+
+/** A running server, and the ordinary user who does the work. */
+export type Bench = { readonly server: Server; readonly user: Endpoint; readonly seconds: number };
+
+export type Measure = {
+  readonly name: string;
+  readonly unit: "/s" | "ms" | "MiB";
+  /** By which factor edgeplane should be better. */
+  readonly target: number;
+  /** The same, for server CPU per operation. */
+  readonly cpuTarget?: number;
+};
+
+export interface Scenario extends Measure {
+  /** Makes what the runs share, and returns one run. */
+  prepare(bench: Bench): Promise<() => Promise<Sample>>;
+}

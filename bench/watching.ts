@@ -1,0 +1,52 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { type Endpoint, open } from "./http.ts";
+
+export type Transport = "HTTP" | "WebSocket";
+export type Watch = { close(): void };
+
+const NEWLINE = 0x0a;
+const WebSocket = createRequire(import.meta.url)("ws");
+
+function lineEnds(chunk: Buffer): number {
+  let count = 0;
+  for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) count++;
+  return count;
+}
+
+/** Counts events without parsing them, so that the client is not what is measured. */
+export async function countEvents(
+  user: Endpoint,
+  path: string,
+  transport: Transport,
+  onEvents: (count: number) => void,
+): Promise<Watch> {
+  if (transport === "WebSocket") {
+    const options = {
+      origin: user.url,
+      headers: { authorization: `Bearer ${user.token}` },
+      rejectUnauthorized: false,
+      skipUTF8Validation: true,
+      perMessageDeflate: false,
+    };
+    const socket = new WebSocket(user.url.replace("https", "wss") + path, options).on("message", () => onEvents(1));
+    await once(socket, "open");
+    return { close: () => socket.on("error", () => {}).terminate() };
+  }
+  const response = await open(user, "GET", path);
+  if (response.statusCode !== 200) throw new Error(`a watch of ${path} answered ${response.statusCode}`);
+  response.on("data", (chunk) => onEvents(lineEnds(chunk))).on("error", () => {});
+  return { close: () => response.destroy() };
+}
+
+/** Settles once `wanted` have been added, and fails if they do not come. */
+export function tally(wanted: number): { add(count: number): void; reached: Promise<void> } {
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  let seen = 0;
+  const timer = setTimeout(() => reject(new Error(`only ${seen} of ${wanted} events came`)), 120_000);
+  const add = (count: number): void => {
+    seen += count;
+    if (seen >= wanted) resolve();
+  };
+  return { add, reached: promise.finally(() => clearTimeout(timer)) };
+}
