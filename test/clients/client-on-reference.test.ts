@@ -1,11 +1,13 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect } from "vitest";
 import { describeClient } from "../suites/client.ts";
 import { describeOperator } from "../suites/operator.ts";
+import { describeWebhooks } from "../suites/webhooks.ts";
+import { Api } from "../support/api.ts";
 import { ROOT, run } from "../support/process.ts";
 import { tool } from "../support/tools.ts";
 
@@ -49,6 +51,10 @@ afterAll(async () => {
 });
 
 describeClient(() => kubeconfig);
+describeWebhooks(() => {
+  const ca = readFileSync(join(folder, "certs/apiserver.crt"), "utf8");
+  return new Api({ name: "reference", url: `https://127.0.0.1:${port}`, token: "admin-token", ca });
+});
 describeOperator(() => ({
   kubeconfig,
   restart: () => reference("down").then(up),
