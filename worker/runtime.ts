@@ -3,6 +3,7 @@ import type { Resource } from "../machinery/resource.ts";
 import { unavailable } from "../machinery/status.ts";
 import type { TenantAddress } from "../machinery/store/placement.ts";
 import type { AdmissionPlugin } from "./admission/plugin.ts";
+import type { HealthCheck } from "./endpoints/health.ts";
 import type { Env } from "./env.ts";
 import { type Options, parseOptions } from "./options.ts";
 
@@ -11,6 +12,8 @@ export interface Parts {
   readonly resources: readonly Resource[];
   readonly plugins: readonly AdmissionPlugin[];
   readonly triggers: readonly Pick<Controller<never>, "name" | "triggers" | "runsBeforeAnswer">[];
+  /** Health checks beyond the built-in ones. */
+  readonly checks: readonly HealthCheck[];
 }
 
 /** What all requests of an isolate share. */

@@ -6,13 +6,14 @@ import { Client } from "../client/index.ts";
 import type { ControllerContext } from "../controllers/context.ts";
 import { builtinControllers } from "../controllers/index.ts";
 import { type StoreHost, VersionedStore } from "../durable-objects/store.ts";
-import type { Controller } from "../machinery/controller.ts";
+import type { Controller as JobController } from "../machinery/controller.ts";
 import type { Resource } from "../machinery/resource.ts";
 import { pluginsWith } from "./admission/index.ts";
 import type { AdmissionPlugin } from "./admission/plugin.ts";
 import { quotaUsage } from "./admission/quota/recount.ts";
 import { serve } from "./app.ts";
 import { revocationExpiry } from "./auth/revocations.ts";
+import { bootstrapCheck, bootstrapControllers, type BootstrapHook as Hook } from "./bootstrap.ts";
 import type { Env } from "./env.ts";
 import { Exchange } from "./exchange.ts";
 import { definitionCleanup } from "./extensions/cleanup.ts";
@@ -26,17 +27,25 @@ import { tenantProvisioning } from "./tenancy/provisioning.ts";
 
 export { defineResource } from "../apis/define.ts";
 export { fromSchema } from "../apis/from-schema.ts";
+export { age, column } from "../machinery/columns.ts";
+export { disallowed, type FieldErrors, immutable, invalid, required } from "../machinery/field-errors.ts";
+export { dnsLabel } from "../machinery/names.ts";
+export { type KubeObject, withMetadata } from "../machinery/object.ts";
 export { forbidden, StatusError } from "../machinery/status.ts";
 export type { AdmissionPlugin, AdmissionRequest } from "./admission/plugin.ts";
 export { Control } from "./control.ts";
+export { getObject, listObjects } from "./registry/list.ts";
 
 export type FullContext = JobContext & ControllerContext;
+export type Controller = JobController<FullContext>;
+export type BootstrapHook = Hook<FullContext>;
 
 /** What a deployment adds to edgeplane. */
 export interface Extensions {
   readonly resources?: readonly Resource[];
   readonly plugins?: readonly AdmissionPlugin[];
-  readonly controllers?: readonly Controller<FullContext>[];
+  readonly controllers?: readonly Controller[];
+  readonly bootstrap?: readonly BootstrapHook[];
 }
 
 export interface Server {
@@ -52,7 +61,7 @@ export interface Server {
 const RETAINED_REVISIONS = 50_000;
 const RETAINED_BYTES = 128 * 1024 * 1024;
 
-function withClient(controller: Controller<FullContext>): Controller<JobContext> {
+function withClient(controller: Controller): JobController<JobContext> {
   return {
     ...controller,
     reconcile(key, context) {
@@ -80,12 +89,14 @@ export function createServer(extensions: Extensions = {}): Server {
     definitionCleanup,
     quotaUsage,
     ...builtinControllers,
+    ...bootstrapControllers(extensions.bootstrap ?? []),
     ...(extensions.controllers ?? []),
   ].map(withClient);
   const parts = {
     resources: [...builtinResources, tenants, ...(extensions.resources ?? [])],
     plugins: pluginsWith(extensions.plugins ?? []),
     triggers: controllers,
+    checks: (extensions.bootstrap ?? []).map(bootstrapCheck),
   };
 
   const runtimes = new WeakMap<Env, Runtime>();

@@ -48,7 +48,7 @@ async function passes(check: HealthCheck, exchange: Exchange): Promise<boolean> 
 export async function health(exchange: Exchange): Promise<Response> {
   const { path, url } = exchange.info;
   const [, endpoint, only] = HEALTH_PATH.exec(path) ?? [];
-  const checks = CHECKS.filter(
+  const checks = [...CHECKS, ...exchange.runtime.checks].filter(
     ({ name, isReadinessOnly }) => (endpoint === "readyz" || !isReadinessOnly) && (!only || name === only),
   );
   if (checks.length === 0) return text("404 page not found\n", 404);
