@@ -1,7 +1,8 @@
 import { age, column } from "../../machinery/columns.ts";
 import { disallowed, type FieldErrors, invalid, matches, oneOf, required } from "../../machinery/field-errors.ts";
+import type { LabelSelector } from "../../machinery/generated/meta.v1.ts";
 import { dnsSubdomain, pathSegment } from "../../machinery/names.ts";
-import { printLabelSelector, validateLabelSelector } from "../../machinery/selectors/selector.ts";
+import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import { defineResource } from "../define.ts";
 import type {
   ParamRef,
@@ -32,8 +33,20 @@ function* validateActions(actions: string[] = [], field: string): FieldErrors {
   if (actions.length === 0) yield required(field, "at least one validation action is required");
 }
 
+/** In this one column, Kubernetes shows a selector as Go prints it. */
+function describeSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
+  const labels = Object.keys(matchLabels)
+    .sort()
+    .map((key) => `${key}: ${matchLabels[key]},`);
+  const terms = matchExpressions.map(
+    ({ key, operator, values = [] }) =>
+      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(" ")}],},`,
+  );
+  return `&LabelSelector{MatchLabels:map[string]string{${labels.join("")}},MatchExpressions:[]LabelSelectorRequirement{${terms.join("")}},}`;
+}
+
 function describeParams({ name, namespace, selector }: ParamRef): string {
-  return name ? `${namespace ?? "*"}/${name}` : printLabelSelector(selector ?? {});
+  return name ? `${namespace ?? "*"}/${name}` : describeSelector(selector ?? {});
 }
 
 export const validatingAdmissionPolicyBindings = defineResource<ValidatingAdmissionPolicyBinding>({

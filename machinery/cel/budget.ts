@@ -23,6 +23,11 @@ export class Budget {
     this.#left = cost;
   }
 
+  /** Begins another series of runs. The steps taken still count, so that many series cannot add up to a long wait. */
+  renew(cost = REQUEST_COST): void {
+    this.#left = cost;
+  }
+
   spend(cost: number, steps: number): void {
     this.cost += cost;
     this.#steps += steps;

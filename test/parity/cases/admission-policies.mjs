@@ -114,7 +114,8 @@ export default {
     await t.given(POLICIES, policy(t, { ...PASSES, paramKind: ACCOUNTS }))
     await table(t, POLICIES + own(t))
     await t.given(BINDINGS, policyBinding(t, { policyName: 'none' }))
-    for (const paramRef of [{ name: 'a' }, { namespace: 'n' }, { name: null, selector: { matchLabels: { a: 'b', c: 'd' } } }, { selector: { matchLabels: null } }]) {
+    const matchExpressions = [{ key: 'a', operator: 'In', values: ['b', 'c'] }, { key: 'd', operator: 'Exists' }]
+    for (const paramRef of [{ name: 'a' }, { namespace: 'n' }, { name: null, selector: { matchLabels: { a: 'b', c: 'd' } } }, { selector: { matchLabels: null, matchExpressions } }]) {
       await amend(t, `${BINDINGS}/${t.id}`, { spec: { paramRef: { parameterNotFoundAction: 'Allow', ...paramRef } } })
       await table(t, BINDINGS + own(t))
     }

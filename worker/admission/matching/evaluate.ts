@@ -3,7 +3,7 @@ import {
   type Authorize,
   authorizerBindings,
   type Bindings,
-  Budget,
+  type Budget,
   EvaluationError,
   fromJson,
   MATCH_CONDITIONS_COST,
@@ -53,8 +53,12 @@ export function describeFailure({ source }: Expression, { message }: EvaluationE
 }
 
 /** Whether all conditions hold, or what went wrong. One that is false outweighs any that fail. */
-export function meetsConditions(conditions: readonly Expression[], bindings: Bindings): boolean | { fault: string } {
-  const budget = new Budget(MATCH_CONDITIONS_COST);
+export function meetsConditions(
+  conditions: readonly Expression[],
+  bindings: Bindings,
+  budget: Budget,
+): boolean | { fault: string } {
+  budget.renew(MATCH_CONDITIONS_COST);
   const faults: string[] = [];
   for (const condition of conditions) {
     const result = evaluate(condition, bindings, budget);

@@ -1,7 +1,7 @@
 // One policy's verdict on one request, with one parameter.
 import {
   type Bindings,
-  Budget,
+  type Budget,
   CostError,
   EvaluationError,
   LazyMap,
@@ -54,8 +54,8 @@ function messageOf({ explanation, message }: Check, bindings: Bindings, budget: 
   return text && !text.includes("\n") && byteLength(text) <= LONGEST_MESSAGE ? text : message;
 }
 
-function runChecks(programs: Programs, given: Bindings): Failure[] {
-  const budget = new Budget();
+function runChecks(programs: Programs, given: Bindings, budget: Budget): Failure[] {
+  budget.renew();
   const bindings = withVariables(programs, given, budget);
   const failures: Failure[] = [];
   for (const [index, check] of programs.checks.entries()) {
@@ -70,8 +70,8 @@ function runChecks(programs: Programs, given: Bindings): Failure[] {
   return failures;
 }
 
-function runAnnotations(programs: Programs, given: Bindings): Omit<Verdict, "failures"> {
-  const budget = new Budget();
+function runAnnotations(programs: Programs, given: Bindings, budget: Budget): Omit<Verdict, "failures"> {
+  budget.renew();
   const bindings = withVariables(programs, given, budget);
   const annotations: [string, string][] = [];
   let fault: string | undefined;
@@ -84,10 +84,10 @@ function runAnnotations(programs: Programs, given: Bindings): Omit<Verdict, "fai
   return { annotations, fault };
 }
 
-export function judge(programs: Programs, bindings: Bindings, namespaceObject: Value): Verdict {
-  const verdict = meetsConditions(programs.conditions, bindings);
+export function judge(programs: Programs, bindings: Bindings, namespaceObject: Value, budget: Budget): Verdict {
+  const verdict = meetsConditions(programs.conditions, bindings, budget);
   if (verdict === false) return { failures: [], annotations: [] };
   if (verdict !== true) return { failures: [{ message: verdict.fault, index: 0, isError: true }], annotations: [] };
   const all = { ...bindings, namespaceObject };
-  return { failures: runChecks(programs, all), ...runAnnotations(programs, all) };
+  return { failures: runChecks(programs, all, budget), ...runAnnotations(programs, all, budget) };
 }

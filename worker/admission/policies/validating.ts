@@ -1,7 +1,7 @@
 import { type BindingDigest, validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
 import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
-import { fromJson, type Value } from "../../../machinery/cel/index.ts";
+import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
 import { getObject } from "../../registry/list.ts";
 import { compiled } from "../../stores/configuration.ts";
 import { bindingsOf } from "../matching/evaluate.ts";
@@ -43,6 +43,7 @@ async function enforce(policies: readonly BoundPolicy[], request: AdmissionReque
   const { call } = request;
   const outcome = new Outcome(request);
   const subjectIn = subjectsOf(request);
+  const budget = new Budget();
   let namespaceObject: Value = null;
 
   for (const policy of policies) {
@@ -66,8 +67,10 @@ async function enforce(policies: readonly BoundPolicy[], request: AdmissionReque
       const programs = programsOf(policy.spec);
       if (programs.readsNamespace) namespaceObject ??= await readNamespace(request);
       const bindings = bindingsOf(call, await subjectIn(version));
-      for (const param of params)
-        outcome.addVerdict(policy, binding, judge(programs, { ...bindings, params: fromJson(param) }, namespaceObject));
+      for (const param of params) {
+        const verdict = judge(programs, { ...bindings, params: fromJson(param) }, namespaceObject, budget);
+        outcome.addVerdict(policy, binding, verdict);
+      }
     }
   }
   outcome.settle();

@@ -2,6 +2,7 @@ import { Compiler, type Expression } from "../../../apis/admissionregistration/e
 import { ADMISSION_GROUP } from "../../../apis/admissionregistration/matching.ts";
 import type { Webhook, WebhooksDigest } from "../../../apis/admissionregistration/webhooks.ts";
 import type { MatchResources } from "../../../apis/generated/admissionregistration.v1.ts";
+import type { Budget } from "../../../machinery/cel/index.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { forbidden } from "../../../machinery/status.ts";
 import { compiled } from "../../stores/configuration.ts";
@@ -44,11 +45,12 @@ export async function subjectFor(
   hook: Hook,
   request: AdmissionRequest,
   subjectIn: (version: Version) => Promise<Subject>,
+  budget: Budget,
 ): Promise<Subject | undefined> {
   const version = matchRequest(hook, request);
   const subject = version && (await subjectIn(version));
   if (!subject || !hook.matchConditions) return subject;
-  const verdict = meetsConditions(conditionsOf(hook), bindingsOf(request.call, subject));
+  const verdict = meetsConditions(conditionsOf(hook), bindingsOf(request.call, subject), budget);
   if (typeof verdict === "boolean") return verdict ? subject : undefined;
   if (hook.failurePolicy === "Ignore") return undefined;
   throw forbidden(request.resource, request.name, verdict.fault);

@@ -1,4 +1,5 @@
 import { mutatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
+import { Budget } from "../../../machinery/cel/index.ts";
 import { deepEqual, isObject, type JsonObject, printJson } from "../../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
 import { validateManagedFields } from "../../../machinery/ownership/index.ts";
@@ -36,6 +37,7 @@ class Mutation {
   /** Those that have been called, and asked to be called again if the object changes. */
   readonly #watching = new Set<Hook>();
   readonly #outdated = new Set<Hook>();
+  readonly #budget = new Budget();
 
   constructor(request: AdmissionRequest) {
     this.request = request;
@@ -51,7 +53,7 @@ class Mutation {
     for (const [index, hook] of hooks.entries()) {
       if (round > 0 && !this.#outdated.has(hook)) continue;
       const { request } = this;
-      const subject = await subjectFor(hook, request, (version) => subjectOf(request, version));
+      const subject = await subjectFor(hook, request, (version) => subjectOf(request, version), this.#budget);
       if (!subject) continue;
       const turn: Turn = { phase: "mutation", round, index };
       const patch = await callWebhook(request.call, hook, subject, turn);

@@ -1,4 +1,5 @@
 import { validatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
+import { Budget } from "../../../machinery/cel/index.ts";
 import { type Subject, subjectsOf } from "../matching/subject.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
@@ -10,9 +11,10 @@ const hooksFor = hooksOf(validatingWebhookConfigurations);
 async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<void> {
   const { call } = request;
   const subjectIn = subjectsOf(request);
+  const budget = new Budget();
   const wanted: [Hook, Subject][] = [];
   for (const hook of hooks) {
-    const subject = await subjectFor(hook, request, subjectIn);
+    const subject = await subjectFor(hook, request, subjectIn, budget);
     if (subject) wanted.push([hook, subject]);
   }
   // Once for all of them, rather than by each.
