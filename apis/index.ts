@@ -6,6 +6,7 @@ import { resources as authentication } from "./authentication/index.ts";
 import { resources as authorization } from "./authorization/index.ts";
 import { resources as autoscaling } from "./autoscaling/index.ts";
 import { resources as batch } from "./batch/index.ts";
+import { resources as certificates } from "./certificates/index.ts";
 import { resources as coordination } from "./coordination/index.ts";
 import { resources as core } from "./core/index.ts";
 import { resources as discovery } from "./discovery/index.ts";
@@ -14,6 +15,7 @@ import { resources as networking } from "./networking/index.ts";
 import { resources as node } from "./node/index.ts";
 import { resources as policy } from "./policy/index.ts";
 import { resources as rbac } from "./rbac/index.ts";
+import { resources as devices } from "./resource/index.ts";
 import { resources as scheduling } from "./scheduling/index.ts";
 import { resources as storage } from "./storage/index.ts";
 
@@ -56,6 +58,7 @@ export const builtinResources: Resource[] = [
   ...authorization,
   ...autoscaling,
   ...batch,
+  ...certificates,
   ...coordination,
   ...core,
   ...discovery,
@@ -64,6 +67,7 @@ export const builtinResources: Resource[] = [
   ...node,
   ...policy,
   ...rbac,
+  ...devices,
   ...scheduling,
   ...storage,
 ].sort((a, b) => rank(a) - rank(b));

@@ -6,6 +6,7 @@ import { garbageCollection } from "./garbage/index.ts";
 import { namespaceDeletion } from "./namespace-deletion.ts";
 import { nodeTaint } from "./node-taint.ts";
 import { roleAggregation } from "./role-aggregation.ts";
+import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
   garbageCollection,
@@ -14,4 +15,7 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   eventExpiry,
   nodeTaint,
   roleAggregation,
+  volumeProtection,
+  claimProtection,
+  attributesProtection,
 ];

@@ -13,6 +13,7 @@ import { defineResource } from "../define.ts";
 import type { IngressClass, IngressClassParametersReference } from "../generated/networking.v1.ts";
 import { NONE } from "../shared/columns.ts";
 import { among, filled, text } from "../shared/combinators.ts";
+import { classDigest } from "../shared/default-class.ts";
 import { typedReference } from "./references.ts";
 
 const LONGEST_CONTROLLER = 250;
@@ -59,6 +60,7 @@ export const ingressClasses = defineResource<IngressClass>({
   validate,
   validateUpdate: (next, previous) => immutable(next.spec.controller, previous.spec.controller, "spec.controller"),
   generationOf: ({ spec }) => spec,
+  digest: (ingressClass) => classDigest(ingressClass, "ingressclass.kubernetes.io/is-default-class"),
 
   columns: [
     column("Controller", ({ spec }) => spec.controller ?? ""),

@@ -25,6 +25,19 @@ const FORMS: Readonly<Record<string, Form>> = {
   "optFlatMap/2": ["optFlatMap", 1],
 };
 
+/** `cel.bind(name, value, body)` is a loop over one value. */
+export function expandBind(call: Expr, refuse: (issue: Issue) => never): Expr {
+  if (call.kind !== "call" || call.name !== "bind" || !call.method) return call;
+  const { offset } = call;
+  const [receiver, variable, value, body, extra] = call.args;
+  if (receiver?.kind !== "name" || receiver.name !== "cel" || !variable || !value || !body || extra) return call;
+  if (variable.kind !== "name")
+    return refuse({ offset: variable.offset, message: "cel.bind() variable names must be simple identifiers" });
+  const range: Expr = { kind: "list", offset, entries: [{ value, optional: false }] };
+  const operand: Expr = { kind: "loop", offset, macro: "transformList", range, variables: [variable.name], body };
+  return { kind: "index", offset, operand, key: { kind: "literal", offset, value: 0n }, optional: false };
+}
+
 /** What a call means: a presence test, a loop, or just the call. */
 export function expandMacro(call: Only<Expr, "call">, refuse: (issue: Issue) => never): Expr {
   const { name, method, offset } = call;

@@ -1,5 +1,5 @@
 import { CompileError, type Issue } from "./errors.ts";
-import { expandMacro } from "./macros.ts";
+import { expandBind, expandMacro } from "./macros.ts";
 import { children, type Entry, type Expr } from "./syntax.ts";
 import { syntaxError, type Token, tokenAt } from "./tokens.ts";
 import { codePoints, UINT, type Value } from "./values.ts";
@@ -20,10 +20,12 @@ export const RESERVED =
 
 class Parser {
   readonly #source: string;
+  readonly #hasBind: boolean;
   #token: Token;
   #depth = 0;
 
-  constructor(source: string) {
+  constructor(source: string, hasBind: boolean) {
+    this.#hasBind = hasBind;
     this.#source = source;
     this.#token = tokenAt(source, 0);
   }
@@ -138,7 +140,8 @@ class Parser {
       while (this.#take(","));
       this.#expect(")");
     }
-    return expandMacro({ kind: "call", offset, name, method: Boolean(receiver), args }, this.#refuse);
+    const call = expandMacro({ kind: "call", offset, name, method: Boolean(receiver), args }, this.#refuse);
+    return this.#hasBind ? expandBind(call, this.#refuse) : call;
   }
 
   #number(negative: boolean): Value {
@@ -194,9 +197,9 @@ class Parser {
 }
 
 /** The syntax tree, with macros expanded. Throws a `CompileError`. */
-export function parse(source: string): Expr {
+export function parse(source: string, hasBind = false): Expr {
   const size = codePoints(source).length;
-  if (size <= LONGEST_EXPRESSION) return new Parser(source).whole();
+  if (size <= LONGEST_EXPRESSION) return new Parser(source, hasBind).whole();
   const message = `expression code point size exceeds limit: size: ${size}, limit ${LONGEST_EXPRESSION}`;
   throw CompileError.of(source, [{ offset: -1, message }]);
 }

@@ -61,7 +61,11 @@ export function compile(source: string, declarations: Declarations, options: Com
   const { budget = new Budget(), sizeAt } = options;
   try {
     budget.step(STEPS_PER_CHARACTER * source.length);
-    const { tree, issues, used } = check(parse(source), environment(declarations), new Unifier(source.length, budget));
+    const { tree, issues, used } = check(
+      parse(source, declarations.hasBind),
+      environment(declarations),
+      new Unifier(source.length, budget),
+    );
     if (issues.length) throw CompileError.of(source, issues);
     const evaluate = runner(instantiate(source, tree, budget), weight(tree));
     return { type: tree.type, used, cost: sizeAt && estimateCost(tree, sizeAt), evaluate };

@@ -1,6 +1,7 @@
 import type { Handler } from "../endpoints/verbs.ts";
 import { selfSubjectAccessReview, selfSubjectRulesReview, subjectAccessReview } from "./access-reviews.ts";
 import { accountToken } from "./account-token.ts";
+import { componentStatus } from "./component-statuses.ts";
 import { POD_ACTIONS } from "./pods/index.ts";
 import { tenantToken } from "./tenant-token.ts";
 import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
@@ -11,6 +12,7 @@ import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
  */
 export const ACTIONS: Readonly<Record<string, Handler>> = {
   ...POD_ACTIONS,
+  componentstatuses: componentStatus,
   "localsubjectaccessreviews.authorization.k8s.io": subjectAccessReview,
   "selfsubjectaccessreviews.authorization.k8s.io": selfSubjectAccessReview,
   "selfsubjectrulesreviews.authorization.k8s.io": selfSubjectRulesReview,

@@ -1,12 +1,24 @@
 import { conversionTrust } from "../extensions/ca-bundle.ts";
 import { tenantAdmission } from "../tenancy/admission.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
+import {
+  certificateApproval,
+  certificateSignature,
+  certificateSigning,
+  certificateSubjectRestriction,
+} from "./plugins/certificates.ts";
+import { claimResize } from "./plugins/claim-resize.ts";
+import { defaultIngressClass } from "./plugins/default-ingress-class.ts";
+import { defaultStorageClass } from "./plugins/default-storage-class.ts";
 import { defaultTolerationSeconds } from "./plugins/default-tolerations.ts";
+import { deviceAdminAccess } from "./plugins/device-admin-access.ts";
 import { limitRanger } from "./plugins/limit-ranger.ts";
 import { namespaceLifecycle } from "./plugins/namespace-lifecycle.ts";
 import { priority } from "./plugins/priority.ts";
 import { rbacEscalation } from "./plugins/rbac-escalation.ts";
+import { runtimeClass } from "./plugins/runtime-class.ts";
 import { serviceAccount } from "./plugins/service-account.ts";
+import { storageProtection } from "./plugins/storage-protection.ts";
 import { taintNodesByCondition } from "./plugins/taint-nodes.ts";
 import { podSecurity } from "./pod-security/index.ts";
 import { paramAccess } from "./policies/param-access.ts";
@@ -24,6 +36,16 @@ const leadingPlugins: readonly AdmissionPlugin[] = [
   podSecurity,
   priority,
   defaultTolerationSeconds,
+  defaultStorageClass,
+  storageProtection,
+  claimResize,
+  runtimeClass,
+  certificateSignature,
+  certificateApproval,
+  certificateSigning,
+  certificateSubjectRestriction,
+  defaultIngressClass,
+  deviceAdminAccess,
   conversionTrust,
   rbacEscalation,
   tenantAdmission,

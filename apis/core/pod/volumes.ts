@@ -9,7 +9,7 @@ import * as disks from "./disk-volumes.ts";
 import { configMapVolume, downwardApiVolume, projectedVolume, secretVolume } from "./file-volumes.ts";
 import { descendingPath } from "./paths.ts";
 
-function* validateClaimMetadata({ labels, annotations, ...rest }: ObjectMeta, field: string): FieldErrors {
+export function* validateClaimMetadata({ labels, annotations, ...rest }: ObjectMeta, field: string): FieldErrors {
   yield* validateAnnotations(annotations, `${field}.annotations`);
   yield* validateLabels(labels, `${field}.labels`);
   for (const [key, value] of Object.entries(rest)) {

@@ -8,7 +8,7 @@ import { ordering, readers } from "./parsed.ts";
 /** Kubernetes judges `isInteger` by how an amount was written: `1000m` and `1.5Gi` are not, but `1.5k` is. */
 type Amount = { readonly nanos: bigint; readonly looksWhole: boolean };
 
-const QUANTITY = defineKind<Amount>("kubernetes.Quantity", ({ nanos }) => nanos);
+export const QUANTITY = defineKind<Amount>("kubernetes.Quantity", ({ nanos }) => nanos);
 
 function looksWhole(text: string): boolean {
   const [, units = "", fraction = "", suffix = ""] = /^[-+]?0*(\d*)\.?(\d*)(.*)$/.exec(text) ?? [];

@@ -23,6 +23,10 @@ function parseVersion(text: string): Version | undefined {
   return { numbers: numbers.map(BigInt), prerelease: prerelease.map((part) => (isNumber(part) ? BigInt(part) : part)) };
 }
 
+export function isVersion(text: string): boolean {
+  return parseVersion(text) !== undefined;
+}
+
 /** Drops a leading `v` and leading zeros, and fills in a missing minor or patch. */
 function normalized(text: string): string {
   const [, core = "", rest = ""] = /^v?(\d+(?:\.\d+){0,2})(.*)$/s.exec(text) ?? [];

@@ -1,0 +1,121 @@
+import { disallowed, type FieldErrors, immutable, invalid } from "../../machinery/field-errors.ts";
+import { parseLegacyCidr, printCidr } from "../../machinery/ip.ts";
+import { nodeSelector } from "../core/pod/affinity.ts";
+import type {
+  AllocatedDeviceStatus,
+  AllocationResult,
+  DeviceClaim,
+  ResourceClaim,
+  ResourceClaimConsumerReference,
+  ResourceClaimStatus,
+} from "../generated/resource.v1.ts";
+import { all, among, atMost, distinct, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
+import { conditions } from "../shared/conditions.ts";
+import { requestReference, requestReferences } from "./claim-spec.ts";
+import { configuration, driverName, label, listOf, MOST_ENTRIES, noLonger, poolName, validateData } from "./rules.ts";
+
+const MOST_CONSUMERS = 256;
+const MOST_CONDITIONS = 8;
+const MOST_ADDRESSES = 16;
+
+function idOf({ driver, pool, device }: { driver: string; pool: string; device: string }): string {
+  return `${driver}/${pool}/${device}`;
+}
+
+function allocatedIds({ allocation }: ResourceClaimStatus): Set<string> {
+  return new Set(allocation?.devices.results?.map(idOf));
+}
+
+/** Drops what is behind gates that are off, and what drivers said of devices that are now given back. */
+export function prepareStatus({ metadata, status }: ResourceClaim, previous: ResourceClaim): ResourceClaim {
+  const { allocation } = status;
+  const [before, now] = [allocatedIds(previous.status), allocatedIds(status)];
+  const results = allocation?.devices.results?.map(({ request, driver, pool, device, adminAccess, tolerations }) => ({
+    request,
+    driver,
+    pool,
+    device,
+    adminAccess,
+    tolerations,
+  }));
+  return {
+    ...previous,
+    metadata: { ...previous.metadata, managedFields: metadata.managedFields },
+    status: {
+      ...status,
+      allocation: allocation && { nodeSelector: allocation.nodeSelector, devices: { ...allocation.devices, results } },
+      devices: status.devices
+        ?.filter((device) => now.has(idOf(device)) || !before.has(idOf(device)))
+        .map((device) => ({ ...device, shareID: undefined })),
+    },
+  };
+}
+
+const consumers = listOf<ResourceClaimConsumerReference>(
+  MOST_CONSUMERS,
+  needs("resource", "name", "uid"),
+  distinct(({ uid }) => uid, ".uid"),
+);
+
+/** An address with its prefix length, whose host bits may be set. */
+const interfaceAddress = text((address) => {
+  const cidr = parseLegacyCidr(address);
+  if (!cidr) return ["must be a valid address in CIDR form, (e.g. 10.9.8.7/24 or 2001:db8::1/64)"];
+  return printCidr(cidr) === address ? [] : [`must be in canonical form ("${printCidr(cidr)}")`];
+});
+
+const deviceStatus = shape<AllocatedDeviceStatus>({
+  driver: driverName,
+  pool: poolName,
+  device: label,
+  conditions: all(atMost(MOST_CONDITIONS), conditions),
+  data: validateData,
+  networkData: shape({
+    interfaceName: noLonger(256),
+    hardwareAddress: noLonger(128),
+    ips: listOf(
+      MOST_ADDRESSES,
+      interfaceAddress,
+      distinct((address) => address),
+    ),
+  }),
+});
+
+function allocationOf(claim: DeviceClaim): Rule<AllocationResult> {
+  return shape({
+    devices: shape({
+      results: listOf(
+        MOST_ENTRIES,
+        shape({ request: requestReference(claim), driver: driverName, pool: poolName, device: label }),
+      ),
+      config: listOf(
+        2 * MOST_ENTRIES,
+        shape({ source: filled(among("FromClaim", "FromClass")), requests: requestReferences(claim) }, configuration),
+      ),
+    }),
+    nodeSelector,
+  });
+}
+
+function* validateReservations({ metadata, status }: ResourceClaim, previous: ResourceClaim): FieldErrors {
+  const { reservedFor = [], allocation } = status;
+  const at = "status.reservedFor";
+  yield* consumers(reservedFor, at);
+  const known = new Set(previous.status.reservedFor?.map(({ uid }) => uid));
+  if (reservedFor.length && !allocation) yield disallowed(at, "may not be specified when `allocated` is not set");
+  else if (metadata.deletionTimestamp && reservedFor.some(({ uid }) => !known.has(uid)))
+    yield disallowed(at, "new entries may not be added while `deallocationRequested` or `deletionTimestamp` are set");
+}
+
+export function* validateStatus(next: ResourceClaim, previous: ResourceClaim): FieldErrors {
+  const { allocation, devices = [] } = next.status;
+  yield* validateReservations(next, previous);
+  const allocated = allocatedIds(next.status);
+  const isAllocated: Rule<AllocatedDeviceStatus> = (device, field) =>
+    allocated.has(idOf(device)) ? [] : [invalid(field, idOf(device), "must be an allocated device in the claim")];
+  yield* listOf(Infinity, all(deviceStatus, isAllocated), distinct(idOf, ".deviceID"))(devices, "status.devices");
+  if (!allocation) return;
+  yield* previous.status.allocation
+    ? immutable(allocation, previous.status.allocation, "status.allocation")
+    : allocationOf(next.spec.devices)(allocation, "status.allocation");
+}

@@ -1,0 +1,65 @@
+import { type FieldErrors, invalid, required, tooLong } from "../../machinery/field-errors.ts";
+import { isObject, type Json, printJson } from "../../machinery/json.ts";
+import { byteLength } from "../../machinery/metadata.ts";
+import { dnsLabel, dnsSubdomain, patternRule } from "../../machinery/names.ts";
+import { csiDriverName } from "../core/pod/disk-volumes.ts";
+import type { DeviceConfiguration } from "../generated/resource.v1.ts";
+import { all, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
+
+const LONGEST_DATA = 10 * 1024;
+const LONGEST_POOL_NAME = 253;
+const LONGEST_IDENTIFIER = 32;
+/** Of requests, selectors, constraints, configurations and results alike. */
+export const MOST_ENTRIES = 32;
+
+export const label: Rule<string> = text(dnsLabel);
+export const driverName: Rule<string> = csiDriverName;
+
+export function noLonger(most: number): Rule<string> {
+  return (value, field) => (byteLength(value) > most ? [tooLong(field, most)] : []);
+}
+
+/** This group calls a list with too many items too long. */
+export function listOf<T>(most: number, item: Rule<T>, ...whole: Rule<readonly T[]>[]): Rule<readonly T[]> {
+  return all((items, field) => (items.length > most ? [tooLong(field, most)] : []), each(item), ...whole);
+}
+
+export const poolName: Rule<string> = filled(
+  all(
+    noLonger(LONGEST_POOL_NAME),
+    text((name) => name.split("/").flatMap(dnsSubdomain)),
+  ),
+);
+
+const cIdentifier = patternRule(
+  "[A-Za-z_][A-Za-z0-9_]*",
+  Infinity,
+  "a valid C identifier must start with alphabetic character or '_', followed by a string of alphanumeric characters or '_'",
+  ["my_name", "MY_NAME", "MyName"],
+);
+
+const identifier = filled(all(noLonger(LONGEST_IDENTIFIER), text(cIdentifier)));
+
+/** The name of an attribute or a capacity: an identifier, perhaps after a driver's domain. */
+export function* validateAttributeName(name: string, field: string): FieldErrors {
+  if (!name) return yield required(field, "name required");
+  const [first = "", second, extra] = name.split("/", 3);
+  if (extra !== undefined) return;
+  if (second !== undefined) yield* driverName(first, field);
+  yield* identifier(second ?? first, field);
+}
+
+/** What a driver keeps for itself. */
+export function* validateData(data: Json, field: string): FieldErrors {
+  if (byteLength(printJson(data)) > LONGEST_DATA) yield tooLong(field, LONGEST_DATA);
+  else if (!isObject(data)) yield invalid(field, "<value omitted>", "parameters must be a valid JSON object");
+}
+
+export const configuration: Rule<DeviceConfiguration> = shape(
+  {
+    opaque: shape({ driver: driverName, parameters: validateData }, ({ parameters }, field) =>
+      parameters == null ? [required(`${field}.parameters`)] : [],
+    ),
+  },
+  needs("opaque"),
+);

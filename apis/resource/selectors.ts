@@ -1,0 +1,51 @@
+import {
+  BOOL,
+  CompileError,
+  compile,
+  DYN,
+  describeType,
+  mapOf,
+  objectType,
+  STRING,
+  type Type,
+} from "../../machinery/cel/index.ts";
+import { QUANTITY } from "../../machinery/cel/library/quantities.ts";
+import { disallowed, type FieldErrors, invalid, required, tooLong } from "../../machinery/field-errors.ts";
+import { byteLength } from "../../machinery/metadata.ts";
+import type { DeviceSelector } from "../generated/resource.v1.ts";
+import { needs, type Rule, shape } from "../shared/combinators.ts";
+import { listOf, MOST_ENTRIES } from "./rules.ts";
+
+const LONGEST_EXPRESSION = 10 * 1024;
+const MOST_COST = 1_000_000;
+
+const DEVICE: Type = objectType("kubernetes.DRADevice", {
+  driver: STRING,
+  attributes: mapOf(STRING, mapOf(STRING, DYN)),
+  capacity: mapOf(STRING, mapOf(STRING, QUANTITY)),
+});
+
+/** The most that a ResourceSlice allows: in a driver's name, in each level of the two maps, and in a value. */
+function sizeAt([, field, ...steps]: readonly string[]): number | undefined {
+  if (field === "driver") return 63;
+  if (steps.at(-1) === "@keys") return steps.length === 1 ? 63 : 32;
+  return steps.length < 2 ? MOST_ENTRIES : 64;
+}
+
+function* validateExpression(expression: string, field: string): FieldErrors {
+  if (!expression) return yield required(field);
+  if (byteLength(expression) > LONGEST_EXPRESSION) return yield tooLong(field, LONGEST_EXPRESSION);
+  try {
+    const { type, cost = 0 } = compile(expression, { variables: { device: DEVICE }, hasBind: true }, { sizeAt });
+    if (type !== BOOL && type !== DYN)
+      yield invalid(field, expression, `must evaluate to bool or the unknown type, not ${describeType(type)}`);
+    else if (cost > MOST_COST) yield disallowed(field, "too complex, exceeds cost limit");
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    yield invalid(field, expression, error.message);
+  }
+}
+
+const selector = shape<DeviceSelector>({ cel: shape({ expression: validateExpression }) }, needs("cel"));
+
+export const selectors: Rule<readonly DeviceSelector[]> = listOf(MOST_ENTRIES, selector);

@@ -1,0 +1,111 @@
+import { isVersion } from "../../machinery/cel/library/semver.ts";
+import { age, column } from "../../machinery/columns.ts";
+import { type FieldErrors, immutable, invalid, nonNegative, required } from "../../machinery/field-errors.ts";
+import { dnsSubdomain } from "../../machinery/names.ts";
+import { nodeSelector } from "../core/pod/affinity.ts";
+import { defineResource } from "../define.ts";
+import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from "../generated/resource.v1.ts";
+import { all, distinct, holds, type Rule, shape, text } from "../shared/combinators.ts";
+import { positive } from "../shared/rules.ts";
+import { driverName, label, listOf, MOST_ENTRIES, noLonger, poolName, validateAttributeName } from "./rules.ts";
+
+const MOST_DEVICES = 128;
+const LONGEST_VALUE = 64;
+
+function withoutGatedFields(slice: ResourceSlice): ResourceSlice {
+  const { perDeviceNodeSelection, sharedCounters, ...spec } = slice.spec;
+  const devices = spec.devices?.map(({ name, attributes, capacity }) => ({
+    name,
+    attributes,
+    capacity: capacity && Object.fromEntries(Object.entries(capacity).map(([key, { value }]) => [key, { value }])),
+  }));
+  return { ...slice, spec: { ...spec, devices: devices ?? null } };
+}
+
+function exactlyOne<T extends object>(...keys: NoInfer<keyof T & string>[]): Rule<T> {
+  return (object, field) => {
+    const present = keys.filter((key) => object[key] !== undefined);
+    const detail = `exactly one of ${keys.join(", ")} is required`;
+    if (present.length > 1) return [invalid(field, present, detail)];
+    return present.length ? [] : [required(field, detail)];
+  };
+}
+
+const attribute = shape<DeviceAttribute>(
+  {
+    string: noLonger(LONGEST_VALUE),
+    version: all(holds(isVersion, "must be a string compatible with semver.org spec 2.0.0"), noLonger(LONGEST_VALUE)),
+  },
+  exactlyOne("int", "bool", "string", "version"),
+);
+
+function* validateDevice({ name, attributes = {}, capacity = {} }: Device, field: string): FieldErrors {
+  yield* label(name, `${field}.name`);
+  for (const [key, value] of Object.entries(attributes))
+    yield* all<DeviceAttribute>((_, at) => validateAttributeName(key, at), attribute)(
+      value,
+      `${field}.attributes[${key}]`,
+    );
+  for (const key of Object.keys(capacity)) yield* validateAttributeName(key, `${field}.capacity[${key}]`);
+  const count = Object.keys(attributes).length + Object.keys(capacity).length;
+  if (count > MOST_ENTRIES)
+    yield invalid(field, count, `the total number of attributes and capacities must not exceed ${MOST_ENTRIES}`);
+}
+
+function* validateNodes({ nodeName, nodeSelector, allNodes }: ResourceSliceSpec, field: string): FieldErrors {
+  yield* exactlyOne<Partial<ResourceSliceSpec>>(
+    "nodeName",
+    "nodeSelector",
+    "allNodes",
+  )({ nodeName: nodeName || undefined, nodeSelector, allNodes: allNodes || undefined }, field);
+  if (nodeSelector && nodeSelector.nodeSelectorTerms?.length !== 1)
+    yield invalid(
+      `${field}.nodeSelector.nodeSelectorTerms`,
+      nodeSelector.nodeSelectorTerms,
+      "must have exactly one node selector term",
+    );
+}
+
+const sliceSpec = shape<ResourceSliceSpec>(
+  {
+    driver: driverName,
+    pool: shape({ name: poolName, resourceSliceCount: positive, generation: nonNegative }),
+    nodeName: text(dnsSubdomain),
+    nodeSelector,
+    allNodes: holds((isOn) => isOn, "must be either unset or set to true"),
+    devices: listOf(
+      MOST_DEVICES,
+      validateDevice,
+      distinct(({ name }) => name, ".name"),
+    ),
+  },
+  validateNodes,
+);
+
+function* validateUpdate({ spec }: ResourceSlice, { spec: old }: ResourceSlice): FieldErrors {
+  yield* immutable(spec.driver, old.driver, "spec.driver");
+  yield* immutable(spec.nodeName, old.nodeName, "spec.nodeName");
+  yield* immutable(spec.pool.name, old.pool.name, "spec.pool.name");
+}
+
+export const resourceSlices = defineResource<ResourceSlice>({
+  group: "resource.k8s.io",
+  kind: "ResourceSlice",
+  names: { plural: "resourceslices" },
+  scope: "Cluster",
+  returnsDeleted: true,
+
+  prepareCreate: withoutGatedFields,
+  prepareUpdate: withoutGatedFields,
+  validate: ({ spec }) => sliceSpec(spec, "spec"),
+  validateUpdate,
+  generationOf: ({ spec }) => spec,
+
+  fields: { "spec.nodeName": ({ spec }) => spec.nodeName ?? "", "spec.driver": ({ spec }) => spec.driver },
+  columns: [
+    column("Node", ({ spec }) => spec.nodeName ?? ""),
+    column("Driver", ({ spec }) => spec.driver),
+    column("Pool", ({ spec }) => spec.pool.name),
+    age,
+  ],
+});
