@@ -13,8 +13,12 @@ const DECISIONS = ["Approved", "Denied"];
 /** Once there, these stay, and are always true. */
 const FINAL = [...DECISIONS, "Failed"];
 
-export function hasCondition({ status }: Request, type: string): boolean {
-  return status.conditions?.some((condition) => condition.type === type) ?? false;
+function countOf({ status }: Request, type: string): number {
+  return status.conditions?.filter((condition) => condition.type === type).length ?? 0;
+}
+
+export function hasCondition(request: Request, type: string): boolean {
+  return countOf(request, type) > 0;
 }
 
 function timed(conditions: readonly Condition[], { status: old }: Request, now: number): Condition[] {
@@ -38,7 +42,7 @@ function* validateConditions(next: Request, previous: Request): FieldErrors {
     if (seen.has(type)) yield duplicate(`${at}.type`, type);
     seen.add(type);
     if (DECISIONS.includes(type) && DECISIONS.every((decision) => seen.has(decision)))
-      yield invalid(`${at}.type`, type, "Approved and Denied conditions are mutually exclusive");
+      yield invalid("status.conditions", type, "Approved and Denied conditions are mutually exclusive");
   }
   for (const type of FINAL.filter((type) => hasCondition(previous, type) && !seen.has(type)))
     yield disallowed("status.conditions", `updates may not remove a condition of type "${type}"`);
@@ -57,7 +61,7 @@ export const status: PartSubresource<Request> = {
 
   *validateUpdate(next, previous) {
     yield* validateConditions(next, previous);
-    for (const type of DECISIONS.filter((type) => hasCondition(next, type) && !hasCondition(previous, type)))
+    for (const type of DECISIONS.filter((type) => countOf(next, type) > countOf(previous, type)))
       yield disallowed("status.conditions", `updates may not add a condition of type "${type}"`);
     const { certificate } = next.status;
     if (certificate === previous.status.certificate) return;

@@ -14,13 +14,11 @@ import { all, distinct, each } from "../shared/combinators.ts";
 export type RuntimeClassDigest = Pick<RuntimeClass, "overhead" | "scheduling">;
 
 const tolerations = all<readonly Toleration[]>(
-  each(validateToleration),
+  (items, field) => each(validateToleration)(items, `${field}.tolerations`),
   distinct(({ key, operator, value, effect }) => JSON.stringify({ key, operator, value, effect })),
 );
 
-function* validate({ handler, overhead, scheduling }: RuntimeClass, previous: RuntimeClass | undefined): FieldErrors {
-  // Kubernetes judges a class only when it is created.
-  if (previous) return;
+function* validate({ handler, overhead, scheduling }: RuntimeClass): FieldErrors {
   yield* matches(handler, dnsLabel, "handler");
   if (overhead?.podFixed) yield* validateRequirements({ limits: overhead.podFixed }, "overhead");
   yield* validateLabels(scheduling?.nodeSelector, "scheduling.nodeSelector");

@@ -1,13 +1,15 @@
-import { type FieldErrors, invalid, notSupported, required } from "../../machinery/field-errors.ts";
-import { dnsSubdomain } from "../../machinery/names.ts";
+import { type FieldErrors, invalid, matches, notSupported, required } from "../../machinery/field-errors.ts";
+import { dnsSubdomain, labelValue, qualifiedName } from "../../machinery/names.ts";
 import type {
   DeviceClaim,
+  DeviceConstraint,
   DeviceRequest,
   DeviceSubRequest,
+  DeviceToleration,
   ExactDeviceRequest,
   ResourceClaimSpec,
 } from "../generated/resource.v1.ts";
-import { all, distinct, filled, holds, type Rule, shape, text } from "../shared/combinators.ts";
+import { all, among, distinct, each, filled, holds, type Rule, shape, text } from "../shared/combinators.ts";
 import { configuration, label, listOf, MOST_ENTRIES, validateAttributeName } from "./rules.ts";
 import { selectors } from "./selectors.ts";
 
@@ -28,15 +30,30 @@ function mapRequests(
 export function withClaimDefaults(spec: ResourceClaimSpec): ResourceClaimSpec {
   return mapRequests(spec, (request) => {
     const { allocationMode = "ExactCount", count } = request;
-    return { ...request, allocationMode, count: count ?? (allocationMode === "ExactCount" ? 1 : undefined) };
+    return {
+      ...request,
+      tolerations: withOperators(request.tolerations),
+      allocationMode,
+      count: count ?? (allocationMode === "ExactCount" ? 1 : undefined),
+    };
   });
 }
 
 export function withoutGatedFields(spec: ResourceClaimSpec): ResourceClaimSpec {
-  const { devices } = mapRequests(spec, (request) => ({ ...request, tolerations: undefined, capacity: undefined }));
-  const constraints = devices.constraints?.map((constraint) => ({ ...constraint, distinctAttribute: undefined }));
-  return { devices: { ...devices, constraints } };
+  return mapRequests(spec, (request) => ({ ...request, capacity: undefined }));
 }
+
+export function withOperators(tolerations: DeviceToleration[] | undefined): DeviceToleration[] | undefined {
+  return tolerations?.map((toleration) => ({ operator: "Equal", ...toleration }));
+}
+
+const toleration = shape<DeviceToleration>(
+  { key: text(qualifiedName), operator: among("Equal", "Exists"), effect: among("NoExecute", "NoSchedule") },
+  function* ({ operator, value }, field) {
+    if (operator === "Equal") yield* matches(value, labelValue, `${field}.value`);
+    if (operator === "Exists" && value) yield invalid(`${field}.value`, value, "must be empty for operator `Exists`");
+  },
+);
 
 function* validateCount({ allocationMode, count }: ExactDeviceRequest, field: string): FieldErrors {
   if (allocationMode === "All") {
@@ -47,7 +64,7 @@ function* validateCount({ allocationMode, count }: ExactDeviceRequest, field: st
 }
 
 const exactRequest = shape<ExactDeviceRequest>(
-  { deviceClassName: filled(text(dnsSubdomain)), selectors },
+  { deviceClassName: filled(text(dnsSubdomain)), selectors, tolerations: each(toleration) },
   validateCount,
 );
 const distinctNames = distinct<{ name: string }>(({ name }) => name, ".name");
@@ -95,16 +112,17 @@ const attributeWithDomain = all(
   holds((name) => !name || name.includes("/"), "must include a domain"),
 );
 
+function validateConstrained({ matchAttribute, distinctAttribute }: DeviceConstraint, field: string): FieldErrors {
+  if (matchAttribute !== undefined) return attributeWithDomain(matchAttribute, `${field}.matchAttribute`);
+  if (distinctAttribute !== undefined) return attributeWithDomain(distinctAttribute, `${field}.distinctAttribute`);
+  return [required(`${field}.matchAttribute`)];
+}
+
 export function validateClaimSpec({ devices }: ResourceClaimSpec, field: string): FieldErrors {
   const requests = requestReferences(devices);
   return shape<DeviceClaim>({
     requests: listOf(MOST_ENTRIES, request, distinctNames),
-    constraints: listOf(
-      MOST_ENTRIES,
-      shape({ requests, matchAttribute: attributeWithDomain }, ({ matchAttribute }, at) =>
-        matchAttribute === undefined ? [required(`${at}.matchAttribute`)] : [],
-      ),
-    ),
+    constraints: listOf(MOST_ENTRIES, shape({ requests }, validateConstrained)),
     config: listOf(MOST_ENTRIES, shape({ requests }, configuration)),
   })(devices, `${field}.devices`);
 }

@@ -11,7 +11,7 @@ import type {
 } from "../generated/resource.v1.ts";
 import { all, among, atMost, distinct, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
 import { conditions } from "../shared/conditions.ts";
-import { requestReference, requestReferences } from "./claim-spec.ts";
+import { requestReference, requestReferences, withOperators } from "./claim-spec.ts";
 import { configuration, driverName, label, listOf, MOST_ENTRIES, noLonger, poolName, validateData } from "./rules.ts";
 
 const MOST_CONSUMERS = 256;
@@ -36,7 +36,7 @@ export function prepareStatus({ metadata, status }: ResourceClaim, previous: Res
     pool,
     device,
     adminAccess,
-    tolerations,
+    tolerations: withOperators(tolerations),
   }));
   return {
     ...previous,

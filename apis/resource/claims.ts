@@ -32,7 +32,7 @@ export const resourceClaims = defineResource<ResourceClaim>({
   scope: "Namespaced",
   returnsDeleted: true,
   subresources: {
-    status: { prepareUpdate: prepareStatus, validateUpdate: validateStatus, resetFields: [["metadata"], ["spec"]] },
+    status: { prepareUpdate: prepareStatus, validateUpdate: validateStatus },
   },
 
   defaults: inClaim(withClaimDefaults),

@@ -4,7 +4,7 @@ import { byteLength } from "../../machinery/metadata.ts";
 import { dnsLabel, dnsSubdomain, patternRule } from "../../machinery/names.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import type { DeviceConfiguration } from "../generated/resource.v1.ts";
-import { all, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
+import { all, atMost, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
 
 const LONGEST_DATA = 10 * 1024;
 const LONGEST_POOL_NAME = 253;
@@ -19,9 +19,8 @@ export function noLonger(most: number): Rule<string> {
   return (value, field) => (byteLength(value) > most ? [tooLong(field, most)] : []);
 }
 
-/** This group calls a list with too many items too long. */
 export function listOf<T>(most: number, item: Rule<T>, ...whole: Rule<readonly T[]>[]): Rule<readonly T[]> {
-  return all((items, field) => (items.length > most ? [tooLong(field, most)] : []), each(item), ...whole);
+  return all(atMost(most), each(item), ...whole);
 }
 
 export const poolName: Rule<string> = filled(
@@ -45,7 +44,7 @@ export function* validateAttributeName(name: string, field: string): FieldErrors
   if (!name) return yield required(field, "name required");
   const [first = "", second, extra] = name.split("/", 3);
   if (extra !== undefined) return;
-  if (second !== undefined) yield* driverName(first, field);
+  if (second !== undefined) yield* filled(driverName)(first, field);
   yield* identifier(second ?? first, field);
 }
 

@@ -10,7 +10,7 @@ import {
   type Type,
 } from "../../machinery/cel/index.ts";
 import { QUANTITY } from "../../machinery/cel/library/quantities.ts";
-import { disallowed, type FieldErrors, invalid, required, tooLong } from "../../machinery/field-errors.ts";
+import { disallowed, type FieldErrors, invalid, tooLong } from "../../machinery/field-errors.ts";
 import { byteLength } from "../../machinery/metadata.ts";
 import type { DeviceSelector } from "../generated/resource.v1.ts";
 import { needs, type Rule, shape } from "../shared/combinators.ts";
@@ -33,10 +33,9 @@ function sizeAt([, field, ...steps]: readonly string[]): number | undefined {
 }
 
 function* validateExpression(expression: string, field: string): FieldErrors {
-  if (!expression) return yield required(field);
   if (byteLength(expression) > LONGEST_EXPRESSION) return yield tooLong(field, LONGEST_EXPRESSION);
   try {
-    const { type, cost = 0 } = compile(expression, { variables: { device: DEVICE }, hasBind: true }, { sizeAt });
+    const { type, cost = 0 } = compile(expression, { variables: { device: DEVICE } }, { sizeAt, hasBind: true });
     if (type !== BOOL && type !== DYN)
       yield invalid(field, expression, `must evaluate to bool or the unknown type, not ${describeType(type)}`);
     else if (cost > MOST_COST) yield disallowed(field, "too complex, exceeds cost limit");

@@ -39,14 +39,19 @@ const attribute = shape<DeviceAttribute>(
   exactlyOne("int", "bool", "string", "version"),
 );
 
+/** A key longer than any valid one loses its middle in a field's path. */
+function abridged(key: string): string {
+  return key.length > 96 ? `${key.slice(0, 47)}...${key.slice(-46)}` : key;
+}
+
 function* validateDevice({ name, attributes = {}, capacity = {} }: Device, field: string): FieldErrors {
   yield* label(name, `${field}.name`);
-  for (const [key, value] of Object.entries(attributes))
-    yield* all<DeviceAttribute>((_, at) => validateAttributeName(key, at), attribute)(
-      value,
-      `${field}.attributes[${key}]`,
-    );
-  for (const key of Object.keys(capacity)) yield* validateAttributeName(key, `${field}.capacity[${key}]`);
+  for (const [key, value] of Object.entries(attributes)) {
+    const at = `${field}.attributes[${abridged(key)}]`;
+    yield* validateAttributeName(key, at);
+    yield* attribute(value, at);
+  }
+  for (const key of Object.keys(capacity)) yield* validateAttributeName(key, `${field}.capacity[${abridged(key)}]`);
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   if (count > MOST_ENTRIES)
     yield invalid(field, count, `the total number of attributes and capacities must not exceed ${MOST_ENTRIES}`);

@@ -1,4 +1,3 @@
-import { column } from "../../machinery/columns.ts";
 import { type FieldErrors, immutable, invalid, matches } from "../../machinery/field-errors.ts";
 import { dnsSubdomain } from "../../machinery/names.ts";
 import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
@@ -32,9 +31,4 @@ export const csiStorageCapacities = defineResource<CSIStorageCapacity>({
   validateUpdate: (next, previous) =>
     (["nodeTopology", "storageClassName"] as const).flatMap((key) => immutable(next[key], previous[key], key)),
   warnings,
-
-  columns: [
-    column("StorageClassName", ({ storageClassName }) => storageClassName),
-    column("Capacity", ({ capacity }) => capacity ?? "<unset>"),
-  ],
 });

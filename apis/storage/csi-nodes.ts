@@ -41,7 +41,7 @@ function* validateUpdate({ spec }: CSINode, previous: CSINode): FieldErrors {
   const known = new Map(previous.spec.drivers?.map((driver) => [driver.name, driver]));
   for (const driver of spec.drivers ?? []) {
     if (!deepEqual(driver, known.get(driver.name) ?? driver))
-      yield invalid("CSINodeDriver", driver, "field is immutable");
+      yield invalid("spec.drivers", driver, "field is immutable");
   }
 }
 

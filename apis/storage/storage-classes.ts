@@ -1,5 +1,5 @@
 import { age, column } from "../../machinery/columns.ts";
-import { disallowed, type FieldErrors, immutable, oneOf } from "../../machinery/field-errors.ts";
+import { disallowed, duplicate, type FieldErrors, immutable, oneOf } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { qualifiedName } from "../../machinery/names.ts";
 import { adviceOnLabel } from "../core/node-labels.ts";
@@ -36,7 +36,12 @@ function* validate(storageClass: StorageClass): FieldErrors {
   yield* oneOf(reclaimPolicy || undefined, ["Delete", "Retain"], "reclaimPolicy");
   yield* oneOf(volumeBindingMode, ["Immediate", "WaitForFirstConsumer"], "volumeBindingMode");
   yield* each(topologyTerm)(allowedTopologies, "allowedTopologies");
-  yield* distinct(identityOf, ".matchLabelExpressions")(allowedTopologies, "allowedTopologies");
+  // Kubernetes reports an empty term as a duplicate too.
+  const seen = new Set([identityOf({})]);
+  for (const [i, identity] of allowedTopologies.map(identityOf).entries()) {
+    if (seen.has(identity)) yield duplicate(`allowedTopologies[${i}].matchLabelExpressions`, "");
+    seen.add(identity);
+  }
 }
 
 function* validateUpdate(next: StorageClass, previous: StorageClass): FieldErrors {

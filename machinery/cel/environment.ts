@@ -33,8 +33,6 @@ export interface Declarations {
   /** A name may hold dots, as `authorizer.requestResource` does. */
   readonly variables: Readonly<Record<string, Type>>;
   readonly functions?: readonly Overload[];
-  /** Offers `cel.bind`, which Kubernetes has only in device selectors. */
-  readonly hasBind?: boolean;
 }
 
 export interface Environment {

@@ -30,6 +30,8 @@ export interface CompileOptions {
   /** Bounds the work of compiling many expressions. Running out of it throws a `CostError`. */
   readonly budget?: Budget;
   readonly sizeAt?: SizeAt;
+  /** Offers `cel.bind`, which Kubernetes has only in device selectors. */
+  readonly hasBind?: boolean;
 }
 
 function instantiate(source: string, tree: Checked, budget: Budget): Step {
@@ -62,7 +64,7 @@ export function compile(source: string, declarations: Declarations, options: Com
   try {
     budget.step(STEPS_PER_CHARACTER * source.length);
     const { tree, issues, used } = check(
-      parse(source, declarations.hasBind),
+      parse(source, options.hasBind),
       environment(declarations),
       new Unifier(source.length, budget),
     );

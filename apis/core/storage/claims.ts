@@ -61,11 +61,13 @@ function* validateAmounts(list: ResourceList | undefined, field: string): FieldE
 function* validateStatus({ status }: PersistentVolumeClaim): FieldErrors {
   const { capacity, allocatedResources = {}, allocatedResourceStatuses = {} } = status;
   yield* validateAmounts(capacity, "status.capacity");
-  yield* validateAmounts(allocatedResources, "status.allocatedResources");
-  for (const name of Object.keys(allocatedResources)) yield* validateResourceKey(name, "status.allocatedResources");
+  for (const [name, amount] of Object.entries(allocatedResources)) {
+    const faults = [...validateResourceKey(name, "status.allocatedResources")];
+    yield* faults.length ? faults : validateAmounts({ [name]: amount }, "status.allocatedResources");
+  }
   for (const [name, state] of Object.entries(allocatedResourceStatuses)) {
-    yield* validateResourceKey(name, "status.allocatedResourceStatus");
-    yield* oneOf(state, RESIZE_STATES, "status.allocatedResourceStatus");
+    yield* validateResourceKey(name, "status.allocatedResourceStatuses");
+    yield* oneOf(state, RESIZE_STATES, "status.allocatedResourceStatuses");
   }
 }
 

@@ -1,5 +1,5 @@
 import { age, column } from "../../../machinery/columns.ts";
-import { disallowed, type FieldErrors } from "../../../machinery/field-errors.ts";
+import { disallowed, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
 import { timestamp } from "../../../machinery/object.ts";
 import type { WriteContext } from "../../../machinery/resource.ts";
 import { defineResource } from "../../define.ts";
@@ -13,6 +13,7 @@ import { validateVolumeSpec, withVolumeSpecDefaults } from "./volume-spec.ts";
 import { validateVolumeUpdate } from "./volume-update.ts";
 
 const MOUNT_OPTIONS = "volume.beta.kubernetes.io/mount-options";
+const LONGEST_ISCSI_INTERFACE = 64;
 
 function defaults(volume: PersistentVolume): PersistentVolume {
   return {
@@ -24,6 +25,13 @@ function defaults(volume: PersistentVolume): PersistentVolume {
 
 function* validate({ metadata, spec }: PersistentVolume): FieldErrors {
   yield* validateVolumeSpec(spec, "spec");
+  const { iscsi } = spec;
+  if (iscsi?.initiatorName !== undefined && `${metadata.name}:${iscsi.targetPortal}`.length > LONGEST_ISCSI_INTERFACE)
+    yield invalid(
+      "spec.iscsi.targetportal",
+      iscsi.targetPortal,
+      `<volume name>:<iscsi.targetPortal> must be at most ${LONGEST_ISCSI_INTERFACE} characters if iscsi.initiatorName is specified`,
+    );
   const takesNoOptions =
     spec.hostPath ??
     spec.fc ??
@@ -32,6 +40,7 @@ function* validate({ metadata, spec }: PersistentVolume): FieldErrors {
     spec.local ??
     spec.csi ??
     spec.scaleIO ??
+    spec.storageos ??
     spec.portworxVolume;
   if (takesNoOptions && metadata.annotations?.[MOUNT_OPTIONS] !== undefined)
     yield disallowed(`metadata.annotations.${MOUNT_OPTIONS}`, "may not specify mount options for this volume type");
