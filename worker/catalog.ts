@@ -1,4 +1,5 @@
 import { tenants } from "../apis/tenancy/index.ts";
+import { printJson } from "../machinery/json.ts";
 import type { ActionSubresource, Resource, Verb } from "../machinery/resource.ts";
 import { ROOT_TENANT } from "../machinery/root-token.ts";
 import type { Call } from "./call.ts";
@@ -54,11 +55,16 @@ export function summarizeResources(call: Call): readonly ResourceSummary[] {
   return [...call.runtime.resources.filter((resource) => isServed(resource, call)), ...summarizeCustom(call)];
 }
 
+/** The build's id vouches for Kubernetes' own kinds. A deployment may change one of its own while that stays the same. */
+function stampOf({ kind, type }: Resource): string {
+  return type.protobuf ? "" : `${kind} ${printJson(type.schema)}`;
+}
+
 /** Every resource of the tenant, for OpenAPI. */
 export function publishResources(call: Call): Published[] {
   const builtin = call.runtime.resources.filter((resource) => isServed(resource, call));
   return [
-    ...builtin.map((resource) => ({ apiVersion: resource.apiVersion, stamp: "", load: () => resource })),
+    ...builtin.map((resource) => ({ apiVersion: resource.apiVersion, stamp: stampOf(resource), load: () => resource })),
     ...publishCustom(call),
   ];
 }

@@ -9,11 +9,7 @@ const leaveMark: BootstrapHook["run"] = ({ client }) =>
 const server = createServer({
   bootstrap: [
     { name: "first", run: leaveMark },
-    {
-      name: "gated",
-      run: async ({ call, client }) =>
-        call.cluster.tenant.metadata.name === "default" || client.resource(core.configMaps, "default").get("gate"),
-    },
+    { name: "gated", run: ({ client }) => client.resource(core.configMaps, "default").get("gate") },
     { name: "last", run: leaveMark },
   ],
 });

@@ -4,7 +4,7 @@ import { assertValid } from "../../machinery/status.ts";
 import { respond } from "../endpoints/respond.ts";
 import type { Handler } from "../endpoints/verbs.ts";
 import type { Exchange } from "../exchange.ts";
-import { admitRequest } from "./pods/request.ts";
+import { admitRequest } from "./admit.ts";
 
 /** The handler of a kind that is a question: it is answered with its `status` filled in, and never stored. */
 export function review<T extends KubeObject>(

@@ -3,10 +3,9 @@ import { timestamp } from "../../machinery/object.ts";
 import { badRequest } from "../../machinery/status.ts";
 import { API_AUDIENCE, TokenRefused } from "../auth/credential.ts";
 import { verifyToken } from "../auth/tokens.ts";
-import { readObject } from "../endpoints/decode.ts";
-import { writeOptions } from "../endpoints/options.ts";
 import { respond } from "../endpoints/respond.ts";
 import type { Handler } from "../endpoints/verbs.ts";
+import { admitRequest } from "./admit.ts";
 import { review } from "./review.ts";
 
 export const tokenReview = review<TokenReview>(async ({ spec: { token, audiences = [API_AUDIENCE] } }, call) => {
@@ -22,8 +21,9 @@ export const tokenReview = review<TokenReview>(async ({ spec: { token, audiences
 });
 
 /** Unlike the other reviews, its answer keeps nothing of the question. */
-export const selfSubjectReview: Handler = async (exchange, { resource }) => {
-  await readObject(exchange, resource, writeOptions(exchange, "CreateOptions").fieldValidation);
+export const selfSubjectReview: Handler = async (exchange, target) => {
+  const { resource } = target;
+  await admitRequest(exchange, target, resource);
   const answer: SelfSubjectReview = {
     apiVersion: resource.apiVersion,
     kind: resource.kind,

@@ -5,7 +5,8 @@ import { type FieldErrors, oneOf, required } from "../../../machinery/field-erro
 import { validateAnnotations } from "../../../machinery/metadata.ts";
 import { assertValid, badRequest, conflict } from "../../../machinery/status.ts";
 import type { Handler } from "../../endpoints/verbs.ts";
-import { admitRequest, respondDone } from "./request.ts";
+import { admitRequest } from "../admit.ts";
+import { respondDone } from "./done.ts";
 import { rewritePod } from "./rewrite.ts";
 
 function* validateBinding({ metadata, target }: Binding): FieldErrors {

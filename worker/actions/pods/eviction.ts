@@ -10,8 +10,9 @@ import { assertValidOptions, validateDeleteOptions } from "../../endpoints/optio
 import type { Handler } from "../../endpoints/verbs.ts";
 import { planDeletion } from "../../registry/deletion.ts";
 import type { Shape } from "../../registry/shape.ts";
+import { admitRequest } from "../admit.ts";
 import { chargeBudget } from "./budgets.ts";
-import { admitRequest, respondDone } from "./request.ts";
+import { respondDone } from "./done.ts";
 import { rewritePod } from "./rewrite.ts";
 
 const shape: Shape<Eviction> = {
