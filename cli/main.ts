@@ -6,6 +6,7 @@ type Entry = { readonly name: string; readonly summary: string; load(): Promise<
 /** Each is loaded only to be run: `serve` stays in memory, and should hold nothing of the others. */
 const COMMANDS: readonly Entry[] = [
   { name: "serve", summary: "Run the API server on this machine", load: () => import("./commands/serve.ts") },
+  { name: "history", summary: "Show an object's recent revisions", load: () => import("./commands/history.ts") },
   { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },
 ];
 

@@ -1,4 +1,5 @@
 export type { ObjectMeta } from "../machinery/generated/meta.v1.ts";
+export type { ObjectRevision } from "../machinery/history.ts";
 export type { Int64, Json } from "../machinery/json.ts";
 export type { KubeObject } from "../machinery/object.ts";
 export { hasReason, StatusError } from "../machinery/status.ts";

@@ -1,5 +1,7 @@
 import type { PartialObjectMetadata, Status, Table } from "../machinery/generated/meta.v1.ts";
+import type { ObjectHistory, ObjectRevision } from "../machinery/history.ts";
 import type { JsonObject } from "../machinery/json.ts";
+import { StatusError } from "../machinery/status.ts";
 import {
   acceptAs,
   type List,
@@ -88,6 +90,17 @@ export class ResourceClient<T extends ApiObject> {
   /** Object after object, fetched a page at a time. */
   async *all(options: ListOptions = {}): AsyncGenerator<T> {
     for await (const { items } of this.pages(options)) yield* items;
+  }
+
+  /** An object's recent revisions, newest first, fetched a page at a time. Only edgeplane serves them. */
+  async *history(target: Target, { signal }: Pick<GetOptions, "signal"> = {}): AsyncGenerator<ObjectRevision<T>> {
+    const read = ({ continue: token }: ListOptions): Promise<ObjectHistory<T>> =>
+      this.#transport.request(this.#path(target), { query: { history: true, continue: token }, signal });
+    for await (const { kind, revisions } of paged(read, {})) {
+      if (kind !== "History")
+        throw new StatusError(406, "NotAcceptable", `the server keeps no history of ${this.ref.plural}`);
+      yield* revisions;
+    }
   }
 
   /** What exists, then every change. It resumes after a lost connection, and lists again after lost history. */

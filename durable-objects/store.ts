@@ -6,6 +6,7 @@ import type * as contract from "../machinery/store/store.ts";
 import { Database } from "./database.ts";
 import { type Announcement, Epochs } from "./epochs.ts";
 import { Followers } from "./followers.ts";
+import { readHistory } from "./history.ts";
 import type { Retention } from "./log.ts";
 import { schemaVersion } from "./migrations.ts";
 import { Turns } from "./turns.ts";
@@ -92,6 +93,10 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
       outcome: "occupied",
       occupied: prefixes.map((prefix) => database.objects.hasAny(prefix)),
     }));
+  }
+
+  history(key: Key, request: contract.HistoryRequest, fence: contract.Fence): ReturnType<contract.Store["history"]> {
+    return this.#behind(fence, ({ database }) => readHistory(this.ctx.storage.sql, database, key, request));
   }
 
   async commit(transaction: contract.Transaction, fence: contract.Fence): ReturnType<contract.Store["commit"]> {

@@ -116,6 +116,27 @@ export type Holders = { readonly outcome: "holders"; readonly holders: readonly 
 
 export type Occupied = { readonly outcome: "occupied"; readonly occupied: readonly boolean[] };
 
+export type HistoryRequest = {
+  /** The revision to start at. Default: the key's last. */
+  readonly from?: Revision;
+  /** A page may hold fewer, since it is bounded in bytes too. */
+  readonly limit: number;
+};
+
+/** `time` is in milliseconds since 1970. A deletion has nothing stored. */
+export type PastChange = {
+  readonly revision: Revision;
+  readonly time: number;
+  readonly isCreation: boolean;
+  readonly stored?: Stored;
+};
+
+export type History = {
+  readonly outcome: "history";
+  readonly changes: readonly PastChange[];
+  readonly next?: Revision;
+};
+
 export type CommitResult =
   /** The writes took the revisions up to and including this one, in order. */
   | { readonly outcome: "committed"; readonly revision: Revision; readonly changes?: ConfigurationChanges }
@@ -137,6 +158,9 @@ export interface Store {
 
   /** For each prefix, whether any key has it. */
   occupied(prefixes: readonly string[], fence: Fence): Promise<Fenced<Occupied>>;
+
+  /** What the log still holds of a key, newest first. */
+  history(key: Key, request: HistoryRequest, fence: Fence): Promise<Fenced<History>>;
 
   /** All writes or none. Repeating a transaction's id repeats its answer. A broken guard is `Stale`. */
   commit(transaction: Transaction, fence: Fence): Promise<Fenced<CommitResult>>;

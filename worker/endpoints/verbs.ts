@@ -13,8 +13,10 @@ import { Storage } from "../registry/storage.ts";
 import { placed, type Target } from "../registry/target.ts";
 import { type Proposal, updateObject } from "../registry/update.ts";
 import { viewOf } from "../registry/view.ts";
+import { isSet } from "../request-info.ts";
 import { watch } from "../watch/endpoint.ts";
 import { readObject } from "./decode.ts";
+import { history } from "./history.ts";
 import { listOptions, revisionParameter, selectedRange } from "./list-options.ts";
 import { JSON_TYPE } from "./media.ts";
 import { deleteOptions, writeOptions } from "./options.ts";
@@ -27,6 +29,7 @@ export type Handler = (exchange: Exchange, target: Target) => Promise<Response>;
 const get: Handler = async (exchange, target) => {
   const { resource, namespace, name } = target;
   const query = exchange.info.url.searchParams;
+  if (isSet(query.get("history"))) return history(exchange, target);
   const view = viewOf(target);
   const format = formatFor(exchange, view.shape);
   const notOlderThan = revisionParameter(query) ?? 0;
