@@ -1,6 +1,6 @@
 // The admissionregistration kinds in detail, and the corners of policy evaluation.
 import {
-  ADMISSION, amend, CODE, configMap, core, DRY, enforce, grant, is, merged, named, outcome, pod, policy, policyBinding, QUIET, quotes, refused,
+  ADMISSION, amend, CODE, configMap, core, DRY, enforce, eventually, grant, is, merged, named, outcome, pod, policy, policyBinding, QUIET, quotes, refused,
   resourceRule, rule, settle, table, updates, variants, warned, webhook, within,
 } from './_ext.mjs'
 
@@ -220,6 +220,15 @@ export default {
     await settle(t, path, holding(100), refused)
     await t.post(path + DRY, holding(100), PROSE)
     await t.post(path + DRY, holding(10), CODE)
+  },
+
+  async 'a namespace has no namespaceObject, is selected by its own labels, and holds its own parameters'(t) {
+    await t.given(core(t, 'serviceaccounts'), named('p'))
+    const facts = "string(namespaceObject == null) + ' ' + request.namespace + ' ' + params.metadata.name"
+    const matchConstraints = { resourceRules: [resourceRule('namespaces', { operations: ['UPDATE'] })], objectSelector: { matchLabels: { a: 'b' } } }
+    await enforce(t, saying(facts, { matchConstraints, paramKind: ACCOUNTS }), { paramRef: { name: 'p', parameterNotFoundAction: 'Allow' } })
+    const label = () => t.patch(`/api/v1/namespaces/${t.ns}${DRY}`, 'merge', { metadata: { labels: { a: 'b' } } }, QUIET)
+    quotes(t, await eventually(label, ({ body }) => body.message?.includes('[[')))
   },
 
   async 'a policy sees an equivalent version'(t) {

@@ -49,16 +49,15 @@ function versionWanted(
   return firstOf([request.resource]) ?? (matchPolicy === "Equivalent" ? firstOf(equivalents(request)) : undefined);
 }
 
-function namespaceLabels({
-  call,
-  resource,
-  subresource,
-  namespace,
-  name,
-  object,
-}: AdmissionRequest): Labels | undefined {
+/** To webhooks and policies, a namespace is in itself. */
+export function namespaceOf({ resource, namespace, name }: AdmissionRequest): string {
+  return resource === namespaces ? name : namespace;
+}
+
+function namespaceLabels(request: AdmissionRequest): Labels | undefined {
+  const { call, resource, subresource, object } = request;
   if (resource === namespaces && object && !subresource) return object.metadata.labels;
-  return call.cluster.configuration.get<KubeObject>(namespaces, "", namespace || name)?.metadata.labels;
+  return call.cluster.configuration.get<KubeObject>(namespaces, "", namespaceOf(request))?.metadata.labels;
 }
 
 function isSelected(

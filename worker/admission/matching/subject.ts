@@ -1,4 +1,3 @@
-import { namespaces } from "../../../apis/core/namespaces.ts";
 import type { AdmissionRequest as ReviewRequest } from "../../../apis/generated/admission.v1.ts";
 import type { GroupVersionKind } from "../../../machinery/generated/meta.v1.ts";
 import type { JsonObject } from "../../../machinery/json.ts";
@@ -7,7 +6,7 @@ import { internalError } from "../../../machinery/status.ts";
 import { findResource } from "../../catalog.ts";
 import { canonical, type Shape } from "../../registry/shape.ts";
 import type { AdmissionRequest } from "../plugin.ts";
-import type { Version } from "./rules.ts";
+import { namespaceOf, type Version } from "./rules.ts";
 
 /** A request as a webhook or a policy sees it, in the version that it asked for. */
 export interface Subject {
@@ -61,8 +60,7 @@ export async function subjectOf(request: AdmissionRequest, version: Version): Pr
       requestResource: { group: resource.group, version: resource.version, resource: resource.plural },
       requestSubResource: subResource,
       name: name || undefined,
-      // In Kubernetes, a namespace is its own namespace.
-      namespace: (resource === namespaces ? name : request.namespace) || undefined,
+      namespace: namespaceOf(request) || undefined,
       operation,
       userInfo: call.user,
       dryRun: request.isDryRun,

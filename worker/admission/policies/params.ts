@@ -1,11 +1,11 @@
 import type { ParamKind, ParamRef } from "../../../apis/generated/admissionregistration.v1.ts";
-import type { KubeObject } from "../../../machinery/object.ts";
-import { splitApiVersion } from "../../../machinery/object.ts";
+import { type KubeObject, splitApiVersion } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { toSelector } from "../../../machinery/selectors/selector.ts";
 import type { Call } from "../../call.ts";
 import { findResource, type ResourceSummary, summarizeResources } from "../../catalog.ts";
 import { getObject, listObjects } from "../../registry/list.ts";
+import { namespaceOf } from "../matching/rules.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 
 /** The stored resource that a policy takes its parameters from, if the tenant has it. */
@@ -23,11 +23,12 @@ export async function findParamResource(call: Call, paramKind: ParamKind): Promi
 
 /** The parameters that a binding selects for a request, read afresh, or why the binding cannot be used. */
 export async function collectParams(
-  { call, namespace: ofRequest }: AdmissionRequest,
+  request: AdmissionRequest,
   resource: Resource,
   ref: ParamRef,
 ): Promise<KubeObject[] | { fault: string }> {
-  const namespace = resource.isNamespaced ? (ref.namespace ?? ofRequest) : "";
+  const { call } = request;
+  const namespace = resource.isNamespaced ? (ref.namespace ?? namespaceOf(request)) : "";
   if (resource.isNamespaced && !namespace)
     return { fault: "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources" };
   if (!resource.isNamespaced && ref.namespace)
