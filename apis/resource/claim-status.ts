@@ -9,7 +9,7 @@ import type {
   ResourceClaimConsumerReference,
   ResourceClaimStatus,
 } from "../generated/resource.v1.ts";
-import { all, among, atMost, distinct, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
+import { all, among, atMost, distinct, filled, holds, needs, type Rule, shape, text } from "../shared/combinators.ts";
 import { conditions } from "../shared/conditions.ts";
 import { requestReference, requestReferences, withOperators } from "./claim-spec.ts";
 import { configuration, driverName, label, listOf, MOST_ENTRIES, noLonger, poolName, validateData } from "./rules.ts";
@@ -18,8 +18,13 @@ const MOST_CONSUMERS = 256;
 const MOST_CONDITIONS = 8;
 const MOST_ADDRESSES = 16;
 
-function idOf({ driver, pool, device }: { driver: string; pool: string; device: string }): string {
-  return `${driver}/${pool}/${device}`;
+function idOf({
+  driver,
+  pool,
+  device,
+  shareID,
+}: Pick<AllocatedDeviceStatus, "driver" | "pool" | "device" | "shareID">): string {
+  return `${driver}/${pool}/${device}${shareID === undefined ? "" : `/${shareID}`}`;
 }
 
 function allocatedIds({ allocation }: ResourceClaimStatus): Set<string> {
@@ -30,13 +35,9 @@ function allocatedIds({ allocation }: ResourceClaimStatus): Set<string> {
 export function prepareStatus({ metadata, status }: ResourceClaim, previous: ResourceClaim): ResourceClaim {
   const { allocation } = status;
   const [before, now] = [allocatedIds(previous.status), allocatedIds(status)];
-  const results = allocation?.devices.results?.map(({ request, driver, pool, device, adminAccess, tolerations }) => ({
-    request,
-    driver,
-    pool,
-    device,
-    adminAccess,
-    tolerations: withOperators(tolerations),
+  const results = allocation?.devices.results?.map(({ bindingConditions, bindingFailureConditions, ...result }) => ({
+    ...result,
+    tolerations: withOperators(result.tolerations),
   }));
   return {
     ...previous,
@@ -44,9 +45,7 @@ export function prepareStatus({ metadata, status }: ResourceClaim, previous: Res
     status: {
       ...status,
       allocation: allocation && { nodeSelector: allocation.nodeSelector, devices: { ...allocation.devices, results } },
-      devices: status.devices
-        ?.filter((device) => now.has(idOf(device)) || !before.has(idOf(device)))
-        .map((device) => ({ ...device, shareID: undefined })),
+      devices: status.devices?.filter((device) => now.has(idOf(device)) || !before.has(idOf(device))),
     },
   };
 }
@@ -64,10 +63,16 @@ const interfaceAddress = text((address) => {
   return printCidr(cidr) === address ? [] : [`must be in canonical form ("${printCidr(cidr)}")`];
 });
 
+const shareID = holds<string>(
+  (id) => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(id),
+  "must be a UUID in lower case",
+);
+
 const deviceStatus = shape<AllocatedDeviceStatus>({
   driver: driverName,
   pool: poolName,
   device: label,
+  shareID,
   conditions: all(atMost(MOST_CONDITIONS), conditions),
   data: validateData,
   networkData: shape({
@@ -86,7 +91,7 @@ function allocationOf(claim: DeviceClaim): Rule<AllocationResult> {
     devices: shape({
       results: listOf(
         MOST_ENTRIES,
-        shape({ request: requestReference(claim), driver: driverName, pool: poolName, device: label }),
+        shape({ request: requestReference(claim), driver: driverName, pool: poolName, device: label, shareID }),
       ),
       config: listOf(
         2 * MOST_ENTRIES,
