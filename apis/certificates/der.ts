@@ -4,7 +4,7 @@
 export class Malformed extends Error {}
 
 export type Element = { readonly tag: number; readonly content: Uint8Array; readonly whole: Uint8Array };
-export type PemBlock = { readonly label: string; readonly hasHeaders: boolean; readonly bytes: Uint8Array };
+type PemBlock = { readonly label: string; readonly hasHeaders: boolean; readonly bytes: Uint8Array };
 
 export const INTEGER = 0x02;
 export const BIT_STRING = 0x03;
@@ -12,6 +12,8 @@ export const OBJECT_ID = 0x06;
 export const SEQUENCE = 0x30;
 export const SET = 0x31;
 const LONGEST_OBJECT_ID = 128;
+/** Of one request or certificate: room for thousands of host names. Kubernetes has no such limit. */
+const MOST_BYTES = 128 * 1024;
 
 function decoded(base64: string): Uint8Array | undefined {
   try {
@@ -65,6 +67,7 @@ export function partsOf(element: Element | undefined, tag = SEQUENCE): Element[]
 
 /** The parts of the one sequence that `bytes` hold. */
 export function sequenceIn(bytes: Uint8Array): Element[] {
+  if (bytes.length > MOST_BYTES) throw new Malformed(`a PEM block may not hold more than ${MOST_BYTES} bytes`);
   const [only, trailing] = elements(bytes);
   if (trailing) throw new Malformed("asn1: trailing data");
   return partsOf(only);

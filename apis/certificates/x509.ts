@@ -12,7 +12,7 @@ import {
   tagged,
 } from "./der.ts";
 
-export type Algorithm = { readonly id: string; readonly parameters: Element | undefined };
+type Algorithm = { readonly id: string; readonly parameters: Element | undefined };
 
 /** A PKCS #10 request. */
 export interface SigningRequest {

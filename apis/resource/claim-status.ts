@@ -1,6 +1,7 @@
 import { disallowed, type FieldErrors, immutable, invalid } from "../../machinery/field-errors.ts";
 import { parseLegacyCidr, printCidr } from "../../machinery/ip.ts";
 import { nodeSelector } from "../core/pod/affinity.ts";
+import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import type {
   AllocatedDeviceStatus,
   AllocationResult,
@@ -12,7 +13,7 @@ import type {
 import { all, among, atMost, distinct, filled, holds, needs, type Rule, shape, text } from "../shared/combinators.ts";
 import { conditions } from "../shared/conditions.ts";
 import { requestReference, requestReferences, withOperators } from "./claim-spec.ts";
-import { configuration, driverName, label, listOf, MOST_ENTRIES, noLonger, poolName, validateData } from "./rules.ts";
+import { configuration, label, listOf, MOST_ENTRIES, noLonger, poolName, validateData } from "./rules.ts";
 
 const MOST_CONSUMERS = 256;
 const MOST_CONDITIONS = 8;
@@ -69,7 +70,7 @@ const shareID = holds<string>(
 );
 
 const deviceStatus = shape<AllocatedDeviceStatus>({
-  driver: driverName,
+  driver: csiDriverName,
   pool: poolName,
   device: label,
   shareID,
@@ -91,7 +92,7 @@ function allocationOf(claim: DeviceClaim): Rule<AllocationResult> {
     devices: shape({
       results: listOf(
         MOST_ENTRIES,
-        shape({ request: requestReference(claim), driver: driverName, pool: poolName, device: label, shareID }),
+        shape({ request: requestReference(claim), driver: csiDriverName, pool: poolName, device: label, shareID }),
       ),
       config: listOf(
         2 * MOST_ENTRIES,

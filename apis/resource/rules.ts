@@ -13,7 +13,6 @@ const LONGEST_IDENTIFIER = 32;
 export const MOST_ENTRIES = 32;
 
 export const label: Rule<string> = text(dnsLabel);
-export const driverName: Rule<string> = csiDriverName;
 
 export function noLonger(most: number): Rule<string> {
   return (value, field) => (byteLength(value) > most ? [tooLong(field, most)] : []);
@@ -44,7 +43,7 @@ export function* validateAttributeName(name: string, field: string): FieldErrors
   if (!name) return yield required(field, "name required");
   const [first = "", second, extra] = name.split("/", 3);
   if (extra !== undefined) return;
-  if (second !== undefined) yield* filled(driverName)(first, field);
+  if (second !== undefined) yield* filled(csiDriverName)(first, field);
   yield* identifier(second ?? first, field);
 }
 
@@ -56,7 +55,7 @@ export function* validateData(data: Json, field: string): FieldErrors {
 
 export const configuration: Rule<DeviceConfiguration> = shape(
   {
-    opaque: shape({ driver: driverName, parameters: validateData }, ({ parameters }, field) =>
+    opaque: shape({ driver: csiDriverName, parameters: validateData }, ({ parameters }, field) =>
       parameters == null ? [required(`${field}.parameters`)] : [],
     ),
   },

@@ -3,11 +3,12 @@ import { age, column } from "../../machinery/columns.ts";
 import { type FieldErrors, immutable, invalid, nonNegative, required } from "../../machinery/field-errors.ts";
 import { dnsSubdomain } from "../../machinery/names.ts";
 import { nodeSelector } from "../core/pod/affinity.ts";
+import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import { defineResource } from "../define.ts";
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from "../generated/resource.v1.ts";
 import { all, distinct, holds, type Rule, shape, text } from "../shared/combinators.ts";
 import { positive } from "../shared/rules.ts";
-import { driverName, label, listOf, MOST_ENTRIES, noLonger, poolName, validateAttributeName } from "./rules.ts";
+import { label, listOf, MOST_ENTRIES, noLonger, poolName, validateAttributeName } from "./rules.ts";
 
 const MOST_DEVICES = 128;
 const LONGEST_VALUE = 64;
@@ -73,7 +74,7 @@ function* validateNodes({ nodeName, nodeSelector, allNodes }: ResourceSliceSpec,
 
 const sliceSpec = shape<ResourceSliceSpec>(
   {
-    driver: driverName,
+    driver: csiDriverName,
     pool: shape({ name: poolName, resourceSliceCount: positive, generation: nonNegative }),
     nodeName: text(dnsSubdomain),
     nodeSelector,
