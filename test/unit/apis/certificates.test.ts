@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { faultsOf } from "../../../apis/certificates/der.ts";
 import { assertCertificates, parseRequest } from "../../../apis/certificates/x509.ts";
