@@ -7,10 +7,15 @@ type Entry = { readonly name: string; readonly summary: string; load(): Promise<
 const COMMANDS: readonly Entry[] = [
   { name: "serve", summary: "Run the API server on this machine", load: () => import("./commands/serve.ts") },
   { name: "history", summary: "Show an object's recent revisions", load: () => import("./commands/history.ts") },
+  { name: "tenant", summary: "Create, list and delete tenants", load: () => import("./commands/tenant.ts") },
+  { name: "kubeconfig", summary: "Print a tenant's kubeconfig", load: () => import("./commands/kubeconfig.ts") },
+  { name: "token", summary: "Create and revoke tokens, and rotate keys", load: () => import("./commands/token.ts") },
   { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },
 ];
 
 const EXIT = { success: 0, failure: 1, usage: 2 };
+/** By the status with which a server refused. */
+const REFUSAL_EXIT: Readonly<Record<number, number>> = { 401: 3, 403: 3, 404: 4, 409: 5 };
 
 function overview(): string {
   const width = Math.max(...COMMANDS.map(({ name }) => name.length));
@@ -21,7 +26,7 @@ Usage: edgeplane COMMAND [FLAGS]
 ${COMMANDS.map(({ name, summary }) => `  ${name.padEnd(width)}  ${summary}`).join("\n")}
 
 "edgeplane COMMAND --help" lists a command's flags; "edgeplane --version" prints the version.
-Exit codes: 0 success, 1 failure, 2 wrong usage.`;
+Exit codes: 0 success, 1 failure, 2 wrong usage, 3 not allowed, 4 not found, 5 exists already or in conflict.`;
 }
 
 /** Returns the exit code. */
@@ -38,7 +43,7 @@ export async function main([name, ...args]: string[]): Promise<number> {
     return (await command.run(args)) ?? EXIT.success;
   } catch (error) {
     console.error(`error: ${messageOf(error)}`);
-    if (!(error instanceof UsageError)) return EXIT.failure;
+    if (!(error instanceof UsageError)) return REFUSAL_EXIT[(error as { code: number }).code] ?? EXIT.failure;
     console.error(`See "edgeplane ${entry ? `${name} ` : ""}--help".`);
     return EXIT.usage;
   }

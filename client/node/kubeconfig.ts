@@ -131,9 +131,25 @@ function named<Entry extends { name: string }>(what: string, entries: Entry[], n
   throw new KubeconfigError(`the kubeconfig has no ${what} ${JSON.stringify(name)}; it has: ${known}`);
 }
 
+function readAll({ kubeconfig }: KubeconfigOptions): File[] {
+  return (kubeconfig ? [kubeconfig] : defaultPaths()).map(read);
+}
+
+/** The names of the contexts whose cluster is at this URL. */
+export function contextsAt(server: string, options: KubeconfigOptions = {}): string[] {
+  const files = readAll(options);
+  const clusters = files.flatMap((file) => file.clusters);
+  const contexts = files.flatMap((file) => file.contexts);
+  const serverOf = (name: string): string | undefined => {
+    const { cluster } = named("context", contexts, name).context;
+    return clusters.find((each) => each.name === cluster)?.cluster.server?.replace(/\/$/, "");
+  };
+  return contexts.map(({ name }) => name).filter((name) => serverOf(name) === server);
+}
+
 /** As kubectl merges: the first file to set the current context, or to define a name, wins it whole. */
 export function loadContext(options: KubeconfigOptions = {}): Context {
-  const files = (options.kubeconfig ? [options.kubeconfig] : defaultPaths()).map(read);
+  const files = readAll(options);
   const name = options.context || files.map((file) => file["current-context"]).find(Boolean);
   if (!name) throw new KubeconfigError("the kubeconfig has no current context, and none was named");
 

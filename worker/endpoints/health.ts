@@ -1,4 +1,5 @@
 import type { Exchange } from "../exchange.ts";
+import { BOOTSTRAP_CHECKS } from "../tenancy/bootstrap-checks.ts";
 import { openRoot } from "../tenancy/directory.ts";
 import { isDraining } from "../watch/drain.ts";
 
@@ -48,7 +49,7 @@ async function passes(check: HealthCheck, exchange: Exchange): Promise<boolean> 
 export async function health(exchange: Exchange): Promise<Response> {
   const { path, url } = exchange.info;
   const [, endpoint, only] = HEALTH_PATH.exec(path) ?? [];
-  const checks = [...CHECKS, ...exchange.runtime.checks].filter(
+  const checks = [...CHECKS, ...exchange.runtime.checks, ...(exchange.hasCluster ? BOOTSTRAP_CHECKS : [])].filter(
     ({ name, isReadinessOnly }) => (endpoint === "readyz" || !isReadinessOnly) && (!only || name === only),
   );
   if (checks.length === 0) return text("404 page not found\n", 404);
