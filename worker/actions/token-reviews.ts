@@ -8,15 +8,16 @@ import type { Handler } from "../endpoints/verbs.ts";
 import { admitRequest } from "./admit.ts";
 import { review } from "./review.ts";
 
+const INVALID = "invalid bearer token";
+
 export const tokenReview = review<TokenReview>(async ({ spec: { token, audiences = [API_AUDIENCE] } }, call) => {
   if (!token) throw badRequest("token is required for TokenReview in authentication");
   try {
     const { user, audiences: granted } = await verifyToken(call, token, audiences);
-    const asked = new Set(audiences);
-    return { authenticated: true, user, audiences: granted.filter((audience) => asked.has(audience)) };
+    return { authenticated: true, user, audiences: audiences.filter((audience) => granted.includes(audience)) };
   } catch (error) {
     if (!(error instanceof TokenRefused)) throw error;
-    return { user: {}, error: `[invalid bearer token, ${error.message}]` };
+    return { user: {}, error: error.message ? `[${INVALID}, ${error.message}]` : INVALID };
   }
 });
 

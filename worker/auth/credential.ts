@@ -22,7 +22,7 @@ export interface Credential {
   readonly trust?: { readonly issuer: object; readonly until: number };
 }
 
-/** Why a token is no good. A TokenReview shows the message; a request gets a bare 401. */
+/** Why a token is no good. A TokenReview shows the message, if there is one; a request gets a bare 401. */
 export class TokenRefused extends Error {}
 
 export function credentialId(id: string): User["extra"] {

@@ -15,7 +15,7 @@ import { issuersOf, verifyOidcToken } from "./oidc/verify.ts";
 import { isRevoked } from "./revocations.ts";
 import { USER_ALGORITHM, verifyUserToken } from "./user-tokens.ts";
 
-export const LONGEST_TOKEN = 32 * 1024;
+const LONGEST_TOKEN = 32 * 1024;
 /** Of tokens as text. */
 const CACHE_BYTES = 2 * 1024 * 1024;
 
@@ -38,7 +38,7 @@ function peek(token: string): { iss?: unknown; kid?: unknown; alg?: unknown } {
     const { kid, alg } = decodeProtectedHeader(token);
     return { kid, alg, iss: decodeJwt(token).iss };
   } catch {
-    throw new TokenRefused("the token is not a JWT");
+    throw new TokenRefused();
   }
 }
 

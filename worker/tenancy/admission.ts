@@ -39,6 +39,16 @@ async function validateOwnStores({ runtime }: Call, { spec }: Tenant, previous?:
   return errors;
 }
 
+/** Self-hosted workerd has no jurisdictions, and a Tenant in one could be neither founded nor erased. */
+function validateJurisdiction({ runtime }: Call, { spec: { jurisdiction } }: Tenant): FieldError[] {
+  try {
+    if (jurisdiction) runtime.env.STORE.jurisdiction(jurisdiction as DurableObjectJurisdiction);
+    return [];
+  } catch {
+    return [invalid("spec.jurisdiction", jurisdiction, "is not available on this server")];
+  }
+}
+
 /** The rules for a Tenant that need more than the object: who is asking, and what the tenant holds. */
 export const tenantAdmission: AdmissionPlugin = {
   name: "Tenant",
@@ -48,6 +58,7 @@ export const tenantAdmission: AdmissionPlugin = {
     const [tenant, previous] = [request.object as Tenant, request.previous as Tenant | undefined];
     for (const verb of verbsFor(tenant.spec, previous?.spec ?? UNTOUCHED))
       assertAllowed(call, { verb, group: tenants.group, plural: tenants.plural, name });
+    assertValid(tenants, name, validateJurisdiction(call, tenant));
     return validateOwnStores(call, tenant, previous).then((errors) => assertValid(tenants, name, errors));
   },
 };
