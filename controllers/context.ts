@@ -1,4 +1,5 @@
 import type { Client, ObjectMeta, ResourceRef } from "../client/index.ts";
+import type { Simulation } from "../machinery/simulation.ts";
 
 /** An object, as far as housekeeping cares. */
 export type Located = { readonly ref: ResourceRef; readonly metadata: ObjectMeta };
@@ -20,6 +21,9 @@ export interface ControllerContext {
   /** The tenant's API, in process and with every right. */
   readonly client: Client;
   readonly inventory: Inventory;
+  readonly simulation: Simulation | undefined;
+  /** Queues more jobs of the same controller, in the same store. */
+  queue(keys: readonly string[]): Promise<void>;
   /** Milliseconds since 1970. */
   now(): number;
 }

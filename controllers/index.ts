@@ -6,6 +6,7 @@ import { garbageCollection } from "./garbage/index.ts";
 import { namespaceDeletion } from "./namespace-deletion.ts";
 import { nodeTaint } from "./node-taint.ts";
 import { roleAggregation } from "./role-aggregation.ts";
+import { simulation } from "./simulation/index.ts";
 import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
@@ -18,4 +19,5 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   volumeProtection,
   claimProtection,
   attributesProtection,
+  simulation,
 ];

@@ -1,5 +1,6 @@
 import type { KubeObject } from "./object.ts";
 import type { Resource } from "./resource.ts";
+import type { Simulation } from "./simulation.ts";
 import type { Job } from "./store/store.ts";
 
 /** A write about to commit: a creation has no `previous`, and a deletion no `next`. */
@@ -11,6 +12,7 @@ export type Change = {
   readonly isInTerminatingNamespace?: boolean;
   /** The hard limits of each ResourceQuota in its namespace. */
   readonly quotas?: readonly Readonly<Record<string, string>>[];
+  readonly simulation?: Simulation;
   readonly now: number;
 };
 

@@ -65,6 +65,7 @@ function withClient(controller: Controller): JobController<JobContext> {
   return {
     ...controller,
     reconcile(key, context) {
+      const { cluster } = context.call;
       const client = new Client({
         server: "https://internal",
         fetch: context.fetch,
@@ -75,6 +76,11 @@ function withClient(controller: Controller): JobController<JobContext> {
         ...context,
         client,
         inventory: new StoreInventory(context.call, context.store),
+        simulation: cluster.tenant.spec.simulation,
+        async queue(keys) {
+          const jobs = keys.map((queued) => ({ kind: controller.name, key: queued }));
+          if (jobs.length) await cluster.commit(context.store, { id: crypto.randomUUID(), writes: [], jobs });
+        },
         now: Date.now,
       });
     },

@@ -1,5 +1,6 @@
 import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
+import { MOST_SIMULATED_NODES, type Simulation } from "../../machinery/simulation.ts";
 import { ISSUERS_SCHEMA, type Issuer } from "./issuers.ts";
 
 export type TenantLimits = { objects: number; bytes: number; watches: number; requestsPerSecond: number };
@@ -13,6 +14,7 @@ export type TenantSpec = {
   hostname?: string;
   suspended?: boolean;
   expiresAt?: string;
+  simulation?: Simulation;
 };
 
 export type TenantStatus = { phase: string; path: string; creator?: { username: string; uid?: string } };
@@ -77,6 +79,19 @@ const spec: Schema = {
     hostname: text("Requests to this host reach the tenant without /clusters/NAME. Needs the verb set-hostname."),
     suspended: { type: "boolean", description: "Refuses all requests and keeps the data. Needs the verb suspend." },
     expiresAt: { ...text("When the tenant is deleted, with all its data."), format: "date-time" },
+    simulation: {
+      description: "Nodes that report pods as running, and run nothing. For testing charts and operators.",
+      type: "object",
+      required: ["nodes"],
+      properties: {
+        nodes: { type: "integer", minimum: 0, maximum: MOST_SIMULATED_NODES, description: "How many nodes." },
+        controllers: {
+          type: "boolean",
+          default: true,
+          description: "Runs the built-in scheduler and workload loops. Switch it off to run Kubernetes' own.",
+        },
+      },
+    },
   },
 };
 

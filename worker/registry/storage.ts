@@ -103,12 +103,21 @@ export class Storage<T extends KubeObject = KubeObject> {
       claims: difference(claims, heldClaims),
       dropsTerms: difference(heldTerms, terms),
     };
-    const { configuration } = this.call.cluster;
+    const { configuration, tenant } = this.call.cluster;
+    const { simulation } = tenant.spec;
     const quotas = quotasIn(configuration, namespace).map(({ digest }) => digest.hard ?? {});
     const isInTerminatingNamespace = !next && namespace !== "" && !isOpen(configuration, namespace);
     return {
       write,
-      change: { resource: this.resource, previous, next, isInTerminatingNamespace, quotas, now: Date.now() },
+      change: {
+        resource: this.resource,
+        previous,
+        next,
+        isInTerminatingNamespace,
+        quotas,
+        simulation,
+        now: Date.now(),
+      },
     };
   }
 

@@ -1,5 +1,6 @@
 import type { Tenant } from "../../apis/tenancy/index.ts";
-import { parseJson } from "../../machinery/json.ts";
+import { deepEqual, parseJson } from "../../machinery/json.ts";
+import { SIMULATION_CHANGED } from "../../machinery/simulation.ts";
 import { unavailable } from "../../machinery/status.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
@@ -24,10 +25,12 @@ export async function writeTenantRecord(
   address: TenantAddress,
   record: TenantRecord,
 ): Promise<"founded" | "current" | "gone"> {
+  let stored: TenantRecord | undefined;
   for (let expected = 0; ; ) {
     const founds = expected === 0;
     const writes = [recordWrite(KEY, expected, record, !founds)];
-    const transaction = { id: crypto.randomUUID(), writes, epoch: 0, founds };
+    const jobs = deepEqual(stored?.spec.simulation, record.spec.simulation) ? [] : [SIMULATION_CHANGED];
+    const transaction = { id: crypto.randomUUID(), writes, jobs, epoch: 0, founds };
     const result = await callStore(env, address, MAIN, (stub, isRepeat) =>
       stub.commit({ ...transaction, isRepeat }, "confirmed"),
     );
@@ -35,7 +38,7 @@ export async function writeTenantRecord(
     if (result.outcome === "gone") return "gone";
     if (result.outcome !== "conflict")
       throw unavailable("the tenant's configuration is full, so the change cannot reach it");
-    const stored = result.current && parseJson<TenantRecord>(result.current.body);
+    stored = result.current && parseJson<TenantRecord>(result.current.body);
     if ((stored?.metadata.generation ?? 0) >= (record.metadata.generation ?? 0)) return "current";
     expected = result.current?.revision ?? 0;
   }

@@ -1,0 +1,18 @@
+import type { ApiObject, ResourceRef } from "../../client/index.ts";
+import { deepEqual, type Json } from "../../machinery/json.ts";
+import type { ControllerContext } from "../context.ts";
+
+/** Writes the status unless it is this already, which is what lets a tenant settle. */
+export async function reportStatus<T extends ApiObject & { status: Json }>(
+  { client }: ControllerContext,
+  ref: ResourceRef<T>,
+  object: T,
+  status: T["status"],
+): Promise<void> {
+  if (!deepEqual(object.status, status)) await client.resource(ref).updateStatus({ ...object, status });
+}
+
+/** The server leaves most counts of zero out, so a status to compare with its own does too. */
+export function nonZero(count: number): number | undefined {
+  return count || undefined;
+}

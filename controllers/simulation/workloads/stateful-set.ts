@@ -1,0 +1,114 @@
+import { hasEnded } from "../../../apis/core/pod/conditions.ts";
+import { apps, core } from "../../../client/index.ts";
+import type { ControllerContext } from "../../context.ts";
+import { WRITES_PER_RUN } from "../loop.ts";
+import { nonZero, reportStatus } from "../status.ts";
+import { REVISION_LABEL, recordRevision, revisionLabelOf, templateOf, trimHistory } from "./history.ts";
+import { claim } from "./ownership.ts";
+import { availability, createPods, deletePods, isActive, isReady, type NewPod, podOf } from "./pods.ts";
+
+function ordinalOf(set: apps.StatefulSet, { metadata }: core.Pod): number {
+  const [, owner, digits] = /^(.*)-(\d+)$/.exec(metadata.name ?? "") ?? [];
+  return owner === set.metadata.name ? Number(digits) : -1;
+}
+
+/** Creates the member's claims if they are missing. They outlive it. */
+async function prepareMember(
+  { client }: ControllerContext,
+  set: apps.StatefulSet,
+  ordinal: number,
+  revision: apps.ControllerRevision,
+): Promise<NewPod> {
+  const { serviceName, selector, volumeClaimTemplates = [] } = set.spec;
+  const name = `${set.metadata.name}-${ordinal}`;
+  const claims = client.resource(core.persistentVolumeClaims, set.metadata.namespace);
+  const claimed: core.Volume[] = [];
+  for (const { metadata, spec } of volumeClaimTemplates) {
+    const claimName = `${metadata.name}-${name}`;
+    const labels = { ...metadata.labels, ...selector?.matchLabels };
+    if (!(await claims.getOrUndefined(claimName)))
+      await claims.create({ metadata: { name: claimName, labels, annotations: metadata.annotations }, spec });
+    claimed.push({ name: metadata.name ?? "", persistentVolumeClaim: { claimName } });
+  }
+  const labels = {
+    [REVISION_LABEL]: revision.metadata.name ?? "",
+    "statefulset.kubernetes.io/pod-name": name,
+    "apps.kubernetes.io/pod-index": String(ordinal),
+  };
+  const { metadata, spec } = podOf(set, { name, labels }, templateOf(revision));
+  const others = spec.volumes?.filter((volume) => !claimed.some((claim) => claim.name === volume.name)) ?? [];
+  return { metadata, spec: { ...spec, hostname: name, subdomain: serviceName, volumes: [...claimed, ...others] } };
+}
+
+/** The ordinals to create and the pods to delete now. Members below `partition` are not updated. */
+function nextStep(
+  set: apps.StatefulSet,
+  pods: readonly core.Pod[],
+  available: ReadonlySet<core.Pod>,
+  isOutdated: (pod: core.Pod) => boolean,
+): { create: number[]; remove: core.Pod[] } {
+  const { replicas = 0, ordinals, podManagementPolicy } = set.spec;
+  const first = ordinals?.start ?? 0;
+  const isOrdered = podManagementPolicy !== "Parallel";
+  const members = new Map(pods.map((pod) => [ordinalOf(set, pod), pod]));
+  const ended = pods.filter(hasEnded);
+  const create: number[] = [];
+  let isWhole = true;
+  for (let ordinal = first; ordinal < first + replicas && create.length < WRITES_PER_RUN; ordinal++) {
+    const pod = members.get(ordinal);
+    members.delete(ordinal);
+    if (!pod) create.push(ordinal);
+    isWhole &&= pod !== undefined && available.has(pod);
+    if (!isWhole && isOrdered) return { create, remove: ended };
+  }
+  if (create.length) return { create, remove: ended };
+  const lastFirst = (a: core.Pod, b: core.Pod): number => ordinalOf(set, b) - ordinalOf(set, a);
+  const surplus = [...members.values()].sort(lastFirst);
+  if (surplus.length) return { create, remove: [...ended, ...(isOrdered ? surplus.slice(0, 1) : surplus)] };
+  // From the last member down, the update waits at the first that is outdated or not yet available.
+  const next = pods.toSorted(lastFirst).find((pod) => isOutdated(pod) || !available.has(pod));
+  return { create, remove: next && isOutdated(next) ? [...ended, next] : ended };
+}
+
+export async function keepStatefulSet(context: ControllerContext, set: apps.StatefulSet): Promise<number | undefined> {
+  const { replicas = 0, minReadySeconds, updateStrategy, ordinals } = set.spec;
+  const { latest, earlier } = await recordRevision(context, set);
+  const pods = await claim(context, set, core.pods, (pod) => ordinalOf(set, pod) >= 0);
+  const at = ({ metadata }: apps.ControllerRevision): core.Pod[] =>
+    pods.filter((pod) => revisionLabelOf(pod) === metadata.name);
+  const isRolledOut = pods.length === replicas && at(latest).filter(isReady).length === replicas;
+  const current =
+    (!isRolledOut && earlier.find(({ metadata }) => metadata.name === set.status.currentRevision)) || latest;
+
+  const partition = (ordinals?.start ?? 0) + (updateStrategy.rollingUpdate?.partition ?? 0);
+  const isOutdated = (pod: core.Pod): boolean =>
+    updateStrategy.type !== "OnDelete" &&
+    ordinalOf(set, pod) >= partition &&
+    revisionLabelOf(pod) !== latest.metadata.name;
+  const { available, nextAt } = availability(pods, minReadySeconds, context.now());
+  const { create, remove } = nextStep(set, pods, available, isOutdated);
+  const members: NewPod[] = [];
+  for (const ordinal of create)
+    members.push(await prepareMember(context, set, ordinal, ordinal < partition ? current : latest));
+  const refusal = await createPods(context, set, members);
+  await deletePods(context, remove);
+
+  await reportStatus(context, apps.statefulSets, set, {
+    observedGeneration: set.metadata.generation,
+    collisionCount: set.status.collisionCount,
+    replicas: pods.length,
+    readyReplicas: nonZero(pods.filter(isReady).length),
+    availableReplicas: available.size,
+    currentReplicas: nonZero(at(current).filter(isActive).length),
+    updatedReplicas: nonZero(at(latest).filter(isActive).length),
+    currentRevision: current.metadata.name,
+    updateRevision: latest.metadata.name,
+  });
+  await trimHistory(
+    context,
+    set,
+    earlier.filter((revision) => revision !== current && at(revision).length === 0),
+  );
+  if (refusal) throw refusal;
+  return nextAt;
+}

@@ -1,0 +1,17 @@
+import type { core } from "../../../client/index.ts";
+import { printJson } from "../../../machinery/json.ts";
+
+/** Without vowels, so that it spells nothing. */
+const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
+const LENGTH = 10;
+
+/** Names a revision. It has 47 bits, so collisions are not counted. */
+export async function templateHash(template: core.PodTemplateSpec): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(printJson(template)));
+  return Array.from(new Uint8Array(digest, 0, LENGTH), (byte) => ALPHABET[byte % ALPHABET.length]).join("");
+}
+
+/** A name has at most 253 characters. */
+export function revisionName(ownerName = "", hash: string): string {
+  return `${ownerName.slice(0, 252 - LENGTH)}-${hash}`;
+}
