@@ -1,3 +1,4 @@
+import type { Simulation } from "../../machinery/simulation.ts";
 import { parseFlags, UsageError } from "../command.ts";
 import {
   assertNoArguments,
@@ -20,6 +21,8 @@ Usage: edgeplane tenant create NAME [FLAGS]    Prints the kubeconfig of the new 
 create:
   --ttl DURATION         Delete the tenant after this long, such as 2h or 7d
   --limit NAME=NUMBER    objects, bytes, watches or requestsPerSecond; may be repeated
+  --nodes NUMBER         Give it simulated nodes, on which pods become ready and nothing runs
+  --no-controllers       With --nodes: leave scheduling and workloads to Kubernetes' own programs
   --hostname NAME        Also serve the tenant at this host, without a path
   --own-store GROUP      Give a custom API group a store of its own; may be repeated
   --location-hint HINT   Near where Cloudflare keeps the tenant, such as weur
@@ -42,6 +45,8 @@ const CREATE_FLAGS = {
   ...DELIVERY_FLAGS,
   ttl: { type: "string" },
   limit: { type: "string", multiple: true },
+  nodes: { type: "string" },
+  "no-controllers": { type: "boolean" },
   hostname: { type: "string" },
   "own-store": { type: "string", multiple: true },
   "location-hint": { type: "string" },
@@ -56,6 +61,13 @@ function limitOf(flag: string): [string, number] {
   return [name, Number(value)];
 }
 
+function simulationOf(nodes: string | undefined, controllers: boolean): Simulation | undefined {
+  if (nodes === undefined && controllers) return undefined;
+  if (nodes === undefined) throw new UsageError("--no-controllers needs --nodes");
+  if (!/^\d{1,15}$/.test(nodes)) throw new UsageError(`--nodes must be a number, not ${JSON.stringify(nodes)}`);
+  return { nodes: Number(nodes), controllers };
+}
+
 async function create(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, CREATE_FLAGS);
   const name = onlyArgument("the tenant's name", positionals);
@@ -63,6 +75,7 @@ async function create(args: string[]): Promise<void> {
   const spec = {
     expiresAt: flags.ttl && new Date(Date.now() + secondsOf("ttl", flags.ttl) * 1000).toISOString(),
     limits: flags.limit && Object.fromEntries(flags.limit.map(limitOf)),
+    simulation: simulationOf(flags.nodes, !flags["no-controllers"]),
     hostname: flags.hostname,
     ownStores: flags["own-store"],
     locationHint: flags["location-hint"],
