@@ -19,8 +19,8 @@ export function expiryOf({ expiresAt }: TenantSpec): number {
 }
 
 /** It follows from the object, so it costs no write of its own and is never behind. */
-function withStatus(tenant: Tenant, creator: TenantStatus["creator"], isDeleted = false): Tenant {
-  const phase = isDeleted ? "Terminating" : tenant.spec.suspended ? "Suspended" : "Active";
+function withStatus(tenant: Tenant, creator: TenantStatus["creator"]): Tenant {
+  const phase = tenant.spec.suspended ? "Suspended" : "Active";
   return { ...tenant, status: { phase, path: `/clusters/${tenant.metadata.name}`, creator } };
 }
 
@@ -45,9 +45,7 @@ export const tenants = defineResource<Tenant>({
   ...structure,
 
   prepareCreate: (tenant, { user: { username, uid } }) => withStatus(tenant, { username, uid }),
-  prepareUpdate: (next, { metadata, status }) =>
-    withStatus(next, status?.creator, metadata.deletionTimestamp !== undefined),
-  prepareDelete: (tenant) => withStatus(tenant, tenant.status?.creator, true),
+  prepareUpdate: (next, { status }) => withStatus(next, status?.creator),
   validate(tenant, previous, warn) {
     const errors = [...structure.validate(tenant, previous, warn)];
     return errors.length ? errors : validateSpec(tenant.spec);
@@ -72,7 +70,7 @@ export const tenants = defineResource<Tenant>({
     "status.creator.username": ({ status }) => status?.creator?.username ?? "",
   },
   columns: [
-    column("Status", ({ status }) => status?.phase ?? ""),
+    column("Status", ({ metadata, status }) => (metadata.deletionTimestamp ? "Terminating" : (status?.phase ?? ""))),
     column("Hostname", ({ spec }) => spec.hostname ?? "<none>"),
     column("Expires", ({ spec }, now) => (spec.expiresAt ? humanDuration(expiryOf(spec) - now) : "<never>")),
     age,

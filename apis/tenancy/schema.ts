@@ -99,7 +99,7 @@ const status: Schema = {
   description: "Kept by the server.",
   type: "object",
   properties: {
-    phase: text("Active, Suspended or Terminating."),
+    phase: text("Active or Suspended."),
     path: text("Where the server serves the tenant's API."),
     creator: {
       description: "Who created the tenant, and may get its administrator's token.",
