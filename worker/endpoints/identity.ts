@@ -32,7 +32,7 @@ const tokenWish = v.strictObject({
 });
 const revocationWish = v.union(
   [v.strictObject({ token: v.string() }), v.strictObject({ id: v.pipe(v.string(), v.uuid()) })],
-  "must have either a token or an id",
+  "must have either a token or an id, which is a UUID",
 );
 const rotationWish = v.strictObject({ overlapSeconds: v.optional(seconds, USUAL_OVERLAP_SECONDS) });
 

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { expiryOf, type Tenant, tenants } from "../../apis/tenancy/index.ts";
 import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
 import { hasReason } from "../../machinery/status.ts";
@@ -11,6 +12,9 @@ import { writeTenantRecord } from "./record.ts";
 
 /** A job's key. It holds the address, since the Tenant may be gone and its name taken when the job runs. */
 type Subject = { readonly name: string; readonly address: TenantAddress };
+
+/** By tenant id, the generation that has reached it. It keeps a job's second run from waking an idle store. */
+const provided = new LRUCache<string, number>({ max: 10_000 });
 
 function triggers({ resource, previous, next }: Change): Trigger[] {
   if (resource !== tenants || previous?.metadata.generation === next?.metadata.generation) return [];
@@ -27,11 +31,13 @@ async function living(call: Call, { name, address }: Subject): Promise<Tenant | 
 
 /** Returns whether the Tenant still stands. */
 async function provide(call: Call, subject: Subject, tenant: Tenant): Promise<boolean> {
-  const { name, uid, creationTimestamp, generation } = tenant.metadata;
+  const { name, uid, creationTimestamp, generation = 0 } = tenant.metadata;
+  if (provided.get(subject.address.id) === generation) return true;
   const record = { metadata: { name, uid, creationTimestamp, generation }, spec: tenant.spec };
   const outcome = await writeTenantRecord(call.runtime.env, subject.address, record);
   // A deletion may have overtaken this job and erased the store before it was founded.
   if (outcome === "gone" || (outcome === "founded" && !(await living(call, subject)))) return false;
+  provided.set(subject.address.id, generation);
   rememberTenant(tenant);
   return true;
 }
