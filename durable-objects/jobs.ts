@@ -21,7 +21,9 @@ export class Jobs {
 
   constructor(storage: DurableObjectStorage) {
     this.#storage = storage;
-    this.#earliest = this.#alarmAt = this.#nextDue();
+    this.#earliest = this.#nextDue();
+    // The runtime gives up on an alarm that keeps failing, so an overdue job may have none.
+    this.#alarmAt = this.#earliest > Date.now() ? this.#earliest : Number.POSITIVE_INFINITY;
   }
 
   queue({ kind, key, dueAt }: Job, now: number): void {
@@ -52,8 +54,8 @@ export class Jobs {
       }
     } finally {
       this.#isDraining = false;
+      this.#alarmAt = Number.POSITIVE_INFINITY;
     }
-    this.#alarmAt = Number.POSITIVE_INFINITY;
     this.#earliest = this.#nextDue();
     this.arm();
   }

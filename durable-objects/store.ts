@@ -41,6 +41,8 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   readonly #name: string;
   readonly #turns = new Turns();
   #epochs = new Epochs();
+  /** Every side store is known to have reached this epoch. */
+  #announced: contract.Epoch = 0;
   /** Absent until the tenant is known to exist. */
   #parts: Parts | undefined;
   /** Keeps a founding write that a deletion overtook from bringing the tenant back. */
@@ -111,8 +113,12 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
       ? await this.#behind("confirmed", (parts) => this.#apply(parts, { ...transaction, guards: [] }))
       : await this.#behind(fence, (parts) => this.#apply(parts, transaction));
 
-    if (result.outcome === "conflict" && takesTurns) await this.#turns.take(result.key, id);
-    else this.#turns.release(id);
+    if (result.outcome === "conflict" && takesTurns) {
+      await this.#turns.take(result.key, id);
+      // Others have written while it waited, and what it lost to would only lose again.
+      return { ...result, current: this.#parts?.database.objects.get(result.key) };
+    }
+    this.#turns.release(id);
     return result;
   }
 
@@ -147,6 +153,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
       this.#parts?.watchers.forgetAll();
       this.#parts = this.#compactionQueuedAt = undefined;
       this.#epochs = new Epochs();
+      this.#announced = 0;
       this.#wasErased = true;
       await this.ctx.storage.deleteAll();
     });
@@ -178,9 +185,9 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     const parts = await this.#ready();
     await parts?.database.jobs.drain(async (kind, key) => {
       if (kind === COMPACT) return this.#compact(parts);
-      if (kind !== ANNOUNCE) return this.#host.runJob(this.#address, this.#name, kind, key);
-      await this.#toFollowers((peer) => peer.announce(this.#standing()));
-      return undefined;
+      // A sweep must not find a side store empty while that still takes the namespace for open.
+      if (this.#announced < this.#epochs.epoch) await this.#announce(this.#standing());
+      return kind === ANNOUNCE ? undefined : this.#host.runJob(this.#address, this.#name, kind, key);
     });
   }
 
@@ -242,8 +249,13 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     const changes = database.digests.changesSince(epoch);
     this.#epochs.learn(announcement);
     if (head.revokedAt > before.revokedAt) watchers.broadcast();
-    await this.#toFollowers((peer) => peer.announce(announcement));
+    await this.#announce(announcement);
     return { ...result, changes };
+  }
+
+  async #announce(announcement: Announcement): Promise<void> {
+    await this.#toFollowers((peer) => peer.announce(announcement));
+    this.#announced = Math.max(this.#announced, announcement.epoch);
   }
 
   async #toFollowers(call: (peer: Peer) => Promise<void>): Promise<void> {

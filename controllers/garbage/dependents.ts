@@ -44,7 +44,9 @@ function policyOf({ finalizers }: ObjectMeta): "Orphan" | "Foreground" | "Backgr
 export async function collect(context: ControllerContext, dependent: Located, owners: Owners): Promise<boolean> {
   const { ref, metadata } = dependent;
   const { namespace, uid, resourceVersion, ownerReferences = [] } = metadata;
-  if (metadata.deletionTimestamp) return false;
+  // A pod is marked and then removed, and a crash may have come in between.
+  const isHalfDeleted = metadata.deletionGracePeriodSeconds === 0 && !metadata.finalizers?.length;
+  if (metadata.deletionTimestamp && !isHalfDeleted) return false;
   const solid: OwnerReference[] = [];
   let isAwaited = false;
   for (const reference of ownerReferences) {

@@ -40,6 +40,8 @@ function asDependent({ previous, next, now }: Change): Trigger[] {
 }
 
 function blocks({ metadata }: Located, uid: string): boolean {
+  // An object that owns itself would wait for ever.
+  if (metadata.uid === uid) return false;
   return metadata.ownerReferences?.some((owner) => owner.uid === uid && owner.blockOwnerDeletion) ?? false;
 }
 

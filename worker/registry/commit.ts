@@ -1,12 +1,20 @@
+import type { Change } from "../../machinery/controller.ts";
 import { forbidden } from "../../machinery/status.ts";
 import { type Key, splitKey } from "../../machinery/store/keys.ts";
 import type { CommitResult, Epoch, Job } from "../../machinery/store/store.ts";
+import type { Call } from "../call.ts";
 import type { Staged, Storage } from "./storage.ts";
 
 export type Outcome = Exclude<CommitResult, { outcome: "full" }>;
 
 /** A job that ran before the answer is queued only in case of a crash, and need not run again at once. */
 const SAFETY_NET_MS = 30_000;
+
+/** Marks of deletion and the controllers' bookkeeping grow an object a little, and a full tenant needs both to shrink. */
+function isCleanUp({ previous, next }: Change, { isInternal }: Call): boolean {
+  if (!previous || !next?.metadata.deletionTimestamp) return false;
+  return isInternal || !previous.metadata.deletionTimestamp;
+}
 
 /** One request's attempts to write. If it loses to another writer it gets a turn, which it must use or give up. */
 export class Writer {
@@ -57,7 +65,7 @@ export class Writer {
       jobs: [...queued.values()],
       guards,
       takesTurns,
-      limits: { objects, bytes },
+      limits: staged.every(({ change }) => isCleanUp(change, call)) ? undefined : { objects, bytes },
     };
     const result = await cluster.commit(store, transaction, this.#epoch);
     this.#hasTurn = result.outcome === "conflict" && takesTurns === true;

@@ -26,7 +26,8 @@ export function socketSink(request: Request): Sink {
     response: new Response(null, {
       status: 101,
       webSocket: theirs,
-      headers: protocol ? { "sec-websocket-protocol": protocol } : {},
+      // Unless told of no extensions the runtime agrees to compress, which keeps a deflater for each socket.
+      headers: { "sec-websocket-extensions": "none", ...(protocol && { "sec-websocket-protocol": protocol }) },
     }),
     get isSpent() {
       return sent > MOST_SOCKET_BYTES;
