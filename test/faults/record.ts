@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { configMaps, leases, NAMESPACES, named } from "../support/objects.ts";
+import type { Random } from "../support/random.ts";
+import { bindRole, operate, probeRights, readOrWrite, toggleRights, trespass } from "./clients.ts";
+import { type FaultyServer, until } from "./faulty-server.ts";
+import { type History, newCollection, newHistory } from "./history.ts";
+import { FAULTS, kill } from "./nemesis.ts";
+import { type Site, versionOf } from "./site.ts";
+import { type Manner, Watcher } from "./watcher.ts";
+
+export type Plan = { readonly operations: number; readonly faults: number };
+
+const NAMESPACE = "faults";
+const CLIENTS = 16;
+const MANNERS: readonly Manner[] = [
+  { isWitness: true, isSocket: false, isSelective: false },
+  { isWitness: false, isSocket: false, isSelective: true },
+  { isWitness: false, isSocket: true, isSelective: false },
+  { isWitness: false, isSocket: true, isSelective: true },
+];
+/** Longer than the test worker's heartbeat. */
+const IDLE_MS = 2500;
+
+/** ConfigMaps, which share `main` with the configuration, and Leases, in a side store. */
+async function addTenant(server: FaultyServer, history: History): Promise<Site[]> {
+  const { api, store } = await server.newTenant();
+  await api.create(NAMESPACES, named(NAMESPACE));
+  await bindRole(api);
+  return Object.entries({ main: configMaps(NAMESPACE), leases: leases(NAMESPACE) }).map(([name, path]) => {
+    const collection = newCollection(api.name, name, name === "leases");
+    history.collections.push(collection);
+    return { api, path, store: store(name), collection, history };
+  });
+}
+
+async function watchersOf(site: Site, random: Random): Promise<Watcher[]> {
+  const { resourceVersion } = (await site.api.get(site.path)).body.metadata;
+  return MANNERS.map((manner) => new Watcher(site, manner, Number(resourceVersion), random.fork()));
+}
+
+/** Every watcher must get as far as one last write. Then the stores must rest, and keep all through one more kill. */
+async function windUp(server: FaultyServer, sites: Site[], watchers: Watcher[], random: Random): Promise<void> {
+  const [{ history }] = sites as [Site];
+  for (const site of sites) {
+    let last = await operate(site, random, "create", "last");
+    while (!last.result?.isPicked) last = await operate(site, random, "patch", "last");
+    const hasArrived = (one: Watcher): boolean => one.site !== site || one.cursor >= Number(last.result?.revision);
+    await until(() => watchers.every(hasArrived)).catch(() => history.surprises.push("a watcher never caught up"));
+  }
+  const calls = async (): Promise<number> =>
+    (await Promise.all(sites.map(({ store }) => store.activity()))).reduce((sum, one) => sum + one.calls, 0);
+  // A watcher that expired may have jumped to the end, and be connecting still.
+  await sleep(IDLE_MS / 5);
+  const before = await calls();
+  await sleep(IDLE_MS);
+  history.idleCalls = (await calls()) - before;
+
+  for (const watcher of watchers) watcher.stop();
+  await kill(server, sites[0] as Site);
+  for (const { api, path, collection } of sites)
+    collection.survivors.push(...(await api.get(path)).body.items.map(versionOf));
+}
+
+/** Runs clients of two tenants, with the faults spread evenly among their operations. */
+export async function record(server: FaultyServer, plan: Plan, random: Random): Promise<History> {
+  const history = newHistory([]);
+  const [ours, theirs] = [await addTenant(server, history), await addTenant(server, history)] as [[Site], [Site]];
+  const sites = [...ours, ...theirs];
+  const watchers = (await Promise.all(sites.map((site) => watchersOf(site, random.fork())))).flat();
+  const watching = watchers.map((watcher) => watcher.run());
+
+  const done = (): number => history.collections.reduce((sum, { operations }) => sum + operations.length, 0);
+  let faults = 0;
+  async function keep(act: (random: Random) => Promise<unknown>): Promise<void> {
+    for (const own = random.fork(); done() < plan.operations || faults < plan.faults; ) await act(own);
+  }
+  async function disturb(own: Random): Promise<void> {
+    if (faults === plan.faults || done() < (faults * plan.operations) / plan.faults) return sleep(10);
+    const kinds = Object.values(FAULTS);
+    // Each kind comes at least once.
+    await (kinds[faults] ?? own.pick(kinds))({ server, site: own.pick(sites), watchers, random: own });
+    faults++;
+  }
+  await Promise.all([
+    ...Array.from({ length: CLIENTS }, () => keep((own) => readOrWrite(own.pick(sites), own))),
+    keep(async (own) => {
+      await toggleRights(ours[0], own);
+      for (const site of ours.toReversed()) await probeRights(site, own);
+    }),
+    keep((own) => probeRights(own.pick(ours), own)),
+    keep((own) => trespass(own.pick(ours), theirs[0].api, own).then(() => sleep(100))),
+    keep(disturb),
+  ]);
+  await windUp(server, sites, watchers, random);
+  await Promise.all(watching);
+  return history;
+}

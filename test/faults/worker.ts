@@ -1,0 +1,112 @@
+// The built bundle, with faults injected around it. It is loaded three times, so that two workers and the stores each
+// have caches of their own, as they do on Cloudflare.
+import first from "../../dist/worker.js?first";
+import second from "../../dist/worker.js?second";
+import { Store as RealStore } from "../../dist/worker.js?stores";
+import type { Env } from "../../worker/env.ts";
+import type { Fault } from "./faulty-server.ts";
+
+export { Control } from "../../dist/worker.js?first";
+
+const HEARTBEAT_SPEED_UP = 15;
+const POLL_MS = 5;
+
+const faults = new Map<string, Fault & { struck: number }>();
+const activity = new Map<string, { starts: number; calls: number }>();
+const environments = new WeakMap<Env, Env>();
+
+const realInterval = setInterval;
+Object.assign(globalThis, {
+  setInterval: (tick: () => void, ms: number) => realInterval(tick, ms / HEARTBEAT_SPEED_UP),
+});
+
+function activityOf(store: string): { starts: number; calls: number } {
+  const known = activity.get(store) ?? { starts: 0, calls: 0 };
+  activity.set(store, known);
+  return known;
+}
+
+async function intercept(store: string, method: string, args: unknown[], call: () => unknown): Promise<unknown> {
+  const [id = "", fault] =
+    [...faults].find(
+      ([, one]) =>
+        one.store === store &&
+        (one.method ?? method) === method &&
+        one.struck < (one.times ?? 1) &&
+        (!one.mentions || JSON.stringify(args).includes(one.mentions)),
+    ) ?? [];
+  if (!fault) return call();
+  fault.struck++;
+  if (fault.effect === "hold") {
+    while (faults.has(id)) await scheduler.wait(POLL_MS);
+    return call();
+  }
+  if (fault.effect === "lose answer") await call();
+  throw Object.assign(new Error("Network connection lost."), { retryable: true });
+}
+
+function withFaults(env: Env): Env {
+  const getByName = (store: string): unknown => {
+    const stub = env.STORE.getByName(store);
+    const methodOf =
+      (_target: unknown, method: string) =>
+      (...args: unknown[]) => {
+        if (method !== "announce") activityOf(store).calls++;
+        return intercept(store, method, args, () => stub[method](...args));
+      };
+    return new Proxy({}, { get: methodOf });
+  };
+  const faulty = environments.get(env) ?? { ...env, STORE: { getByName } };
+  environments.set(env, faulty);
+  return faulty;
+}
+
+export class Store extends RealStore {
+  constructor(state: DurableObjectState, env: Env) {
+    super(state, withFaults(env));
+    activityOf(state.id.name ?? "").starts++;
+  }
+
+  override alarm(): Promise<unknown> {
+    return intercept(this.ctx.id.name, "alarm", [], () => super.alarm());
+  }
+
+  crash(): void {
+    this.ctx.abort("evicted");
+  }
+
+  query(sql: string): unknown[] {
+    return this.ctx.storage.sql.exec(sql).toArray();
+  }
+
+  setAlarm(time: number | null): Promise<void> {
+    return time === null ? this.ctx.storage.deleteAlarm() : this.ctx.storage.setAlarm(time);
+  }
+
+  alarmTime(): Promise<number | null> {
+    return this.ctx.storage.getAlarm();
+  }
+}
+
+const COMMANDS = {
+  inject: (_env: Env, id: string, fault: Fault) => void faults.set(id, { ...fault, struck: 0 }),
+  struck: (_env: Env, id: string) => faults.get(id)?.struck,
+  lift: (_env: Env, id: string) => faults.delete(id),
+  activity: (_env: Env, store: string) => activityOf(store),
+  call: (env: Env, store: string, method: string, ...args: unknown[]) => env.STORE.getByName(store)[method](...args),
+};
+
+export default {
+  async fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
+    if (!request.url.endsWith("/faults")) {
+      const worker = request.headers.get("x-worker") === "second" ? second : first;
+      return worker.fetch(request, withFaults(env), context);
+    }
+    const [command, ...args] = await request.json();
+    try {
+      return Response.json({ result: await COMMANDS[command](env, ...args) });
+    } catch (error) {
+      return Response.json({ error: String(error) });
+    }
+  },
+};
