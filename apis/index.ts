@@ -1,6 +1,7 @@
 import type { Resource } from "../machinery/resource.ts";
 import { resources as admissionregistration } from "./admissionregistration/index.ts";
 import { resources as apiextensions } from "./apiextensions/index.ts";
+import { resources as apiregistration } from "./apiregistration/index.ts";
 import { resources as apps } from "./apps/index.ts";
 import { resources as authentication } from "./authentication/index.ts";
 import { resources as authorization } from "./authorization/index.ts";
@@ -53,6 +54,7 @@ function rank({ group }: Resource): number {
 export const builtinResources: Resource[] = [
   ...admissionregistration,
   ...apiextensions,
+  ...apiregistration,
   ...apps,
   ...authentication,
   ...authorization,

@@ -1,5 +1,6 @@
 import type { Client, ObjectMeta, ResourceRef } from "../client/index.ts";
 import type { Simulation } from "../machinery/simulation.ts";
+import type { Aggregation } from "./aggregation/context.ts";
 
 /** An object, as far as housekeeping cares. */
 export type Located = { readonly ref: ResourceRef; readonly metadata: ObjectMeta };
@@ -20,7 +21,10 @@ export interface Inventory {
 export interface ControllerContext {
   /** The tenant's API, in process and with every right. */
   readonly client: Client;
+  /** `client` serves what is stored here, whatever the APIServices say. This one follows them. */
+  aggregatedClient(): Client;
   readonly inventory: Inventory;
+  readonly aggregation: Aggregation;
   readonly simulation: Simulation | undefined;
   /** Queues more jobs of the same controller, in the same store. */
   queue(keys: readonly string[]): Promise<void>;

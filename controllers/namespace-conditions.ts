@@ -7,6 +7,8 @@ export type Remains = {
   readonly objects: Map<string, number>;
   readonly finalizers: Map<string, number>;
   readonly failures: string[];
+  /** Of aggregated servers that did not say what they serve. */
+  readonly undiscovered: string[];
 };
 
 type Condition = Omit<core.NamespaceCondition, "lastTransitionTime">;
@@ -28,15 +30,23 @@ function tally(lead: string, counts: Map<string, number>, verb: string): string 
 }
 
 export function conditionsFor(
-  { objects, finalizers, failures }: Remains,
+  { objects, finalizers, failures, undiscovered }: Remains,
   earlier: readonly core.NamespaceCondition[],
   now: number,
 ): core.NamespaceCondition[] {
   const failed = failures.length
     ? `Failed to delete all resource types, ${failures.length} remaining: ${failures.join(", ")}`
     : undefined;
+  const unknown = undiscovered.length
+    ? `Discovery failed for some groups, ${undiscovered.length} failing: ${undiscovered.toSorted().join(", ")}`
+    : undefined;
   const conditions = [
-    condition("NamespaceDeletionDiscoveryFailure", ["ResourcesDiscovered", "All resources successfully discovered"]),
+    condition(
+      "NamespaceDeletionDiscoveryFailure",
+      ["ResourcesDiscovered", "All resources successfully discovered"],
+      "DiscoveryFailed",
+      unknown,
+    ),
     condition("NamespaceDeletionGroupVersionParsingFailure", [
       "ParsedGroupVersions",
       "All legacy kube types successfully parsed",

@@ -11,6 +11,7 @@ import {
 import { collectionPath } from "../client/ref.ts";
 import type { Controller } from "../machinery/controller.ts";
 import { splitApiVersion } from "../machinery/object.ts";
+import type { AggregatedRef } from "./aggregation/context.ts";
 import type { ControllerContext } from "./context.ts";
 import { conditionsFor, type Remains } from "./namespace-conditions.ts";
 
@@ -48,19 +49,43 @@ async function countRemains(
   do {
     const page = await client.request<List<KubeObject>>(collectionPath(ref, namespace), {
       query: { limit: PAGE, continue: token },
-      accept: AS_METADATA,
+      accept: `${AS_METADATA},application/json`,
     });
-    if (page.items.length) objects.set(name, (objects.get(name) ?? 0) + page.items.length);
-    for (const finalizer of page.items.flatMap(({ metadata }) => metadata.finalizers ?? [])) {
+    const items = page.items ?? [];
+    if (items.length) objects.set(name, (objects.get(name) ?? 0) + items.length);
+    for (const finalizer of items.flatMap(({ metadata }) => metadata.finalizers ?? [])) {
       finalizers.set(finalizer, (finalizers.get(finalizer) ?? 0) + 1);
     }
-    token = page.metadata.continue;
+    token = page.metadata?.continue;
   } while (token);
 }
 
+async function deleteAggregated(client: Client, ref: AggregatedRef, namespace: string): Promise<void> {
+  const objects = client.resource(ref, namespace);
+  const options = { propagationPolicy: "Background" } as const;
+  if (ref.deletesAtOnce) return objects.deleteCollection(options);
+  for await (const object of objects.all()) await objects.delete(object, options).catch(ignoreNotFound);
+}
+
+async function sweepAggregated(context: ControllerContext, namespace: string, remains: Remains): Promise<void> {
+  const { resources, failures } = await context.aggregation.contents();
+  remains.undiscovered.push(...failures);
+  for (const ref of resources) {
+    const client = context.aggregatedClient();
+    try {
+      await deleteAggregated(client, ref, namespace);
+      await countRemains(client, ref, namespace, remains);
+    } catch (error) {
+      if (!(error instanceof StatusError)) throw error;
+      if (error.code !== 404) remains.failures.push(error.message);
+    }
+  }
+}
+
 /** Nothing, if this run has done its share and there is more to delete. */
-async function sweep({ client, inventory }: ControllerContext, namespace: string): Promise<Remains | undefined> {
-  const remains: Remains = { objects: new Map(), finalizers: new Map(), failures: [] };
+async function sweep(context: ControllerContext, namespace: string): Promise<Remains | undefined> {
+  const { client, inventory } = context;
+  const remains: Remains = { objects: new Map(), finalizers: new Map(), failures: [], undiscovered: [] };
   const isPods = ({ apiVersion, kind }: ResourceRef): boolean => apiVersion === "v1" && kind === "Pod";
   let budget = DELETES_PER_RUN;
   // Pods go first and alone, so that none outlives the NetworkPolicy that confines it.
@@ -73,8 +98,9 @@ async function sweep({ client, inventory }: ControllerContext, namespace: string
       if (!(error instanceof StatusError)) throw error;
       remains.failures.push(error.message);
     }
-    if (isPods(ref) && remains.objects.size) break;
+    if (isPods(ref) && remains.objects.size) return remains;
   }
+  await sweepAggregated(context, namespace, remains);
   return remains;
 }
 
@@ -107,7 +133,7 @@ export const namespaceDeletion: Controller<ControllerContext> = {
       .updateStatus({ ...namespace, status: { ...namespace.status, conditions } })
       .catch(ignoreNotFound);
     // An object's going queues this job. The timer is for failures, and waits longer the longer they last.
-    if (remains.objects.size || remains.failures.length)
+    if (remains.objects.size || remains.failures.length || remains.undiscovered.length)
       return now + Math.max(SHORTEST_WAIT_MS, now - Date.parse(since));
     if (!told) return undefined;
     const finalizers = told.spec.finalizers?.filter((finalizer) => finalizer !== CONTENT_FINALIZER);

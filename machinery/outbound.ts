@@ -29,6 +29,8 @@ export interface Carriage {
   readonly insecureSkipTlsVerify?: boolean;
   /** The common name of the client certificate to present. */
   readonly clientName?: string;
+  /** What that client vouches for. Each value gets a line of its own, which `Headers` cannot give it. */
+  readonly identityHeaders?: Readonly<Record<string, readonly string[]>>;
 }
 
 /** Each tenant has its own, so that an aggregated server can refuse the users that another tenant vouches for. */

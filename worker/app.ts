@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { methodNotAllowed, noSuchPath } from "../machinery/status.ts";
-import { publishResources } from "./catalog.ts";
-import { serveOpenApi } from "./discovery/openapi/serve.ts";
+import { serveMergedOpenApi } from "./aggregation/openapi.ts";
+import { aggregation } from "./aggregation/proxy.ts";
 import { discovery } from "./discovery/routes.ts";
 import { health } from "./endpoints/health.ts";
 import { identity } from "./endpoints/identity.ts";
@@ -29,13 +29,11 @@ const aboutServer = new Hono<ApiEnv>()
 export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.env?.info.path ?? "" })
   .use(tenantStanding, authentication)
   .route("/", issuer)
-  .use(impersonation, authorization)
+  .use(impersonation, authorization, aggregation)
   .route("/", aboutServer)
   .route("/", discovery)
   .route("/", identity)
-  .get("/openapi/*", ({ env }) =>
-    serveOpenApi(env.request, env.info.path, publishResources(env), env.runtime.env.ASSETS),
-  )
+  .get("/openapi/*", ({ env }) => serveMergedOpenApi(env))
   .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], ({ env }) => serveResource(env))
   .notFound(({ env }) => {
     throw /^\/apis?(\/|$)/.test(env.info.path) && env.request.method !== "GET" ? methodNotAllowed() : noSuchPath();

@@ -3,6 +3,7 @@
 import { builtinResources } from "../apis/index.ts";
 import { tenants } from "../apis/tenancy/index.ts";
 import { Client } from "../client/index.ts";
+import { aggregationControllers } from "../controllers/aggregation/index.ts";
 import type { ControllerContext } from "../controllers/context.ts";
 import { builtinControllers } from "../controllers/index.ts";
 import { type StoreHost, VersionedStore } from "../durable-objects/store.ts";
@@ -11,6 +12,8 @@ import type { Resource } from "../machinery/resource.ts";
 import { pluginsWith } from "./admission/index.ts";
 import type { AdmissionPlugin } from "./admission/plugin.ts";
 import { quotaUsage } from "./admission/quota/recount.ts";
+import { TenantAggregation } from "./aggregation/housekeeping.ts";
+import { AGGREGATED_HOST } from "./aggregation/proxy.ts";
 import { serve } from "./app.ts";
 import { revocationExpiry } from "./auth/revocations.ts";
 import { bootstrapCheck, bootstrapControllers, type BootstrapHook as Hook } from "./bootstrap.ts";
@@ -66,15 +69,13 @@ function withClient(controller: Controller): JobController<JobContext> {
     ...controller,
     reconcile(key, context) {
       const { cluster } = context.call;
-      const client = new Client({
-        server: "https://internal",
-        fetch: context.fetch,
-        fieldManager: "edgeplane",
-        retries: 0,
-      });
+      const clientOf = (host: string): Client =>
+        new Client({ server: `https://${host}`, fetch: context.fetch, fieldManager: "edgeplane", retries: 0 });
       return controller.reconcile(key, {
         ...context,
-        client,
+        client: clientOf("internal"),
+        aggregatedClient: () => clientOf(AGGREGATED_HOST),
+        aggregation: new TenantAggregation(context.call),
         inventory: new StoreInventory(context.call, context.store),
         simulation: cluster.tenant.spec.simulation,
         async queue(keys) {
@@ -94,6 +95,7 @@ export function createServer(extensions: Extensions = {}): Server {
     definitionNaming,
     definitionCleanup,
     quotaUsage,
+    ...aggregationControllers,
     ...builtinControllers,
     ...bootstrapControllers(extensions.bootstrap ?? []),
     ...(extensions.controllers ?? []),

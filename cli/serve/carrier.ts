@@ -40,7 +40,8 @@ function carry(dial: Dialer, request: IncomingMessage, response: ServerResponse,
   try {
     const carriage: Carriage = JSON.parse(decodeURIComponent(String(request.headers[CARRIAGE_HEADER])));
     const upgrade = upgrading && { connection: "Upgrade", upgrade: request.headers.upgrade };
-    const call = dial(carriage, { method: request.method, headers: { ...passedOn(request.headers), ...upgrade } });
+    const headers = { ...passedOn(request.headers), ...upgrade, ...inUtf8(carriage.identityHeaders) };
+    const call = dial(carriage, { method: request.method, headers });
     call.on("error", fail).on("response", (answer) => {
       try {
         response.writeHead(answer.statusCode ?? 502, passedOn(answer.headers)).flushHeaders();
@@ -65,6 +66,12 @@ function splice(worker: Socket, answer: IncomingMessage, remote: Socket, head: B
   worker.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("")}\r\n`, "latin1");
   worker.write(head);
   pipeline(worker, remote, worker, () => {});
+}
+
+/** Node writes each character of a header as one byte. */
+function inUtf8(headers: Carriage["identityHeaders"] = {}): Record<string, string[]> {
+  const bytesOf = (value: string): string => Buffer.from(value).toString("latin1");
+  return Object.fromEntries(Object.entries(headers).map(([name, values]) => [name, values.map(bytesOf)]));
 }
 
 function passedOn(headers: IncomingHttpHeaders): IncomingHttpHeaders {

@@ -103,7 +103,7 @@ test("an aggregated server sees the tenant in the front proxy's certificate", as
   const ca = readFileSync(join(open.dataDir, "pki/front-proxy-ca.crt"));
   using aggregated = await httpsServer(answer, { ca, requestCert: true });
   const [target, { caBundle }] = [{ url: aggregated.url }, aggregated];
-  expect(await call(open, target, { caBundle, frontProxy: true })).toMatchObject({ client: "front-proxy:acme" });
+  expect(await call(open, target, { caBundle, frontProxy: {} })).toMatchObject({ client: "front-proxy:acme" });
   expect(await call(open, target, { caBundle })).toMatchObject({ fault: "unreachable" });
 });
 

@@ -3,6 +3,7 @@ import { selfSubjectAccessReview, selfSubjectRulesReview, subjectAccessReview } 
 import { accountToken } from "./account-token.ts";
 import { componentStatus } from "./component-statuses.ts";
 import { POD_ACTIONS } from "./pods/index.ts";
+import { proxyToNode, proxyToService } from "./proxy.ts";
 import { tenantToken } from "./tenant-token.ts";
 import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
 
@@ -14,10 +15,12 @@ export const ACTIONS: Readonly<Record<string, Handler>> = {
   ...POD_ACTIONS,
   componentstatuses: componentStatus,
   "localsubjectaccessreviews.authorization.k8s.io": subjectAccessReview,
+  "nodes/proxy": proxyToNode,
   "selfsubjectaccessreviews.authorization.k8s.io": selfSubjectAccessReview,
   "selfsubjectrulesreviews.authorization.k8s.io": selfSubjectRulesReview,
   "selfsubjectreviews.authentication.k8s.io": selfSubjectReview,
   "serviceaccounts/token": accountToken,
+  "services/proxy": proxyToService,
   "subjectaccessreviews.authorization.k8s.io": subjectAccessReview,
   "tenants.tenancy.edgeplane.dev/token": tenantToken,
   "tokenreviews.authentication.k8s.io": tokenReview,

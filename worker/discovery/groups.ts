@@ -1,5 +1,6 @@
 import type { APIGroupDiscovery, APIResourceDiscovery } from "../../apis/generated/apidiscovery.v2.ts";
 import { splitApiVersion } from "../../machinery/object.ts";
+import { withAggregatedVersions } from "../aggregation/discovery.ts";
 import type { Call } from "../call.ts";
 import { type ResourceSummary, subresourcesOf, summarizeResources } from "../catalog.ts";
 
@@ -29,7 +30,7 @@ function describe(resource: ResourceSummary): APIResourceDiscovery {
 
 /** All that the tenant serves, in the aggregated form. The older documents are cut from it. */
 export function discoverGroups(call: Call): APIGroupDiscovery[] {
-  return [...Map.groupBy(summarizeResources(call), ({ group }) => group)].map(([name, inGroup]) => ({
+  const local = [...Map.groupBy(summarizeResources(call), ({ group }) => group)].map(([name, inGroup]) => ({
     metadata: { name: name || undefined },
     versions: [...Map.groupBy(inGroup, ({ version }) => version)].map(([version, resources]) => ({
       version,
@@ -37,4 +38,5 @@ export function discoverGroups(call: Call): APIGroupDiscovery[] {
       freshness: "Current",
     })),
   }));
+  return withAggregatedVersions(call, local);
 }

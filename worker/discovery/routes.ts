@@ -5,6 +5,7 @@ import { builtinType } from "../../apis/types.ts";
 import type { JsonObject } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { noSuchPath } from "../../machinery/status.ts";
+import { withAggregatedResources } from "../aggregation/discovery.ts";
 import { acceptedChoices, JSON_TYPE } from "../endpoints/media.ts";
 import { answer, respond } from "../endpoints/respond.ts";
 import type { ApiEnv, Exchange } from "../exchange.ts";
@@ -13,12 +14,13 @@ import { legacyGroup, legacyResourceList } from "./legacy.ts";
 
 const AGGREGATED = `${JSON_TYPE};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList`;
 
-function aggregated({ request }: Exchange, items: APIGroupDiscovery[]): Response | undefined {
-  const isWanted = acceptedChoices(request).some(
+async function aggregated(exchange: Exchange, groups: APIGroupDiscovery[]): Promise<Response | undefined> {
+  const isWanted = acceptedChoices(exchange.request).some(
     ({ type, parameters }) =>
       type === JSON_TYPE && parameters.get("as") === "APIGroupDiscoveryList" && parameters.get("v") === "v2",
   );
   if (!isWanted) return undefined;
+  const items = await withAggregatedResources(exchange, groups);
   const response = answer(
     JSON.stringify({ kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items }),
     AGGREGATED,
@@ -48,17 +50,18 @@ function resourceList(exchange: Exchange): Response {
 }
 
 export const discovery = new Hono<ApiEnv>()
-  .get("/api", etag(), ({ env }) => {
+  .get("/api", etag(), async ({ env }) => {
     const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: env.info.url.host }];
     return (
-      aggregated(env, [groupNamed(env, "")]) ??
+      (await aggregated(env, [groupNamed(env, "")])) ??
       legacy(env, "APIVersions", { versions: ["v1"], serverAddressByClientCIDRs })
     );
   })
-  .get("/apis", etag(), ({ env }) => {
+  .get("/apis", etag(), async ({ env }) => {
     const groups = discoverGroups(env).filter(({ metadata }) => metadata.name);
     return (
-      aggregated(env, groups) ?? legacy(env, "APIGroupList", { apiVersion: "v1", groups: groups.map(legacyGroup) })
+      (await aggregated(env, groups)) ??
+      legacy(env, "APIGroupList", { apiVersion: "v1", groups: groups.map(legacyGroup) })
     );
   })
   .get("/apis/:group", ({ env }) =>

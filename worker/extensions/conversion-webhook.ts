@@ -7,7 +7,8 @@ import { validateAnnotations, validateLabels } from "../../machinery/metadata.ts
 import type { KubeObject } from "../../machinery/object.ts";
 import { StatusError } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
-import { createOutbound, OutboundError } from "../outbound/index.ts";
+import { OutboundError } from "../outbound/index.ts";
+import { fetchFor } from "../outbound/tenant.ts";
 
 const TIMEOUT_MS = 30_000;
 /** A page of a list is converted in one call, and a conversion may well make objects larger. */
@@ -41,7 +42,7 @@ async function review(
   { clientConfig: { url = "", service, caBundle } = {}, conversionReviewVersions }: WebhookConversion,
   objects: KubeObject[],
   desiredAPIVersion: string,
-  { runtime, cluster }: Call,
+  call: Call,
 ): Promise<KubeObject[]> {
   const version = conversionReviewVersions?.find((name) => name === "v1" || name === "v1beta1");
   const uid = crypto.randomUUID();
@@ -50,8 +51,7 @@ async function review(
     apiVersion: `apiextensions.k8s.io/${version}`,
     request: { uid, desiredAPIVersion, objects },
   };
-  const response = await createOutbound(runtime.env, runtime.options).fetch(service ? { service } : { url }, {
-    tenant: cluster.tenant.metadata.name ?? "",
+  const response = await fetchFor(call, service ? { service } : { url }, {
     method: "POST",
     headers: { "Content-Type": "application/json", Accept: "application/json" },
     body: printJson(sent),
@@ -86,7 +86,6 @@ export async function convertByWebhook(
   apiVersion: string,
   call: Call,
 ): Promise<KubeObject[]> {
-  await call.cluster.confirm();
   try {
     return await review(webhook, objects, apiVersion, call);
   } catch (error) {

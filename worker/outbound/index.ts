@@ -20,8 +20,8 @@ export interface OutboundInit extends Pick<RequestInit, "method" | "headers" | "
   /** PEM in base64, as the API holds it. */
   readonly caBundle?: string;
   readonly insecureSkipTlsVerify?: boolean;
-  /** Presents a client certificate for `frontProxyName(tenant)`, signed by the option `frontProxyCa`. */
-  readonly frontProxy?: boolean;
+  /** Headers to send with a client certificate for `frontProxyName(tenant)`, signed by the option `frontProxyCa`. */
+  readonly frontProxy?: Carriage["identityHeaders"];
 }
 
 /** The one way to every URL that a tenant supplies. */
@@ -80,15 +80,16 @@ export function createOutbound(env: object, policy: Policy): Outbound {
   };
 }
 
-function carriageOf({ url, serviceHost }: Destination, init: OutboundInit, policy: Policy): Carriage {
+function carriageOf({ url, serviceHost, isMapped = false }: Destination, init: OutboundInit, policy: Policy): Carriage {
   return {
     url,
-    allowPrivateAddresses: policy.allowPrivateAddresses || serviceHost !== undefined,
+    allowPrivateAddresses: policy.allowPrivateAddresses || isMapped,
     caBundle: init.caBundle,
     // No public authority signs a name in `.svc`.
     serverName: init.caBundle ? serviceHost : undefined,
     insecureSkipTlsVerify: init.insecureSkipTlsVerify,
     clientName: init.frontProxy ? frontProxyName(init.tenant) : undefined,
+    identityHeaders: init.frontProxy,
   };
 }
 

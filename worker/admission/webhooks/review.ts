@@ -6,7 +6,8 @@ import { isObject, type Json, type JsonObject, printJson } from "../../../machin
 import { qualifiedName } from "../../../machinery/names.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
-import { createOutbound, OutboundError } from "../../outbound/index.ts";
+import { OutboundError } from "../../outbound/index.ts";
+import { fetchFor } from "../../outbound/tenant.ts";
 import type { Subject } from "../matching/subject.ts";
 import type { Hook } from "./hooks.ts";
 
@@ -25,13 +26,12 @@ export function annotationKey({ phase, round, index }: Turn): string {
   return `${phase}.webhook.admission.k8s.io/round_${round}_index_${index}`;
 }
 
-async function post({ runtime, cluster }: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
+async function post(call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
   const { clientConfig, timeoutSeconds = 0 } = hook;
   const { url = "", service, caBundle } = clientConfig;
   const query = `?timeout=${timeoutSeconds}s`;
   const target = service ? { service: { ...service, path: (service.path ?? "") + query } } : { url: url + query };
-  const response = await createOutbound(runtime.env, runtime.options).fetch(target, {
-    tenant: cluster.tenant.metadata.name ?? "",
+  const response = await fetchFor(call, target, {
     method: "POST",
     headers: { "Content-Type": "application/json", Accept: "application/json" },
     body: printJson(review),

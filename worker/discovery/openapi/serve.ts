@@ -9,6 +9,15 @@ import { encodeDocument } from "./v2-protobuf.ts";
 
 export type Assets = { fetch(url: string): Promise<Response> };
 
+/** What aggregated servers add. */
+export interface Foreign {
+  /** Their entries in the index of v3. */
+  readonly roots?: readonly string[];
+  /** Changes whenever what `merge` adds to v2 does. */
+  readonly stamp?: string;
+  merge?(local: AsyncIterable<Part>): AsyncIterable<Part>;
+}
+
 /** Clients ask for it with `@` before `v1.0`, which no media type may hold. */
 const PROTOBUF_TYPE = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 
@@ -24,20 +33,26 @@ export function serveOpenApi(
   path: string,
   resources: readonly Published[],
   assets: Assets,
+  foreign: Foreign = {},
 ): Promise<Response> {
-  if (path === "/openapi/v2") return serveV2(request, resources, assets);
+  if (path === "/openapi/v2") return serveV2(request, resources, assets, foreign);
   const byRoot = Map.groupBy(resources, ({ apiVersion }) => rootOf(apiVersion));
-  if (path === "/openapi/v3") return serveIndex(byRoot, assets);
+  if (path === "/openapi/v3") return serveIndex(byRoot, assets, foreign);
   const members = path.startsWith("/openapi/v3/") && byRoot.get(path.slice("/openapi/v3/".length));
   if (!members) throw noSuchPath();
   return serveV3(request, members, assets);
 }
 
 /** client-go puts the server's own path, and so the tenant, before a URL that starts with `/openapi/v3`. */
-async function serveIndex(byRoot: Map<string, Published[]>, assets: Assets): Promise<Response> {
+async function serveIndex(
+  byRoot: Map<string, Published[]>,
+  assets: Assets,
+  { roots = [] }: Foreign,
+): Promise<Response> {
   const paths: Record<string, { serverRelativeURL: string }> = {};
   for (const [root, members] of byRoot)
     paths[root] = { serverRelativeURL: `/openapi/v3/${root}?hash=${await hashOf(members, assets)}` };
+  for (const root of roots) paths[root] = { serverRelativeURL: `/openapi/v3/${root}` };
   return new Response(printJson({ paths }), { headers: { "content-type": JSON_TYPE, "cache-control": REVALIDATED } });
 }
 
@@ -54,11 +69,17 @@ async function serveV3(request: Request, resources: readonly Published[], assets
   return respond(request, chunks, { type, hash, caching: wanted ? KEPT : REVALIDATED });
 }
 
-async function serveV2(request: Request, resources: readonly Published[], assets: Assets): Promise<Response> {
+async function serveV2(
+  request: Request,
+  resources: readonly Published[],
+  assets: Assets,
+  foreign: Foreign,
+): Promise<Response> {
   const type = negotiate(request, [JSON_TYPE, PROTOBUF_TYPE]);
-  const parts = load(resources, "v2", assets);
+  const local = load(resources, "v2", assets);
+  const parts = foreign.merge?.(local) ?? local;
   const chunks = type === JSON_TYPE ? printDocument(parts, "v2") : encodeDocument(parts);
-  return respond(request, chunks, { type, hash: await hashOf(resources, assets), caching: REVALIDATED });
+  return respond(request, chunks, { type, hash: await hashOf(resources, assets, foreign.stamp), caching: REVALIDATED });
 }
 
 function negotiate(request: Request, offered: readonly string[]): string {
@@ -98,9 +119,9 @@ async function readAsset(assets: Assets, name: string): Promise<string> {
 }
 
 /** Of what a document is made from, so that the index need not make any. */
-async function hashOf(resources: readonly Published[], assets: Assets): Promise<string> {
+async function hashOf(resources: readonly Published[], assets: Assets, foreignStamp = ""): Promise<string> {
   buildId ??= await readAsset(assets, BUILD_ID_ASSET);
-  const sources = printJson([buildId, resources.map(({ apiVersion, stamp }) => [apiVersion, stamp])]);
+  const sources = printJson([buildId, foreignStamp, resources.map(({ apiVersion, stamp }) => [apiVersion, stamp])]);
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(sources));
   return Array.from(new Uint8Array(digest, 0, 16), (byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join("");
 }

@@ -1,0 +1,40 @@
+import { valueAt } from "../../machinery/json.ts";
+import { publishResources } from "../catalog.ts";
+import { type Foreign, serveOpenApi } from "../discovery/openapi/serve.ts";
+import type { Exchange } from "../exchange.ts";
+import { type Backend, backendsIn } from "./backends.ts";
+import { AGGREGATOR } from "./call-backend.ts";
+import { type Document, knownDocument } from "./documents.ts";
+import { V2_SHARE, withShares } from "./openapi-v2.ts";
+import { handOver } from "./proxy.ts";
+
+const V3_PREFIX = "/openapi/v3/apis/";
+
+const HAS_V3: Document<boolean> = {
+  limits: { timeoutMs: 2000, maxBytes: 1024 * 1024 },
+  path: () => "/openapi/v3",
+  extract: (index, { apiVersion }) => valueAt(index, ["paths", `apis/${apiVersion}`]) !== undefined,
+};
+
+async function foreignAt(exchange: Exchange, backends: readonly Backend[]): Promise<Foreign> {
+  const ask = <T>(document: Document<T>): Promise<(T | undefined)[]> =>
+    Promise.all(backends.map(async (backend) => (await knownDocument(exchange, backend, document)).value));
+  if (exchange.info.path === "/openapi/v3") {
+    const hasV3 = await ask(HAS_V3);
+    return { roots: backends.filter((_, i) => hasV3[i]).map(({ apiVersion }) => `apis/${apiVersion}`) };
+  }
+  if (exchange.info.path !== "/openapi/v2") return {};
+  const shares = (await ask(V2_SHARE)).filter((share) => share !== undefined);
+  return { stamp: JSON.stringify(shares), merge: (local) => withShares(local, shares) };
+}
+
+/** The local documents, less what has been handed over, and with what the backends publish in its place. */
+export async function serveMergedOpenApi(exchange: Exchange): Promise<Response> {
+  const { request, info, runtime, cluster } = exchange;
+  const backends = backendsIn(cluster.configuration);
+  const backend = info.path.startsWith(V3_PREFIX) && backends.get(info.path.slice(V3_PREFIX.length));
+  if (backend) return handOver(exchange, backend, AGGREGATOR, info.path);
+  const local = publishResources(exchange).filter(({ apiVersion }) => !backends.has(apiVersion));
+  const foreign = backends.size ? await foreignAt(exchange, [...backends.values()]) : {};
+  return serveOpenApi(request, info.path, local, runtime.env.ASSETS, foreign);
+}
