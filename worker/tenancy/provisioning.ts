@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { expiryOf, type Tenant, tenants } from "../../apis/tenancy/index.ts";
 import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
+import type { Int64 } from "../../machinery/json.ts";
 import { hasReason } from "../../machinery/status.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Call } from "../call.ts";
@@ -14,7 +15,7 @@ import { writeTenantRecord } from "./record.ts";
 type Subject = { readonly name: string; readonly address: TenantAddress };
 
 /** By tenant id, the generation that has reached it. It keeps a job's second run from waking an idle store. */
-const provided = new LRUCache<string, number>({ max: 10_000 });
+const provided = new LRUCache<string, Int64>({ max: 10_000 });
 
 function triggers({ resource, previous, next }: Change): Trigger[] {
   if (resource !== tenants || previous?.metadata.generation === next?.metadata.generation) return [];
