@@ -44,7 +44,7 @@ export class Writer {
   ): Promise<Outcome> {
     const { call, store } = this.#storage;
     const { cluster, runtime } = call;
-    // A batch of writes often asks for one job many times.
+    // A batch of writes often asks for one job many times. As in the store, the earliest time wins.
     const queued = new Map<string, Job>();
     const awaited: Job[] = [];
     for (const controller of runtime.triggers) {
@@ -53,7 +53,9 @@ export class Writer {
           const job = { ...trigger, kind: controller.name };
           const isAwaited = controller.runsBeforeAnswer && job.dueAt === undefined;
           if (isAwaited) awaited.push(job);
-          queued.set(`${job.kind} ${job.key}`, isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job);
+          const [id, due] = [`${job.kind} ${job.key}`, isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job];
+          const other = queued.get(id);
+          if (!other || (due.dueAt ?? 0) <= (other.dueAt ?? 0)) queued.set(id, due);
         }
       }
     }
