@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET } from "../worker/discovery/openapi/asset-names.ts";
+import { buildConsole } from "./console.ts";
 import { writeDescriptions } from "./descriptions.ts";
 import { bundle, bundleWorker, DIST } from "./output.ts";
 
@@ -37,5 +38,10 @@ function writeOpenApiAssets(assetsDir: string): void {
 }
 
 mkdirSync(join(DIST, "assets"), { recursive: true });
-await Promise.all([bundleWorker("worker/index.ts", "dist/worker.js"), buildCommand(), buildLibraries()]);
+await Promise.all([
+  bundleWorker("worker/index.ts", "dist/worker.js"),
+  buildCommand(),
+  buildLibraries(),
+  buildConsole(),
+]);
 writeOpenApiAssets(join(DIST, "assets"));

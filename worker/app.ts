@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { methodNotAllowed, noSuchPath } from "../machinery/status.ts";
 import { serveMergedOpenApi } from "./aggregation/openapi.ts";
 import { aggregation } from "./aggregation/proxy.ts";
+import { consoleFiles } from "./console.ts";
 import { discovery } from "./discovery/routes.ts";
 import { health } from "./endpoints/health.ts";
 import { identity } from "./endpoints/identity.ts";
@@ -47,6 +48,7 @@ const entrance = new Hono<ApiEnv>()
   .onError((error, { env }) => recover(error, env.request))
   .use(requestLog, cors, warnings)
   .route("/", aboutServer)
+  .route("/", consoleFiles)
   .use(tenant, timeout, bodyLimit)
   .all("*", ({ env }) => behindFence(env, () => api.fetch(env.request, env)));
 

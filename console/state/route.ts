@@ -1,0 +1,72 @@
+// The address is the whole state of a view, so every view can be linked to: /console/TENANT/SECTION/RESOURCE/NAME?…
+import { computed, signal } from "@preact/signals";
+import type { ObjectMeta, ResourceRef } from "../../client/index.ts";
+import { qualified, splitApiVersion } from "../../machinery/object.ts";
+
+const BASE = "/console/";
+
+type Parameters = Readonly<Record<string, string | undefined>>;
+
+const address = signal(location.href);
+
+export const route = computed(() => {
+  const { pathname, searchParams: query } = new URL(address.value);
+  const [tenant = "", section = "", resource = "", name = ""] = pathname
+    .slice(BASE.length)
+    .split("/")
+    .map(decodeURIComponent);
+  return { tenant, section, resource, name, query };
+});
+
+export function parameter(name: string): string {
+  return route.value.query.get(name) ?? "";
+}
+
+export function linkTo(segments: readonly string[], parameters: Parameters = {}): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters)) if (value) query.set(name, value);
+  return BASE + segments.map(encodeURIComponent).join("/") + (query.size ? `?${query}` : "");
+}
+
+/** `deployments.apps`: what an address calls a resource. */
+export function resourceId({ plural, apiVersion }: ResourceRef): string {
+  return qualified(plural, splitApiVersion(apiVersion).group);
+}
+
+/** Keeps the chosen namespace. */
+export function listLink(resource: ResourceRef, section: "browse" | "create" = "browse"): string {
+  return linkTo([route.value.tenant, section, resourceId(resource)], { namespace: parameter("namespace") });
+}
+
+export function objectLink(resource: ResourceRef, { name = "", namespace }: ObjectMeta, tab?: string): string {
+  return linkTo([route.value.tenant, "browse", resourceId(resource), name], { namespace, tab });
+}
+
+export function navigate(link: string): void {
+  history.pushState(null, "", link);
+  address.value = location.href;
+}
+
+/** Changes parameters of this view, without a step for the Back button. */
+export function setParameters(changes: Parameters): void {
+  const url = new URL(address.value);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  history.replaceState(null, "", url);
+  address.value = url.href;
+}
+
+/** Makes plain links and the Back button change the view without loading the page again. */
+export function followLinks(): void {
+  addEventListener("popstate", () => {
+    address.value = location.href;
+  });
+  addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a")?.getAttribute("href") : undefined;
+    if (!link?.startsWith(BASE) || event.metaKey || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    navigate(link);
+  });
+}

@@ -1,0 +1,163 @@
+// Every write is first a dry run, whose answer is shown as a diff. Saving sends the very text that was previewed.
+import type { VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { hasReason, type KubeObject, type ResourceClient, type WriteOptions } from "../../../client/index.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { printJson } from "../../../machinery/json.ts";
+import { withMetadata } from "../../../machinery/object.ts";
+import { diffObjects, type Hunk, withoutBookkeeping } from "../../../machinery/object-diff.ts";
+import { type Clash, mergeEdits } from "../../model/merge.ts";
+import { useAction } from "../../state/requests.ts";
+import { useShortcuts } from "../../state/shortcuts.ts";
+import { Diff } from "../../ui/code.tsx";
+import { Empty, Notice } from "../../ui/states.tsx";
+import { readDraft } from "../../yaml/draft.ts";
+import { locate, type Problem, problemsOf } from "../../yaml/problems.ts";
+import { MODIFIER } from "../help.tsx";
+import { goToLine, YamlInput } from "./text-area.tsx";
+
+type Props = {
+  objects: ResourceClient<KubeObject>;
+  /** Absent for a new object. */
+  original?: KubeObject;
+  initialText: string;
+  onSaved(object: KubeObject): void;
+  onCancel(): void;
+};
+
+/** What the server said of `text`. */
+type Verdict = {
+  readonly text: string;
+  readonly problems: readonly Problem[];
+  readonly hunks?: readonly Hunk[];
+  readonly wasMerged?: boolean;
+};
+
+const NO_PROBLEMS: readonly Problem[] = [];
+
+function clashProblem({ path, theirs }: Clash): Problem {
+  const change = theirs === undefined ? "removed this" : `set this to ${printJson(theirs).slice(0, 200)}`;
+  return { field: path.join("."), message: `Someone else ${change}. Saving replaces their change with yours.` };
+}
+
+function Problems({ problems, onChoose }: { problems: readonly Problem[]; onChoose(line: number): void }): VNode {
+  return (
+    <div id="problems" class="problems" role="alert">
+      {problems.map(({ field, line, message }, i) => (
+        <button key={i} type="button" onClick={() => line && onChoose(line)}>
+          {(field || line) && (
+            <span>
+              <code>{field}</code>
+              {line && <small>line {line}</small>}
+            </span>
+          )}
+          {message}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Editor({ objects, original, initialText, onSaved, onCancel }: Props): VNode {
+  const [base, setBase] = useState(original);
+  const [text, setText] = useState(initialText);
+  const [verdict, setVerdict] = useState<Verdict>();
+  const { run, isBusy } = useAction();
+  const input = useRef<HTMLTextAreaElement>(null);
+  const isCurrent = verdict?.text === text;
+  const canSave = isCurrent && Boolean(verdict.hunks?.length);
+  const problems = verdict?.problems ?? NO_PROBLEMS;
+
+  useEffect(() => {
+    if (input.current) goToLine(input.current, 1);
+  }, []);
+
+  function write(draft: KubeObject, from: KubeObject | undefined, dryRun: boolean): Promise<KubeObject> {
+    const options: WriteOptions = { dryRun, fieldValidation: "Strict" };
+    if (!from) return objects.create(draft, options);
+    return objects.update(withMetadata(draft, { resourceVersion: from.metadata.resourceVersion }), options);
+  }
+
+  /** The object has changed since `from`: carries the edit over to the new one, for another look. */
+  async function mergeWithLatest(draft: KubeObject, from: KubeObject): Promise<void> {
+    const latest = await objects.get(from);
+    if (latest.metadata.uid !== from.metadata.uid)
+      throw new Error("The object was deleted and created anew. Cancel to see the new one.");
+    const { merged, clashes } = mergeEdits(withoutBookkeeping(from), draft, withoutBookkeeping(latest));
+    const mergedText = encodeYaml(merged);
+    const hunks = diffObjects(latest, await write(merged, latest, true));
+    setBase(latest);
+    setText(mergedText);
+    setVerdict({ text: mergedText, hunks, problems: locate(mergedText, clashes.map(clashProblem)), wasMerged: true });
+  }
+
+  async function attempt(dryRun: boolean): Promise<void> {
+    const draft = readDraft(text, objects.ref, base);
+    try {
+      const answer = await write(draft, base, dryRun);
+      if (dryRun) setVerdict({ text, hunks: diffObjects(base, answer), problems: [] });
+      else onSaved(answer);
+    } catch (error) {
+      if (!base || !hasReason(error, "Conflict")) throw error;
+      await mergeWithLatest(draft, base);
+    }
+  }
+
+  function submit(dryRun: boolean): void {
+    void run(() => attempt(dryRun).catch((error) => setVerdict({ text, problems: locate(text, problemsOf(error)) })));
+  }
+  useShortcuts({ "mod+Enter": () => submit(!canSave) });
+
+  function preview(): VNode | undefined {
+    if (!verdict)
+      return (
+        <Empty icon="search" title="Preview first">
+          A dry run checks the text and shows what the server would store, with its defaults.
+        </Empty>
+      );
+    if (!verdict.hunks) return undefined;
+    return verdict.hunks.length ? (
+      <Diff hunks={verdict.hunks} />
+    ) : (
+      <Empty title="No changes">The object would stay as it is.</Empty>
+    );
+  }
+
+  return (
+    <>
+      <div class="editor">
+        <YamlInput text={text} problems={isCurrent ? problems : NO_PROBLEMS} input={input} onInput={setText} />
+        <section class={isCurrent || !verdict ? "preview scroller" : "preview scroller outdated"} aria-label="Preview">
+          {verdict?.wasMerged && (
+            <Notice tone="busy">
+              The object changed while you were editing. Your changes were merged into the new version: look them over,
+              then save.
+            </Notice>
+          )}
+          {verdict && (
+            <h2>
+              {verdict.hunks ? "Dry run" : "Refused"}
+              {!isCurrent && <span class="faint"> · before your last change</span>}
+            </h2>
+          )}
+          <Problems problems={problems} onChoose={(line) => input.current && goToLine(input.current, line)} />
+          {preview()}
+        </section>
+      </div>
+      <footer class="editor-bar actions">
+        <span class="hint">
+          <kbd>{MODIFIER} Enter</kbd> {canSave ? "saves" : "previews"}
+        </span>
+        <button type="button" onClick={onCancel}>
+          Cancel
+        </button>
+        <button type="button" class={canSave ? undefined : "primary"} aria-busy={isBusy} onClick={() => submit(true)}>
+          Preview
+        </button>
+        <button type="button" class={canSave ? "primary" : undefined} disabled={!canSave} onClick={() => submit(false)}>
+          {original ? "Save" : "Create"}
+        </button>
+      </footer>
+    </>
+  );
+}

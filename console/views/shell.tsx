@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { apiextensions, type Client, type DiscoveredResource } from "../../client/index.ts";
+import { useLive } from "../state/live.ts";
+import { useLoaded } from "../state/requests.ts";
+import { linkTo, parameter, resourceId, route } from "../state/route.ts";
+import { useShortcuts } from "../state/shortcuts.ts";
+import { TenantContext, useTenant } from "../state/tenant.ts";
+import { Empty, Pending } from "../ui/states.tsx";
+import { Audit } from "./audit.tsx";
+import { CreatePage } from "./editor/create.tsx";
+import { Help } from "./help.tsx";
+import { ObjectPage } from "./object/page.tsx";
+import { Overview } from "./overview.tsx";
+import { Palette } from "./palette.tsx";
+import { ResourceList } from "./resource-list.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { Tenants } from "./tenants.tsx";
+
+export type Overlay = "palette" | "help";
+
+async function browsable(client: Client, signal: AbortSignal): Promise<DiscoveredResource[]> {
+  const { resources } = await client.discover(signal);
+  return resources.filter(({ isPreferred, verbs }) => isPreferred && verbs.includes("list"));
+}
+
+function View(): VNode {
+  const { tenant, section, resource: id, name } = route.value;
+  const resource = useTenant().resources.find((each) => resourceId(each) === id);
+  if (section === "") return <Overview />;
+  if (section === "tenants") return <Tenants />;
+  if (section === "audit") return <Audit />;
+  if (resource && section === "create") return <CreatePage key={id} resource={resource} />;
+  if (resource && section === "browse") {
+    const namespace = parameter("namespace");
+    if (!name) return <ResourceList key={id} resource={resource} />;
+    return <ObjectPage key={`${id}/${namespace}/${name}`} resource={resource} namespace={namespace} name={name} />;
+  }
+  return (
+    <Empty
+      title="Nothing is here"
+      action={
+        <a class="button" href={linkTo([tenant])}>
+          Go to the overview
+        </a>
+      }
+    >
+      {id ? `This tenant does not serve "${id}".` : "The console has no such page."}
+    </Empty>
+  );
+}
+
+/** Everything around the views of one tenant. */
+export function Shell({ name, client }: { name: string; client: Client }): VNode {
+  const definitions = useLive(
+    (options) => client.resource(apiextensions.customResourceDefinitions).watchMetadata(options),
+    [client],
+  );
+  const customKinds = definitions.items?.map(({ metadata }) => metadata.resourceVersion).join() ?? "";
+  const discovery = useLoaded((signal) => browsable(client, signal), [client, customKinds]);
+  const tenant = useMemo(() => ({ name, client, resources: discovery.value ?? [] }), [client, discovery.value]);
+
+  const [overlay, setOverlay] = useState<Overlay>();
+  const close = (): void => setOverlay(undefined);
+  useShortcuts({ "mod+k": () => setOverlay("palette"), "?": () => setOverlay("help") });
+
+  // As on a real page, the next Tab after following a link starts at the content.
+  const main = useRef<HTMLElement>(null);
+  const { section, resource, name: object } = route.value;
+  useEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, [section, resource, object]);
+
+  return (
+    <TenantContext.Provider value={tenant}>
+      <div class="shell">
+        <Sidebar open={setOverlay} />
+        <main ref={main} tabIndex={-1}>
+          {discovery.value ? <View /> : <Pending {...discovery} />}
+        </main>
+      </div>
+      {overlay === "palette" && <Palette onClose={close} />}
+      {overlay === "help" && <Help onClose={close} />}
+    </TenantContext.Provider>
+  );
+}

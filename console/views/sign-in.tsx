@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { hasReason } from "../../client/index.ts";
+import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { useAction } from "../state/requests.ts";
+import { linkTo, navigate, route } from "../state/route.ts";
+import { enterFromRoot, lapsed, signIn, tokens } from "../state/sessions.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Notice, Refusal } from "../ui/states.tsx";
+
+/** Shown in place of any view of a tenant without a token, so that a link leads on to its view afterwards. */
+export function SignIn(): VNode {
+  const linked = route.value.tenant;
+  const [tenant, setTenant] = useState(linked || "default");
+  const token = useRef<HTMLInputElement>(null);
+  const { run, isBusy, error } = useAction();
+  useEffect(() => {
+    document.title = "Sign in · edgeplane";
+    token.current?.focus();
+  }, []);
+
+  function open(signingIn: () => Promise<void>): void {
+    void run(async () => {
+      await signingIn();
+      if (tenant !== linked) navigate(linkTo([tenant]));
+    });
+  }
+  function onSubmit(event: Event): void {
+    event.preventDefault();
+    open(() => signIn(tenant, token.current?.value.trim() ?? ""));
+  }
+
+  return (
+    <main class="sign-in">
+      <form class="card" onSubmit={onSubmit}>
+        <span class="logo">
+          <Icon name="layers" />
+        </span>
+        <h1>Sign in to edgeplane</h1>
+        {linked && lapsed.value === linked && !error && (
+          <Notice tone="busy">Your token has expired or was revoked.</Notice>
+        )}
+        <label>
+          Tenant
+          <input
+            required
+            autocapitalize="off"
+            spellcheck={false}
+            value={tenant}
+            onInput={({ currentTarget }) => setTenant(currentTarget.value.trim())}
+          />
+        </label>
+        <label>
+          Token
+          <input
+            ref={token}
+            required
+            type="password"
+            autocomplete="off"
+            pattern="\s*[!-~]+\s*"
+            title="A bearer token"
+          />
+        </label>
+        <Refusal
+          error={hasReason(error, "Unauthorized") ? `The tenant "${tenant}" does not accept this token.` : error}
+        />
+        <button type="submit" class="primary" aria-busy={isBusy}>
+          Sign in
+        </button>
+        {tokens.value.has(ROOT_TENANT) && tenant !== ROOT_TENANT && (
+          <button type="button" onClick={() => open(() => enterFromRoot(tenant))}>
+            Enter with a token from root
+          </button>
+        )}
+        <p class="hint">
+          The token stays in this tab. This prints the one in your kubeconfig:
+          <code>{"kubectl config view --minify --raw -o jsonpath='{..token}'"}</code>
+        </p>
+      </form>
+      {tokens.value.size > 0 && (
+        <nav class="hint" aria-label="Signed in">
+          Signed in to{" "}
+          {[...tokens.value.keys()].map((name) => (
+            <a key={name} class="tag" href={linkTo([name])}>
+              {name}
+            </a>
+          ))}
+        </nav>
+      )}
+    </main>
+  );
+}
