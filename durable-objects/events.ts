@@ -17,8 +17,21 @@ export class ChangeEvents {
     const { key, revision, previous, attributes, before } = change;
     this.#log = log;
     this.#change = change;
-    this.#now = attributes === null ? undefined : new Candidate(key, attributes, () => this.#stored(revision).body);
-    this.#before = before === null ? undefined : new Candidate(key, before, () => this.#stored(previous).body);
+    const stateAt = (at: Revision, brief: string | null): Candidate | undefined =>
+      brief === null
+        ? undefined
+        : new Candidate(
+            key,
+            () => brief || log.attributesAt(at),
+            () => this.#stored(at).body,
+          );
+    this.#now = stateAt(revision, attributes);
+    this.#before = stateAt(previous, before);
+  }
+
+  /** The object before and after, as far as it existed. */
+  get states(): Candidate[] {
+    return [this.#before, this.#now].filter((state) => state !== undefined);
   }
 
   /** Empty if the change is none of this range's business. An object that leaves the range is deleted from it. */

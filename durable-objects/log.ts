@@ -1,5 +1,6 @@
 import { endOf, type Key } from "../machinery/store/keys.ts";
 import type { Epoch, Revision, Stored, Usage, Write } from "../machinery/store/store.ts";
+import { brief } from "./sql.ts";
 
 /** The store as of one revision. `written` counts every byte ever written. */
 export type Head = Usage & { revision: Revision; epoch: Epoch; revokedAt: Epoch; written: number };
@@ -17,7 +18,7 @@ export type LoggedChange = {
 export type Retention = { readonly milliseconds: number; readonly revisions: number; readonly bytes: number };
 
 const COMPACTION_BATCH = 2000;
-const CHANGES = `SELECT l.revision, l.key, l.previous, l.attributes, p.attributes AS before
+const CHANGES = `SELECT l.revision, l.key, l.previous, ${brief("l.attributes")} AS attributes, ${brief("p.attributes")} AS before
   FROM log l LEFT JOIN log p ON p.revision = l.previous WHERE l.revision > ?`;
 
 /** The history of one store. Each body is here once, and nowhere else. */
@@ -50,6 +51,20 @@ export class Log {
 
   at(revision: Revision): Stored {
     return this.#sql.exec<Stored>("SELECT revision, form, body FROM log WHERE revision = ?", revision).one();
+  }
+
+  attributesAt(revision: Revision): string {
+    return this.#sql.exec<{ attributes: string }>("SELECT attributes FROM log WHERE revision = ?", revision).one()
+      .attributes;
+  }
+
+  /** The bodies of these revisions, in order. They come as one value, since a row costs more to fetch than its text. */
+  bodiesAt(revisions: readonly Revision[]): Omit<Stored, "revision">[] {
+    const query = `SELECT group_concat(form || char(9) || body, char(9)) AS text
+      FROM json_each(?) j CROSS JOIN log l ON l.revision = j.value`;
+    const parts =
+      this.#sql.exec<{ text: string | null }>(query, JSON.stringify(revisions)).one().text?.split("\t") ?? [];
+    return revisions.map((_, i) => ({ form: parts[2 * i] ?? "", body: parts[2 * i + 1] ?? "" }));
   }
 
   changesAfter(revision: Revision, limit: number, prefix?: string): LoggedChange[] {

@@ -3,21 +3,30 @@ import { endOf, type Key, prefixesOf } from "../machinery/store/keys.ts";
 import { Candidate } from "../machinery/store/matching.ts";
 import type { Entry, Page, PageRequest, Range, Revision } from "../machinery/store/store.ts";
 import type { Log } from "./log.ts";
+import { brief, TEXT } from "./sql.ts";
 
 export type ObjectRow = { key: Key; revision: Revision; size: number; attributes: string };
 
+type Scanned = [key: Key, revision: Revision, size: number, briefAttributes: string];
+
 const PAGE_BYTES = 1024 * 1024;
 const PAGE_ROWS = 2000;
+/** Rows are scanned this many at a time, as one JSON value that stays under SQLite's 2 MB. */
+const SCAN_ROWS = 400;
 
 // ?1 the first key, ?2 the end, ?3 the key to pass over, ?4 text that the attributes hold, ?5 the limit, ?6 the revision.
-const CURRENT = `SELECT key, revision, size, attributes FROM objects
+const CURRENT = `SELECT key, revision, size, ${brief("attributes")} AS attributes FROM objects
   WHERE key >= ?1 AND key < ?2 AND key != ?3 AND instr(attributes, ?4)`;
-const AT_HEAD = `${CURRENT} ORDER BY key LIMIT ?5`;
+const AT_HEAD = asOneValue(`${CURRENT} ORDER BY key LIMIT ?5`);
 // An object that changed since is found through its first later change, which points back to what it was.
-const IN_THE_PAST = `${CURRENT} AND revision <= ?6
-  UNION ALL SELECT p.key, p.revision, p.size, p.attributes FROM log l CROSS JOIN log p ON p.revision = l.previous
+const IN_THE_PAST = asOneValue(`${CURRENT} AND revision <= ?6
+  UNION ALL SELECT p.key, p.revision, p.size, ${brief("p.attributes")} FROM log l CROSS JOIN log p ON p.revision = l.previous
   WHERE l.revision > ?6 AND l.previous <= ?6 AND l.key >= ?1 AND l.key < ?2 AND l.key != ?3 AND instr(p.attributes, ?4)
-  ORDER BY 1 LIMIT ?5`;
+  ORDER BY 1 LIMIT ?5`);
+
+function asOneValue(rows: string): string {
+  return `SELECT json_group_array(json_array(key, revision, size, attributes)) AS rows FROM (${rows})`;
+}
 
 /** Text that the attributes of every match hold, so that SQLite passes over most other rows by itself. */
 function needleOf({ labels }: Range): string {
@@ -38,11 +47,11 @@ export class Objects {
   }
 
   row(key: Key): Pick<ObjectRow, "revision" | "size"> | undefined {
-    return this.#sql.exec<ObjectRow>("SELECT revision, size FROM objects WHERE key = ?", key).toArray()[0];
+    return this.#sql.exec<ObjectRow>(`SELECT revision, size FROM objects WHERE key = ${TEXT}`, key).toArray()[0];
   }
 
   get(key: Key): Entry | undefined {
-    const query = "SELECT o.key, revision, form, body FROM objects o JOIN log USING (revision) WHERE o.key = ?";
+    const query = `SELECT o.key, revision, form, body FROM objects o JOIN log USING (revision) WHERE o.key = ${TEXT}`;
     return this.#sql.exec<Entry>(query, key).toArray()[0];
   }
 
@@ -70,23 +79,22 @@ export class Objects {
   }
 
   page(range: Range, { after = "", limit = PAGE_ROWS, counts }: PageRequest, revision: Revision): Page {
-    const chosen: ObjectRow[] = [];
+    const most = Math.min(limit, PAGE_ROWS);
+    const chosen: Scanned[] = [];
     let bytes = 0;
     let next: Key | undefined;
-    for (const row of this.#matches(range, after, revision, Math.min(limit, PAGE_ROWS) + 1)) {
-      if (chosen.length === Math.min(limit, PAGE_ROWS) || bytes >= PAGE_BYTES) {
-        next = chosen.at(-1)?.key;
+    for (const row of this.#matches(range, after, revision, most + 1)) {
+      bytes += row[2];
+      if (chosen.length === most || (bytes > PAGE_BYTES && chosen.length > 0)) {
+        next = chosen.at(-1)?.[0];
         break;
       }
       chosen.push(row);
-      bytes += row.size;
     }
-    const entries = this.#sql
-      .exec<Entry>(
-        "SELECT l.key, revision, form, body FROM json_each(?) j CROSS JOIN log l ON l.revision = j.value",
-        JSON.stringify(chosen.map((row) => row.revision)),
-      )
-      .toArray();
+    const bodies = this.#log.bodiesAt(chosen.map(([, at]) => at));
+    const entries = chosen.map(
+      ([key, at], i): Entry => ({ key, revision: at, form: bodies[i]?.form ?? "", body: bodies[i]?.body ?? "" }),
+    );
     return {
       outcome: "page",
       revision,
@@ -96,20 +104,27 @@ export class Objects {
     };
   }
 
-  *#matches(range: Range, after: Key, revision: Revision, wanted: number): Generator<ObjectRow> {
+  *#matches(range: Range, after: Key, revision: Revision, wanted: number): Generator<Scanned> {
+    const log = this.#log;
     const isSelective = Boolean(range.labels?.length || range.fields?.length);
-    const step = isSelective ? PAGE_ROWS : wanted;
+    const step = isSelective ? SCAN_ROWS : Math.min(wanted, SCAN_ROWS);
+    const [query, ...past] = revision === log.head.revision ? [AT_HEAD] : [IN_THE_PAST, revision];
     for (let last: Key | undefined = after; last !== undefined; ) {
-      const bindings = [last || range.prefix, endOf(range.prefix), last, needleOf(range), step];
-      const rows: ObjectRow[] =
-        revision === this.#log.head.revision
-          ? this.#sql.exec<ObjectRow>(AT_HEAD, ...bindings).toArray()
-          : this.#sql.exec<ObjectRow>(IN_THE_PAST, ...bindings, revision).toArray();
+      const bindings = [last || range.prefix, endOf(range.prefix), last, needleOf(range), step, ...past];
+      const rows: Scanned[] = JSON.parse(this.#sql.exec<{ rows: string }>(query, ...bindings).one().rows);
       for (const row of rows) {
-        if (!isSelective || new Candidate(row.key, row.attributes, () => this.#log.at(row.revision).body).isIn(range))
+        const [key, at, , attributes] = row;
+        if (
+          !isSelective ||
+          new Candidate(
+            key,
+            () => attributes || log.attributesAt(at),
+            () => log.at(at).body,
+          ).isIn(range)
+        )
           yield row;
       }
-      last = rows[step - 1]?.key;
+      last = rows[step - 1]?.[0];
     }
   }
 

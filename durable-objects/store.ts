@@ -6,6 +6,7 @@ import type * as contract from "../machinery/store/store.ts";
 import { Database } from "./database.ts";
 import { type Announcement, Epochs } from "./epochs.ts";
 import { Followers } from "./followers.ts";
+import { GroupCommit } from "./group-commit.ts";
 import { readHistory } from "./history.ts";
 import type { Retention } from "./log.ts";
 import { schemaVersion } from "./migrations.ts";
@@ -40,6 +41,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   readonly #address: TenantAddress;
   readonly #name: string;
   readonly #turns = new Turns();
+  readonly #group = new GroupCommit();
   #epochs = new Epochs();
   /** Every side store is known to have reached this epoch. */
   #announced: contract.Epoch = 0;
@@ -102,6 +104,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   }
 
   async commit(transaction: contract.Transaction, fence: contract.Fence): ReturnType<contract.Store["commit"]> {
+    await this.#group.join();
     const { id, writes, takesTurns, founds, isRepeat } = transaction;
     if (founds && !this.#parts && !this.#wasErased) this.#open();
     const contested = writes.find(({ key }) => this.#turns.isContested(key));

@@ -97,7 +97,7 @@ export class Watchers {
   #sendBatch(): void {
     const pending = new Map<Audience, string>();
     this.#sent = this.#readBatch(this.#log.changesAfter(this.#sent, BATCH_ROWS), (key, change) => {
-      for (const audience of this.#audiences.covering(key)) {
+      for (const audience of this.#audiences.concerned(key, change.states)) {
         const event = change.printedFor(audience.range);
         if (event) pending.set(audience, (pending.get(audience) ?? "") + event);
       }

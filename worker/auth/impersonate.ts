@@ -33,12 +33,12 @@ export function assertMayImpersonate(call: Call, username: string, groups: reado
 
 /** Who the request acts as, if it asks to be someone else and the caller may be each part of them. */
 export function impersonatedUser(call: Call, headers: Headers): User | undefined {
-  const asked = [...headers].filter(([name]) => name.startsWith("impersonate-"));
-  if (asked.length === 0) return undefined;
+  if (!headers.has("impersonate-user") && !headers.has("impersonate-group") && !headers.has("impersonate-uid"))
+    return undefined;
   const username = headers.get("impersonate-user");
   const uid = headers.get("impersonate-uid") || undefined;
   const named = valuesOf(headers.get("impersonate-group"));
-  const extras = asked
+  const extras = [...headers]
     .filter(([name]) => name.startsWith(EXTRA_PREFIX))
     .map(([name, values]) => [extraKey(name), valuesOf(values)] as const);
   if (!username) {

@@ -1,6 +1,6 @@
 // What the registry does to every object on its way to the store, around its kind's own strategy.
 import { validateFinalizerPrefixes } from "../../apis/shared/finalizers.ts";
-import { type FieldErrors, matches } from "../../machinery/field-errors.ts";
+import { type FieldErrors, matches, tooLong } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { validateMetadata, validateMetadataUpdate } from "../../machinery/metadata.ts";
 import { dnsSubdomain, pathSegment } from "../../machinery/names.ts";
@@ -8,6 +8,9 @@ import { type KubeObject, timestamp, withMetadata } from "../../machinery/object
 import { validateManagedFields } from "../../machinery/ownership/index.ts";
 import type { Resource, Warn, WriteContext } from "../../machinery/resource.ts";
 import { canonical } from "./shape.ts";
+
+/** Kubernetes sets no bound on the names of some kinds, but a name is part of a key and of a URL. */
+const LONGEST_NAME = 512;
 
 /** A custom resource is defaulted whenever it is read, so a default status comes straight back. */
 function withoutStatus(resource: Resource, object: KubeObject): KubeObject {
@@ -75,6 +78,7 @@ export function* validateObject(
   // Whatever a kind allows, a name is part of a key.
   if (resource.nameRule && metadata.name && resource.nameRule(metadata.name).length === 0) {
     yield* matches(metadata.name, pathSegment, "metadata.name");
+    if (metadata.name.length > LONGEST_NAME) yield tooLong("metadata.name", LONGEST_NAME);
   }
   if (!resource.definedBy) yield* validateFinalizerPrefixes(resource, object);
   if (metadata.managedFields) yield* validateManagedFields(metadata.managedFields, "metadata.managedFields");
