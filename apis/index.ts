@@ -12,6 +12,7 @@ import { resources as coordination } from "./coordination/index.ts";
 import { resources as core } from "./core/index.ts";
 import { resources as discovery } from "./discovery/index.ts";
 import { resources as events } from "./events/index.ts";
+import { resources as flowcontrol } from "./flowcontrol/index.ts";
 import { resources as networking } from "./networking/index.ts";
 import { resources as node } from "./node/index.ts";
 import { resources as policy } from "./policy/index.ts";
@@ -65,6 +66,7 @@ export const builtinResources: Resource[] = [
   ...core,
   ...discovery,
   ...events,
+  ...flowcontrol,
   ...networking,
   ...node,
   ...policy,

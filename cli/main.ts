@@ -10,6 +10,7 @@ const COMMANDS: readonly Entry[] = [
   { name: "tenant", summary: "Create, list and delete tenants", load: () => import("./commands/tenant.ts") },
   { name: "kubeconfig", summary: "Print a tenant's kubeconfig", load: () => import("./commands/kubeconfig.ts") },
   { name: "token", summary: "Create and revoke tokens, and rotate keys", load: () => import("./commands/token.ts") },
+  { name: "audit", summary: "Show recent audit events", load: () => import("./commands/audit.ts") },
   { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },
 ];
 

@@ -2,6 +2,7 @@ import type { Controller } from "../machinery/controller.ts";
 import type { ControllerContext } from "./context.ts";
 import { defaultAccount } from "./default-account.ts";
 import { eventExpiry } from "./event-expiry.ts";
+import { flowControlUpkeep } from "./flow-control.ts";
 import { garbageCollection } from "./garbage/index.ts";
 import { namespaceDeletion } from "./namespace-deletion.ts";
 import { nodeTaint } from "./node-taint.ts";
@@ -14,6 +15,7 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   namespaceDeletion,
   defaultAccount,
   eventExpiry,
+  flowControlUpkeep,
   nodeTaint,
   roleAggregation,
   volumeProtection,

@@ -1,7 +1,10 @@
+import type { StoreUsage } from "../machinery/store/reports.ts";
 import type { CommitResult, Transaction, Write } from "../machinery/store/store.ts";
 import { Digests, MOST_CONFIGURATION_BYTES } from "./digests.ts";
 import { Jobs } from "./jobs.ts";
+import { Journal } from "./journal.ts";
 import { type Head, Log } from "./log.ts";
+import { MeteredSql } from "./meter.ts";
 import { migrate } from "./migrations.ts";
 import { Objects } from "./objects.ts";
 import { Terms } from "./terms.ts";
@@ -24,20 +27,24 @@ const UPDATE_HEADROOM = 1.1;
 /** The tables of one store, and the one transaction that changes them. Nothing here awaits. */
 export class Database {
   readonly #storage: DurableObjectStorage;
+  readonly sql: MeteredSql;
   readonly log: Log;
   readonly objects: Objects;
   readonly terms: Terms;
   readonly digests: Digests;
   readonly jobs: Jobs;
+  readonly journal: Journal;
 
   constructor(storage: DurableObjectStorage) {
     migrate(storage);
     this.#storage = storage;
-    this.log = new Log(storage.sql);
-    this.objects = new Objects(storage.sql, this.log);
-    this.terms = new Terms(storage.sql);
-    this.digests = new Digests(storage.sql, this.log);
-    this.jobs = new Jobs(storage);
+    this.sql = new MeteredSql(storage.sql);
+    this.log = new Log(this.sql);
+    this.objects = new Objects(this.sql, this.log);
+    this.terms = new Terms(this.sql);
+    this.digests = new Digests(this.sql, this.log);
+    this.jobs = new Jobs(storage, this.sql);
+    this.journal = new Journal(this.sql);
   }
 
   commit(transaction: Transaction, now: number): CommitResult {
@@ -66,6 +73,12 @@ export class Database {
     this.log.head = head;
     for (const { key, expected, value } of writes) if (!expected || !value) this.objects.recount(key, value ? 1 : -1);
     return { outcome: "committed", revision: head.revision };
+  }
+
+  usage(): Omit<StoreUsage, "watches"> {
+    const { objects, bytes } = this.log.head;
+    const { databaseSize: databaseBytes } = this.sql;
+    return { objects, bytes, databaseBytes, rowsWritten: this.sql.durableTotal(), census: this.objects.census() };
   }
 
   compact(revision: number): void {

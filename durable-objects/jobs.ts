@@ -13,13 +13,15 @@ const LONGEST_BACKOFF_MS = 3_600_000;
 /** The job table and the one alarm that drains it. The alarm is never later than the earliest job. */
 export class Jobs {
   readonly #storage: DurableObjectStorage;
+  readonly #sql: SqlStorage;
   /** Jobs now running, each with the time it was queued for again meanwhile. */
   readonly #running = new Map<string, number>();
   #isDraining = false;
   #alarmAt: number;
   #earliest: number;
 
-  constructor(storage: DurableObjectStorage) {
+  constructor(storage: DurableObjectStorage, sql: SqlStorage) {
+    this.#sql = sql;
     this.#storage = storage;
     this.#earliest = this.#nextDue();
     // The runtime gives up on an alarm that keeps failing, so an overdue job may have none.
@@ -32,7 +34,7 @@ export class Jobs {
     if (again !== undefined) this.#running.set(`${kind} ${key}`, Math.min(again, due));
     const upsert =
       "INSERT INTO jobs VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET due = excluded.due WHERE excluded.due < due";
-    this.#storage.sql.exec(upsert, kind, key, due);
+    this.#sql.exec(upsert, kind, key, due);
     this.#earliest = Math.min(this.#earliest, due);
   }
 
@@ -48,7 +50,7 @@ export class Jobs {
     try {
       for (let done = 0; done < JOBS_PER_ALARM; done += AT_ONCE) {
         const query = "SELECT kind, key, failures FROM jobs WHERE due <= ? ORDER BY due LIMIT ?";
-        const batch = this.#storage.sql.exec<QueuedJob>(query, Date.now(), AT_ONCE).toArray();
+        const batch = this.#sql.exec<QueuedJob>(query, Date.now(), AT_ONCE).toArray();
         if (batch.length === 0) break;
         await Promise.all(batch.map((job) => this.#run(job, run)));
       }
@@ -75,7 +77,7 @@ export class Jobs {
     );
     const due = Math.min(outcome.due, this.#running.get(id) ?? outcome.due);
     this.#running.delete(id);
-    const { sql } = this.#storage;
+    const sql = this.#sql;
     if (Number.isFinite(due))
       sql.exec("UPDATE jobs SET due = ?, failures = ? WHERE kind = ? AND key = ?", due, outcome.failures, kind, key);
     else sql.exec("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key);
@@ -83,8 +85,7 @@ export class Jobs {
 
   #nextDue(): number {
     return (
-      this.#storage.sql.exec<{ due: number | null }>("SELECT min(due) AS due FROM jobs").one().due ??
-      Number.POSITIVE_INFINITY
+      this.#sql.exec<{ due: number | null }>("SELECT min(due) AS due FROM jobs").one().due ?? Number.POSITIVE_INFINITY
     );
   }
 }

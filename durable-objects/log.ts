@@ -1,5 +1,6 @@
 import { endOf, type Key } from "../machinery/store/keys.ts";
 import type { Epoch, Revision, Stored, Usage, Write } from "../machinery/store/store.ts";
+import type { MeteredSql } from "./meter.ts";
 import { brief } from "./sql.ts";
 
 /** The store as of one revision. `written` counts every byte ever written. */
@@ -17,18 +18,20 @@ export type LoggedChange = {
 /** A change stays in the log until it passes any one of these. */
 export type Retention = { readonly milliseconds: number; readonly revisions: number; readonly bytes: number };
 
+/** Its own in the log, and one in `objects`. */
+const ROWS_OF_A_WRITE = 2;
 const COMPACTION_BATCH = 2000;
 const CHANGES = `SELECT l.revision, l.key, l.previous, ${brief("l.attributes")} AS attributes, ${brief("p.attributes")} AS before
   FROM log l LEFT JOIN log p ON p.revision = l.previous WHERE l.revision > ?`;
 
 /** The history of one store. Each body is here once, and nowhere else. */
 export class Log {
-  readonly #sql: SqlStorage;
+  readonly #sql: MeteredSql;
   head: Head;
   /** Changes after this revision are all there, and so is every object as it was at this revision. */
   compacted: Revision;
 
-  constructor(sql: SqlStorage) {
+  constructor(sql: MeteredSql) {
     this.#sql = sql;
     this.compacted = sql.exec<{ compacted: Revision }>("SELECT compacted FROM state").one().compacted;
     const [last] = sql
@@ -43,8 +46,20 @@ export class Log {
   append(head: Head, { key, expected, value }: Write, attributes: string | null, txn: string, now: number): void {
     const { revision, epoch, revokedAt, objects, bytes, written } = head;
     this.#sql.exec(
-      "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[revision, key, expected, now, txn, epoch, revokedAt, objects, bytes, written],
+      "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[
+        revision,
+        key,
+        expected,
+        now,
+        txn,
+        epoch,
+        revokedAt,
+        objects,
+        bytes,
+        written,
+        this.#sql.checkpoint(ROWS_OF_A_WRITE),
+      ],
       ...[value?.bytes ?? 0, attributes, value?.form ?? null, value?.body ?? null],
     );
   }
@@ -124,7 +139,7 @@ export class Log {
       ...span,
       this.head.revision,
     );
-    this.#sql.exec("UPDATE state SET compacted = ?", revision);
+    this.#sql.exec("UPDATE state SET compacted = ?, rows = ?", revision, this.#sql.checkpoint(1));
     this.compacted = revision;
   }
 }

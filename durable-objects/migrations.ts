@@ -3,20 +3,22 @@
  * There is no secondary index: each would add a billed row to every write.
  */
 const MIGRATIONS: readonly string[] = [
-  `CREATE TABLE state (version INTEGER NOT NULL, compacted INTEGER NOT NULL, followers TEXT NOT NULL);
-   INSERT INTO state VALUES (0, 1, '[]');
+  `CREATE TABLE state (version INTEGER NOT NULL, compacted INTEGER NOT NULL, followers TEXT NOT NULL,
+     rows INTEGER NOT NULL, totals TEXT NOT NULL);
+   INSERT INTO state VALUES (0, 1, '[]', 0, '{"ids":[],"series":[]}');
 
    -- Every revision that is current or not yet compacted. A deletion has no body. The running totals make the last row
    -- a summary of the store, which saves rewriting one at each commit.
    CREATE TABLE log (
      revision INTEGER PRIMARY KEY, key TEXT NOT NULL, previous INTEGER NOT NULL, time INTEGER NOT NULL, txn TEXT NOT NULL,
      epoch INTEGER NOT NULL, revoked_at INTEGER NOT NULL, objects INTEGER NOT NULL, bytes INTEGER NOT NULL,
-     written INTEGER NOT NULL, size INTEGER NOT NULL, attributes TEXT, form TEXT, body TEXT);
+     written INTEGER NOT NULL, rows INTEGER NOT NULL, size INTEGER NOT NULL, attributes TEXT, form TEXT, body TEXT);
 
    CREATE TABLE objects (
      key TEXT PRIMARY KEY, revision INTEGER NOT NULL, size INTEGER NOT NULL, attributes TEXT NOT NULL) WITHOUT ROWID;
    CREATE TABLE configuration (key TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;
    CREATE TABLE terms (term TEXT, key TEXT, PRIMARY KEY (term, key)) WITHOUT ROWID;
+   CREATE TABLE audit (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, written INTEGER NOT NULL, events TEXT NOT NULL);
    CREATE TABLE jobs (
      kind TEXT, key TEXT, due INTEGER NOT NULL, failures INTEGER NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;`,
 ];

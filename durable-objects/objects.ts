@@ -62,6 +62,20 @@ export class Objects {
     );
   }
 
+  /** How many objects each resource has. */
+  census(): [prefix: string, objects: number][] {
+    const counts: [string, number][] = [];
+    for (let from = ""; ; ) {
+      const [first] = this.#sql
+        .exec<{ key: Key }>("SELECT key FROM objects WHERE key >= ? ORDER BY key LIMIT 1", from)
+        .toArray();
+      if (!first) return counts;
+      const [prefix] = prefixesOf(first.key);
+      counts.push([prefix, this.#count(prefix, this.#log.head.revision)]);
+      from = endOf(prefix);
+    }
+  }
+
   set({ key, revision, size, attributes }: ObjectRow): void {
     this.#sql.exec("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?)", key, revision, size, attributes);
   }

@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { PING, PONG, WATCH_HEADER, type WatchRefusal, type WatchRequest } from "../machinery/store/frames.ts";
 import type { Key } from "../machinery/store/keys.ts";
 import { MAIN, parseStoreName, type TenantAddress } from "../machinery/store/placement.ts";
+import type { Accounts, AuditSearch, Report } from "../machinery/store/reports.ts";
 import type * as contract from "../machinery/store/store.ts";
 import { Database } from "./database.ts";
 import { type Announcement, Epochs } from "./epochs.ts";
@@ -36,7 +37,7 @@ const ANNOUNCE = "store/announce";
 const ANNOUNCE_AGAIN_MS = 5000;
 
 /** One of a tenant's stores: the only writer of its history. */
-export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Peer {
+export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Accounts, Peer {
   readonly #host: StoreHost;
   readonly #address: TenantAddress;
   readonly #name: string;
@@ -137,6 +138,23 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     return this.#parts?.followers.names ?? [];
   }
 
+  async report(report: Report): ReturnType<Accounts["report"]> {
+    return this.#parts?.database.journal.accept(report, Date.now()) ?? GONE;
+  }
+
+  async auditBatches(search: AuditSearch): ReturnType<Accounts["auditBatches"]> {
+    return this.#parts?.database.journal.batches(search) ?? [];
+  }
+
+  async counters(): ReturnType<Accounts["counters"]> {
+    return this.#parts?.database.journal.totals.series ?? [];
+  }
+
+  async usage(): ReturnType<Accounts["usage"]> {
+    const parts = await this.#ready();
+    return parts ? { ...parts.database.usage(), watches: parts.watchers.count } : GONE;
+  }
+
   async follow(store: string): Promise<Announcement | undefined> {
     this.#parts?.followers.add(store);
     return this.#parts && this.#standing();
@@ -199,7 +217,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     const { epoch, revokedAt } = database.log.head;
     this.#epochs.learn({ since: epoch, epoch, revokedAt, keys: [] });
     const watchers = new Watchers(this.ctx, database.log, this.#epochs);
-    this.#parts = { database, watchers, followers: new Followers(this.ctx.storage.sql) };
+    this.#parts = { database, watchers, followers: new Followers(database.sql) };
     return this.#parts;
   }
 

@@ -1,6 +1,7 @@
 import type { User } from "../machinery/object.ts";
 import type { Binding } from "./auth/credential.ts";
 import type { Call } from "./call.ts";
+import { Ticket } from "./flow/ticket.ts";
 import { RequestBody } from "./request-body.ts";
 import { parseRequest, type RequestInfo } from "./request-info.ts";
 import type { Runtime } from "./runtime.ts";
@@ -11,6 +12,9 @@ export const ANONYMOUS: User = { username: "system:anonymous", groups: ["system:
 /** Hono's bindings: filters and endpoints find the exchange in `c.env`. */
 export type ApiEnv = { Bindings: Exchange };
 
+/** An outside request comes with its context, and a built-in controller's with its tenant and identity. */
+type Origin = ExecutionContext | { readonly cluster: Cluster; readonly user: User };
+
 /** One HTTP request on its way through the filters, each of which fills in a part. */
 export class Exchange implements Call {
   readonly runtime: Runtime;
@@ -20,6 +24,11 @@ export class Exchange implements Call {
   readonly isInternal: boolean;
   readonly warnings = new Set<string>();
   readonly annotations = new Map<string, string>();
+  readonly ticket = new Ticket();
+  /** Milliseconds since 1970. */
+  readonly receivedAt = Date.now();
+  /** For the audit event of a create, whose path names no object. */
+  createdName = "";
   user: User = ANONYMOUS;
   /** Who really sent the request, when `user` is only acted as. */
   impersonator: User | undefined;
@@ -27,9 +36,12 @@ export class Exchange implements Call {
   expiresAt = Number.POSITIVE_INFINITY;
   /** The object with which the caller's token dies. */
   binding: Binding | undefined;
+  readonly #context: ExecutionContext | undefined;
   #cluster: Cluster | undefined;
 
-  constructor(runtime: Runtime, request: Request, internal?: { cluster: Cluster; user: User }) {
+  constructor(runtime: Runtime, request: Request, origin: Origin) {
+    const internal = "cluster" in origin ? origin : undefined;
+    this.#context = "cluster" in origin ? undefined : origin;
     this.runtime = runtime;
     this.request = request;
     this.info = parseRequest(request);
@@ -50,6 +62,11 @@ export class Exchange implements Call {
 
   set cluster(cluster: Cluster) {
     this.#cluster = cluster;
+  }
+
+  /** Lets work outlast the answer. Only an outside request can. */
+  waitUntil(work: Promise<unknown>): void {
+    this.#context?.waitUntil(work);
   }
 
   warn(text: string): void {

@@ -36,7 +36,26 @@ const issuers = v.custom<Issuer[]>(
   ({ input }) => faultsOfIssuers(input),
 );
 
+const audit = v.strictObject({
+  /** A tenant's events are kept until they pass either of these. */
+  retentionSeconds: v.optional(v.pipe(v.number(), v.minValue(1)), 7 * 24 * 3600),
+  retainedBytes: v.optional(v.pipe(v.number(), v.minValue(1)), 32 * 1024 * 1024),
+  /** Writes each event to the console, as one line of JSON. */
+  log: v.optional(v.boolean(), false),
+  /** Gets each batch as an EventList. `caBundle` is PEM in base64. */
+  webhook: v.optional(
+    v.strictObject({
+      url: v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL")),
+      token: v.optional(text),
+      caBundle: v.optional(text),
+    }),
+  ),
+  /** The name of a service binding that gets the same. */
+  binding: v.optional(text),
+});
+
 const schema = v.strictObject({
+  audit: v.optional(audit, {}),
   /** Writes one line of JSON to the console for each request. */
   requestLog: v.optional(v.boolean(), false),
   /** Lets tenants' webhooks, issuers and APIServices be at loopback and private addresses. */

@@ -9,6 +9,9 @@ export class RequestBody {
   readonly #request: Request;
   #bytes: Promise<Uint8Array> | undefined;
 
+  /** Told how long a body of unknown length turned out to be. */
+  onMeasured: ((length: number) => void) | undefined;
+
   constructor(request: Request) {
     this.#request = request;
   }
@@ -30,6 +33,7 @@ export class RequestBody {
         if (length > MOST_BODY_BYTES) break;
         chunks.push(chunk);
       }
+      this.onMeasured?.(length);
       if (length <= MOST_BODY_BYTES) return await new Blob(chunks).bytes();
     } catch {
       throw badRequest("the request's body ended early");

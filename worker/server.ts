@@ -131,9 +131,12 @@ export function createServer(extensions: Extensions = {}): Server {
 
   return {
     worker: {
-      async fetch(request, env) {
+      async fetch(request, env, context) {
         try {
-          return await serve(new Exchange(runtimeOf(env), request));
+          const answering = serve(new Exchange(runtimeOf(env), request, context));
+          // A client that hangs up would otherwise end the request midway: unaudited, and still holding its seat.
+          context.waitUntil(answering);
+          return await answering;
         } catch (error) {
           return recover(error, request);
         }

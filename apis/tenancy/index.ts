@@ -64,7 +64,10 @@ export const tenants = defineResource<Tenant>({
     },
   },
 
-  actions: { token: { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", verbs: ["create"] } },
+  actions: {
+    token: { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", verbs: ["create"] },
+    usage: { apiVersion: "tenancy.edgeplane.dev/v1", kind: "TenantUsage", verbs: ["get"] },
+  },
   fields: {
     "status.phase": ({ status }) => status?.phase ?? "",
     "status.creator.username": ({ status }) => status?.creator?.username ?? "",

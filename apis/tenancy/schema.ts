@@ -1,6 +1,8 @@
+import type { AuditPolicy } from "../../machinery/audit.ts";
 import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 import { MOST_SIMULATED_NODES, type Simulation } from "../../machinery/simulation.ts";
+import { auditPolicySchema } from "./audit-policy.ts";
 import { ISSUERS_SCHEMA, type Issuer } from "./issuers.ts";
 
 export type TenantLimits = { objects: number; bytes: number; watches: number; requestsPerSecond: number };
@@ -8,6 +10,7 @@ export type TenantLimits = { objects: number; bytes: number; watches: number; re
 export type TenantSpec = {
   limits: TenantLimits;
   issuers?: Issuer[];
+  auditPolicy?: AuditPolicy;
   ownStores?: string[];
   locationHint?: string;
   jurisdiction?: string;
@@ -61,6 +64,7 @@ const spec: Schema = {
       },
     },
     issuers: ISSUERS_SCHEMA,
+    auditPolicy: auditPolicySchema,
     ownStores: {
       description: "Custom API groups that get a store each. A group can join or leave only while it has no objects.",
       type: "array",

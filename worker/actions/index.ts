@@ -5,6 +5,7 @@ import { componentStatus } from "./component-statuses.ts";
 import { POD_ACTIONS } from "./pods/index.ts";
 import { proxyToNode, proxyToService } from "./proxy.ts";
 import { tenantToken } from "./tenant-token.ts";
+import { tenantUsage } from "./tenant-usage.ts";
 import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
 
 /**
@@ -23,5 +24,6 @@ export const ACTIONS: Readonly<Record<string, Handler>> = {
   "services/proxy": proxyToService,
   "subjectaccessreviews.authorization.k8s.io": subjectAccessReview,
   "tenants.tenancy.edgeplane.dev/token": tenantToken,
+  "tenants.tenancy.edgeplane.dev/usage": tenantUsage,
   "tokenreviews.authentication.k8s.io": tokenReview,
 };

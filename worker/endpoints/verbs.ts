@@ -57,7 +57,10 @@ const create: Handler = async (exchange, target) => {
   const format = formatFor(exchange, resource);
   const options = writeOptions(exchange, "CreateOptions");
   const sent = await readObject(exchange, resource, options.fieldValidation);
-  return respond(exchange, resource, await createObject(exchange, target, sent, options), 201, format);
+  exchange.createdName = sent.metadata.name ?? "";
+  const created = await createObject(exchange, target, sent, options);
+  exchange.createdName = created.metadata.name ?? "";
+  return respond(exchange, resource, created, 201, format);
 };
 
 const update: Handler = async (exchange, target) => {

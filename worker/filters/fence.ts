@@ -1,5 +1,6 @@
 import { tooManyRequests } from "../../machinery/status.ts";
 import type { Exchange } from "../exchange.ts";
+import { Throttled } from "../flow/ticket.ts";
 import { StaleConfiguration, TenantGone } from "../stores/cluster.ts";
 import { reopenTenant } from "../tenancy/directory.ts";
 
@@ -12,7 +13,8 @@ async function confirmed(exchange: Exchange, serve: () => Response | Promise<Res
   try {
     response = await serve();
   } catch (error) {
-    if (!(error instanceof StaleConfiguration || error instanceof TenantGone)) await exchange.cluster.confirm();
+    if (!(error instanceof StaleConfiguration || error instanceof TenantGone || error instanceof Throttled))
+      await exchange.cluster.confirm();
     throw error;
   }
   await exchange.cluster.confirm();
@@ -30,6 +32,7 @@ export async function behindFence(exchange: Exchange, serve: () => Response | Pr
         exchange.cluster = await reopenTenant(exchange);
       } else if (!(error instanceof StaleConfiguration)) throw error;
       exchange.user = user;
+      exchange.impersonator = undefined;
       exchange.warnings.clear();
       exchange.annotations.clear();
     }

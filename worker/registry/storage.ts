@@ -168,7 +168,9 @@ export class Storage<T extends KubeObject = KubeObject> {
       const generation = this.resource.generationOf ? 1 : undefined;
       return this.stage(
         undefined,
-        this.resource.type.conform(withMetadata(seed, { uid: crypto.randomUUID(), creationTimestamp, generation })),
+        this.resource.type.conform(
+          withMetadata(seed, { uid: seed.metadata.uid ?? crypto.randomUUID(), creationTimestamp, generation }),
+        ),
       );
     });
     const writes = [

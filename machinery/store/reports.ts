@@ -1,0 +1,51 @@
+import type { Series } from "../tally.ts";
+import type { Gone, Usage } from "./store.ts";
+
+/** What one isolate saw of one tenant since its last report. */
+export type Report = {
+  /** A repeat is not counted again. */
+  readonly id: string;
+  readonly isolate: string;
+  /** Requests that counted against the tenant's rate. */
+  readonly admitted: number;
+  readonly series: readonly Series[];
+  /** Audit events, one to a line, oldest first. */
+  readonly events: string;
+  /** Events stay until they pass either of these. */
+  readonly retention: { readonly milliseconds: number; readonly bytes: number };
+};
+
+/** What the other isolates have reported lately. */
+export type Elsewhere = { readonly isolates: number; readonly requestsPerSecond: number };
+
+/** The events of one report. */
+export type AuditBatch = { readonly id: number; readonly events: string };
+export type AuditSearch = {
+  /** The newest batch wanted. */
+  readonly from: number;
+  /** Milliseconds since 1970. */
+  readonly since: number;
+  /** Text that every wanted batch holds. */
+  readonly needle: string;
+};
+
+export type StoreUsage = Usage & {
+  readonly databaseBytes: number;
+  readonly rowsWritten: number;
+  readonly watches: number;
+  /** How many objects there are under each resource's prefix. */
+  readonly census: readonly (readonly [prefix: string, objects: number])[];
+};
+
+/** What a store keeps besides objects. Only `main` takes reports. */
+export interface Accounts {
+  report(report: Report): Promise<Elsewhere | Gone>;
+
+  /** Newest first, bounded in bytes. Empty when there are no more. */
+  auditBatches(search: AuditSearch): Promise<readonly AuditBatch[]>;
+
+  /** The sum of all reports. */
+  counters(): Promise<readonly Series[]>;
+
+  usage(): Promise<StoreUsage | Gone>;
+}
