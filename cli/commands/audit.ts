@@ -1,8 +1,10 @@
 import { connect } from "../../client/node/index.ts";
 import type { AuditEvent, AuditEventList } from "../../machinery/audit.ts";
-import { printJson } from "../../machinery/json.ts";
 import { qualified } from "../../machinery/object.ts";
 import { parseFlags, UsageError } from "../command.ts";
+import { printRows } from "../table.ts";
+import { assertNoArguments, formatOf, secondsOf } from "../tenancy/arguments.ts";
+import { printAs } from "../tenancy/kubeconfigs.ts";
 
 export const usage = `Shows a tenant's recent audit events, oldest first.
 
@@ -17,7 +19,7 @@ Usage: edgeplane audit [FLAGS]
   --audit-id ID         The Audit-Id header of an answer
   --since WHEN          A duration such as 90s, 15m, 2h or 1d, or a time
   --limit N             The newest N (default 100)
-  -o, --output FORMAT   table (default) or json
+  -o, --output FORMAT   table (default), json or yaml
   --kubeconfig FILE     Default: KUBECONFIG, then ~/.kube/config
   --context NAME        Default: the current context`;
 
@@ -37,13 +39,11 @@ const FLAGS = {
   context: text,
 } as const;
 
-const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const HEADING = ["TIME", "USER", "VERB", "RESOURCE", "NAMESPACE", "NAME", "CODE"];
 
 function timeOf(since: string): string {
-  const [, amount, unit = ""] = /^(\d{1,6})([smhd])$/.exec(since) ?? [];
-  if (amount) return new Date(Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0)).toISOString();
-  if (/^\d{4}-/.test(since) && Date.parse(since)) return new Date(since).toISOString();
-  throw new UsageError(`--since: ${JSON.stringify(since)} is neither a duration nor a time`);
+  const isTime = /^\d{4}-/.test(since) && Date.parse(since);
+  return new Date(isTime ? since : Date.now() - secondsOf("since", since) * 1000).toISOString();
 }
 
 function rowOf({
@@ -64,29 +64,14 @@ function rowOf({
     namespace ?? "-",
     name ?? "-",
     String(responseStatus?.code ?? "-"),
-    // Anyone can put text here, and a terminal would obey its control characters.
-  ].map((cell) => cell.replace(/\p{C}/gu, "?"));
-}
-
-function printTable(events: readonly AuditEvent[]): string {
-  const heading = ["TIME", "USER", "VERB", "RESOURCE", "NAMESPACE", "NAME", "CODE"];
-  const rows = [heading, ...events.map(rowOf)];
-  const widths = heading.map((_, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, i) => cell.padEnd(widths[i] ?? 0))
-        .join("   ")
-        .trimEnd(),
-    )
-    .join("\n");
+  ];
 }
 
 export async function run(args: string[]): Promise<void> {
   const { values, positionals } = parseFlags(args, FLAGS);
   const { kubeconfig, context, output, limit, since, "audit-id": auditID, ...filters } = values;
-  if (positionals.length) throw new UsageError(`unexpected argument ${JSON.stringify(positionals[0])}`);
-  if (output !== "table" && output !== "json") throw new UsageError("--output must be table or json");
+  assertNoArguments(positionals);
+  const format = formatOf(output, ["table", "json", "yaml"]);
   if (!/^[1-9]\d*$/.test(limit)) throw new UsageError("--limit must be a whole number above 0");
 
   const query = { ...filters, auditID, since: since && timeOf(since) };
@@ -100,7 +85,7 @@ export async function run(args: string[]): Promise<void> {
   } while (page.metadata.continue && items.length < Number(limit));
 
   items.reverse();
-  if (output === "json") console.log(printJson({ ...page, metadata: {}, items }, 2));
-  else if (items.length) console.log(printTable(items));
+  if (format === "json" || format === "yaml") printAs(format, { ...page, metadata: {}, items });
+  else if (items.length) printRows([HEADING, ...items.map(rowOf)]);
   else console.error("No audit events found.");
 }

@@ -1,5 +1,6 @@
 import type { Simulation } from "../../machinery/simulation.ts";
 import { parseFlags, UsageError } from "../command.ts";
+import { printRows } from "../table.ts";
 import {
   assertNoArguments,
   CONNECTION_FLAGS,
@@ -99,18 +100,7 @@ function printTable({ columnDefinitions, rows }: Table, isWide: boolean): void {
     columnDefinitions.map(({ name }) => name.toUpperCase()),
     ...rows.map(({ cells }) => cells.map(String)),
   ];
-  const shown = lines.map((cells) => cells.filter((_, at) => isWide || !columnDefinitions[at]?.priority));
-  const widths = shown.reduce<number[]>(
-    (most, cells) => cells.map(({ length }, at) => Math.max(length, most[at] ?? 0)),
-    [],
-  );
-  for (const cells of shown)
-    console.log(
-      cells
-        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-        .join("   ")
-        .trimEnd(),
-    );
+  printRows(lines.map((cells) => cells.filter((_, at) => isWide || !columnDefinitions[at]?.priority)));
 }
 
 async function list(args: string[]): Promise<void> {
