@@ -9,6 +9,7 @@ import { nodeTaint } from "./node-taint.ts";
 import { roleAggregation } from "./role-aggregation.ts";
 import { simulation } from "./simulation/index.ts";
 import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
+import { tokenTracking } from "./token-tracking.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
   garbageCollection,
@@ -22,4 +23,5 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   claimProtection,
   attributesProtection,
   simulation,
+  tokenTracking,
 ];

@@ -7,22 +7,25 @@ import { heartbeat } from "./nodes/heartbeat.ts";
 import { kubelet, kubeletTriggers } from "./nodes/kubelet.ts";
 import { nodeName, simulatedNodes } from "./nodes/node.ts";
 import { scheduler, schedulerTriggers } from "./scheduler/index.ts";
+import { volume, volumesOfAll, volumeTriggers } from "./volumes.ts";
 import { release, sweep, sweepsOfAll, workload, workloadTriggers } from "./workloads/index.ts";
 
-/** Picks up what exists: every node that is or should be there, and every workload. */
+/** Picks up what exists: every node that is or should be there, every workload and every claim. */
 const start: Loop = async (context) => {
   const { nodes = 0, controllers } = context.simulation ?? {};
   const wanted = Array.from({ length: nodes }, (_, index) => nodeName(index));
   const present = (await simulatedNodes(context)).map(({ metadata }) => metadata.name);
   await context.queue([
     ...[...wanted, ...present].map((name) => jobKey("kubelet", name)),
-    ...(controllers ? ["scheduler", ...sweepsOfAll()] : wanted.map((name) => jobKey("heartbeat", name))),
+    ...(controllers
+      ? ["scheduler", ...sweepsOfAll(), ...(await volumesOfAll(context))]
+      : wanted.map((name) => jobKey("heartbeat", name))),
   ]);
   return undefined;
 };
 
 const NODE_LOOPS: Readonly<Record<string, Loop>> = { start, kubelet, heartbeat };
-const CONTROL_LOOPS: Readonly<Record<string, Loop>> = { scheduler, workload, sweep, release };
+const CONTROL_LOOPS: Readonly<Record<string, Loop>> = { scheduler, workload, sweep, release, volume };
 
 /** Simulated nodes and the loops that drive them. One controller, so that a tenant without them pays one check a write. */
 export const simulation: Controller<ControllerContext> = {
@@ -30,7 +33,9 @@ export const simulation: Controller<ControllerContext> = {
 
   triggers(change) {
     if (!change.simulation) return [];
-    const control = change.simulation.controllers ? [...schedulerTriggers(change), ...workloadTriggers(change)] : [];
+    const control = change.simulation.controllers
+      ? [...schedulerTriggers(change), ...workloadTriggers(change), ...volumeTriggers(change)]
+      : [];
     return [...kubeletTriggers(change), ...control].map((key) => ({ key }));
   },
 

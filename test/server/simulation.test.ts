@@ -354,6 +354,16 @@ describe("other workloads", () => {
     expect(names(claims)).toEqual(["data-db-0", "data-db-1", "data-db-2"]);
     await api.patch(DB, "merge", { spec: { replicas: 1 } });
     expect(names(await readyPods(api, 1))).toEqual(["db-0"]);
+
+    const CLAIM = "/api/v1/namespaces/default/persistentvolumeclaims/data-db-2";
+    const bound = await when(api, CLAIM, ({ status }) => status.phase === "Bound");
+    const VOLUME = `/api/v1/persistentvolumes/${bound.spec.volumeName}`;
+    expect((await api.get(VOLUME)).body).toMatchObject({
+      spec: { capacity: { storage: "1Gi" } },
+      status: { phase: "Bound" },
+    });
+    await api.delete(CLAIM);
+    await gone(api, VOLUME);
   });
 
   test.each([
