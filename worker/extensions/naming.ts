@@ -44,9 +44,12 @@ function settled(
 export const definitionNaming: Controller<JobContext> = {
   name: "crd-naming",
 
-  triggers({ resource, previous, next }) {
+  // A new CRD holds its names before its create is acknowledged, so no later one can take them.
+  runsBeforeAnswer: true,
+
+  triggers({ resource, previous, next, now }) {
     if (resource !== customResourceDefinitions) return [];
-    return [{ key: ((next ?? previous) as CustomResourceDefinition).spec.group }];
+    return [{ key: ((next ?? previous) as CustomResourceDefinition).spec.group, dueAt: previous && now }];
   },
 
   async reconcile(group, { call }) {
