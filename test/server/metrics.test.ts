@@ -28,11 +28,12 @@ test("requests and objects are counted under kube-apiserver's names, for each te
   expect((await scrape(await newTenant())).has(CREATES)).toBe(false);
 });
 
-test("paths that are not served make no labels", async () => {
+test("strangers, and paths that are not served, make no labels", async () => {
   const api = await newTenant();
   for (const path of ["/zzz", "/api/v1/zzz", "/apis/zzz/v1/zzz", "/api/zzz/pods", `${CONFIG_MAPS}/a/zzz`])
     await api.get(path);
-  expect([...(await scrape(api)).keys()].join()).not.toContain("zzz");
+  await api.as("").get("/api/v1/pods");
+  expect([...(await scrape(api)).keys()].join()).not.toMatch(/zzz|pods/);
 });
 
 test("metrics and usage need a right", async () => {

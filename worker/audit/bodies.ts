@@ -54,6 +54,9 @@ export async function bodiesOf(
     return undefined;
   }
   const requestObject = request.bodyUsed ? await read(body.bytes(), request.headers) : undefined;
-  const responseObject = response && (await read(beginningOf(response.clone()), response.headers));
+  // Any other answer, such as a log that is followed, may not end.
+  const holdsObject =
+    response && /^application\/(json|yaml|.*protobuf)/.test(response.headers.get("content-type") ?? "");
+  const responseObject = holdsObject ? await read(beginningOf(response.clone()), response.headers) : undefined;
   return { requestObject, responseObject, isTruncated };
 }

@@ -2,7 +2,7 @@ import { AUDIT_API_VERSION, type AuditEvent, type AuditLevel, type AuditStage } 
 import type { Status } from "../../machinery/generated/meta.v1.ts";
 import { microTimestamp, type User } from "../../machinery/object.ts";
 import { StatusError } from "../../machinery/status.ts";
-import type { Exchange } from "../exchange.ts";
+import { ANONYMOUS, type Exchange } from "../exchange.ts";
 import { isHarmless, isSensitive, withoutTokens } from "./redaction.ts";
 
 /** How a request ended. */
@@ -16,7 +16,7 @@ const MOST_ADDRESSES = 8;
 const clipped = (text: string): string => text.slice(0, LONGEST_TEXT);
 
 export function authenticatedUser({ impersonator, user }: Exchange, code: number): Partial<User> {
-  return impersonator ?? (code === 401 ? {} : user);
+  return impersonator ?? (code === 401 && user === ANONYMOUS ? {} : user);
 }
 
 /** Only the last is vouched for: Cloudflare sets it. */

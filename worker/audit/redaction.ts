@@ -2,6 +2,7 @@ import { isObject, type Json, type JsonObject } from "../../machinery/json.ts";
 import type { Subject } from "./policy.ts";
 
 const SENSITIVE_KINDS: readonly unknown[] = ["Secret", "SecretList", "TokenRequest", "TokenReview"];
+const IDENTIFYING_FIELDS = ["apiVersion", "kind", "metadata", "name", "namespace", "uid"];
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const HARMLESS_ANNOTATION = /^(authorization\.k8s\.io|authentication\.k8s\.io|authentication\.kubernetes\.io)\//;
 
@@ -29,8 +30,8 @@ export function redacted(value: Json, omitsManagedFields: boolean): Json {
   if (!isObject(value)) return value;
   const isEmptied = SENSITIVE_KINDS.includes(value.kind);
   const isKept = (key: string, item: Json): boolean => {
-    if (isEmptied && typeof item !== "string" && key !== "metadata") return false;
-    if (key === LAST_APPLIED) return !SENSITIVE_KINDS.some((kind) => String(item).includes(`"kind":"${kind}"`));
+    if (isEmptied && !IDENTIFYING_FIELDS.includes(key)) return false;
+    if (key === LAST_APPLIED) return !SENSITIVE_KINDS.some((kind) => String(item).includes(`"${kind}"`));
     return !(omitsManagedFields && key === "managedFields");
   };
   const kept = Object.entries(value).flatMap(([key, item]) =>

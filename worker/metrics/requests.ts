@@ -13,6 +13,7 @@ const SERVER_REPORT_AFTER_MS = 20_000;
 
 const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
 const KNOWN_PATH = /^\/(apis?|openapi\/v[23]|version|metrics|usage|audit|healthz|livez|readyz)(?=\/|$)/;
+const UNNAMED = `\n\n${OTHER}\n\n`;
 const VERSION = /^v\d{1,3}((alpha|beta)\d{1,3})?$/;
 
 function verbLabel({ info: { verb }, request }: Exchange): string {
@@ -41,8 +42,10 @@ function isServed(exchange: Exchange): boolean {
 function targetLabels(exchange: Exchange, code: number): string {
   const { info } = exchange;
   if (!info.isResourceRequest) return `\n\n\n${KNOWN_PATH.exec(info.path)?.[0] ?? OTHER}\n`;
+  // Or a stranger could use up the tenant's series.
+  if (code >= 400 && !exchange.ticket.isPaid) return UNNAMED;
   // Of an aggregated API, nothing is known but that it answered.
-  if (!isServed(exchange)) return code < 400 ? `${info.group}\n${info.version}\n${OTHER}\n\n` : `\n\n${OTHER}\n\n`;
+  if (!isServed(exchange)) return code < 400 ? `${info.group}\n${info.version}\n${OTHER}\n\n` : UNNAMED;
   return `${info.group}\n${info.version}\n${info.plural}\n${info.subresource}\n${scopeLabel(info)}`;
 }
 

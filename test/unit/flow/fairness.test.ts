@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MOST_SERIES, Tally } from "../../../machinery/tally.ts";
+import { Gate } from "../../../worker/flow/gate.ts";
+import type { Level } from "../../../worker/flow/plan.ts";
 import { type Claim, Pool } from "../../../worker/flow/pool.ts";
 import { Rate } from "../../../worker/flow/rate.ts";
 
@@ -23,6 +25,20 @@ describe("a pool", () => {
     const pool = new Pool((used) => used <= 1);
     expect([0, 99, 100].map((now) => pool.tryTake(claim("a"), now))).toEqual([true, false, true]);
   });
+});
+
+test("a level borrows only what is idle and lendable, and the lender keeps its own seats", () => {
+  const level = (name: string, seats: number, lendable: number, borrowable: number) =>
+    ({ name, seats, lendable, borrowable }) as Level;
+  const [lender, modest, greedy] = [level("lender", 10, 5, 0), level("modest", 2, 0, 1), level("greedy", 2, 0, 99)];
+  const plan = { schemas: [], levels: new Map([lender, modest, greedy].map((one) => [one.name, one])) };
+  const gate = new Gate();
+  const fill = (one: Level) => {
+    const pool = gate.seatsOf(one, plan);
+    while (pool.tryTake({ flow: "", weight: 1, expiresAt: 1 }, 0));
+    return pool.used;
+  };
+  expect([modest, greedy, lender].map(fill)).toEqual([3, 6, 10]);
 });
 
 describe("a rate of 100", () => {
