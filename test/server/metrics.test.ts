@@ -59,6 +59,14 @@ test("usage adds up a tenant's stores, and root can read it", async () => {
   watch.close();
 });
 
+test("root's OpenAPI documents list the usage action", async () => {
+  for (const path of ["/openapi/v2", "/openapi/v3/apis/tenancy.edgeplane.dev/v1"])
+    expect((await rootTenant().get(path)).body.paths).toHaveProperty([
+      "/apis/tenancy.edgeplane.dev/v1/tenants/{name}/usage",
+      "get",
+    ]);
+});
+
 test("counters outlast a restart, and root counts for the whole server", async () => {
   await using first = await privateServer();
   await first.api.create(CONFIG_MAPS, { metadata: { name: "a" } });

@@ -49,7 +49,9 @@ export function surfaceOf(resource: Resource, schemas: Schemas): Surface {
   const subresources = subresourcesOf(resource).map((subresource): Endpoint => {
     const endpoint = { subresource: subresource.name, verbs: subresource.verbs };
     if (subresource.apiVersion === apiVersion && subresource.kind === kind) return { ...endpoint, payload };
-    const isConnection = subresource.kind.endsWith("Options");
+    // Kubernetes defines no kind in a custom group, so such an answer goes without a schema, as a stream does.
+    const isUndefinedKind = !isBuiltin(resource) && subresource.apiVersion === apiVersion;
+    const isConnection = isUndefinedKind || subresource.kind.endsWith("Options");
     const name = isConnection ? "" : builtinName(schemas, subresource.kind, subresource.apiVersion);
     return {
       ...endpoint,
