@@ -37,9 +37,10 @@ export function describeAggregation(open: () => Api | Promise<Api>): void {
       const made = await api.create(backend.collection, { metadata: { name: "a" }, spec: { size: 1 } });
       expect((await api.get(`${backend.collection}/a`)).body).toEqual(made);
       expect((await api.get(`${backend.collection}/b`)).status).toBe(404);
-      const path = `${backend.collection}/a%20b/echo?x=1%262&y`;
+      const path = `${backend.collection}/a%20b/echo?x=1%262&y=3`;
       const body = "é".repeat(500_000);
-      expect((await api.post(path, body)).body).toMatchObject({ method: "POST", url: path, body });
+      const { body: echoed } = await api.post(path, body);
+      expect([echoed.method, echoed.url, echoed.body === body]).toEqual(["POST", path, true]);
 
       await api.delete(backend.path);
       await api.until(backend.collection, ({ status }) => status === 404);
@@ -139,7 +140,9 @@ export function describeAggregation(open: () => Api | Promise<Api>): void {
       expect(v2.definitions).toHaveProperty(["io.k8s.api.core.v1.Pod"]);
       expect(v2.paths).toHaveProperty([`/apis/${apiVersion}/widgets`]);
       expect(v2.paths).not.toHaveProperty(["/api/v1/intruders"]);
-      const { paths } = (await api.until("/openapi/v3", ({ body }) => body.paths[`apis/${apiVersion}`])).body;
+      const index = async () => (await (await api.fetch("/openapi/v3")).json()).paths;
+      await expect.poll(index, { timeout: 30_000 }).toHaveProperty([`apis/${apiVersion}`]);
+      const paths = await index();
       const v3 = (await api.get(paths[`apis/${apiVersion}`].serverRelativeURL)).body;
       expect(v3.components.schemas).toHaveProperty([`${group}.Widget`]);
     });

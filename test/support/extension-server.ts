@@ -86,6 +86,7 @@ export async function extensionServer(name: string, group = `${name}.example.com
       for (const watch of watches) watch.write(`${JSON.stringify({ type: "ADDED", object })}\n`);
       return json(201, object);
     }
+    if (!widget && request.method === "DELETE") return json(405, {});
     if (!widget && pathname.endsWith("/widgets")) {
       const items = [...widgets.values()].filter(({ metadata }) => !namespace || metadata.namespace === namespace);
       return json(200, { apiVersion, kind: "WidgetList", metadata: { resourceVersion: "1" }, items });

@@ -5,7 +5,7 @@ import type { Exchange } from "../exchange.ts";
 import { type Backend, backendsIn } from "./backends.ts";
 import { AGGREGATOR } from "./call-backend.ts";
 import { type Document, knownDocument } from "./documents.ts";
-import { V2_SHARE, withShares } from "./openapi-v2.ts";
+import { type Share, V2_SHARE, withShares } from "./openapi-v2.ts";
 import { handOver } from "./proxy.ts";
 
 const V3_PREFIX = "/openapi/v3/apis/";
@@ -17,14 +17,17 @@ const HAS_V3: Document<boolean> = {
 };
 
 async function foreignAt(exchange: Exchange, backends: readonly Backend[]): Promise<Foreign> {
-  const ask = <T>(document: Document<T>): Promise<(T | undefined)[]> =>
-    Promise.all(backends.map(async (backend) => (await knownDocument(exchange, backend, document)).value));
   if (exchange.info.path === "/openapi/v3") {
-    const hasV3 = await ask(HAS_V3);
-    return { roots: backends.filter((_, i) => hasV3[i]).map(({ apiVersion }) => `apis/${apiVersion}`) };
+    const hasV3 = await Promise.all(backends.map((backend) => knownDocument(exchange, backend, HAS_V3)));
+    return { roots: backends.filter((_, i) => hasV3[i]?.value).map(({ apiVersion }) => `apis/${apiVersion}`) };
   }
   if (exchange.info.path !== "/openapi/v2") return {};
-  const shares = (await ask(V2_SHARE)).filter((share) => share !== undefined);
+  const shares: Share[] = [];
+  // One at a time: together, the whole documents may not fit in memory.
+  for (const backend of backends) {
+    const { value } = await knownDocument(exchange, backend, V2_SHARE);
+    if (value) shares.push(value);
+  }
   return { stamp: JSON.stringify(shares), merge: (local) => withShares(local, shares) };
 }
 

@@ -1,5 +1,6 @@
 import { resourcePrefix } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
+import type { Epoch } from "../../machinery/store/store.ts";
 import { isStillEntitled } from "../auth/entitlement.ts";
 import type { Exchange } from "../exchange.ts";
 import { records } from "../stores/records.ts";
@@ -14,10 +15,12 @@ export class Oversight {
   readonly #exchange: Exchange;
   readonly #isStillRouted: () => boolean;
   readonly #ending = new AbortController();
+  #judgedAt: Epoch;
 
   constructor(exchange: Exchange, isStillRouted: () => boolean) {
     this.#exchange = exchange;
     this.#isStillRouted = isStillRouted;
+    this.#judgedAt = exchange.cluster.configuration.epoch;
   }
 
   /** Whoever sees the stream end must call this too. */
@@ -50,12 +53,11 @@ export class Oversight {
 
   async #follow(feed: Feed): Promise<void> {
     const { cluster } = this.#exchange;
-    let judgedAt = cluster.configuration.epoch;
     while (!this.#ending.signal.aborted) {
       const revokedAt = (await feed.take()).at(-1)?.revokedAt ?? 0;
-      if (revokedAt <= judgedAt) continue;
+      if (revokedAt <= this.#judgedAt) continue;
       await cluster.refresh(revokedAt);
-      judgedAt = cluster.configuration.epoch;
+      this.#judgedAt = cluster.configuration.epoch;
       if (!this.#isStillRouted() || !(await isStillEntitled(this.#exchange))) return;
     }
   }

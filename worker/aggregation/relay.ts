@@ -1,6 +1,7 @@
 import { badRequest } from "../../machinery/status.ts";
 import { JSON_TYPE } from "../endpoints/media.ts";
 import type { Exchange } from "../exchange.ts";
+import { OutboundError } from "../outbound/index.ts";
 import type { TenantInit } from "../outbound/tenant.ts";
 import { isUpgrade } from "../watch/socket-sink.ts";
 import { headersToReturn, headersToSend } from "./headers.ts";
@@ -41,6 +42,7 @@ export async function relay(
     const { method, body, signal } = request;
     const headers = headersToSend(request);
     const response = await send({ method, headers, body, signal, timeoutMs: TIMEOUT_MS, maxBytes: "stream" });
+    if (response.status > 599) throw new OutboundError("unreachable", `${response.status} is no HTTP status`);
     const init = { status: response.status, headers: headersToReturn(response) };
     if (response.webSocket)
       return new Response(null, { ...init, webSocket: relaySocket(response.webSocket, oversight) });
