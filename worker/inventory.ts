@@ -3,6 +3,7 @@ import { type KubeObject, splitApiVersion } from "../machinery/object.ts";
 import { type Key, keyOf, ownerTerm, resourcePrefix, splitKey } from "../machinery/store/keys.ts";
 import { MAIN } from "../machinery/store/placement.ts";
 import type { Entries, Entry, Holders, Occupied } from "../machinery/store/store.ts";
+import { backendsIn } from "./aggregation/backends.ts";
 import type { Call } from "./call.ts";
 import { findBuiltin, type ResourceSummary, summarizeResources } from "./catalog.ts";
 import { openSealed } from "./registry/codec.ts";
@@ -28,6 +29,8 @@ export class StoreInventory {
 
   /** Any version of the group will do, since all are views of one object. */
   resourceOfKind(apiVersion: string, kind: string): ResourceSummary | undefined {
+    // An aggregated object is not here, though a local kind may have its name.
+    if (backendsIn(this.#call.cluster.configuration).has(apiVersion)) return undefined;
     const { group } = splitApiVersion(apiVersion);
     return summarizeResources(this.#call).find(
       (resource) => resource.group === group && resource.kind === kind && resource.verbs.includes("watch"),

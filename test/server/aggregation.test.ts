@@ -152,6 +152,39 @@ describe("handing over", () => {
     expect((await api.delete(backend.path)).status).toBe(200);
   });
 
+  test("an object whose owner is aggregated is no garbage, though a built-in kind has the owner's name", async () => {
+    using backend = await extensionServer("ext", "policy");
+    const api = await newTenant();
+    await api.delete(backend.path);
+    await backend.register(api);
+    const maps = "/api/v1/namespaces/default/configmaps";
+    for (const [name, apiVersion, kind] of [
+      ["kept", "policy/v1", "PodDisruptionBudget"],
+      ["garbage", "v1", "Secret"],
+    ])
+      await api.create(maps, { metadata: { name, ownerReferences: [{ apiVersion, kind, name: "a", uid: name }] } });
+    await api.until(`${maps}/garbage`, ({ status }) => status === 404);
+    expect((await api.get(`${maps}/kept`)).status).toBe(200);
+  });
+
+  test("a tenant has at most 100 backends", async () => {
+    const api = await newTenant();
+    const post = (version: string) => {
+      const spec = {
+        group: "a.b",
+        version,
+        groupPriorityMinimum: 1,
+        versionPriority: 1,
+        service: { namespace: "a", name: "b" },
+      };
+      return api.post(API_SERVICES, { metadata: { name: `${version}.a.b` }, spec });
+    };
+    for (let i = 1; i <= 100; i++) expect((await post(`v${i}`)).status).toBe(201);
+    expect((await post("v101")).body).toMatchObject({ code: 403, message: expect.stringContaining("at most 100") });
+    await api.delete(`${API_SERVICES}?labelSelector=!kube-aggregator.kubernetes.io/automanaged`);
+    expect((await post("v101")).status).toBe(201);
+  });
+
   test("one tenant's APIService is nothing to another", async () => {
     using backend = await extensionServer("ext");
     await backend.register(await newTenant());

@@ -1,3 +1,4 @@
+import { backendAdmission } from "../aggregation/admission.ts";
 import { conversionTrust } from "../extensions/ca-bundle.ts";
 import { tenantAdmission } from "../tenancy/admission.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
@@ -47,6 +48,7 @@ const leadingPlugins: readonly AdmissionPlugin[] = [
   defaultIngressClass,
   deviceAdminAccess,
   conversionTrust,
+  backendAdmission,
   rbacEscalation,
   tenantAdmission,
   webhookTrust,

@@ -1,14 +1,14 @@
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
-import type { CustomResourceDefinition, WebhookClientConfig } from "../../apis/generated/apiextensions.v1.ts";
+import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
 import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { Call } from "../call.ts";
 import { createOutbound } from "../outbound/index.ts";
 
 /** Workers cannot take a CA for one request, and the owner of a webhook should learn that on saving it. */
-export function warnOfCaBundle(call: Call, config: WebhookClientConfig | undefined, field: string): void {
+export function warnOfCaBundle(call: Call, config: { caBundle?: string } | undefined, field: string): void {
   if (!config?.caBundle || createOutbound(call.runtime.env, call.runtime.options).honoursCaBundle) return;
   call.warn(
-    `${field}.caBundle: has no effect on Cloudflare, where a webhook needs a publicly trusted certificate or a service binding`,
+    `${field}.caBundle: has no effect on Cloudflare, where a server needs a publicly trusted certificate or a service binding`,
   );
 }
 
