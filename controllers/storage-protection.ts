@@ -1,6 +1,7 @@
 import { ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION } from "../apis/core/storage/protection.ts";
 import { type Client, core, hasReason, type ResourceRef, storage } from "../client/index.ts";
 import type { Controller } from "../machinery/controller.ts";
+import { dnsSubdomain } from "../machinery/names.ts";
 import type { KubeObject } from "../machinery/object.ts";
 import type { ControllerContext } from "./context.ts";
 
@@ -93,7 +94,8 @@ export const attributesProtection: Controller<ControllerContext> = {
       return next && isWaiting(next, ATTRIBUTES_PROTECTION) ? [{ key: next.metadata.name ?? "" }] : [];
     if (group || !kind.startsWith("PersistentVolume")) return [];
     const dropped = new Set(attributesUsedBy(previous)).difference(new Set(attributesUsedBy(next)));
-    return [...dropped].map((key) => ({ key }));
+    // A claim's status may hold any text here, and no class has a name that is not valid.
+    return [...dropped].filter((name) => dnsSubdomain(name).length === 0).map((key) => ({ key }));
   },
 
   async reconcile(name, { client }) {

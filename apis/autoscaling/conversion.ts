@@ -123,6 +123,8 @@ export const conversion: Conversion = {
   convert: (objects, apiVersion) =>
     objects.map((object) => {
       if (object.apiVersion === apiVersion) return object;
-      return apiVersion === "autoscaling/v1" ? toV1(object as V2) : toV2(object as V1);
+      // An apply converts what it has merged, in which required parts may still be missing.
+      const whole = builtinType(object.apiVersion ?? "", "HorizontalPodAutoscaler").conform(object);
+      return apiVersion === "autoscaling/v1" ? toV1(whole as V2) : toV2(whole as V1);
     }),
 };

@@ -9,13 +9,19 @@ const RUNS = Number(process.env.FUZZ_RUNS ?? 1000);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const HUNG_MS = 20_000;
 /** Their objects change how later requests are judged, or where they go, so odd ones are only dry runs. */
-const STEERING = /admissionregistration|apiregistration|apiextensions|flowcontrol|rbac|edgeplane\.dev|limitranges|quotas/;
+const STEERING =
+  /admissionregistration|apiregistration|apiextensions|flowcontrol|rbac|edgeplane\.dev|limitranges|quotas/;
 
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
-const PATCHES = ["merge-patch+json", "strategic-merge-patch+json", "apply-patch+yaml"].map((one) => `application/${one}`);
+const PATCHES = ["merge-patch+json", "strategic-merge-patch+json", "apply-patch+yaml"].map(
+  (one) => `application/${one}`,
+);
 const ACCEPTS = [
   ...["application/json", "application/yaml", PROTOBUF, "application/json;as=Table;v=v1;g=meta.k8s.io"],
-  ...["application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io", `${PROTOBUF};as=PartialObjectMetadataList;v=v1;g=meta.k8s.io`],
+  ...[
+    "application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io",
+    `${PROTOBUF};as=PartialObjectMetadataList;v=v1;g=meta.k8s.io`,
+  ],
 ];
 
 /** One path that takes a body. `live` is an object that is there. */
@@ -84,13 +90,20 @@ test("odd objects of every kind are stored or refused, and print in every form",
   const writable = endpoints.filter(({ verbs }) => verbs.includes("create") || verbs.includes("patch"));
   const statuses = await fuzz(async (random) => {
     const { path, verbs, schema, schemas, base, live } = random.pick(writable);
-    const method = verbs.includes("create") && (!verbs.includes("patch") || random.oneIn(3)) ? "POST" : random.pick(["PUT", "PATCH"]);
+    const method =
+      verbs.includes("create") && (!verbs.includes("patch") || random.oneIn(3))
+        ? "POST"
+        : random.pick(["PUT", "PATCH"]);
     const current = method === "POST" ? undefined : await api.get(live);
     const { managedFields: _, ...metadata } = current?.body.metadata ?? {};
     const start = current?.status === 200 ? { ...current.body, metadata } : base;
-    const fresh = method === "POST" && path !== live && base.metadata.name === "a" ? named(`n${random.below(1e6)}`) : {};
+    const fresh =
+      method === "POST" && path !== live && base.metadata.name === "a" ? named(`n${random.below(1e6)}`) : {};
     const body = JSON.stringify(new OddValues(schemas, random).vary(schema, { ...start, ...fresh }));
-    const headers = { accept: random.pick(ACCEPTS), "content-type": method === "PATCH" ? random.pick(PATCHES) : "application/json" };
+    const headers = {
+      accept: random.pick(ACCEPTS),
+      "content-type": method === "PATCH" ? random.pick(PATCHES) : "application/json",
+    };
     const query = `?fieldManager=m${random.below(3)}${STEERING.test(path) ? "&dryRun=All" : ""}`;
     return [(method === "POST" ? path : live) + query, { method, headers, body }];
   });
@@ -119,7 +132,13 @@ const PARAMETERS = {
   hash: ["a"],
 };
 const HEADERS = {
-  accept: [...ACCEPTS, "*/*;q=x", ";", "application/json;as", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"],
+  accept: [
+    ...ACCEPTS,
+    "*/*;q=x",
+    ";",
+    "application/json;as",
+    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList",
+  ],
   "content-type": [...PATCHES, ...ACCEPTS, "application/json-patch+json", "application/cbor", ";"],
   authorization: ["Bearer", "Bearer a.b.c", "Bearer e30.e30.", "Bearer bnVsbA.bnVsbA.a", "Basic a"],
   "impersonate-user": ["a", "system:serviceaccount:", "system:serviceaccount:a:b"],
@@ -130,7 +149,18 @@ const HEADERS = {
   "user-agent": ["/"],
   "audit-id": ["a"],
 };
-const OTHER_PATHS = ["/", "/api", "/apis", "/apis/apps", "/version", "/readyz/a", "/metrics", "/openapi/v2", "/openapi/v3/apis/example.com/v1", "/openid/v1/jwks"];
+const OTHER_PATHS = [
+  "/",
+  "/api",
+  "/apis",
+  "/apis/apps",
+  "/version",
+  "/readyz/a",
+  "/metrics",
+  "/openapi/v2",
+  "/openapi/v3/apis/example.com/v1",
+  "/openid/v1/jwks",
+];
 
 function damaged(bytes: Uint8Array, random: Random): Uint8Array {
   const edit = (all: number[]) => all.toSpliced(random.below(all.length + 1), random.below(3), random.below(256));
@@ -147,12 +177,21 @@ test("odd methods, paths, parameters, headers and bytes get an answer", LONG, as
     const { path, live } = random.pick(endpoints);
     const segments = random.pick([path, path, live, live, random.pick(OTHER_PATHS)]).split("/");
     const odd = random.pick([...ODD_WORDS.filter((word) => !word.startsWith(".")), "watch", "namespaces", "status"]);
-    if (random.oneIn(3)) segments.splice(1 + random.below(segments.length), random.below(2), encodeURIComponent(odd.toWellFormed()));
+    if (random.oneIn(3))
+      segments.splice(1 + random.below(segments.length), random.below(2), encodeURIComponent(odd.toWellFormed()));
     const method = random.pick(["GET", "GET", "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]);
     const media = random.pick(ACCEPTS.slice(0, 3));
     const hasBody = method !== "GET" && method !== "HEAD" && !random.oneIn(5);
-    const body = hasBody ? damaged(await (await api.fetch(live, { headers: { accept: media } })).bytes(), random) : undefined;
-    const headers = Object.fromEntries([["content-type", media], ...some(HEADERS, ODD_WORDS.filter((word) => /^[ -~]*$/.test(word)))]);
+    const body = hasBody
+      ? damaged(await (await api.fetch(live, { headers: { accept: media } })).bytes(), random)
+      : undefined;
+    const headers = Object.fromEntries([
+      ["content-type", media],
+      ...some(
+        HEADERS,
+        ODD_WORDS.filter((word) => /^[ -~]*$/.test(word)),
+      ),
+    ]);
     const query = new URLSearchParams([["dryRun", "All"], ...some(PARAMETERS, ODD_WORDS)]);
     return [`${segments.join("/")}?${query}`, { method, headers, body }];
   });
@@ -167,7 +206,9 @@ test("a damaged continue token is refused, or stays within the list that it is u
   const random = new Random(SEED);
   const statuses = new Set();
   for (let run = 0; run < RUNS / 4; run++) {
-    const forged = random.oneIn(2) ? damaged(token, random) : JSON.stringify({ after: `${random.pick(ODD_WORDS)}/../` });
+    const forged = random.oneIn(2)
+      ? damaged(token, random)
+      : JSON.stringify({ after: `${random.pick(ODD_WORDS)}/../` });
     const { status, body } = await api.get(`${path("b")}?continue=${Buffer.from(forged).toString("base64url")}`);
     statuses.add(status);
     expect([200, 400, 410, 504]).toContain(status);

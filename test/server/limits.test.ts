@@ -42,7 +42,8 @@ const yaml = (spec: string) => api.post(PATH, `{a: b, ${head()},"spec": ${spec}}
 const apply = (spec: string, name = `t${names++}`) =>
   api.patch(`${PATH}/${name}?fieldManager=a`, "apply", `{${head(name)},"spec":${spec}}`);
 const list = (item: string, count: number) => `[${Array(Math.floor(count)).fill(item)}]`;
-const keys = (value: string, count: number) => `{${Array.from({ length: count }, (_, i) => `"${i.toString(36)}":${value}`)}}`;
+const keys = (value: string, count: number) =>
+  `{${Array.from({ length: count }, (_, i) => `"${i.toString(36)}":${value}`)}}`;
 const nested = (depth: number) => `${'{"a":'.repeat(depth)}1${"}".repeat(depth)}`;
 const laughs = (levels: number) =>
   yaml(`[&a0 [], ${Array.from({ length: levels }, (_, i) => `&a${i + 1} ${list(`*a${i} `, 10)}`)}]`);

@@ -80,7 +80,10 @@ test("a schedule is valid exactly when its numbers are in range", () => {
 
 test("any text is a schedule or has one complaint, however long it is", () => {
   const field = textOf(..."*?/-,+019", "jan", "SUN");
-  const text = fc.oneof(fc.array(field, { minLength: 4, maxLength: 6 }).map((fields) => fields.join(" ")), textOf("@every ", ..."1.smh-"));
+  const text = fc.oneof(
+    fc.array(field, { minLength: 4, maxLength: 6 }).map((fields) => fields.join(" ")),
+    textOf("@every ", ..."1.smh-"),
+  );
   holds(text, (schedule) => cronSchedule(schedule).length <= 1);
   for (const piece of ["1", "1s", "1.", "."]) expect(cronSchedule(`@every ${piece.repeat(500_000)}!`)).toHaveLength(1);
 });
