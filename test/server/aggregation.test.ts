@@ -319,6 +319,16 @@ describe("services/proxy", () => {
     }
   });
 
+  test("a stream is not held back by an audit policy that records answers", async () => {
+    using backend = await extensionServer("web");
+    const api = await newTenant({ auditPolicy: { rules: [{ level: "RequestResponse" }] } });
+    await api.create(SERVICES, backend.service);
+    const stream = await api.watch(`${SERVICES}/web:${backend.port}/proxy/feed?follow=1`);
+    for (const answer of backend.watches) answer.write('{"type":"first"}\n');
+    expect(await stream.next()).toEqual({ type: "first" });
+    stream.close();
+  });
+
   test("nodes/proxy says that there is no kubelet", async () => {
     const api = await newTenant();
     await api.create("/api/v1/nodes", { metadata: { name: "a" } });

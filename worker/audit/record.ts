@@ -51,7 +51,9 @@ export function audit(exchange: Exchange, outcome: Outcome): Promise<void> | und
   const level = rule.level === "Metadata" || isSensitive(info) ? "Metadata" : rule.level;
   const event = eventOf(exchange, outcome, level);
   if (level === "Metadata") return void keep(exchange, policy, rule, event);
-  const hasAnswer = level === "RequestResponse" && event.stage === "ResponseComplete";
+  // These may be streams without end, and reading one would hold it back from the client.
+  const isStream = info.subresource === "proxy" || info.subresource === "log";
+  const hasAnswer = level === "RequestResponse" && event.stage === "ResponseComplete" && !isStream;
   const omitsManagedFields = rule.omitManagedFields ?? policy.omitManagedFields ?? false;
   return bodiesOf(exchange, hasAnswer ? response : undefined, omitsManagedFields).then((bodies) =>
     keep(exchange, policy, rule, event, bodies),
