@@ -33,7 +33,7 @@ export function sectionsOf(resources: readonly DiscoveredResource[]): Section[] 
     .map(([title, members]) => ({ title, resources: members, isOpen: true }))
     .toSorted((a, b) => a.title.localeCompare(b.title));
   const other = { title: "Other", resources: rest.filter((resource) => !isCustom(resource)), isOpen: false };
-  return [...familiar.slice(0, 3), ...custom, ...familiar.slice(3), other].filter(
+  return [...familiar.slice(0, 2), ...custom, ...familiar.slice(2), other].filter(
     (section) => section.resources.length,
   );
 }

@@ -1,10 +1,16 @@
 import type { KubeObject } from "../../client/index.ts";
 import { deepEqual, isObject, type Json, type JsonObject, own, put } from "../../machinery/json.ts";
+import { withoutBookkeeping } from "../../machinery/object-diff.ts";
 
 /** A field that both sides changed, each in its own way. */
 export type Clash = { readonly path: readonly string[]; readonly theirs: Json | undefined };
 
 type Value = Json | undefined;
+
+export function differOnlyInStatus(a: KubeObject, b: KubeObject): boolean {
+  const [first, second] = [a, b].map((object) => ({ ...withoutBookkeeping(object), status: undefined }));
+  return deepEqual(first as Json, second as Json);
+}
 
 /** Joins two edits of `base`. A list is one value, and in a clash `mine` wins. */
 export function mergeEdits(

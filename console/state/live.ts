@@ -6,7 +6,7 @@ export type Live<T> = {
   /** Absent until the first list has come. */
   readonly items?: readonly T[];
   readonly columns?: readonly TableColumnDefinition[];
-  /** `stopped` after a refusal. The items stay if listing was allowed and only watching was not. */
+  /** `stopped` after a refusal, or if the kind has no watch. The items stay if listing was allowed and only watching was not. */
   readonly state: ConnectionState | "stopped";
   readonly error?: unknown;
 };
@@ -47,6 +47,7 @@ async function follow<T extends ApiObject>(
       else byKey?.set(keyOf(event.object), event.object);
       update({}, REDRAW_MS);
     }
+    update({ state: "stopped" });
   } catch (error) {
     update({ state: "stopped", error });
   }

@@ -42,7 +42,11 @@ export function objectLink(resource: ResourceRef, { name = "", namespace }: Obje
   return linkTo([route.value.tenant, "browse", resourceId(resource), name], { namespace, tab });
 }
 
+/** While this is set, leaving by a link or closing the tab asks first. */
+export const hasUnsavedText = signal(false);
+
 export function navigate(link: string): void {
+  if (hasUnsavedText.value && !confirm("Discard your changes?")) return;
   history.pushState(null, "", link);
   address.value = location.href;
 }
@@ -62,6 +66,9 @@ export function setParameters(changes: Parameters): void {
 export function followLinks(): void {
   addEventListener("popstate", () => {
     address.value = location.href;
+  });
+  addEventListener("beforeunload", (event) => {
+    if (hasUnsavedText.value) event.preventDefault();
   });
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a")?.getAttribute("href") : undefined;

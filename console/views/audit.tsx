@@ -110,7 +110,7 @@ export function Audit(): VNode {
         </Empty>
       );
     return (
-      <Grid
+      <Grid<AuditEvent>
         label="Audit trail"
         columns={COLUMNS}
         rows={trail.value.events}

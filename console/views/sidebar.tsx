@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import { authentication } from "../../client/index.ts";
 import { pluralTitle, type Section, sectionsOf } from "../model/kinds.ts";
 import { placesOf } from "../model/places.ts";
@@ -47,6 +48,9 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }): VNode {
     (signal) => client.resource(authentication.selfSubjectReviews).create({}, { signal }),
     [client],
   );
+  useEffect(() => {
+    document.querySelector(".sidebar [aria-current=page]")?.scrollIntoView({ block: "nearest" });
+  }, [route.value.resource, resources.length]);
   const username = review.value?.status?.userInfo?.username;
   return (
     <aside class="sidebar">

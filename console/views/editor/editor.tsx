@@ -1,19 +1,20 @@
 // Every write is first a dry run, whose answer is shown as a diff. Saving sends the very text that was previewed.
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hasReason, type KubeObject, type ResourceClient, type WriteOptions } from "../../../client/index.ts";
 import { encodeYaml } from "../../../machinery/codecs/yaml.ts";
-import { printJson } from "../../../machinery/json.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import { diffObjects, type Hunk, withoutBookkeeping } from "../../../machinery/object-diff.ts";
-import { type Clash, mergeEdits } from "../../model/merge.ts";
+import { differOnlyInStatus, mergeEdits } from "../../model/merge.ts";
 import { useAction } from "../../state/requests.ts";
+import { hasUnsavedText } from "../../state/route.ts";
 import { useShortcuts } from "../../state/shortcuts.ts";
 import { Diff } from "../../ui/code.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
 import { readDraft } from "../../yaml/draft.ts";
 import { locate, type Problem, problemsOf } from "../../yaml/problems.ts";
 import { MODIFIER } from "../help.tsx";
+import { clashProblem, Problems } from "./problems.tsx";
 import { goToLine, YamlInput } from "./text-area.tsx";
 
 type Props = {
@@ -35,29 +36,6 @@ type Verdict = {
 
 const NO_PROBLEMS: readonly Problem[] = [];
 
-function clashProblem({ path, theirs }: Clash): Problem {
-  const change = theirs === undefined ? "removed this" : `set this to ${printJson(theirs).slice(0, 200)}`;
-  return { field: path.join("."), message: `Someone else ${change}. Saving replaces their change with yours.` };
-}
-
-function Problems({ problems, onChoose }: { problems: readonly Problem[]; onChoose(line: number): void }): VNode {
-  return (
-    <div id="problems" class="problems" role="alert">
-      {problems.map(({ field, line, message }, i) => (
-        <button key={i} type="button" onClick={() => line && onChoose(line)}>
-          {(field || line) && (
-            <span>
-              <code>{field}</code>
-              {line && <small>line {line}</small>}
-            </span>
-          )}
-          {message}
-        </button>
-      ))}
-    </div>
-  );
-}
-
 export function Editor({ objects, original, initialText, onSaved, onCancel }: Props): VNode {
   const [base, setBase] = useState(original);
   const [text, setText] = useState(initialText);
@@ -72,18 +50,35 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
     if (input.current) goToLine(input.current, 1);
   }, []);
 
+  useLayoutEffect(() => {
+    hasUnsavedText.value = text !== initialText;
+    return () => {
+      hasUnsavedText.value = false;
+    };
+  }, [text]);
+
   function write(draft: KubeObject, from: KubeObject | undefined, dryRun: boolean): Promise<KubeObject> {
     const options: WriteOptions = { dryRun, fieldValidation: "Strict" };
     if (!from) return objects.create(draft, options);
     return objects.update(withMetadata(draft, { resourceVersion: from.metadata.resourceVersion }), options);
   }
 
+  async function send(draft: KubeObject, from: KubeObject | undefined, dryRun: boolean): Promise<void> {
+    const answer = await write(draft, from, dryRun);
+    if (dryRun) return setVerdict({ text, hunks: diffObjects(from, answer), problems: [] });
+    hasUnsavedText.value = false;
+    onSaved(answer);
+  }
+
   /** The object has changed since `from`: carries the edit over to the new one, for another look. */
-  async function mergeWithLatest(draft: KubeObject, from: KubeObject): Promise<void> {
+  async function resolveConflict(draft: KubeObject, from: KubeObject, dryRun: boolean): Promise<void> {
     const latest = await objects.get(from);
     if (latest.metadata.uid !== from.metadata.uid)
       throw new Error("The object was deleted and created anew. Cancel to see the new one.");
     const { merged, clashes } = mergeEdits(withoutBookkeeping(from), draft, withoutBookkeeping(latest));
+    // A busy controller would otherwise never let a save through.
+    if (!clashes.length && differOnlyInStatus(from, latest)) return send(merged, latest, dryRun);
+
     const mergedText = encodeYaml(merged);
     const hunks = diffObjects(latest, await write(merged, latest, true));
     setBase(latest);
@@ -93,14 +88,10 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
 
   async function attempt(dryRun: boolean): Promise<void> {
     const draft = readDraft(text, objects.ref, base);
-    try {
-      const answer = await write(draft, base, dryRun);
-      if (dryRun) setVerdict({ text, hunks: diffObjects(base, answer), problems: [] });
-      else onSaved(answer);
-    } catch (error) {
+    await send(draft, base, dryRun).catch((error) => {
       if (!base || !hasReason(error, "Conflict")) throw error;
-      await mergeWithLatest(draft, base);
-    }
+      return resolveConflict(draft, base, dryRun);
+    });
   }
 
   function submit(dryRun: boolean): void {

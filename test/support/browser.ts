@@ -1,0 +1,52 @@
+import { execFileSync } from "node:child_process";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+import type { Api } from "./api.ts";
+
+const PATIENCE_MS = 30_000;
+const JWT = /eyJ[\w-]+\.eyJ/;
+
+/** The `chromium` on PATH. It cannot be told the CA of each server that a test starts. */
+export function launchBrowser(): Promise<Browser> {
+  return chromium.launch({
+    executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+    args: ["--ignore-certificate-errors"],
+  });
+}
+
+/** A fresh tab, closed with the test. The test fails on any uncaught error, policy violation or token in a URL. */
+export async function openTab(browser: Browser): Promise<Page> {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
+  page.setDefaultTimeout(PATIENCE_MS);
+  const faults: string[] = [];
+  const checkUrl = (url: string): unknown => JWT.test(url) && faults.push(`a token is in ${url}`);
+  page.on("pageerror", (error) => faults.push(String(error.stack)));
+  page.on("console", (message) => /Content Security|Trusted/i.test(message.text()) && faults.push(message.text()));
+  page.on("request", (request) => checkUrl(request.url()));
+  page.on("websocket", (socket) => checkUrl(socket.url()));
+  page.on("framenavigated", (frame) => checkUrl(frame.url()));
+  onTestFinished(async () => {
+    await page.context().close();
+    expect(faults).toEqual([]);
+  });
+  return page;
+}
+
+export function consoleUrl({ url, name }: Api, path = ""): string {
+  return `${new URL(url).origin}/console/${name}/${path}`;
+}
+
+/** Follows a link into the tenant's console, through the sign-in form. */
+export async function signedIn(browser: Browser, tenant: Api, path: string): Promise<Page> {
+  const page = await openTab(browser);
+  await page.goto(consoleUrl(tenant, path));
+  await page.getByLabel("Token").fill(tenant.token);
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
+  return page;
+}
+
+/** `expect` for what a page will come to show. */
+export function eventually<T>(read: () => Promise<T>): ReturnType<typeof expect.poll<T>> {
+  return expect.poll(read, { timeout: PATIENCE_MS });
+}
