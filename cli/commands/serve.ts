@@ -82,7 +82,8 @@ function toPort(text: string | undefined): number | undefined {
 
 function readOptionsFile(file: string, faults: string[]): WorkerOptions {
   try {
-    return { ...JSON.parse(readFileSync(file, "utf8")) };
+    // The decoder drops a byte order mark.
+    return { ...JSON.parse(new TextDecoder().decode(readFileSync(file))) };
   } catch (error) {
     faults.push(`--options-file: ${messageOf(error)}`);
     return {};

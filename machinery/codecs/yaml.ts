@@ -24,6 +24,16 @@ const VALUE_OVERHEAD = 3;
 /** Text that other YAML readers would not take for a string: dates, base 60, and the merge and value keys. */
 const SPECIAL_ELSEWHERE = /^(?:\d{4}-\d\d?-\d\d?(?:$|[Tt ])|[+-]?\d[\d_]*:[\d:._]+$|<<$|=$)/;
 
+/** As in Kubernetes, YAML is UTF-8 or, after a byte order mark, UTF-16. Other bytes are refused, not replaced. */
+export function yamlText(bytes: Uint8Array): string {
+  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true, ignoreBOM: false }).decode(bytes);
+  } catch {
+    throw invalidYaml(`the text is not valid ${encoding.toUpperCase()}`);
+  }
+}
+
 /** The first document that is not empty. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
 export function decodeYaml(text: string, onDuplicate?: (path: string) => void): Json {
   const source = withoutBom(text);

@@ -1,6 +1,6 @@
 import { unwrap } from "../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../machinery/codecs/json.ts";
-import { decodeYaml } from "../../machinery/codecs/yaml.ts";
+import { decodeYaml, yamlText } from "../../machinery/codecs/yaml.ts";
 import { invalid } from "../../machinery/field-errors.ts";
 import { deepEqual, isObject, type Json, valueAt } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion, withMetadata } from "../../machinery/object.ts";
@@ -61,7 +61,7 @@ export async function decodeBody(
   // `kubectl scale` sends JSON with no Content-Type.
   const contentType = contentTypeOf(exchange.request) || JSON_TYPE;
   if (contentType === JSON_TYPE) return decodeJson(await bodyText(exchange), strictness?.onDuplicate);
-  if (contentType === YAML_TYPE) return decodeYaml(await bodyText(exchange), strictness?.onDuplicate);
+  if (contentType === YAML_TYPE) return decodeYaml(yamlText(await exchange.body.bytes()), strictness?.onDuplicate);
   if (contentType !== PROTOBUF_TYPE || !protobuf)
     throw unsupportedMediaType([JSON_TYPE, YAML_TYPE, ...(protobuf ? [PROTOBUF_TYPE] : [])]);
   const { apiVersion, kind, message } = unwrap(await exchange.body.bytes());

@@ -1,5 +1,5 @@
 import { decodeJson } from "../../machinery/codecs/json.ts";
-import { decodeYaml } from "../../machinery/codecs/yaml.ts";
+import { decodeYaml, yamlText } from "../../machinery/codecs/yaml.ts";
 import { invalid } from "../../machinery/field-errors.ts";
 import { isObject, type Json } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
@@ -97,7 +97,7 @@ export async function applyProposal(
   options: RequestOptions,
 ): Promise<Proposal> {
   const strictness = new Strictness(options.fieldValidation);
-  const applied = decodeYaml(await bodyText(exchange), strictness.onDuplicate);
+  const applied = decodeYaml(yamlText(await exchange.body.bytes()), strictness.onDuplicate);
   if (!isObject(applied)) throw badRequest("error decoding patch: an apply patch must be an object");
   if (applied.apiVersion !== shape.apiVersion || applied.kind !== shape.kind) {
     throw badRequest(`an apply patch here must have apiVersion ${shape.apiVersion} and kind ${shape.kind}`);
