@@ -3,6 +3,7 @@ import { PING, PONG, WATCH_HEADER, type WatchRefusal, type WatchRequest } from "
 import type { Key } from "../machinery/store/keys.ts";
 import { MAIN, parseStoreName, type TenantAddress } from "../machinery/store/placement.ts";
 import type { Accounts, AuditSearch, Report } from "../machinery/store/reports.ts";
+import type { Staging } from "../machinery/store/staging.ts";
 import type * as contract from "../machinery/store/store.ts";
 import { Database } from "./database.ts";
 import { type Announcement, Epochs } from "./epochs.ts";
@@ -11,6 +12,7 @@ import { GroupCommit } from "./group-commit.ts";
 import { readHistory } from "./history.ts";
 import type { Retention } from "./log.ts";
 import { schemaVersion } from "./migrations.ts";
+import { Stage } from "./stage.ts";
 import { Turns } from "./turns.ts";
 import { Watchers } from "./watchers.ts";
 
@@ -37,10 +39,11 @@ const ANNOUNCE = "store/announce";
 const ANNOUNCE_AGAIN_MS = 5000;
 
 /** One of a tenant's stores: the only writer of its history. */
-export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Accounts, Peer {
+export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Accounts, Staging, Peer {
   readonly #host: StoreHost;
   readonly #address: TenantAddress;
   readonly #name: string;
+  readonly #stage = new Stage(this.ctx.storage);
   readonly #turns = new Turns();
   readonly #group = new GroupCommit();
   #epochs = new Epochs();
@@ -180,6 +183,34 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     });
   }
 
+  async stage(floor: contract.Revision): Promise<void> {
+    if (this.#name === MAIN && !this.#parts && !this.#wasErased) this.#open();
+    await this.#behind("confirmed", ({ database }) => this.#stage.begin(database, floor));
+  }
+
+  fill(transaction: contract.Transaction): ReturnType<Staging["fill"]> {
+    return this.#behind("confirmed", async (parts) => {
+      if (this.#stage.phase !== "filling") return GONE;
+      const result = await this.#apply(parts, transaction);
+      const revision = result.outcome === "conflict" && parts.database.log.revisionOf(transaction.id);
+      return revision ? { outcome: "committed", revision } : result;
+    });
+  }
+
+  async seal(): Promise<boolean> {
+    return (await this.#behind("confirmed", ({ database }) => this.#stage.seal(database))) === true;
+  }
+
+  release(): Promise<void> {
+    return this.#stage.release();
+  }
+
+  async retire(epoch: contract.Epoch): Promise<boolean> {
+    if (this.#epochs.epoch > epoch) return false;
+    await this.erase();
+    return true;
+  }
+
   /** Opens a watch. */
   override async fetch(request: Request): Promise<Response> {
     const watch: WatchRequest = JSON.parse(decodeURIComponent(request.headers.get(WATCH_HEADER) ?? ""));
@@ -203,6 +234,8 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   }
 
   override async alarm(): Promise<void> {
+    // A job would take what a restore has yet to bring for deleted.
+    if (this.#stage.phase) return;
     const parts = await this.#ready();
     await parts?.database.jobs.drain(async (kind, key) => {
       if (kind === COMPACT) return this.#compact(parts);

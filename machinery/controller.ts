@@ -3,7 +3,10 @@ import type { Resource } from "./resource.ts";
 import type { Simulation } from "./simulation.ts";
 import type { Job } from "./store/store.ts";
 
-/** A write about to commit: a creation has no `previous`, and a deletion no `next`. */
+/**
+ * A write about to commit: a creation has no `previous`, and a deletion no `next`. A restore shows each object as a
+ * creation, even one that is being deleted.
+ */
 export type Change = {
   readonly resource: Resource;
   readonly previous?: KubeObject;

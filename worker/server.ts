@@ -25,6 +25,7 @@ import { recover } from "./filters/recovery.ts";
 import { StoreInventory } from "./inventory.ts";
 import { type JobContext, runJob } from "./jobs.ts";
 import { createRuntime, type Runtime } from "./runtime.ts";
+import { restoreHandover } from "./snapshots/handover.ts";
 import { callStore } from "./stores/stubs.ts";
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 
@@ -90,6 +91,7 @@ function withClient(controller: Controller): JobController<JobContext> {
 
 export function createServer(extensions: Extensions = {}): Server {
   const controllers = [
+    restoreHandover,
     tenantProvisioning,
     revocationExpiry,
     definitionNaming,

@@ -8,7 +8,7 @@ import { fromSchema } from "../from-schema.ts";
 import { validateIssuers } from "./issuers.ts";
 import { TENANT_SCHEMA, type Tenant, type TenantSpec, type TenantStatus } from "./schema.ts";
 
-export { DEFAULT_LIMITS, type Tenant, type TenantLimits, type TenantSpec } from "./schema.ts";
+export { DEFAULT_LIMITS, type Tenant, type TenantLimits, type TenantSpec, type TenantStatus } from "./schema.ts";
 
 const KIND = { group: "tenancy.edgeplane.dev", kind: "Tenant" };
 const structure = fromSchema<Tenant>(TENANT_SCHEMA);
@@ -19,9 +19,9 @@ export function expiryOf({ expiresAt }: TenantSpec): number {
 }
 
 /** It follows from the object, so it costs no write of its own and is never behind. */
-function withStatus(tenant: Tenant, creator: TenantStatus["creator"]): Tenant {
+function withStatus(tenant: Tenant, kept: Partial<TenantStatus> | undefined): Tenant {
   const phase = tenant.spec.suspended ? "Suspended" : "Active";
-  return { ...tenant, status: { phase, path: `/clusters/${tenant.metadata.name}`, creator } };
+  return { ...tenant, status: { ...kept, phase, path: `/clusters/${tenant.metadata.name}` } };
 }
 
 function* validateSpec(spec: TenantSpec): FieldErrors {
@@ -44,8 +44,8 @@ export const tenants = defineResource<Tenant>({
   nameRule: (name) => (name === ROOT_TENANT ? ["is reserved for the tenant that manages the others"] : dnsLabel(name)),
   ...structure,
 
-  prepareCreate: (tenant, { user: { username, uid } }) => withStatus(tenant, { username, uid }),
-  prepareUpdate: (next, { status }) => withStatus(next, status?.creator),
+  prepareCreate: (tenant, { user: { username, uid } }) => withStatus(tenant, { creator: { username, uid } }),
+  prepareUpdate: (next, { status }) => withStatus(next, status),
   validate(tenant, previous, warn) {
     const errors = [...structure.validate(tenant, previous, warn)];
     return errors.length ? errors : validateSpec(tenant.spec);
@@ -65,6 +65,9 @@ export const tenants = defineResource<Tenant>({
   },
 
   actions: {
+    restore: { apiVersion: "tenancy.edgeplane.dev/v1", kind: "TenantRestore", verbs: ["create"] },
+    // Not `get`, which read-only roles are given on everything: a snapshot shows every Secret.
+    snapshot: { apiVersion: "tenancy.edgeplane.dev/v1", kind: "TenantSnapshot", verbs: ["create"] },
     token: { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", verbs: ["create"] },
     usage: { apiVersion: "tenancy.edgeplane.dev/v1", kind: "TenantUsage", verbs: ["get"] },
   },

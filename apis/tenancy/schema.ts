@@ -20,7 +20,13 @@ export type TenantSpec = {
   simulation?: Simulation;
 };
 
-export type TenantStatus = { phase: string; path: string; creator?: { username: string; uid?: string } };
+export type TenantStatus = {
+  phase: string;
+  path: string;
+  creator?: { username: string; uid?: string };
+  stores?: string;
+  restore?: { stores: string; deadline: string };
+};
 
 export type Tenant = {
   apiVersion?: string;
@@ -105,6 +111,15 @@ const status: Schema = {
   properties: {
     phase: text("Active or Suspended."),
     path: text("Where the server serves the tenant's API."),
+    stores: text("The id of the tenant's stores, once a restore has replaced those that its UID names."),
+    restore: {
+      description: "A restore that is under way.",
+      type: "object",
+      properties: {
+        stores: text("The id of the stores that it fills."),
+        deadline: text("When it is given up, and those stores are erased."),
+      },
+    },
     creator: {
       description: "Who created the tenant, and may get its administrator's token.",
       type: "object",

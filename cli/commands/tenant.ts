@@ -1,5 +1,8 @@
+import type { Context } from "../../client/node/index.ts";
 import type { Simulation } from "../../machinery/simulation.ts";
 import { parseFlags, UsageError } from "../command.ts";
+import { Progress, reportSkipped } from "../snapshots/progress.ts";
+import { download, upload } from "../snapshots/transfer.ts";
 import { printRows } from "../table.ts";
 import {
   assertNoArguments,
@@ -16,10 +19,12 @@ import { administratorToken, clientOf, rootContext, TENANTS, tenantPath, tenantU
 export const usage = `Manages tenants. It uses the kubeconfig's context for root on the current context's server.
 
 Usage: edgeplane tenant create NAME [FLAGS]    Prints the kubeconfig of the new tenant's administrator
+       edgeplane tenant clone SOURCE NAME [FLAGS]
+                                               The same, with a copy of every object of SOURCE
        edgeplane tenant list [FLAGS]
        edgeplane tenant delete NAME... [FLAGS]  Erases all their data
 
-create:
+create and clone:
   --ttl DURATION         Delete the tenant after this long, such as 2h or 7d
   --limit NAME=NUMBER    objects, bytes, watches or requestsPerSecond; may be repeated
   --nodes NUMBER         Give it simulated nodes, on which pods become ready and nothing runs
@@ -69,11 +74,10 @@ function simulationOf(nodes: string | undefined, controllers: boolean): Simulati
   return { nodes: Number(nodes), controllers };
 }
 
-async function create(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, CREATE_FLAGS);
-  const name = onlyArgument("the tenant's name", positionals);
-  const { seconds, deliver } = deliveryOf(flags);
-  const spec = {
+type CreateFlags = ReturnType<typeof parseFlags<typeof CREATE_FLAGS>>["values"];
+
+function specOf(flags: CreateFlags): Record<string, unknown> {
+  return {
     expiresAt: flags.ttl && new Date(Date.now() + secondsOf("ttl", flags.ttl) * 1000).toISOString(),
     limits: flags.limit && Object.fromEntries(flags.limit.map(limitOf)),
     simulation: simulationOf(flags.nodes, !flags["no-controllers"]),
@@ -82,10 +86,19 @@ async function create(args: string[]): Promise<void> {
     locationHint: flags["location-hint"],
     jurisdiction: flags.jurisdiction,
   };
-  const root = rootContext(flags);
+}
+
+async function createTenant(root: Context, name: string, spec: object): Promise<void> {
   const body = { apiVersion: "tenancy.edgeplane.dev/v1", kind: "Tenant", metadata: { name }, spec };
   const query = { fieldManager: "edgeplane", fieldValidation: "Strict" };
   await clientOf(root).request(TENANTS, { method: "POST", query, body });
+}
+
+async function handOver(
+  root: Context,
+  name: string,
+  { seconds, deliver }: ReturnType<typeof deliveryOf>,
+): Promise<void> {
   try {
     const cluster = { ...root.cluster, server: tenantUrl(root.cluster.server, name) };
     deliver({ name, cluster, token: await administratorToken(root, name, seconds) });
@@ -93,6 +106,37 @@ async function create(args: string[]): Promise<void> {
     console.error(`The tenant was created. To get its kubeconfig, run "edgeplane kubeconfig ${name}".`);
     throw error;
   }
+}
+
+async function create(args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseFlags(args, CREATE_FLAGS);
+  const name = onlyArgument("the tenant's name", positionals);
+  const [delivery, spec, root] = [deliveryOf(flags), specOf(flags), rootContext(flags)];
+  await createTenant(root, name, spec);
+  await handOver(root, name, delivery);
+}
+
+/** Of the source's settings it takes those that its objects depend on, and none that lets anyone in. */
+async function clone(args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseFlags(args, CREATE_FLAGS);
+  const [source, ...rest] = positionals;
+  if (!source) throw new UsageError("the source tenant's name is missing");
+  const name = onlyArgument("the new tenant's name", rest);
+  const [delivery, spec, root] = [deliveryOf(flags), specOf(flags), rootContext(flags)];
+  const client = clientOf(root);
+  const original = await client.request<{ spec: Record<string, unknown> }>(tenantPath(source));
+  const inherited = ["ownStores", "simulation", "jurisdiction"].map((key) => [key, spec[key] ?? original.spec[key]]);
+  const snapshot = await download(client, source);
+  await createTenant(root, name, { ...spec, ...Object.fromEntries(inherited) });
+  try {
+    reportSkipped(await upload(client, name, new Progress().through(snapshot), { skipUnknown: true }));
+  } catch (error) {
+    await client.request(tenantPath(name), { method: "DELETE" }).catch(() => {
+      console.error(`The tenant "${name}" was created and is empty.`);
+    });
+    throw error;
+  }
+  await handOver(root, name, delivery);
 }
 
 function printTable({ columnDefinitions, rows }: Table, isWide: boolean): void {
@@ -142,5 +186,5 @@ async function remove(args: string[]): Promise<void> {
 }
 
 export function run(args: string[]): Promise<void> {
-  return runAction({ create, list, delete: remove }, args);
+  return runAction({ create, clone, list, delete: remove }, args);
 }

@@ -1,10 +1,8 @@
 import { UsageError } from "../command.ts";
 
-export const CONNECTION_FLAGS = {
-  kubeconfig: { type: "string" },
-  context: { type: "string" },
-  output: { type: "string", short: "o" },
-} as const;
+export const CONTEXT_FLAGS = { kubeconfig: { type: "string" }, context: { type: "string" } } as const;
+
+export const CONNECTION_FLAGS = { ...CONTEXT_FLAGS, output: { type: "string", short: "o" } } as const;
 
 export const CONNECTION_USAGE = `  --kubeconfig FILE      Default: KUBECONFIG, then ~/.kube/config
   --context NAME         Default: the current context`;

@@ -19,10 +19,10 @@ function keyOf({ apiVersion, kind, name, uid, namespace, isGone }: OwnerJob): st
 }
 
 function asOwner({ resource: { apiVersion, kind }, previous, next }: Change): Trigger[] {
-  if (!previous) return [];
-  const { name = "", uid = "", namespace } = previous.metadata;
+  const { name = "", uid = "", namespace } = (previous ?? next)?.metadata ?? {};
   if (!next) return [{ key: keyOf({ apiVersion, kind, name, uid, namespace, isGone: true }), ifTerm: ownerTerm(uid) }];
-  const hasMoved = stateOf(next.metadata) !== "alive" && stateOf(next.metadata) !== stateOf(previous.metadata);
+  const state = stateOf(next.metadata);
+  const hasMoved = state !== "alive" && (!previous || state !== stateOf(previous.metadata));
   return hasMoved ? [{ key: keyOf({ apiVersion, kind, name, uid, namespace }) }] : [];
 }
 

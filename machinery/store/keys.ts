@@ -22,8 +22,9 @@ export function prefixesOf(key: Key): [resource: string, namespace: string, key:
   return [key.slice(0, key.lastIndexOf("/", name - 1) + 1), key.slice(0, name + 1), key];
 }
 
-/** The least text after every key that the prefix covers. */
+/** The least text after every key that the prefix covers. The empty prefix covers all. */
 export function endOf(prefix: string): string {
+  if (prefix === "") return "\u{10ffff}";
   return prefix.endsWith("/") ? `${prefix.slice(0, -1)}0` : `${prefix}\u0001`;
 }
 

@@ -2,9 +2,9 @@ import type { GroupResource } from "../status.ts";
 
 export const MAIN = "main";
 
-/** Where a tenant's stores live. All of it is fixed when the tenant is created. */
+/** Where a tenant's stores live. */
 export type TenantAddress = {
-  /** Never reused, unlike the tenant's name. */
+  /** Never reused, unlike the tenant's name. A restore gives the tenant a new one. */
   readonly id: string;
   readonly jurisdiction?: string;
   readonly locationHint?: string;
@@ -15,6 +15,11 @@ export function placement({ group, plural }: GroupResource, ownStores: readonly 
   if (group === "events.k8s.io" || (group === "" && plural === "events")) return "events";
   if (group === "coordination.k8s.io") return "leases";
   return ownStores.includes(group) ? `group:${group}` : MAIN;
+}
+
+/** Every store that `placement` can give, `main` first. */
+export function storesOf(ownStores: readonly string[] = []): string[] {
+  return [MAIN, "events", "leases", ...ownStores.map((group) => placement({ group, plural: "" }, ownStores))];
 }
 
 /** The Durable Object's name. It says all that the object needs in order to reach its tenant's other stores. */

@@ -1,4 +1,6 @@
 import type { Handler } from "../endpoints/verbs.ts";
+import { tenantSnapshot } from "../snapshots/backup.ts";
+import { tenantRestore } from "../snapshots/restore.ts";
 import { selfSubjectAccessReview, selfSubjectRulesReview, subjectAccessReview } from "./access-reviews.ts";
 import { accountToken } from "./account-token.ts";
 import { componentStatus } from "./component-statuses.ts";
@@ -23,6 +25,8 @@ export const ACTIONS: Readonly<Record<string, Handler>> = {
   "serviceaccounts/token": accountToken,
   "services/proxy": proxyToService,
   "subjectaccessreviews.authorization.k8s.io": subjectAccessReview,
+  "tenants.tenancy.edgeplane.dev/restore": tenantRestore,
+  "tenants.tenancy.edgeplane.dev/snapshot": tenantSnapshot,
   "tenants.tenancy.edgeplane.dev/token": tenantToken,
   "tenants.tenancy.edgeplane.dev/usage": tenantUsage,
   "tokenreviews.authentication.k8s.io": tokenReview,

@@ -12,7 +12,9 @@ const HARMLESS_ANNOTATION = /^(authorization\.k8s\.io|authentication\.k8s\.io|au
  */
 export function isSensitive({ isResourceRequest, group, plural, subresource }: Subject): boolean {
   if (!isResourceRequest || plural === "secrets" || plural === "tokenreviews") return true;
-  return /^(token|proxy)/.test(subresource) || (group.endsWith(".edgeplane.dev") && plural !== "tenants");
+  return (
+    /^(token|proxy|snapshot|restore)/.test(subresource) || (group.endsWith(".edgeplane.dev") && plural !== "tenants")
+  );
 }
 
 export function isHarmless(annotation: string): boolean {

@@ -53,7 +53,7 @@ export async function signAccountToken(
   const claims = { aud: audiences, exp, iat, iss: issuerOf(exchange), jti, "kubernetes.io": claim, nbf: iat, sub };
   const token = await new SignJWT(claims)
     .setProtectedHeader({ alg: ACCOUNT_ALGORITHM, kid })
-    .sign((await accountKey(runtime.secret, cluster.address.id, kid)).privateKey);
+    .sign((await accountKey(runtime.secret, cluster.identity, kid)).privateKey);
   return { token, id: jti, expiresAt: exp * 1000 };
 }
 
@@ -77,7 +77,7 @@ function userOf({ namespace, serviceaccount, pod, node }: AccountClaim, id: stri
 }
 
 export async function verifyAccountToken(call: Call, token: string, keyId: string): Promise<Credential> {
-  const { publicKey } = await accountKey(call.runtime.secret, call.cluster.address.id, keyId);
+  const { publicKey } = await accountKey(call.runtime.secret, call.cluster.identity, keyId);
   const { payload } = await jwtVerify<Claims>(token, publicKey, {
     algorithms: [ACCOUNT_ALGORITHM],
     requiredClaims: ["iss", "aud", "jti", "exp", "kubernetes.io"],

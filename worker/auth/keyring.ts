@@ -6,12 +6,12 @@ import { rewriteRecord } from "./rewrite-record.ts";
 /** Which keys a tenant trusts. It holds ids alone: the keys derive from them. `until` is in milliseconds. */
 export type Keyring = { current: string; former: { id: string; until: number }[] };
 
-const KEYRING = records("keyring");
+export const KEYRING = records("keyring");
 const MOST_FORMER_KEYS = 8;
 
 /** A tenant that never rotated has stored nothing. */
-function initial({ address }: Cluster): Keyring {
-  return { current: address.id, former: [] };
+function initial({ identity }: Cluster): Keyring {
+  return { current: identity, former: [] };
 }
 
 export function keyringOf(cluster: Cluster): Keyring {

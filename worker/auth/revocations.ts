@@ -8,7 +8,7 @@ import { records } from "../stores/records.ts";
 import { rewriteRecord } from "./rewrite-record.ts";
 
 /** By token id: when the token would have expired, in milliseconds. */
-const REVOKED = records("revoked");
+export const REVOKED = records("revoked");
 
 export function isRevoked({ configuration }: Cluster, id: string): boolean {
   return configuration.table(REVOKED).size > 0 && configuration.get(REVOKED, "", id) !== undefined;

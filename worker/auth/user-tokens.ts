@@ -19,7 +19,7 @@ export async function signUserToken(
   { username, groups }: { username: string; groups: string[] },
   seconds: number,
 ): Promise<Issued> {
-  const tenantId = cluster.address.id;
+  const tenantId = cluster.identity;
   const kid = keyringOf(cluster).current;
   const iat = Math.floor(Date.now() / 1000);
   const claims: Claims = { sub: username, groups, jti: crypto.randomUUID(), exp: iat + seconds };
@@ -30,7 +30,7 @@ export async function signUserToken(
 }
 
 export async function verifyUserToken({ runtime, cluster }: Call, token: string, keyId: string): Promise<Credential> {
-  const tenantId = cluster.address.id;
+  const tenantId = cluster.identity;
   const key = await (keyId === ROOT_KEY_ID ? rootKey(runtime.secret) : userKey(runtime.secret, tenantId, keyId));
   const { payload } = await jwtVerify<Claims>(token, key, {
     algorithms: [USER_ALGORITHM],

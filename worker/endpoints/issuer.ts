@@ -22,8 +22,6 @@ export const issuer = new Hono<ApiEnv>()
   })
   .get(KEYS_PATH, async ({ env: { runtime, cluster } }) => {
     const ids = trustedKeyIds(keyringOf(cluster), Date.now());
-    const keys = await Promise.all(
-      ids.map(async (id) => (await accountKey(runtime.secret, cluster.address.id, id)).jwk),
-    );
+    const keys = await Promise.all(ids.map(async (id) => (await accountKey(runtime.secret, cluster.identity, id)).jwk));
     return Response.json({ keys }, { headers: { ...CACHEABLE, "content-type": "application/jwk-set+json" } });
   });

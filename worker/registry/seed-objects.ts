@@ -5,7 +5,7 @@ import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { records } from "../stores/records.ts";
 import { canonical } from "./shape.ts";
 
-const SEEDED = records("seeded");
+export const SEEDED = records("seeded");
 
 /** The record that a resource's seeds have been written. */
 export function seededKey({ group, plural }: GroupResource): Key {

@@ -61,6 +61,11 @@ export class Cluster {
     return tenantRecordOf(this.#configuration);
   }
 
+  /** What its tokens and their keys belong to. Unlike the address, it outlasts a restore. */
+  get identity(): string {
+    return this.tenant.metadata.uid ?? this.address.id;
+  }
+
   storeOf(resource: GroupResource): string {
     return placement(resource, this.tenant.spec.ownStores ?? []);
   }

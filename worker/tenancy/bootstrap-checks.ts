@@ -21,7 +21,7 @@ function seeded(name: string, ...plurals: string[]): HealthCheck {
 export const BOOTSTRAP_CHECKS: readonly HealthCheck[] = [
   {
     name: "signing-key",
-    run: ({ runtime, cluster }) => accountKey(runtime.secret, cluster.address.id, keyringOf(cluster).current),
+    run: ({ runtime, cluster }) => accountKey(runtime.secret, cluster.identity, keyringOf(cluster).current),
   },
   seeded("start-system-namespaces-controller", "namespaces", "serviceaccounts"),
   seeded("rbac/bootstrap-roles", "clusterroles", "clusterrolebindings", "roles", "rolebindings"),

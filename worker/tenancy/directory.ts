@@ -25,8 +25,8 @@ const ROOT_LIMITS: TenantLimits = {
 /** By `/clusters/NAME` or by hostname. An entry may be out of date: the tenant's own store then says so. */
 const addresses = new LRUCache<string, TenantAddress>({ max: 20_000 });
 
-export function addressOf({ metadata, spec: { jurisdiction, locationHint } }: Tenant): TenantAddress {
-  return { id: metadata.uid ?? "", jurisdiction, locationHint };
+export function addressOf({ metadata, status, spec: { jurisdiction, locationHint } }: Tenant): TenantAddress {
+  return { id: status?.stores ?? metadata.uid ?? "", jurisdiction, locationHint };
 }
 
 /** Spares a new tenant's first request the lookup. */
@@ -54,7 +54,7 @@ async function lookUp(env: Env, { tenant, url }: RequestInfo): Promise<TenantAdd
   return entry && addressOf(parseJson<Tenant>(entry.body));
 }
 
-function unlessGone(error: unknown): undefined {
+export function unlessGone(error: unknown): undefined {
   if (error instanceof TenantGone) return undefined;
   throw error;
 }

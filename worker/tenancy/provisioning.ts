@@ -9,7 +9,7 @@ import { deleteObject } from "../registry/delete.ts";
 import { getObject } from "../registry/list.ts";
 import { callStore } from "../stores/stubs.ts";
 import { addressOf, rememberTenant } from "./directory.ts";
-import { writeTenantRecord } from "./record.ts";
+import { recordOf, writeTenantRecord } from "./record.ts";
 
 /** A job's key. It holds the address, since the Tenant may be gone and its name taken when the job runs. */
 type Subject = { readonly name: string; readonly address: TenantAddress };
@@ -18,7 +18,9 @@ type Subject = { readonly name: string; readonly address: TenantAddress };
 const provided = new LRUCache<string, Int64>({ max: 10_000 });
 
 function triggers({ resource, previous, next }: Change): Trigger[] {
-  if (resource !== tenants || previous?.metadata.generation === next?.metadata.generation) return [];
+  if (resource !== tenants) return [];
+  const isRestored = previous && next && addressOf(previous as Tenant).id !== addressOf(next as Tenant).id;
+  if (!isRestored && previous?.metadata.generation === next?.metadata.generation) return [];
   const tenant = (next ?? previous) as Tenant;
   const key = JSON.stringify({ name: tenant.metadata.name ?? "", address: addressOf(tenant) } satisfies Subject);
   const dueAt = expiryOf(tenant.spec);
@@ -32,10 +34,9 @@ async function living(call: Call, { name, address }: Subject): Promise<Tenant | 
 
 /** Returns whether the Tenant still stands. */
 async function provide(call: Call, subject: Subject, tenant: Tenant): Promise<boolean> {
-  const { name, uid, creationTimestamp, generation = 0 } = tenant.metadata;
+  const { generation = 0 } = tenant.metadata;
   if (provided.get(subject.address.id) === generation) return true;
-  const record = { metadata: { name, uid, creationTimestamp, generation }, spec: tenant.spec };
-  const outcome = await writeTenantRecord(call.runtime.env, subject.address, record);
+  const outcome = await writeTenantRecord(call.runtime.env, subject.address, recordOf(tenant));
   // A deletion may have overtaken this job and erased the store before it was founded.
   if (outcome === "gone" || (outcome === "founded" && !(await living(call, subject)))) return false;
   provided.set(subject.address.id, generation);

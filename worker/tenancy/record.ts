@@ -15,6 +15,10 @@ export type TenantRecord = Pick<Tenant, "metadata" | "spec">;
 const TENANT = records("tenant");
 const KEY = keyOf(TENANT, "", "self");
 
+export function recordOf({ metadata: { name, uid, creationTimestamp, generation }, spec }: Tenant): TenantRecord {
+  return { metadata: { name, uid, creationTimestamp, generation }, spec };
+}
+
 export function tenantRecordOf(configuration: Configuration): TenantRecord {
   return configuration.get(TENANT, "", "self") as TenantRecord;
 }

@@ -1,0 +1,78 @@
+import type { Client } from "../../client/index.ts";
+import type { Query } from "../../client/transport.ts";
+import { MOST_BATCH_OBJECTS } from "../../machinery/snapshot/format.ts";
+import type { Begun, Filled, PageHead, RestoreStep } from "../../machinery/snapshot/protocol.ts";
+import { tenantPath } from "../tenancy/root.ts";
+import type { Snapshot } from "./file.ts";
+
+const BATCH_BYTES = 1024 * 1024;
+
+export type UploadOptions = { readonly timeoutSeconds?: number; readonly skipUnknown?: boolean };
+
+/** Each page is asked for when the one before has been used. `root` is a client of the tenant `root`. */
+export async function download(root: Client, tenant: string): Promise<Snapshot> {
+  async function page(cursor: unknown): Promise<PageHead & { lines: string[] }> {
+    const response = await root.send(`${tenantPath(tenant)}/snapshot`, { method: "POST", body: cursor });
+    const [head = "", ...lines] = (await response.text()).split(/(?<=\n)/);
+    return { ...JSON.parse(head), lines };
+  }
+
+  async function* items(first: unknown): AsyncGenerator<string> {
+    for (let cursor = first; cursor; ) {
+      const { next, lines } = await page(cursor);
+      yield* lines;
+      cursor = next;
+    }
+  }
+
+  const { header, next } = await page(undefined);
+  if (!header) throw new Error("the server's answer is not the start of a snapshot");
+  return { header, items: items(next) };
+}
+
+async function* batchesOf(lines: AsyncIterable<string>): AsyncGenerator<string> {
+  let batch: string[] = [];
+  let bytes = 0;
+  for await (const line of lines) {
+    const size = Buffer.byteLength(line);
+    if (batch.length === MOST_BATCH_OBJECTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+      yield batch.join("");
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(line);
+    bytes += size;
+  }
+  if (batch.length) yield batch.join("");
+}
+
+/** Replaces the tenant's contents, or leaves them as they are. Returns how many objects were left out, by reason. */
+export async function upload(
+  root: Client,
+  tenant: string,
+  { header, items }: Snapshot,
+  { timeoutSeconds, skipUnknown }: UploadOptions = {},
+): Promise<Map<string, number>> {
+  const send = <T>(step: RestoreStep, query: Query, body?: unknown): Promise<T> =>
+    root.request<T>(`${tenantPath(tenant)}/restore`, {
+      method: "POST",
+      query: { step, ...query },
+      body,
+      contentType: "application/jsonl",
+    });
+
+  const { id } = await send<Begun>("begin", { timeoutSeconds }, header);
+  const skipped = new Map<string, number>();
+  try {
+    let batch = 0;
+    for await (const text of batchesOf(items)) {
+      const filled = await send<Filled>("fill", { id, batch: batch++, skipUnknown }, text);
+      for (const [why, count] of Object.entries(filled.skipped)) skipped.set(why, (skipped.get(why) ?? 0) + count);
+    }
+    await send("finish", { id });
+    return skipped;
+  } catch (error) {
+    // If this fails too, the server erases what it was sent when the restore times out.
+    await send("abandon", { id }).catch(() => {});
+    throw error;
+  }
+}

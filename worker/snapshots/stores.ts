@@ -1,0 +1,44 @@
+import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
+import { namespaces } from "../../apis/core/namespaces.ts";
+import type { Header } from "../../machinery/snapshot/format.ts";
+import { expired } from "../../machinery/status.ts";
+import { MAIN } from "../../machinery/store/placement.ts";
+import type { Staging } from "../../machinery/store/staging.ts";
+import type { Compacted, Entries, Future, Page, PageRequest } from "../../machinery/store/store.ts";
+import type { Call } from "../call.ts";
+import type { Cluster } from "../stores/cluster.ts";
+import { callStore } from "../stores/stubs.ts";
+
+/** Other objects cannot be placed without these, so they come first in a snapshot. */
+export const FOUNDATIONS = [namespaces, customResourceDefinitions] as const;
+
+export function callStaging<T>(
+  { runtime, cluster }: Call,
+  store: string,
+  call: (stub: Staging) => Promise<T>,
+): Promise<T> {
+  return callStore<T, Staging>(runtime.env, cluster.address, store, call);
+}
+
+/** `main` is read last, so that it has the namespaces, CRDs and owners of what the others hold. */
+export async function headsOf(cluster: Cluster): Promise<Header["revisions"]> {
+  const headOf = async (store: string): Promise<Header["revisions"][number]> => ({
+    store,
+    revision: (await cluster.call<Entries>(store, (stub, fence) => stub.read([], fence))).head,
+  });
+  const sides = await Promise.all((await cluster.sideStores()).map(headOf));
+  return [await headOf(MAIN), ...sides];
+}
+
+export async function readPage(cluster: Cluster, store: string, prefix: string, request: PageRequest): Promise<Page> {
+  const page = await cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
+    stub.list({ prefix }, request, fence),
+  );
+  if (page.outcome === "page") return page;
+  throw expired(`the store "${store}" no longer has revision ${request.revision}: it changed faster than it was read`);
+}
+
+/** A request to `root`, as it acts inside another tenant. */
+export function callInto({ runtime, user }: Call, cluster: Cluster): Call {
+  return { runtime, cluster, user, isInternal: true, warn() {}, annotate() {} };
+}
