@@ -55,12 +55,12 @@ export const claimProtection: Controller<ControllerContext> = {
   name: "claim-protection",
 
   triggers({ resource: { group, kind }, previous, next }) {
-    if (group || !previous) return [];
+    if (group) return [];
     const isDue =
       kind === "Pod"
         ? claimsHeldBy(previous).length > claimsHeldBy(next).length
         : kind === "PersistentVolumeClaim" && next && isWaiting(next, CLAIM_PROTECTION);
-    return isDue ? [{ key: previous.metadata.namespace ?? "" }] : [];
+    return isDue ? [{ key: (previous ?? next)?.metadata.namespace ?? "" }] : [];
   },
 
   async reconcile(namespace, { client, now }) {
