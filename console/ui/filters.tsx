@@ -63,16 +63,19 @@ type ChoiceProps = { name: string; label: string; any: string; choices: readonly
 export function ChosenParameter({ name, label, any, choices }: ChoiceProps): VNode {
   const value = parameter(name);
   return (
-    <select
-      aria-label={label}
-      value={value}
-      onChange={({ currentTarget }) => setParameters({ [name]: currentTarget.value })}
-    >
-      <option value="">{any}</option>
-      {[...new Set([...choices, value])].filter(Boolean).map((choice) => (
-        <option key={choice}>{choice}</option>
-      ))}
-    </select>
+    <span class="choice">
+      <select
+        aria-label={label}
+        value={value}
+        onChange={({ currentTarget }) => setParameters({ [name]: currentTarget.value })}
+      >
+        <option value="">{any}</option>
+        {[...new Set([...choices, value])].filter(Boolean).map((choice) => (
+          <option key={choice}>{choice}</option>
+        ))}
+      </select>
+      <Icon name="switch" />
+    </span>
   );
 }
 

@@ -316,6 +316,10 @@ describe("editing", () => {
     await markedLines(page).toEqual(["name: other"]);
     expect(await page.getByRole("button", { name: "Save" }).isDisabled()).toBe(true);
 
+    await edit(page, () =>
+      original.replace("dnsPolicy:", "nodeSelector: {beta.kubernetes.io/os: linux}\n      dnsPolicy:"),
+    );
+    await shows(page, 'use "kubernetes.io/os" instead');
     await edit(page, withReplicas("replicas: 5"));
     await eventually(() => page.locator("ins").allTextContents()).toContain("  replicas: 5");
     expect((await api.get(`${DEPLOYMENTS}/web`)).body.spec.replicas).toBe(2);

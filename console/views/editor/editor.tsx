@@ -1,14 +1,14 @@
 // Every write is first a dry run, whose answer is shown as a diff. Saving sends the very text that was previewed.
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { hasReason, type KubeObject, type ResourceClient, type WriteOptions } from "../../../client/index.ts";
+import { hasReason, type KubeObject, type ResourceClient } from "../../../client/index.ts";
 import { encodeYaml } from "../../../machinery/codecs/yaml.ts";
-import { withMetadata } from "../../../machinery/object.ts";
 import { diffObjects, type Hunk, withoutBookkeeping } from "../../../machinery/object-diff.ts";
 import { differOnlyInStatus, mergeEdits } from "../../model/merge.ts";
 import { useAction } from "../../state/requests.ts";
 import { hasUnsavedText } from "../../state/route.ts";
 import { useShortcuts } from "../../state/shortcuts.ts";
+import { useTenant } from "../../state/tenant.ts";
 import { Diff } from "../../ui/code.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
 import { readDraft } from "../../yaml/draft.ts";
@@ -16,6 +16,7 @@ import { locate, type Problem, problemsOf } from "../../yaml/problems.ts";
 import { MODIFIER } from "../help.tsx";
 import { clashProblem, Problems } from "./problems.tsx";
 import { goToLine, YamlInput } from "./text-area.tsx";
+import { writer } from "./write.ts";
 
 type Props = {
   objects: ResourceClient<KubeObject>;
@@ -31,6 +32,7 @@ type Verdict = {
   readonly text: string;
   readonly problems: readonly Problem[];
   readonly hunks?: readonly Hunk[];
+  readonly warnings?: readonly string[];
   readonly wasMerged?: boolean;
 };
 
@@ -42,6 +44,7 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
   const [verdict, setVerdict] = useState<Verdict>();
   const { run, isBusy } = useAction();
   const input = useRef<HTMLTextAreaElement>(null);
+  const write = writer(useTenant().client, objects);
   const isCurrent = verdict?.text === text;
   const canSave = isCurrent && Boolean(verdict.hunks?.length);
   const problems = verdict?.problems ?? NO_PROBLEMS;
@@ -57,17 +60,11 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
     };
   }, [text]);
 
-  function write(draft: KubeObject, from: KubeObject | undefined, dryRun: boolean): Promise<KubeObject> {
-    const options: WriteOptions = { dryRun, fieldValidation: "Strict" };
-    if (!from) return objects.create(draft, options);
-    return objects.update(withMetadata(draft, { resourceVersion: from.metadata.resourceVersion }), options);
-  }
-
   async function send(draft: KubeObject, from: KubeObject | undefined, dryRun: boolean): Promise<void> {
-    const answer = await write(draft, from, dryRun);
-    if (dryRun) return setVerdict({ text, hunks: diffObjects(from, answer), problems: [] });
+    const { object, warnings } = await write(draft, from, dryRun);
+    if (dryRun) return setVerdict({ text, hunks: diffObjects(from, object), warnings, problems: [] });
     hasUnsavedText.value = false;
-    onSaved(answer);
+    onSaved(object);
   }
 
   /** The object has changed since `from`: carries the edit over to the new one, for another look. */
@@ -80,10 +77,11 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
     if (!clashes.length && differOnlyInStatus(from, latest)) return send(merged, latest, dryRun);
 
     const mergedText = encodeYaml(merged);
-    const hunks = diffObjects(latest, await write(merged, latest, true));
+    const { object, warnings } = await write(merged, latest, true);
+    const problems = locate(mergedText, clashes.map(clashProblem));
     setBase(latest);
     setText(mergedText);
-    setVerdict({ text: mergedText, hunks, problems: locate(mergedText, clashes.map(clashProblem)), wasMerged: true });
+    setVerdict({ text: mergedText, hunks: diffObjects(latest, object), warnings, problems, wasMerged: true });
   }
 
   async function attempt(dryRun: boolean): Promise<void> {
@@ -131,6 +129,11 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
               {!isCurrent && <span class="faint"> · before your last change</span>}
             </h2>
           )}
+          {verdict?.warnings?.map((warning) => (
+            <Notice key={warning} tone="busy">
+              {warning}
+            </Notice>
+          ))}
           <Problems problems={problems} onChoose={(line) => input.current && goToLine(input.current, line)} />
           {preview()}
         </section>
