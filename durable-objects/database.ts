@@ -1,5 +1,5 @@
 import type { StoreUsage } from "../machinery/store/reports.ts";
-import type { CommitResult, Transaction, Write } from "../machinery/store/store.ts";
+import type { CommitResult, Job, Transaction, Write } from "../machinery/store/store.ts";
 import { Digests, MOST_CONFIGURATION_BYTES } from "./digests.ts";
 import { Jobs } from "./jobs.ts";
 import { Journal } from "./journal.ts";
@@ -68,7 +68,7 @@ export class Database {
 
     this.#storage.transactionSync(() => {
       for (const step of steps) this.#write(step.write, step.head, id, now);
-      for (const job of jobs) if (!job.ifTerm || this.terms.isHeld(job.ifTerm)) this.jobs.queue(job, now);
+      for (const job of jobs) if (this.#isNeeded(job)) this.jobs.queue(job, now);
     });
     this.log.head = head;
     for (const { key, expected, value } of writes) if (!expected || !value) this.objects.recount(key, value ? 1 : -1);
@@ -83,6 +83,11 @@ export class Database {
 
   compact(revision: number): void {
     this.#storage.transactionSync(() => this.log.compact(revision));
+  }
+
+  #isNeeded({ ifTerm, unless }: Job): boolean {
+    if (unless && this.objects.identityOf(unless.key) === unless.identity) return false;
+    return !ifTerm || this.terms.isHeld(ifTerm);
   }
 
   #excess({ limits, writes }: Transaction, next: Head): CommitResult | undefined {
@@ -103,7 +108,14 @@ export class Database {
     const { key, value, configures } = write;
     const attributes = JSON.stringify(value?.attributes ?? {});
     this.log.append(head, write, value ? attributes : null, id, now);
-    if (value) this.objects.set({ key, revision: head.revision, size: value.bytes, attributes });
+    if (value)
+      this.objects.set({
+        key,
+        revision: head.revision,
+        size: value.bytes,
+        identity: value.identity ?? null,
+        attributes,
+      });
     else this.objects.delete(key);
     if (configures) this.digests.record(key, configures.digest);
     this.terms.record(write);

@@ -48,11 +48,13 @@ export class Jobs {
   async drain(run: JobRunner): Promise<void> {
     this.#isDraining = true;
     try {
+      const due: QueuedJob[] = [];
       for (let done = 0; done < JOBS_PER_ALARM; done += AT_ONCE) {
+        // No index has the times, so each look reads the whole table.
         const query = "SELECT kind, key, failures FROM jobs WHERE due <= ? ORDER BY due LIMIT ?";
-        const batch = this.#sql.exec<QueuedJob>(query, Date.now(), AT_ONCE).toArray();
-        if (batch.length === 0) break;
-        await Promise.all(batch.map((job) => this.#run(job, run)));
+        if (due.length === 0) due.push(...this.#sql.exec<QueuedJob>(query, Date.now(), JOBS_PER_ALARM - done));
+        if (due.length === 0) break;
+        await Promise.all(due.splice(0, AT_ONCE).map((job) => this.#run(job, run)));
       }
     } finally {
       this.#isDraining = false;

@@ -15,7 +15,8 @@ const MIGRATIONS: readonly string[] = [
      written INTEGER NOT NULL, rows INTEGER NOT NULL, size INTEGER NOT NULL, attributes TEXT, form TEXT, body TEXT);
 
    CREATE TABLE objects (
-     key TEXT PRIMARY KEY, revision INTEGER NOT NULL, size INTEGER NOT NULL, attributes TEXT NOT NULL) WITHOUT ROWID;
+     key TEXT PRIMARY KEY, revision INTEGER NOT NULL, size INTEGER NOT NULL, identity TEXT,
+     attributes TEXT NOT NULL) WITHOUT ROWID;
    CREATE TABLE configuration (key TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;
    CREATE TABLE terms (term TEXT, key TEXT, PRIMARY KEY (term, key)) WITHOUT ROWID;
    CREATE TABLE audit (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, written INTEGER NOT NULL, events TEXT NOT NULL);

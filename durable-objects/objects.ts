@@ -5,7 +5,7 @@ import type { Entry, Page, PageRequest, Range, Revision } from "../machinery/sto
 import type { Log } from "./log.ts";
 import { brief, TEXT } from "./sql.ts";
 
-export type ObjectRow = { key: Key; revision: Revision; size: number; attributes: string };
+export type ObjectRow = { key: Key; revision: Revision; size: number; identity: string | null; attributes: string };
 
 type Scanned = [key: Key, revision: Revision, size: number, briefAttributes: string];
 
@@ -50,6 +50,10 @@ export class Objects {
     return this.#sql.exec<ObjectRow>(`SELECT revision, size FROM objects WHERE key = ${TEXT}`, key).toArray()[0];
   }
 
+  identityOf(key: Key): string | null | undefined {
+    return this.#sql.exec<ObjectRow>(`SELECT identity FROM objects WHERE key = ${TEXT}`, key).toArray()[0]?.identity;
+  }
+
   get(key: Key): Entry | undefined {
     const query = `SELECT o.key, revision, form, body FROM objects o JOIN log USING (revision) WHERE o.key = ${TEXT}`;
     return this.#sql.exec<Entry>(query, key).toArray()[0];
@@ -76,8 +80,8 @@ export class Objects {
     }
   }
 
-  set({ key, revision, size, attributes }: ObjectRow): void {
-    this.#sql.exec("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?)", key, revision, size, attributes);
+  set({ key, revision, size, identity, attributes }: ObjectRow): void {
+    this.#sql.exec("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", key, revision, size, identity, attributes);
   }
 
   delete(key: Key): void {

@@ -1,3 +1,4 @@
+import type { OwnerReference } from "./generated/meta.v1.ts";
 import type { KubeObject } from "./object.ts";
 import type { Resource } from "./resource.ts";
 import type { Simulation } from "./simulation.ts";
@@ -19,7 +20,13 @@ export type Change = {
   readonly now: number;
 };
 
-export type Trigger = Omit<Job, "kind">;
+/** An object, as another in `namespace` names it. */
+export type Reference = Pick<OwnerReference, "apiVersion" | "kind" | "name" | "uid"> & { readonly namespace?: string };
+
+export type Trigger = Omit<Job, "kind" | "unless"> & {
+  /** Spares the job if the commit finds this object in its own store, and not being deleted. */
+  readonly unlessAlive?: Reference;
+};
 
 /** Work that follows writes. Its jobs commit with the write, in the same store, and run at least once. */
 export interface Controller<Context> {

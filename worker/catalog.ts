@@ -1,7 +1,9 @@
 import { tenants } from "../apis/tenancy/index.ts";
 import { printJson } from "../machinery/json.ts";
+import { splitApiVersion } from "../machinery/object.ts";
 import type { ActionSubresource, Resource, Verb } from "../machinery/resource.ts";
 import { ROOT_TENANT } from "../machinery/root-token.ts";
+import { backendsIn } from "./aggregation/backends.ts";
 import type { Call } from "./call.ts";
 import type { Published } from "./discovery/openapi/document.ts";
 import { findCustom, publishCustom, summarizeCustom } from "./extensions/index.ts";
@@ -53,6 +55,16 @@ export async function findResource(
 /** Every resource of the tenant. Groups are in the order that discovery shows, each with its preferred version first. */
 export function summarizeResources(call: Call): readonly ResourceSummary[] {
   return [...call.runtime.resources.filter((resource) => isServed(resource, call)), ...summarizeCustom(call)];
+}
+
+/** Any version of the group will do, since all are views of one object. */
+export function resourceOfKind(call: Call, apiVersion: string, kind: string): ResourceSummary | undefined {
+  // An aggregated object is not here, though a local kind may have its name.
+  if (backendsIn(call.cluster.configuration).has(apiVersion)) return undefined;
+  const { group } = splitApiVersion(apiVersion);
+  return summarizeResources(call).find(
+    (resource) => resource.group === group && resource.kind === kind && resource.verbs.includes("watch"),
+  );
 }
 
 /** The build's id vouches for Kubernetes' own kinds. A deployment may change one of its own while that stays the same. */

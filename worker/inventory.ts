@@ -3,9 +3,8 @@ import { type KubeObject, splitApiVersion } from "../machinery/object.ts";
 import { type Key, keyOf, ownerTerm, resourcePrefix, splitKey } from "../machinery/store/keys.ts";
 import { MAIN } from "../machinery/store/placement.ts";
 import type { Entries, Entry, Holders, Occupied } from "../machinery/store/store.ts";
-import { backendsIn } from "./aggregation/backends.ts";
 import type { Call } from "./call.ts";
-import { findBuiltin, type ResourceSummary, summarizeResources } from "./catalog.ts";
+import { findBuiltin, type ResourceSummary, resourceOfKind, summarizeResources } from "./catalog.ts";
 import { openSealed } from "./registry/codec.ts";
 import { records } from "./stores/records.ts";
 
@@ -27,14 +26,8 @@ export class StoreInventory {
     this.#store = store;
   }
 
-  /** Any version of the group will do, since all are views of one object. */
   resourceOfKind(apiVersion: string, kind: string): ResourceSummary | undefined {
-    // An aggregated object is not here, though a local kind may have its name.
-    if (backendsIn(this.#call.cluster.configuration).has(apiVersion)) return undefined;
-    const { group } = splitApiVersion(apiVersion);
-    return summarizeResources(this.#call).find(
-      (resource) => resource.group === group && resource.kind === kind && resource.verbs.includes("watch"),
-    );
+    return resourceOfKind(this.#call, apiVersion, kind);
   }
 
   async contentsOf(namespace: string): Promise<ResourceSummary[]> {

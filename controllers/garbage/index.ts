@@ -1,13 +1,13 @@
-import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
+import type { Change, Controller, Reference, Trigger } from "../../machinery/controller.ts";
 import type { OwnerReference } from "../../machinery/generated/meta.v1.ts";
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../machinery/metadata.ts";
 import { ownerTerm } from "../../machinery/store/keys.ts";
 import type { ControllerContext, Located } from "../context.ts";
 import { amend, collect, disown } from "./dependents.ts";
-import { type OwnerName, Owners, stateOf } from "./owners.ts";
+import { Owners, stateOf } from "./owners.ts";
 
 /** A job is about one owner, so a burst of its dependents makes one job. */
-type OwnerJob = OwnerName & { readonly isGone?: boolean };
+type OwnerJob = Reference & { readonly isGone?: boolean };
 
 const WRITES_PER_RUN = 200;
 const GATHER_MS = 50;
@@ -36,7 +36,10 @@ function asDependent({ previous, next, now }: Change): Trigger[] {
   return [
     ...after.filter(({ uid }) => !named.has(uid)),
     ...before.filter(({ uid, blockOwnerDeletion }) => blockOwnerDeletion && !blocked.has(uid)),
-  ].map((owner) => ({ key: keyOf({ ...owner, namespace }), dueAt: now + GATHER_MS }));
+  ].map((reference) => {
+    const owner = { ...reference, namespace };
+    return { key: keyOf(owner), dueAt: now + GATHER_MS, unlessAlive: owner };
+  });
 }
 
 function blocks({ metadata }: Located, uid: string): boolean {

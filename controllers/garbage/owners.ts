@@ -1,11 +1,8 @@
 import { hasReason, type ObjectMeta } from "../../client/index.ts";
-import type { OwnerReference } from "../../machinery/generated/meta.v1.ts";
+import type { Reference } from "../../machinery/controller.ts";
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../machinery/metadata.ts";
 import { pathSegment } from "../../machinery/names.ts";
 import type { ControllerContext, Located } from "../context.ts";
-
-/** An owner, as a dependent in `namespace` names it. */
-export type OwnerName = Pick<OwnerReference, "apiVersion" | "kind" | "name" | "uid"> & { readonly namespace?: string };
 
 /** `unknown`: its kind is not served, or a cluster-scoped object names a namespaced one. Such an owner keeps its dependents. */
 export type OwnerState = "absent" | "unknown" | "alive" | "waiting" | "orphaning";
@@ -28,7 +25,7 @@ export class Owners {
     this.#goneUid = goneUid;
   }
 
-  async find(owner: OwnerName): Promise<Owner> {
+  async find(owner: Reference): Promise<Owner> {
     const { apiVersion, kind, namespace, name, uid } = owner;
     const key = JSON.stringify([apiVersion, kind, namespace, name, uid]);
     const known = this.#known.get(key) ?? (await this.#read(owner));
@@ -36,7 +33,7 @@ export class Owners {
     return known;
   }
 
-  async #read({ apiVersion, kind, namespace, name, uid }: OwnerName): Promise<Owner> {
+  async #read({ apiVersion, kind, namespace, name, uid }: Reference): Promise<Owner> {
     const { client, inventory } = this.#context;
     const ref = inventory.resourceOfKind(apiVersion, kind);
     if (ref?.isNamespaced && !namespace) return { state: "unknown" };

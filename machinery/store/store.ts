@@ -28,6 +28,8 @@ export type Write = {
     readonly body: string;
     readonly bytes: number;
     readonly attributes?: Attributes;
+    /** Tells this object from others that have had its key. One that is on its way out has none. */
+    readonly identity?: string;
   };
   /** Makes this a change of configuration. Workers cache the `digest`; if it `revokes`, watches are judged again. */
   readonly configures?: { readonly digest?: string; readonly revokes: boolean };
@@ -45,6 +47,8 @@ export type Job = {
   readonly dueAt?: number;
   /** Queue it only if, after the writes, some key holds this term. */
   readonly ifTerm?: string;
+  /** Leave it out if, after the writes, this key has this identity. */
+  readonly unless?: { readonly key: Key; readonly identity: string };
 };
 
 export type Usage = { readonly objects: number; readonly bytes: number };

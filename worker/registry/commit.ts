@@ -1,8 +1,9 @@
-import type { Change } from "../../machinery/controller.ts";
+import type { Change, Reference } from "../../machinery/controller.ts";
 import { forbidden } from "../../machinery/status.ts";
-import { type Key, splitKey } from "../../machinery/store/keys.ts";
+import { type Key, keyOf, splitKey } from "../../machinery/store/keys.ts";
 import type { CommitResult, Epoch, Job } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
+import { resourceOfKind } from "../catalog.ts";
 import type { Staged, Storage } from "./storage.ts";
 
 export type Outcome = Exclude<CommitResult, { outcome: "full" }>;
@@ -14,6 +15,11 @@ const SAFETY_NET_MS = 30_000;
 function isCleanUp({ previous, next }: Change, { isInternal }: Call): boolean {
   if (!previous || !next?.metadata.deletionTimestamp) return false;
   return isInternal || !previous.metadata.deletionTimestamp;
+}
+
+function locate(call: Call, { apiVersion, kind, namespace = "", name, uid }: Reference): Job["unless"] {
+  const resource = resourceOfKind(call, apiVersion, kind);
+  return resource && { key: keyOf(resource, resource.isNamespaced ? namespace : "", name), identity: uid };
 }
 
 /** One request's attempts to write. If it loses to another writer it gets a turn, which it must use or give up. */
@@ -49,8 +55,8 @@ export class Writer {
     const awaited: Job[] = [];
     for (const controller of runtime.triggers) {
       for (const { change } of staged) {
-        for (const trigger of controller.triggers(change)) {
-          const job = { ...trigger, kind: controller.name };
+        for (const { unlessAlive, ...trigger } of controller.triggers(change)) {
+          const job = { ...trigger, kind: controller.name, unless: unlessAlive && locate(call, unlessAlive) };
           const isAwaited = controller.runsBeforeAnswer && job.dueAt === undefined;
           if (isAwaited) awaited.push(job);
           const [id, due] = [`${job.kind} ${job.key}`, isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job];

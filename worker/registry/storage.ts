@@ -131,7 +131,8 @@ export class Storage<T extends KubeObject = KubeObject> {
     if (bytes > MOST_ROW_BYTES / 3 && byteLength(body + JSON.stringify(attributes)) > MOST_ROW_BYTES) {
       throw tooLarge(`the object as stored, with the index of its labels, has more than ${MOST_ROW_BYTES} bytes`);
     }
-    return { form, body, bytes, attributes };
+    const { uid, deletionTimestamp } = encoded.object.metadata;
+    return { form, body, bytes, attributes, identity: deletionTimestamp ? undefined : uid };
   }
 
   #attributes(stored: KubeObject): Attributes {
