@@ -107,3 +107,16 @@ test.each([
   expect(answer.status, String(answer.body.message).slice(0, 200)).toBe(status);
   expect(server.pid()).toBe(pid);
 });
+
+test("a list in protobuf is served up to its limit, and past it refused with the way out", async () => {
+  await api.create(NAMESPACES, named("large"));
+  for (let i = 0; i < 17; i++)
+    await api.create(configMaps("large"), { ...named(`c${i}`), data: { a: "x".repeat(1e6) } });
+  const accept = PROTOBUF["content-type"];
+  const page = await api.get(`${configMaps("large")}?limit=16`, { accept });
+  expect([page.status, page.headers.get("content-type")]).toEqual([200, accept]);
+  const whole = await api.get(configMaps("large"), { accept });
+  expect(whole.status).toBe(406);
+  expect(JSON.stringify(whole.body)).toContain("set a limit, or accept application/json");
+  expect((await api.get(configMaps("large"), { accept: `${accept}, */*` })).body.items).toHaveLength(17);
+});

@@ -4,6 +4,7 @@ import type { ListMeta } from "../../machinery/generated/meta.v1.ts";
 import { type JsonObject, parseJson, printJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
+import { StatusError } from "../../machinery/status.ts";
 import type { Stored } from "../../machinery/store/store.ts";
 import type { Exchange } from "../exchange.ts";
 import { type Format, JSON_TYPE, PROTOBUF_TYPE } from "./media.ts";
@@ -27,6 +28,9 @@ type Layout<Item> = {
   readonly key: string;
   print(items: readonly Item[]): Promise<string[]>;
 };
+
+/** Such a list is in memory whole, three times over. */
+const MOST_PROTOBUF_BYTES = 16 * 1024 * 1024;
 
 const utf8 = new TextEncoder();
 
@@ -118,8 +122,17 @@ async function protobufBody<Item>(
 ): Promise<Uint8Array> {
   const { protobuf } = format.as ? partialType : resource.type;
   const messages: Uint8Array[] = [];
+  let bytes = 0;
   for await (const batch of source.batches()) {
-    for (const object of await reader.decode(batch)) messages.push(protobuf?.encode(object) ?? new Uint8Array());
+    for (const object of await reader.decode(batch)) {
+      const item = protobuf?.encode(object) ?? new Uint8Array();
+      messages.push(item);
+      bytes += item.length;
+    }
+    if (bytes > MOST_PROTOBUF_BYTES) {
+      const why = `a list in protobuf may have at most ${MOST_PROTOBUF_BYTES} bytes: set a limit, or accept ${JSON_TYPE}`;
+      throw new StatusError(406, "NotAcceptable", why);
+    }
   }
   const message = encodeList(source.metadata(), messages);
   return format.as
