@@ -65,3 +65,8 @@ export function printJson(value: unknown, indent?: number): string {
     );
   }
 }
+
+/** A value as it reads in a message or a selector. `String` would throw on an object with a key `toString`. */
+export function textOf(value: Json | undefined): string {
+  return typeof value === "object" && value !== null ? printJson(value) : String(value ?? "");
+}

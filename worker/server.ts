@@ -102,6 +102,9 @@ export function createServer(extensions: Extensions = {}): Server {
     ...bootstrapControllers(extensions.bootstrap ?? []),
     ...(extensions.controllers ?? []),
   ].map(withClient);
+  // A job finds its controller by name.
+  const twin = controllers.find(({ name }, at) => controllers.findIndex((other) => other.name === name) < at);
+  if (twin) throw new Error(`two controllers are named ${twin.name}`);
   const parts = {
     resources: [...builtinResources, tenants, ...(extensions.resources ?? [])],
     plugins: pluginsWith(extensions.plugins ?? []),

@@ -1,4 +1,4 @@
-import { type Json, own, parseJson, valueAt } from "../json.ts";
+import { type Json, own, parseJson, textOf, valueAt } from "../json.ts";
 import { satisfies, selects } from "../selectors/selector.ts";
 import { type Key, splitKey } from "./keys.ts";
 import type { Attributes, Range } from "./store.ts";
@@ -33,7 +33,7 @@ export class Candidate {
     if (recorded !== undefined) return recorded;
     // A CRD may make a field selectable after its objects were written.
     this.#content ??= parseJson(this.#readBody());
-    return String(valueAt(this.#content, path.split(".")) ?? "");
+    return textOf(valueAt(this.#content, path.split(".")));
   }
 
   #parsed(): Attributes {

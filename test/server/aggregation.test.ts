@@ -71,6 +71,14 @@ describe("identity", () => {
     expect((await api.get(`${backend.collection}//echo`)).status).toBe(404);
     expect(backend.seen.filter(({ url }) => url.endsWith("echo"))).toEqual([]);
   });
+
+  test("a selector that Go would drop, and so list everything, reaches the backend escaped", async () => {
+    using backend = await extensionServer("ext");
+    const api = await newTenant();
+    await backend.register(api);
+    await api.get(`${backend.collection}/a/echo?fieldSelector=metadata.name=a,b!=;%zz%20`);
+    expect(backend.seen.find(({ url }) => url.includes("echo"))?.url).toMatch(/=metadata.name=a,b!=%3B%25zz%20$/);
+  });
 });
 
 describe("a proxied stream ends", () => {

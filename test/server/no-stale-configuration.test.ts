@@ -112,12 +112,15 @@ describe.each(Object.entries(STORES))("on the store %s", (_store, path) => {
   });
 });
 
-test("an answer that needs no store is not given under old configuration", async () => {
-  const { admin, reader } = await prepare(ann);
-  expect((await reader.get("/api")).status).toBe(200);
-  await admin.create("/identity/revocations", { token: reader.token });
-  expect((await reader.get("/api")).status).toBe(401);
-});
+test.each(["/api", "/readyz", "/api/v1/componentstatuses"])(
+  "%s is not answered under old configuration",
+  async (path) => {
+    const { admin, reader } = await prepare(ann);
+    expect((await reader.get(path)).status).toBe(200);
+    await admin.create("/identity/revocations", { token: reader.token });
+    expect((await reader.get(path)).status).toBe(401);
+  },
+);
 
 test("a new right, account and key work at once", async () => {
   const { admin, reader } = await prepare((admin) => userToken(admin, "bob"));

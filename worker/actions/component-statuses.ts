@@ -17,6 +17,8 @@ const AS_THEY_ARE: ItemReader<ComponentStatus> = {
 };
 
 async function probeStore({ cluster }: Exchange): Promise<ComponentStatus> {
+  // `refresh` alone would vouch for the new configuration, though the request was judged under the old.
+  await cluster.confirm();
   const health = await cluster.refresh().then(
     () => ({ status: "True", message: "ok" }),
     () => ({ status: "False", error: "the tenant's main store did not answer" }),

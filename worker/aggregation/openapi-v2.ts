@@ -11,6 +11,8 @@ export type Share = { readonly schemas: Entries; readonly paths: Entries };
 
 const DEFINITIONS = "#/definitions/";
 const PARAMETERS = "#/parameters/";
+/** Of shared parameters, each counted wherever it is used: a small document could otherwise fill the isolate. */
+const MOST_COPIED_CHARACTERS = 4 * 1024 * 1024;
 
 function sectionOf(document: Json, name: string): JsonObject {
   const section = valueAt(document, [name]);
@@ -36,12 +38,17 @@ function shareOf(document: Json, backend: Backend): Share {
   const [definitions, parameters] = [sectionOf(document, "definitions"), sectionOf(document, "parameters")];
   const kinds = Object.keys(definitions).filter((name) => isKindOf(backend, definitions[name]));
   const used = new Set(kinds.map((name) => DEFINITIONS + name));
+  let copied = 0;
 
   /** Copies shared parameters into place, and notes each definition that is referred to. */
   function resolved(object: JsonObject): JsonObject {
     const { $ref } = object;
-    if (typeof $ref === "string" && $ref.startsWith(PARAMETERS))
-      return resolved(follow($ref, PARAMETERS, parameters)[1]);
+    if (typeof $ref === "string" && $ref.startsWith(PARAMETERS)) {
+      const [, parameter] = follow($ref, PARAMETERS, parameters);
+      copied += JSON.stringify(parameter).length;
+      if (copied > MOST_COPIED_CHARACTERS) throw new Error("its shared parameters are too large once copied");
+      return resolved(parameter);
+    }
     if (typeof $ref === "string") used.add($ref);
     return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, within(value ?? null)]));
   }

@@ -18,7 +18,9 @@ export function pathToSend({ info: { url } }: Exchange, segments: readonly strin
   if (segments.some((segment) => segment === "." || segment === ".."))
     throw badRequest('a proxied path may not have "." or ".." as a segment');
   const path = segments.map((segment) => `/${encodeURI(segment).replace(/[?#]/g, encodeURIComponent)}`).join("");
-  return path + (url.pathname.endsWith("/") ? "/" : "") + url.search;
+  // Go drops a parameter that has a semicolon or a bad escape, even the selector that the request was allowed for.
+  const query = url.search.replace(/;|%(?![\da-f]{2})/gi, encodeURIComponent);
+  return path + (url.pathname.endsWith("/") ? "/" : "") + query;
 }
 
 function watchNature({ headers }: Response): Nature {

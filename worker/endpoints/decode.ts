@@ -2,7 +2,7 @@ import { unwrap } from "../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../machinery/codecs/json.ts";
 import { decodeYaml, yamlText } from "../../machinery/codecs/yaml.ts";
 import { invalid } from "../../machinery/field-errors.ts";
-import { deepEqual, isObject, type Json, valueAt } from "../../machinery/json.ts";
+import { deepEqual, isObject, type Json, textOf, valueAt } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion, withMetadata } from "../../machinery/object.ts";
 import type { ObjectType } from "../../machinery/schema/object-type.ts";
 import { badRequest, invalidObject, unsupportedMediaType } from "../../machinery/status.ts";
@@ -76,15 +76,15 @@ export function asShape<T extends KubeObject>(shape: Shape<T>, value: Json, stri
   if (shape.definedBy && !kind) throw badRequest("Object 'Kind' is missing in the request's body");
   if ((apiVersion || shape.definedBy) && apiVersion !== shape.apiVersion) {
     throw badRequest(
-      `the API version in the data (${apiVersion ?? ""}) does not match the expected API version (${shape.apiVersion})`,
+      `the API version in the data (${textOf(apiVersion)}) does not match the expected API version (${shape.apiVersion})`,
     );
   }
   if (shape.definedBy && typeof kind === "string" && kind !== shape.kind) {
     const sent = { group: splitApiVersion(shape.apiVersion).group, kind };
-    const name = String(valueAt(value, ["metadata", "name"]) ?? "");
+    const name = textOf(valueAt(value, ["metadata", "name"]));
     throw invalidObject(sent, name, [invalid("kind", kind, `must be ${shape.kind}`)]);
   }
-  if (kind && kind !== shape.kind) throw badRequest(`${kind} cannot be handled as a ${shape.kind}`);
+  if (kind && kind !== shape.kind) throw badRequest(`${textOf(kind)} cannot be handled as a ${shape.kind}`);
   const object = canonical(shape, value, strictness.onUnknown);
   // The canonical form omits empty lists, but this one asks to clear the entries.
   const clearsOwners = deepEqual(valueAt(value, ["metadata", "managedFields"]), []);

@@ -47,6 +47,8 @@ async function passes(check: HealthCheck, exchange: Exchange): Promise<boolean> 
 }
 
 export async function health(exchange: Exchange): Promise<Response> {
+  // A check's `refresh` would vouch for the new configuration, though the request was judged under the old.
+  if (exchange.hasCluster) await exchange.cluster.confirm();
   const { path, url } = exchange.info;
   const [, endpoint, only] = HEALTH_PATH.exec(path) ?? [];
   const checks = [...CHECKS, ...exchange.runtime.checks, ...(exchange.hasCluster ? BOOTSTRAP_CHECKS : [])].filter(

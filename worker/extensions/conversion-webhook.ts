@@ -2,7 +2,7 @@ import type { ConversionReview, WebhookConversion } from "../../apis/generated/a
 import { objectMetaType } from "../../apis/types.ts";
 import { decodeJson } from "../../machinery/codecs/json.ts";
 import { describeErrors } from "../../machinery/field-errors.ts";
-import { isObject, type Json, printJson, valueAt } from "../../machinery/json.ts";
+import { isObject, type Json, printJson, textOf, valueAt } from "../../machinery/json.ts";
 import { validateAnnotations, validateLabels } from "../../machinery/metadata.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { StatusError } from "../../machinery/status.ts";
@@ -20,11 +20,13 @@ class BadAnswer extends Error {}
 function accept(converted: Json | undefined, original: KubeObject, apiVersion: string, index: number): KubeObject {
   const refuse = (why: string): Error => new BadAnswer(`returned invalid object at index ${index}: ${why}`);
   if (!isObject(converted) || !isObject(converted.metadata)) throw refuse("it is not an object with metadata");
-  if (converted.apiVersion !== apiVersion) throw refuse(`expected ${apiVersion}, received ${converted.apiVersion}`);
-  if (converted.kind !== original.kind) throw refuse(`expected the kind ${original.kind}, received ${converted.kind}`);
+  if (converted.apiVersion !== apiVersion)
+    throw refuse(`expected ${apiVersion}, received ${textOf(converted.apiVersion)}`);
+  if (converted.kind !== original.kind)
+    throw refuse(`expected the kind ${original.kind}, received ${textOf(converted.kind)}`);
   for (const key of ["name", "namespace", "uid"] as const)
     if ((converted.metadata[key] || "") !== (original.metadata[key] || ""))
-      throw refuse(`must have the same ${key}: ${original.metadata[key]} != ${converted.metadata[key]}`);
+      throw refuse(`must have the same ${key}: ${original.metadata[key]} != ${textOf(converted.metadata[key])}`);
 
   const { labels, annotations } = objectMetaType.conform({
     labels: converted.metadata.labels,

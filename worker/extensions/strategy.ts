@@ -5,7 +5,7 @@ import type {
   CustomResourceDefinitionVersion as Version,
 } from "../../apis/generated/apiextensions.v1.ts";
 import { isQualifiedFinalizer } from "../../apis/shared/finalizers.ts";
-import { valueAt } from "../../machinery/json.ts";
+import { textOf, valueAt } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { PartSubresource, Resource, Strategy } from "../../machinery/resource.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
@@ -37,7 +37,7 @@ function* finalizerWarnings({ metadata }: KubeObject, previous: KubeObject | und
 
 function fieldReader(path: string): (object: KubeObject) => string {
   const keys = keysOf(path);
-  return (object) => String(valueAt(object, keys) ?? "");
+  return (object) => textOf(valueAt(object, keys));
 }
 
 export function versionStrategy(spec: Spec, version: Version): VersionStrategy {

@@ -7,7 +7,7 @@ const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 
 
 /** A client may ask for less, as Go's do with `timeout=32s`. */
 function allowedMs({ url }: RequestInfo): number {
-  const parts = [...(url.searchParams.get("timeout") ?? "").matchAll(/([\d.]+)(ms|s|m|h)/g)];
+  const parts = [...(url.searchParams.get("timeout") ?? "").matchAll(/(?<![\d.])([\d.]+)(ms|s|m|h)/g)];
   const asked = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0), 0);
   return Math.min(asked || LONGEST_MS, LONGEST_MS);
 }

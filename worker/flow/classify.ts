@@ -5,6 +5,9 @@ import { resourceOf, serviceAccountUsername } from "../auth/access.ts";
 import type { RequestInfo } from "../request-info.ts";
 import type { Plan, Schema } from "./plan.ts";
 
+/** A flow's name outlives its request, and a path may name a namespace of any length. */
+const LONGEST_NAMESPACE = 63;
+
 function lists(values: readonly string[] | null, value: string): boolean {
   return values !== null && (values[0] === "*" || values.includes(value));
 }
@@ -52,5 +55,5 @@ export function classify({ schemas }: Plan, user: User, info: RequestInfo): Sche
 /** Flows of one level are treated alike. */
 export function flowOf({ name, spec }: Schema, { username }: User, { namespace }: RequestInfo): string {
   const method = spec.distinguisherMethod?.type;
-  return method ? `${name}/${method === "ByUser" ? username : namespace}` : name;
+  return method ? `${name}/${method === "ByUser" ? username : namespace.slice(0, LONGEST_NAMESPACE)}` : name;
 }

@@ -12,8 +12,8 @@ export const namespaceLifecycle: AdmissionPlugin = {
     if (operation === "DELETE" && resource === namespaces && IMMORTAL.includes(name)) {
       throw forbidden(resource, name, "this namespace may not be deleted");
     }
-    if (operation === "DELETE" || !resource.isNamespaced || resource.kind === "LocalSubjectAccessReview")
-      return undefined;
+    const isReview = resource.kind === "LocalSubjectAccessReview" && !resource.definedBy;
+    if (operation === "DELETE" || !resource.isNamespaced || isReview) return undefined;
     const known = call.cluster.configuration.get<KubeObject>(namespaces, "", namespace);
     if (!known) throw notFound(namespaces, namespace);
     if (operation === "CREATE" && known.metadata.deletionTimestamp) {

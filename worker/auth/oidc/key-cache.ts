@@ -26,7 +26,7 @@ const CACHE_BYTES = 2 * 1024 * 1024;
 
 const cache = new LRUCache<string, Known>({
   maxSize: CACHE_BYTES,
-  sizeCalculation: ({ keys }, id) => id.length + (keys?.bytes ?? 0) + 256,
+  sizeCalculation: ({ keys, failure = "" }, id) => id.length + (keys?.bytes ?? 0) + failure.length + 256,
 });
 
 async function refetch(call: Call, issuer: Issuer, { keys }: Known): Promise<Known> {

@@ -35,17 +35,24 @@ function indexOf(bindings: Resource): (configuration: Configuration) => Map<stri
 const clusterIndex = indexOf(clusterRoleBindings);
 const namespaceIndex = indexOf(roleBindings);
 
-export function* grantsTo(
-  configuration: Configuration,
-  { username, groups }: User,
-  namespace: string,
-): Generator<Grant> {
-  const holders = [`User/${username}`, ...groups.map((group) => `Group/${group}`)];
+function* allGrantsTo(configuration: Configuration, { username, groups }: User, namespace: string): Generator<Grant> {
+  const holders = new Set([`User/${username}`, ...groups.map((group) => `Group/${group}`)]);
   const everywhere = clusterIndex(configuration);
   for (const holder of holders) yield* everywhere.get(`/${holder}`) ?? [];
   if (!namespace || namespace.includes("/")) return;
   const local = namespaceIndex(configuration);
   for (const holder of holders) yield* local.get(`${namespace}/${holder}`) ?? [];
+}
+
+/** The first grant of each role, or a check would cost a role's rules times its subjects. */
+export function* grantsTo(configuration: Configuration, user: User, namespace: string): Generator<Grant> {
+  const seen = new Set<string>();
+  for (const grant of allGrantsTo(configuration, user, namespace)) {
+    const role = `${grant.roleRef.kind}/${grant.roleRef.name}`;
+    if (seen.has(role)) continue;
+    seen.add(role);
+    yield grant;
+  }
 }
 
 /** Nothing, if there is no such role. */
@@ -58,8 +65,7 @@ export function rulesOfRole(
 }
 
 export function rulesOfUser(configuration: Configuration, user: User, namespace: string): PolicyRule[] {
-  const grants = new Map(
-    [...grantsTo(configuration, user, namespace)].map((grant) => [`${grant.namespace}/${grant.binding}`, grant]),
+  return [...grantsTo(configuration, user, namespace)].flatMap(
+    (grant) => rulesOfRole(configuration, grant.roleRef, grant.namespace) ?? [],
   );
-  return [...grants.values()].flatMap((grant) => rulesOfRole(configuration, grant.roleRef, grant.namespace) ?? []);
 }

@@ -11,7 +11,7 @@ export function allows(rule: PolicyRule, access: Access): boolean {
   if (path !== undefined) {
     return (
       rule.nonResourceURLs?.some(
-        (url) => url === path || (url.endsWith("*") && path.startsWith(url.replace(/\*+$/, ""))),
+        (url) => url === path || (url.endsWith("*") && path.startsWith(url.replace(/(?<!\*)\*+$/, ""))),
       ) ?? false
     );
   }
