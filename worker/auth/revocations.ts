@@ -11,7 +11,7 @@ import { rewriteRecord } from "./rewrite-record.ts";
 export const REVOKED = records("revoked");
 
 export function isRevoked({ configuration }: Cluster, id: string): boolean {
-  return configuration.table(REVOKED).size > 0 && configuration.get(REVOKED, "", id) !== undefined;
+  return configuration.get(REVOKED, "", id) !== undefined;
 }
 
 export async function revoke(cluster: Cluster, id: string, expiresAt: number): Promise<void> {

@@ -1,22 +1,21 @@
-import { type Json, parseJson } from "../../machinery/json.ts";
+import { type Json, parseJson, printJson } from "../../machinery/json.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import type { GroupResource } from "../../machinery/status.ts";
-import { type Key, keyOf, prefixesOf, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
+import { keyOf, prefixesOf, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import type { ConfigurationChanges, Epoch } from "../../machinery/store/store.ts";
 import { seededKey, seedObjects } from "../registry/seed-objects.ts";
+import { Table } from "./table.ts";
 
-/** The digests of one resource. It stays the same object until one of them changes. */
-export type Table<T = Json> = ReadonlyMap<Key, T>;
 /** A kind whose objects have a `digest`, or a record of the server's own. */
 export type Source = GroupResource | Resource;
 
-const EMPTY: Table = new Map();
+const EMPTY = new Table();
 const seedTables = new WeakMap<Resource, Table>();
 
 function seedTable(resource: Resource): Table {
   const table =
     seedTables.get(resource) ??
-    new Map(
+    EMPTY.with(
       seedObjects(resource).map((seed) => [
         keyOf(resource, seed.metadata.namespace ?? "", seed.metadata.name ?? ""),
         resource.digest?.(seed) ?? null,
@@ -31,7 +30,7 @@ export class Configuration {
   static readonly NONE = new Configuration(0, new Map(), 0);
 
   readonly epoch: Epoch;
-  /** Of the digests as text. Replaced ones keep counting, so this errs upwards until the next whole load. */
+  /** Of the digests as text. */
   readonly bytes: number;
   readonly #tables: ReadonlyMap<string, Table>;
 
@@ -60,17 +59,17 @@ export class Configuration {
   with({ epoch, since, digests }: ConfigurationChanges): Configuration {
     if (epoch <= this.epoch) return this;
     const base = since === 0 ? Configuration.NONE : this;
-    const changed = new Map<string, Map<Key, Json>>();
+    const tables = new Map(base.#tables);
     let { bytes } = base;
-    for (const [key, digest] of digests) {
-      const [prefix] = prefixesOf(key);
-      const table = changed.get(prefix) ?? new Map(base.#tables.get(prefix));
-      changed.set(prefix, table);
-      if (digest === null) table.delete(key);
-      else table.set(key, parseJson(digest));
-      bytes += key.length + (digest?.length ?? 0);
+    for (const [prefix, changes] of Map.groupBy(digests, ([key]) => prefixesOf(key)[0])) {
+      const table = tables.get(prefix) ?? EMPTY;
+      for (const [key, digest] of changes) {
+        if (table.has(key)) bytes -= key.length + printJson(table.get(key)).length;
+        if (digest !== null) bytes += key.length + digest.length;
+      }
+      tables.set(prefix, table.with(changes.map(([key, text]) => [key, text === null ? undefined : parseJson(text)])));
     }
-    return new Configuration(epoch, new Map([...base.#tables, ...changed]), bytes);
+    return new Configuration(epoch, tables, bytes);
   }
 }
 

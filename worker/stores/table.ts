@@ -1,0 +1,43 @@
+import type { Json } from "../../machinery/json.ts";
+import type { Key } from "../../machinery/store/keys.ts";
+
+/** No digest is a deletion. */
+type Change<T> = readonly [key: Key, digest: T | undefined];
+
+/**
+ * The digests of one resource. It stays the same object until one of them changes. Copying ten thousand takes longer
+ * than a whole write, so the next table shares them and copies only the recent changes, until those are too many.
+ */
+export class Table<T = Json> implements Iterable<readonly [Key, T]> {
+  readonly #settled: ReadonlyMap<Key, T>;
+  readonly #recent: ReadonlyMap<Key, T | undefined>;
+
+  constructor(settled: ReadonlyMap<Key, T> = new Map(), recent: ReadonlyMap<Key, T | undefined> = new Map()) {
+    this.#settled = settled;
+    this.#recent = recent;
+  }
+
+  get(key: Key): T | undefined {
+    return (this.#recent.has(key) ? this.#recent : this.#settled).get(key);
+  }
+
+  has(key: Key): boolean {
+    return this.get(key) !== undefined;
+  }
+
+  with(changes: readonly Change<T>[]): Table<T> {
+    const recent = new Map([...this.#recent, ...changes]);
+    const next = new Table(this.#settled, recent);
+    return recent.size ** 2 > this.#settled.size ? new Table(new Map(next)) : next;
+  }
+
+  *values(): Generator<T> {
+    for (const [, digest] of this) yield digest;
+  }
+
+  /** In no particular order. */
+  *[Symbol.iterator](): Generator<readonly [Key, T]> {
+    for (const entry of this.#settled) if (!this.#recent.has(entry[0])) yield entry;
+    for (const [key, digest] of this.#recent) if (digest !== undefined) yield [key, digest];
+  }
+}
