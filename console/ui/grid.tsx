@@ -25,7 +25,7 @@ type Props<T> = {
 };
 
 const ROW_HEIGHT = 38;
-const SPARE_ROWS = 10;
+const SPARE_ROWS = 6;
 const { compare } = new Intl.Collator("en", { numeric: true });
 
 /** `sort` is a column's name, after `-` for descending. */
@@ -57,6 +57,22 @@ function Heading<T>({ column: { name, order } }: { column: Column<T> }): VNode {
         name
       )}
     </div>
+  );
+}
+
+/** Not drawn again when only the scroll position changes. */
+function Cells<T>({ columns, row }: { columns: readonly Column<T>[]; row: T }): VNode {
+  return useMemo(
+    () => (
+      <>
+        {columns.map(({ name, cell }) => (
+          <div key={name} role="gridcell">
+            {cell(row)}
+          </div>
+        ))}
+      </>
+    ),
+    [columns, row],
   );
 }
 
@@ -152,11 +168,7 @@ export function Grid<T>({ label, columns, rows: unsorted, keyOf, onOpen }: Props
             aria-selected={first + i === active}
             onClick={(event) => onClick(event, row)}
           >
-            {columns.map(({ name, cell }) => (
-              <div key={name} role="gridcell">
-                {cell(row)}
-              </div>
-            ))}
+            <Cells columns={columns} row={row} />
           </div>
         ))}
       </div>
