@@ -101,5 +101,5 @@ test("the command prints diffs, or JSON", async () => {
   expect(stdout).toContain('\n-  "n": "1"\n+  "n": "2"\n');
   expect(JSON.parse((await history("configmap", "m", "-o", "json")).stdout)).toHaveLength(4);
   await expect(history("cm")).rejects.toMatchObject({ code: 2 });
-  await expect(history("cm/never")).rejects.toMatchObject({ code: 1, stderr: expect.stringContaining("not found") });
+  await expect(history("cm/never")).rejects.toMatchObject({ code: 4, stderr: expect.stringContaining("not found") });
 });
