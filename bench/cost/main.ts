@@ -1,0 +1,99 @@
+// The monthly bill of three tenants, from what the bundle does under their load: `node bench/cost/main.ts [SECONDS]`.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ensureBuilt } from "../../bin/checkout.mjs";
+import { startServer } from "../../cli/serve/server.ts";
+import { connect } from "../../client/node/index.ts";
+import { bundleWorker } from "../../scripts/output.ts";
+import { cpuMs } from "../processes.ts";
+import { PROFILES, type Profile, prepare } from "./profiles.ts";
+
+type Meters = Record<
+  "workerRequests" | "cpuMs" | "objectRequests" | "objectGbSeconds" | "rowsRead" | "rowsWritten",
+  number
+>;
+
+const SECONDS = Number(process.argv[2] ?? 90);
+const MONTH_SECONDS = 30 * 86_400;
+const PLAN_DOLLARS = 5;
+/** Workers Paid in December 2026: what the plan includes, and dollars for each million beyond. */
+const PRICES: Record<keyof Meters, readonly [label: string, included: number, dollars: number]> = {
+  workerRequests: ["Worker requests", 10e6, 0.3],
+  cpuMs: ["CPU, ms", 30e6, 0.02],
+  objectRequests: ["Object requests and alarms", 1e6, 0.15],
+  objectGbSeconds: ["Object duration, GB-s (assumed)", 400_000, 12.5],
+  rowsRead: ["Rows read", 25_000e6, 0.001],
+  rowsWritten: ["Rows written", 50e6, 1],
+};
+/** No local run shows how long Cloudflare takes to make a write durable, so this is a guess. */
+const SECONDS_PER_OBJECT_REQUEST = 0.05;
+const OBJECT_GB = 0.128;
+/** Short, so that the deletions of compaction are counted. Its alarms then ring more often than they would. */
+const HISTORY_SECONDS = 20;
+
+async function measure(profile: Profile, worker: string, dataDir: string): Promise<Meters> {
+  const server = await startServer({ dataDir, worker, port: 0, options: { historySeconds: HISTORY_SECONDS } });
+  const stop = new AbortController();
+  try {
+    const client = connect({ kubeconfig: server.kubeconfig });
+    let workerRequests = 0;
+    const { fetch: send = fetch } = client.options;
+    const fetchCounted = (request: Request): Response | Promise<Response> => {
+      workerRequests++;
+      return send(request);
+    };
+    const running = await prepare(
+      connect({ kubeconfig: server.kubeconfig, fetch: fetchCounted }),
+      profile,
+      stop.signal,
+    );
+    const read = async (): Promise<Meters> => {
+      const totals: Meters = await client.request("/meter");
+      const objectGbSeconds = totals.objectRequests * SECONDS_PER_OBJECT_REQUEST * OBJECT_GB;
+      return { ...totals, objectGbSeconds, workerRequests, cpuMs: cpuMs([server.pid() ?? 0]) };
+    };
+    // What setting up has queued must be over, and compaction under way.
+    await Promise.race([sleep(2 * HISTORY_SECONDS * 1000), running.failed]);
+    const before = await read();
+    await Promise.race([sleep(SECONDS * 1000), running.failed]);
+    const after = await read();
+    const monthly = meters().map((meter) => [meter, ((after[meter] - before[meter]) * MONTH_SECONDS) / SECONDS]);
+    return Object.fromEntries(monthly);
+  } finally {
+    stop.abort();
+    await server.stop();
+  }
+}
+
+function meters(): (keyof Meters)[] {
+  return Object.keys(PRICES) as (keyof Meters)[];
+}
+
+function dollars(used: Meters, hasAllowances: boolean): string {
+  const costs = meters().map((meter) => {
+    const [, included, price] = PRICES[meter];
+    return (Math.max(0, used[meter] - (hasAllowances ? included : 0)) / 1e6) * price;
+  });
+  return `$${costs.reduce((sum, cost) => sum + cost, hasAllowances ? PLAN_DOLLARS : 0).toFixed(2)}`;
+}
+
+await ensureBuilt();
+const folder = mkdtempSync(join(tmpdir(), "edgeplane-cost-"));
+try {
+  const worker = join(folder, "worker.js");
+  await bundleWorker("bench/cost/metered-worker.js", worker);
+  const results = await Promise.all(PROFILES.map((profile) => measure(profile, worker, join(folder, profile.name))));
+  const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
+  const rows = [
+    ["A month", ...PROFILES.map(({ name }) => name)],
+    ["---", ...PROFILES.map(() => "--:")],
+    ...meters().map((meter) => [PRICES[meter][0], ...results.map((used) => format(used[meter]))]),
+    ["As the only tenant, with the plan's $5", ...results.map((used) => dollars(used, true))],
+    ["As one more, past all allowances", ...results.map((used) => dollars(used, false))],
+  ];
+  for (const cells of rows) console.log(`| ${cells.join(" | ")} |`);
+} finally {
+  rmSync(folder, { recursive: true });
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Client, coordination, core } from "../../client/index.ts";
+
+/** `reads`, `writes` and `events` are for each second. Every Lease is renewed as a leader's is. */
+export type Profile = {
+  readonly name: string;
+  readonly watches: number;
+  readonly leases: number;
+  readonly reads: number;
+  readonly writes: number;
+  readonly events: number;
+};
+
+export const PROFILES: readonly Profile[] = [
+  { name: "Idle", watches: 20, leases: 0, reads: 0, writes: 0, events: 0 },
+  { name: "Typical", watches: 20, leases: 1, reads: 0.5, writes: 0.1, events: 1 / 30 },
+  { name: "Busy", watches: 200, leases: 5, reads: 20, writes: 5, events: 1 },
+];
+
+const OBJECTS = 20;
+const RENEWAL_SECONDS = 2;
+/** Go's informers reopen a watch after five to ten minutes. */
+const WATCH_SECONDS = 450;
+
+/** Starts the load, which goes on until the signal. */
+export async function prepare(
+  client: Client,
+  profile: Profile,
+  signal: AbortSignal,
+): Promise<{ failed: Promise<unknown> }> {
+  const maps = client.resource(core.configMaps);
+  const events = client.resource(core.events);
+  const leases = client.resource(coordination.leases);
+  const nameOf = (turn: number): string => `object-${turn % OBJECTS}`;
+  const loops: Promise<void>[] = [];
+
+  function repeat(perSecond: number, act: (turn: number) => Promise<unknown>): void {
+    const loop = async (began: number): Promise<void> => {
+      for (let turn = 0; perSecond > 0; turn++) {
+        await sleep(Math.max(0, began + (turn * 1000) / perSecond - performance.now()), undefined, { signal });
+        await act(turn);
+      }
+    };
+    loops.push(loop(performance.now()));
+  }
+
+  async function openWatch(turn: number): Promise<AbortController> {
+    const closer = new AbortController();
+    const query = { watch: true, allowWatchBookmarks: true, fieldSelector: `metadata.name=${nameOf(turn)}` };
+    const path = "/api/v1/namespaces/default/configmaps";
+    const { body } = await client.send(path, { query, signal: AbortSignal.any([signal, closer.signal]) });
+    body?.pipeTo(new WritableStream()).catch(() => {});
+    return closer;
+  }
+
+  for (let turn = 0; turn < OBJECTS; turn++)
+    await maps.create({ metadata: { name: nameOf(turn) }, data: { text: "x".repeat(2000) } });
+  const watches: AbortController[] = [];
+  while (watches.length < profile.watches) watches.push(await openWatch(watches.length));
+  for (let index = 0; index < profile.leases; index++) {
+    let lease = await leases.create({ metadata: { name: nameOf(index) }, spec: {} });
+    repeat(1 / RENEWAL_SECONDS, async (turn) => {
+      lease = await leases.update({ ...lease, spec: { leaseTransitions: turn } });
+    });
+  }
+  repeat(profile.watches / WATCH_SECONDS, async (turn) => {
+    watches.shift()?.abort();
+    watches.push(await openWatch(turn));
+  });
+  repeat(profile.reads, (turn) => maps.get(nameOf(turn)));
+  repeat(profile.writes, (turn) =>
+    maps.apply({ metadata: { name: nameOf(turn) }, data: { turn: `${turn}` } }, { fieldManager: "load" }),
+  );
+  // The deletion stands in for the expiry, an hour later.
+  repeat(profile.events, async (turn) => {
+    await events.create({ metadata: { name: `event-${turn}` }, involvedObject: { namespace: "default" } });
+    await events.delete(`event-${turn}`);
+  });
+  return { failed: Promise.all(loops) };
+}
