@@ -14,6 +14,8 @@ function buildCommand(): Promise<void> {
     outdir: "dist/cli",
     platform: "node",
     target: "node20",
+    // It is CommonJS, whose `require` does not survive in an ES module.
+    external: ["ws"],
     splitting: true,
   });
 }
