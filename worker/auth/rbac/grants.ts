@@ -3,7 +3,7 @@ import { type BindingDigest, clusterRoleBindings, roleBindings } from "../../../
 import { clusterRoles, roles } from "../../../apis/rbac/roles.ts";
 import type { User } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
-import { splitKey } from "../../../machinery/store/keys.ts";
+import { type Key, splitKey } from "../../../machinery/store/keys.ts";
 import { type Configuration, compiled } from "../../stores/configuration.ts";
 import { serviceAccountUsername } from "../access.ts";
 
@@ -21,14 +21,35 @@ function holderOf({ kind, name, namespace }: Subject, bindingNamespace: string):
     : `${kind}/${name}`;
 }
 
+const filed = new WeakMap<BindingDigest, [heading: string, grant: Grant][]>();
+
+/** Kept for as long as the digest, since an index is made anew for each change to any binding. */
+function grantsOf(key: Key, digest: BindingDigest): [heading: string, grant: Grant][] {
+  let grants = filed.get(digest);
+  if (!grants) {
+    const { namespace, name: binding } = splitKey(key);
+    const { roleRef, subjects = [] } = digest;
+    grants = subjects.map((subject) => [
+      `${namespace}/${holderOf(subject, namespace)}`,
+      { namespace, binding, roleRef, subject },
+    ]);
+    filed.set(digest, grants);
+  }
+  return grants;
+}
+
 /** By namespace and holder, so that a request looks only at its own user's bindings. */
 function indexOf(bindings: Resource): (configuration: Configuration) => Map<string, Grant[]> {
   return compiled([bindings], (configuration) => {
-    const grants = [...configuration.table<BindingDigest>(bindings)].flatMap(([key, { roleRef, subjects = [] }]) => {
-      const { namespace, name: binding } = splitKey(key);
-      return subjects.map((subject): Grant => ({ namespace, binding, roleRef, subject }));
-    });
-    return Map.groupBy(grants, ({ namespace, subject }) => `${namespace}/${holderOf(subject, namespace)}`);
+    const index = new Map<string, Grant[]>();
+    for (const [key, digest] of configuration.table<BindingDigest>(bindings)) {
+      for (const [heading, grant] of grantsOf(key, digest)) {
+        const grants = index.get(heading);
+        if (grants) grants.push(grant);
+        else index.set(heading, [grant]);
+      }
+    }
+    return index;
   });
 }
 
