@@ -79,7 +79,7 @@ export async function record(server: FaultyServer, plan: Plan, random: Random): 
     const kinds = Object.values(FAULTS);
     // Each kind comes at least once.
     await (kinds[faults] ?? own.pick(kinds))({ server, site: own.pick(sites), watchers, random: own });
-    faults++;
+    if (++faults % 20 === 0) console.error(`${faults} faults, ${done()} operations`);
   }
   await Promise.all([
     ...Array.from({ length: CLIENTS }, () => keep((own) => readOrWrite(own.pick(sites), own))),

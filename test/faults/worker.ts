@@ -10,6 +10,8 @@ export { Control } from "../../dist/worker.js?first";
 
 const HEARTBEAT_SPEED_UP = 15;
 const POLL_MS = 5;
+/** Calls that follow a request by some seconds, and so are no sign of polling. */
+const DEFERRED = ["announce", "report"];
 
 const faults = new Map<string, Fault & { struck: number }>();
 const activity = new Map<string, { starts: number; calls: number }>();
@@ -51,7 +53,7 @@ function withFaults(env: Env): Env {
     const methodOf =
       (_target: unknown, method: string) =>
       (...args: unknown[]) => {
-        if (method !== "announce") activityOf(store).calls++;
+        if (!DEFERRED.includes(method)) activityOf(store).calls++;
         return intercept(store, method, args, () => stub[method](...args));
       };
     return new Proxy({}, { get: methodOf });

@@ -297,8 +297,8 @@ describe("isolated", () => {
 });
 
 describe("idle is free", () => {
-  /** The runtime puts an object to sleep after ten seconds. */
-  const IDLE_MS = 11_000;
+  /** A worker reports its last requests after five seconds, and the runtime puts an object to sleep after ten more. */
+  const IDLE_MS = 18_000;
 
   test("with watches open, stores end their jobs and hibernate; the watches then go on over the same sockets", async () => {
     const brief = await FaultyServer.start(scratchDir(), { historySeconds: 0.2 });
