@@ -47,7 +47,7 @@ async function heapMiB(port: number): Promise<number> {
   const ask = async (method: string, params = {}): Promise<Record<string, number>> => {
     socket.send(JSON.stringify({ id: 1, method, params }));
     for (;;) {
-      const { id, result, error, params: notice } = JSON.parse((await messages.next()).value[0]);
+      const { id, result, error, params: notice } = JSON.parse(String((await messages.next()).value?.[0]));
       contextId ??= notice?.context?.id;
       if (error || result?.exceptionDetails) throw new Error(`${method} failed: ${JSON.stringify(error ?? result)}`);
       if (id) return result;
