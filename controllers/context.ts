@@ -10,11 +10,15 @@ export interface Inventory {
   resourceOfKind(apiVersion: string, kind: string): ResourceRef | undefined;
   /** The resources that have objects in a namespace. */
   contentsOf(namespace: string): Promise<ResourceRef[]>;
-  /** In every store of the tenant. */
-  dependentsOf(uid: string): AsyncIterable<Located>;
+  /** In every store of the tenant. Without `uid`, of all owners. */
+  dependentsOf(uid?: string): AsyncIterable<Located>;
   /** Makes an owner's deletion queue a job, though its dependents are in this job's store and it is in another. */
   link(owner: ResourceRef, uid: string): Promise<void>;
   unlink(owner: ResourceRef, uid: string): Promise<void>;
+  /** Notes that some owner is of a kind which is not served. After it, `resourceOfKind` is up to date. */
+  awaitKind(apiVersion: string, kind: string): Promise<void>;
+  isAwaited(apiVersion: string, kind: string): Promise<boolean>;
+  stopAwaiting(apiVersion: string, kind: string): Promise<void>;
 }
 
 /** What a built-in controller works with. */

@@ -1,6 +1,6 @@
 import { parseJson } from "../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../machinery/object.ts";
-import { type Key, keyOf, ownerTerm, resourcePrefix, splitKey } from "../machinery/store/keys.ts";
+import { type Key, keyOf, OWNER_TERMS, ownerTerm, resourcePrefix, splitKey } from "../machinery/store/keys.ts";
 import { MAIN } from "../machinery/store/placement.ts";
 import type { Entries, Entry, Holders, Occupied } from "../machinery/store/store.ts";
 import type { Call } from "./call.ts";
@@ -12,9 +12,18 @@ type Located = { readonly ref: ResourceSummary; readonly metadata: KubeObject["m
 type Ref = Pick<ResourceSummary, "apiVersion" | "plural">;
 
 const LINKS = records("links");
+const AWAITED = records("awaited");
+const EMPTY = { form: "record", body: "{}", bytes: 2 };
+/** A reference may name a kind of any length, and no CRD has a group and kind longer than this. */
+const LONGEST_KIND = 320;
 /** As many of the largest objects as fit one RPC message. */
 const KEYS_PER_READ = 16;
 const HOLDERS_PER_CALL = 256;
+
+function awaitedKey(apiVersion: string, kind: string): Key {
+  const name = `${kind}.${splitApiVersion(apiVersion).group}`.slice(0, LONGEST_KIND);
+  return keyOf(AWAITED, "", encodeURIComponent(name.toWellFormed()));
+}
 
 /** Answers the housekeeping controllers from the stores' own indexes. `store` is the one whose job is running. */
 export class StoreInventory {
@@ -43,24 +52,25 @@ export class StoreInventory {
     return contents;
   }
 
-  async *dependentsOf(uid: string): AsyncGenerator<Located> {
+  async *dependentsOf(uid?: string): AsyncGenerator<Located> {
     const { cluster } = this.#call;
     const resources = this.#stored();
+    const prefix = uid === undefined ? OWNER_TERMS : ownerTerm(uid);
+    // An object holds one term for each of its owners.
+    const seen = new Set<Key>();
     for (const store of await this.#storesInUse()) {
       let after: Holders["holders"][number] | undefined;
       do {
         const { holders } = await cluster.call<Holders>(store, (stub, fence) =>
-          stub.holders(ownerTerm(uid), HOLDERS_PER_CALL, fence, after),
+          stub.holders(prefix, HOLDERS_PER_CALL, fence, after),
         );
-        for (let start = 0; start < holders.length; start += KEYS_PER_READ) {
-          for (const entry of await this.#read(
-            store,
-            holders.slice(start, start + KEYS_PER_READ).map(({ key }) => key),
-          )) {
+        const keys = holders.map(({ key }) => key).filter((key) => !seen.has(key) && seen.add(key));
+        for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
+          for (const entry of await this.#read(store, keys.slice(start, start + KEYS_PER_READ))) {
             const ref = entry && resources.get(resourcePrefix(splitKey(entry.key)));
             if (!ref) continue;
             const { metadata } = parseJson<KubeObject>((await openSealed(this.#call, entry)).body);
-            const isDependent = metadata.ownerReferences?.some((owner) => owner.uid === uid);
+            const isDependent = uid === undefined || metadata.ownerReferences?.some((owner) => owner.uid === uid);
             if (isDependent) yield { ref, metadata: { ...metadata, resourceVersion: String(entry.revision) } };
           }
         }
@@ -76,7 +86,7 @@ export class StoreInventory {
     const write = {
       key: this.#linkKey(uid),
       expected: 0,
-      value: { form: "record", body: "{}", bytes: 2 },
+      value: EMPTY,
       addsTerms: [ownerTerm(uid)],
     };
     await this.#call.cluster.commit(store, { id: crypto.randomUUID(), writes: [write] });
@@ -88,6 +98,25 @@ export class StoreInventory {
     if (!link) return;
     const write = { key: link.key, expected: link.revision, dropsTerms: [ownerTerm(uid)] };
     await this.#call.cluster.commit(store, { id: crypto.randomUUID(), writes: [write] });
+  }
+
+  async awaitKind(apiVersion: string, kind: string): Promise<void> {
+    const { cluster } = this.#call;
+    const write = { key: awaitedKey(apiVersion, kind), expected: 0, value: EMPTY };
+    await cluster.commit(MAIN, { id: crypto.randomUUID(), writes: [write] });
+    await cluster.refresh();
+  }
+
+  async isAwaited(apiVersion: string, kind: string): Promise<boolean> {
+    const [note] = await this.#read(MAIN, [awaitedKey(apiVersion, kind)]);
+    return note !== undefined;
+  }
+
+  async stopAwaiting(apiVersion: string, kind: string): Promise<void> {
+    const [note] = await this.#read(MAIN, [awaitedKey(apiVersion, kind)]);
+    if (!note) return;
+    const write = { key: note.key, expected: note.revision };
+    await this.#call.cluster.commit(MAIN, { id: crypto.randomUUID(), writes: [write] });
   }
 
   #linkKey(uid: string): Key {

@@ -5,6 +5,7 @@ import { ownerTerm } from "../../machinery/store/keys.ts";
 import type { ControllerContext, Located } from "../context.ts";
 import { amend, collect, disown } from "./dependents.ts";
 import { Owners, stateOf } from "./owners.ts";
+import { asDefinition, type KindJob, resume } from "./unserved.ts";
 
 /** A job is about one owner, so a burst of its dependents makes one job. */
 type OwnerJob = Reference & { readonly isGone?: boolean };
@@ -50,7 +51,8 @@ function blocks({ metadata }: Located, uid: string): boolean {
 
 async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
   const { inventory, now } = context;
-  const job: OwnerJob = JSON.parse(key);
+  const job: OwnerJob | KindJob = JSON.parse(key);
+  if ("isNewKind" in job) return resume(context, job, keyOf);
   const { uid } = job;
   const ref = inventory.resourceOfKind(job.apiVersion, job.kind);
   // Before looking: an owner that goes after the look then finds the link.
@@ -63,7 +65,11 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
   let isBlocked = false;
   let isOwning = false;
   for await (const dependent of inventory.dependentsOf(uid)) {
-    if (state === "unknown") throw new Error(`the owner's kind ${job.kind} is not served in ${job.apiVersion}`);
+    if (state === "unknown") {
+      await inventory.awaitKind(job.apiVersion, job.kind);
+      // Its CRD may have come just before the note.
+      return inventory.resourceOfKind(job.apiVersion, job.kind) && now();
+    }
     if (state === "orphaning") await disown(context, dependent, uid);
     if (state === "orphaning" || (await collect(context, dependent, owners))) writes++;
     if (writes === WRITES_PER_RUN) break;
@@ -82,6 +88,6 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
 /** Deletes objects whose owners are gone, and finishes foreground and orphaning deletions. */
 export const garbageCollection: Controller<ControllerContext> = {
   name: "garbage-collection",
-  triggers: (change) => [...asOwner(change), ...asDependent(change)],
+  triggers: (change) => [...asOwner(change), ...asDependent(change), ...asDefinition(change)],
   reconcile,
 };

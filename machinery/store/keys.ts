@@ -33,7 +33,9 @@ export function claimTerm(resource: GroupResource, value: string): string {
   return `claim/${resourcePrefix(resource)}${value}`;
 }
 
+export const OWNER_TERMS = "owner/";
+
 /** The term that every dependent of an object holds. */
 export function ownerTerm(uid: string): string {
-  return `owner/${uid}/`;
+  return `${OWNER_TERMS}${uid}/`;
 }

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Client } from "../../client/index.ts";
 import { eventExpiry } from "../../controllers/event-expiry.ts";
+import { garbageCollection } from "../../controllers/garbage/index.ts";
 import { FaultyServer } from "../faults/faulty-server.ts";
 import { configMaps, leases, NAMESPACES, named, ownedBy, repeat, untilGone } from "../support/objects.ts";
 import { type Api, scratchDir } from "../support/server.ts";
@@ -27,6 +28,30 @@ describe("garbage collection", () => {
     ["main", "leases", configMaps(), leases()],
     ["leases", "main", leases(), configMaps()],
   ];
+
+  test("an owner whose kind is not served needs no retries: its CRD has the dependents collected", async () => {
+    const { api } = await server.newTenant();
+    const lamp = { apiVersion: "example.com/v1", kind: "Lamp", metadata: { name: "a", uid: "1" } };
+    const inventory = { resourceOfKind() {}, awaitKind() {}, dependentsOf: () => [{}] };
+    const job = JSON.stringify({ ...lamp, ...lamp.metadata });
+    expect(await garbageCollection.reconcile(job, { inventory } as never)).toBeUndefined();
+
+    for (const path of [configMaps(), leases()]) {
+      await api.create(path, named("lit", ownedBy(lamp)));
+      await api.create(
+        path,
+        named("orphan", ownedBy({ ...lamp, apiVersion: "v1", kind: "Secret", metadata: { name: "b", uid: "2" } })),
+      );
+      await untilGone(api, `${path}/orphan`);
+      expect((await api.get(`${path}/lit`)).status).toBe(200);
+    }
+    const versions = [{ name: "v2", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }];
+    await api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
+      ...named("lamps.example.com"),
+      spec: { group: "example.com", scope: "Namespaced", names: { kind: "Lamp", plural: "lamps" }, versions },
+    });
+    for (const path of [configMaps(), leases()]) await untilGone(api, `${path}/lit`);
+  });
 
   test.each(ACROSS)("an owner in %s takes its dependents in %s with it", async (_from, _to, owners, dependents) => {
     const { api } = await server.newTenant();

@@ -1,0 +1,43 @@
+// An owner whose kind is not served keeps its dependents. Nothing polls for the kind: its CRD has them looked at again.
+import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
+import type { apiextensions } from "../../client/index.ts";
+import type { Change, Reference, Trigger } from "../../machinery/controller.ts";
+import { splitApiVersion } from "../../machinery/object.ts";
+import type { ControllerContext } from "../context.ts";
+
+type Definition = apiextensions.CustomResourceDefinition;
+
+export type KindJob = Pick<Reference, "apiVersion" | "kind"> & { readonly isNewKind: true };
+
+function kindOf(definition: Definition | undefined): KindJob | undefined {
+  const kind = definition?.status?.acceptedNames?.kind;
+  const version = definition?.spec.versions?.find(({ served }) => served);
+  return kind && version
+    ? { apiVersion: `${definition.spec.group}/${version.name}`, kind, isNewKind: true }
+    : undefined;
+}
+
+export function asDefinition({ resource, previous, next }: Change): Trigger[] {
+  if (resource !== customResourceDefinitions) return [];
+  const [before, after] = [kindOf(previous as Definition | undefined), kindOf(next as Definition | undefined)];
+  return after && after.kind !== before?.kind ? [{ key: JSON.stringify(after) }] : [];
+}
+
+/** If any owner was found wanting this kind, queues the job of each owner that has it. */
+export async function resume(
+  { inventory, queue }: ControllerContext,
+  { apiVersion, kind }: KindJob,
+  keyOf: (owner: Reference) => string,
+): Promise<undefined> {
+  if (!inventory.resourceOfKind(apiVersion, kind) || !(await inventory.isAwaited(apiVersion, kind))) return;
+  const { group } = splitApiVersion(apiVersion);
+  const keys = new Set<string>();
+  for await (const { metadata } of inventory.dependentsOf()) {
+    for (const owner of metadata.ownerReferences ?? []) {
+      if (owner.kind === kind && splitApiVersion(owner.apiVersion).group === group)
+        keys.add(keyOf({ ...owner, namespace: metadata.namespace }));
+    }
+  }
+  await queue([...keys]);
+  await inventory.stopAwaiting(apiVersion, kind);
+}
