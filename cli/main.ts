@@ -1,5 +1,6 @@
 import manifest from "../package.json" with { type: "json" };
 import { type Command, messageOf, UsageError } from "./command.ts";
+import { printable } from "./table.ts";
 
 type Entry = { readonly name: string; readonly summary: string; load(): Promise<Command> };
 
@@ -46,7 +47,7 @@ export async function main([name, ...args]: string[]): Promise<number> {
     if (args.some(isHelp)) return print(command.usage);
     return (await command.run(args)) ?? EXIT.success;
   } catch (error) {
-    console.error(`error: ${messageOf(error)}`);
+    console.error(`error: ${messageOf(error).split("\n").map(printable).join("\n")}`);
     if (!(error instanceof UsageError)) return REFUSAL_EXIT[(error as { code: number }).code] ?? EXIT.failure;
     console.error(`See "edgeplane ${entry ? `${name} ` : ""}--help".`);
     return EXIT.usage;

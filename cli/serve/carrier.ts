@@ -20,6 +20,8 @@ export function createCarrier(frontProxyAuthority: KeyPair): Server {
   const server = createServer({ maxHeaderSize: MOST_HEADER_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
   server.on("request", (request, response) => carry(dial, request, response));
   server.on("upgrade", (request: IncomingMessage, socket: Socket) => {
+    // Node no longer minds this socket's errors, and one would end the launcher for all tenants.
+    socket.on("error", () => {});
     const response = new ServerResponse(request);
     response.shouldKeepAlive = false;
     response.assignSocket(socket);

@@ -1,3 +1,4 @@
+import { printable } from "../table.ts";
 import type { Snapshot } from "./file.ts";
 
 const TERMINAL_MS = 100;
@@ -40,5 +41,5 @@ export class Progress {
 }
 
 export function reportSkipped(skipped: ReadonlyMap<string, number>): void {
-  for (const [reason, count] of skipped) console.error(`warning: left out ${count} ${reason}`);
+  for (const [reason, count] of skipped) console.error(`warning: left out ${count} ${printable(reason)}`);
 }

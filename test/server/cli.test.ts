@@ -89,3 +89,8 @@ test("tokens are created and revoked, and keys rotated and retired", async () =>
   expect(JSON.parse((await cli("token retire -o json", next)).stdout).former).toEqual([]);
   expect([(await cli("token keys", file)).code, (await cli("token keys", next)).code]).toEqual([3, 0]);
 });
+
+test("a refusal that quotes anyone's text sends no control character to the terminal", async () => {
+  const { stderr } = await cli("tenant delete a\u009b2Jb");
+  expect(stderr).toContain('"a?2Jb" not found');
+});
