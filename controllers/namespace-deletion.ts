@@ -32,7 +32,7 @@ async function deleteSome(client: Client, ref: ResourceRef, namespace: string, b
       query,
       accept: AS_METADATA,
     });
-    deleted += page.items.filter(({ metadata }) => !metadata.deletionTimestamp).length;
+    deleted += (page.items ?? []).filter(({ metadata }) => !metadata.deletionTimestamp).length;
     token = page.metadata.continue;
   } while (token && deleted < budget);
   return deleted;

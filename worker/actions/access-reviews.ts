@@ -8,8 +8,8 @@ import type {
 import type { User } from "../../machinery/object.ts";
 import { badRequest } from "../../machinery/status.ts";
 import type { Access } from "../auth/access.ts";
-import { authorize } from "../auth/authorize.ts";
-import { rulesOfUser } from "../auth/rbac/grants.ts";
+import { authorize, missingRole } from "../auth/authorize.ts";
+import { grantsTo, rulesOfRole, rulesOfUser } from "../auth/rbac/grants.ts";
 import type { Call } from "../call.ts";
 import { review } from "./review.ts";
 
@@ -32,12 +32,19 @@ export const selfSubjectAccessReview = review<SelfSubjectAccessReview>(({ spec }
   decide(call, call.user, spec),
 );
 
-export const selfSubjectRulesReview = review<SelfSubjectRulesReview>(({ spec: { namespace } }, { cluster, user }) => {
-  if (!namespace) throw badRequest("no namespace on request");
-  const rules = rulesOfUser(cluster.configuration, user, namespace);
-  return {
-    resourceRules: rules.filter(({ resources }) => resources),
-    nonResourceRules: rules.filter(({ nonResourceURLs }) => nonResourceURLs),
-    incomplete: false,
-  };
-});
+export const selfSubjectRulesReview = review<SelfSubjectRulesReview>(
+  ({ spec: { namespace } }, { cluster, user }) => {
+    if (!namespace) throw badRequest("no namespace on request");
+    const rules = rulesOfUser(cluster.configuration, user, namespace);
+    const dangling = [...grantsTo(cluster.configuration, user, namespace)].filter(
+      (grant) => !rulesOfRole(cluster.configuration, grant.roleRef, grant.namespace),
+    );
+    return {
+      evaluationError: [...new Set(dangling.map(missingRole))].join(", "),
+      resourceRules: rules.filter(({ resources }) => resources),
+      nonResourceRules: rules.filter(({ nonResourceURLs }) => nonResourceURLs),
+      incomplete: false,
+    };
+  },
+  { spec: {} },
+);

@@ -15,6 +15,10 @@ function describe({ namespace, binding, roleRef, subject }: Grant): string {
   return `RBAC: allowed by ${by} of ${roleRef.kind} ${quoted(roleRef.name)} to ${subject.kind} ${quoted(to)}`;
 }
 
+export function missingRole({ roleRef }: Grant): string {
+  return `${roleRef.kind.toLowerCase()}.${roleRef.apiGroup} ${quoted(roleRef.name)} not found`;
+}
+
 /** Members of `system:masters` may do anything, so that no change of roles can lock the administrator out. */
 export function authorize(configuration: Configuration, user: User, access: Access): Decision {
   if (user.groups.includes(MASTERS)) return ALLOWED;
@@ -22,7 +26,7 @@ export function authorize(configuration: Configuration, user: User, access: Acce
   for (const grant of grantsTo(configuration, user, access.namespace ?? "")) {
     const { roleRef } = grant;
     const rules = rulesOfRole(configuration, roleRef, grant.namespace);
-    if (!rules) missing.add(`${roleRef.kind.toLowerCase()}.${roleRef.apiGroup} ${quoted(roleRef.name)} not found`);
+    if (!rules) missing.add(missingRole(grant));
     else if (rules.some((rule) => allows(rule, access))) return { isAllowed: true, reason: describe(grant) };
   }
   return { isAllowed: false, reason: missing.size ? `RBAC: ${[...missing].join(", ")}` : undefined };

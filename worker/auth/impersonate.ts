@@ -8,7 +8,7 @@ import { AUTHENTICATED } from "./credential.ts";
 const EXTRA_PREFIX = "impersonate-extra-";
 const AUTHENTICATION_GROUP = "authentication.k8s.io";
 const UNAUTHENTICATED = "system:unauthenticated";
-const ACCOUNT_NAME = /^system:serviceaccount:([a-z0-9-]+):([a-z0-9.-]+)$/;
+const ACCOUNT_NAME = /^system:serviceaccount:([a-z0-9](?:[a-z0-9-]*[a-z0-9])?):([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)$/;
 
 /** The runtime joins repeated headers with ", ", so a value that holds just that reads as two. Each is checked. */
 function valuesOf(header: string | null): string[] {

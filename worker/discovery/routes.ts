@@ -12,6 +12,7 @@ import type { ApiEnv, Exchange } from "../exchange.ts";
 import { discoverGroups } from "./groups.ts";
 import { legacyGroup, legacyResourceList } from "./legacy.ts";
 
+const FIXED_PATHS = ["/apis", "/healthz", "/livez", "/metrics", "/openapi/v2", "/openapi/v3", "/readyz", "/version"];
 const AGGREGATED = `${JSON_TYPE};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList`;
 
 async function aggregated(exchange: Exchange, groups: APIGroupDiscovery[]): Promise<Response | undefined> {
@@ -49,7 +50,16 @@ function resourceList(exchange: Exchange): Response {
   return legacy(exchange, "APIResourceList", legacyResourceList(group, found));
 }
 
+function rootPaths(exchange: Exchange): string[] {
+  const ofGroups = discoverGroups(exchange).flatMap(({ metadata: { name }, versions = [] }) => {
+    const path = name ? `/apis/${name}` : "/api";
+    return [path, ...versions.map(({ version }) => `${path}/${version}`)];
+  });
+  return [...ofGroups, ...FIXED_PATHS].sort();
+}
+
 export const discovery = new Hono<ApiEnv>()
+  .get("/", ({ env }) => answer(JSON.stringify({ paths: rootPaths(env) }), JSON_TYPE))
   .get("/api", etag(), async ({ env }) => {
     const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: env.info.url.host }];
     return (

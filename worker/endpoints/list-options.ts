@@ -51,8 +51,13 @@ function* validateList(query: URLSearchParams): FieldErrors {
     yield disallowed(MATCH, 'resourceVersionMatch "exact" is forbidden for resourceVersion "0"');
 }
 
+/** A list and a watch each use one of them, and refuse either if it is malformed. */
+function boundsOf(query: URLSearchParams): { limit?: number; timeoutSeconds?: number } {
+  return { limit: integerParameter(query, "limit"), timeoutSeconds: integerParameter(query, "timeoutSeconds") };
+}
+
 export function listOptions(query: URLSearchParams): ListRequest {
-  const asked = integerParameter(query, "limit") ?? 0;
+  const { limit: asked = 0 } = boundsOf(query);
   const limit = asked > 0 ? asked : undefined;
   assertValidOptions("ListOptions", validateList(query));
   const revision = revisionParameter(query);
@@ -85,6 +90,6 @@ export function watchOptions(query: URLSearchParams): WatchOptions {
     sendsInitialEvents: query.has("sendInitialEvents") ? isAsked : revision === undefined,
     marksInitialEnd: isAsked && allowsBookmarks,
     allowsBookmarks,
-    timeoutSeconds: integerParameter(query, "timeoutSeconds") || undefined,
+    timeoutSeconds: boundsOf(query).timeoutSeconds || undefined,
   };
 }

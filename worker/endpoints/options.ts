@@ -20,7 +20,7 @@ export function assertValidOptions(kind: string, errors: FieldErrors): void {
 
 export function integerParameter(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
-  if (text === null || text === "") return undefined;
+  if (text === null) return undefined;
   if (!/^[-+]?\d{1,19}$/.test(text)) throw badRequest(`${name} must be a whole number, not ${JSON.stringify(text)}`);
   return Number(text);
 }

@@ -31,7 +31,7 @@ export async function serveResource(exchange: Exchange): Promise<Response> {
   const verbs = resource ? verbsAt(resource, info) : [];
   if (!resource || verbs.length === 0) throw noSuchPath();
   const verb = verbs.find((candidate) => candidate === info.verb);
-  if (!verb) throw methodNotAllowed();
+  if (!verb || (exchange.request.method === "HEAD" && subresource !== "proxy")) throw methodNotAllowed();
   if (name === "." || name === ".." || name.includes("%"))
     throw badRequest(`Name parameter invalid: ${JSON.stringify(name)}`);
   if (resource.deprecation) exchange.warn(resource.deprecation);

@@ -77,7 +77,9 @@ async function* jsonChunks<Item>(
     yield lead + (isIndented ? items.map((item) => `\n${printJson(parseJson(item), 2)}`) : items).join(",");
     [lead, isFirst] = [",", false];
   }
-  return `${isFirst ? lead : ""}],"metadata":${printJson(source.metadata())}}\n`;
+  // Kubernetes has null for the items of an empty list of metadata.
+  const empty = head.kind === "PartialObjectMetadataList" ? `${lead.slice(0, -1)}null` : `${lead}]`;
+  return `${isFirst ? empty : "]"},"metadata":${printJson(source.metadata())}}\n`;
 }
 
 async function* yamlChunks<Item>(

@@ -35,7 +35,7 @@ const get: Handler = async (exchange, target) => {
   const notOlderThan = revisionParameter(query) ?? 0;
   const storage = await Storage.open(exchange, resource);
   const { entry, head } = await storage.readEntry(namespace, name);
-  if (head < notOlderThan) throw tooNew(notOlderThan, head);
+  if (head < notOlderThan) throw tooNew(notOlderThan, head, {});
   if (!entry) throw notFound(resource, name);
   const isAsStored = view.shape === resource && format.media === JSON_TYPE && !format.as && !isPretty(query);
   if (isAsStored) return answer(`${await storage.codec.print([entry], true)}\n`, JSON_TYPE);

@@ -1,8 +1,9 @@
-import { timedOut } from "../../machinery/status.ts";
+import { badRequest, timedOut } from "../../machinery/status.ts";
 import type { RequestInfo } from "../request-info.ts";
 import type { Filter } from "./filter.ts";
 
 const LONGEST_MS = 60_000;
+const DURATION = /^[-+]?(0|([\d.]{1,20}(ns|us|µs|ms|s|m|h)){1,8})$/;
 const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** A client may ask for less, as Go's do with `timeout=32s`. */

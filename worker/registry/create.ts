@@ -9,7 +9,7 @@ import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../call.ts";
 import { Writer } from "./commit.ts";
 import { fieldWriter } from "./ownership.ts";
-import { prepareCreate, validateObject } from "./rules.ts";
+import { prepareCreate, validateObject, withDistinctOwners } from "./rules.ts";
 import { emptyObject } from "./shape.ts";
 import { Storage } from "./storage.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
@@ -48,10 +48,12 @@ export async function createObject(
     placed(sent, target),
     fieldWriter(call, target, resource, options.manager),
   );
-  if (object.metadata.resourceVersion) {
+  const { resourceVersion } = object.metadata;
+  if (Number(resourceVersion) > 0 && !options.isDryRun) {
     throw new StatusError(500, undefined, "resourceVersion should not be set on objects to be created");
   }
-  return createTracked(await Storage.open(call, resource), target, object, options);
+  const created = await createTracked(await Storage.open(call, resource), target, object, options);
+  return options.isDryRun ? withMetadata(created, { resourceVersion }) : created;
 }
 
 /** Creates an object whose `managedFields` are settled. */
@@ -68,7 +70,7 @@ export function createTracked(
     throw forbidden(resource, tracked.metadata.name ?? "", message);
   }
   return Writer.run(storage, async (writer) => {
-    const unstamped = withMetadata(tracked, {
+    const unstamped = withMetadata(withDistinctOwners(tracked, call), {
       uid: undefined,
       resourceVersion: undefined,
       creationTimestamp: undefined,

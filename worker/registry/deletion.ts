@@ -12,7 +12,7 @@ export type Deletion = { readonly marked?: KubeObject; readonly isRemoved: boole
 const LONGEST_GRACE_SECONDS = 2e11;
 
 function assertPreconditions(
-  { group, kind }: Resource,
+  { group, kind, plural, prepareDelete }: Resource,
   { metadata }: KubeObject,
   { preconditions }: DeleteOptions,
 ): void {
@@ -23,7 +23,8 @@ function assertPreconditions(
     const wanted = preconditions?.[field];
     if (wanted === undefined || wanted === metadata[field]) continue;
     const why = `the ${label} in the precondition (${wanted}) does not match the ${label} in record (${metadata[field]}). The object might have been ${field === "uid" ? "deleted and then recreated" : "modified"}`;
-    throw conflict({ group, plural: kind }, metadata.name ?? "", why);
+    // Kubernetes names the kind here, unless the resource has a deletion of its own.
+    throw conflict({ group, plural: prepareDelete ? plural : kind }, metadata.name ?? "", why);
   }
 }
 
@@ -62,7 +63,7 @@ export function planDeletion(
     const begun = withMetadata(object, { finalizers, deletionTimestamp: timestamp(context.now) });
     return { marked: resource.prepareDelete(begun, context), isRemoved: false };
   }
-  if (resource.isHeld?.(object)) return { marked: withMetadata(object, { finalizers }), isRemoved: false };
+  if (resource.isHeld?.(object)) return { marked: object, isRemoved: false };
 
   const granted = Number(deletionGracePeriodSeconds ?? 0);
   // A grace that is running can only be shortened.

@@ -1,4 +1,4 @@
-import type { ListMeta } from "../../machinery/generated/meta.v1.ts";
+import type { ListMeta, StatusDetails } from "../../machinery/generated/meta.v1.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { expired, StatusError, timedOut } from "../../machinery/status.ts";
@@ -25,9 +25,13 @@ export interface Listing {
   metadata(): ListMeta;
 }
 
-export function tooNew(wanted: Revision, head: Revision): StatusError {
+export function tooNew(
+  wanted: Revision,
+  head: Revision,
+  advice: StatusDetails = { retryAfterSeconds: 1 },
+): StatusError {
   const cause = { reason: "ResourceVersionTooLarge", message: "Too large resource version" };
-  return timedOut(`Too large resource version: ${wanted}, current: ${head}`, { causes: [cause], retryAfterSeconds: 1 });
+  return timedOut(`Too large resource version: ${wanted}, current: ${head}`, { causes: [cause], ...advice });
 }
 
 /** A 410 whose token goes on from the same place in the present, for a client that can do without consistency. */
@@ -52,9 +56,9 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
   const { call, store } = storage;
   const selection = new Selection(storage, range);
   const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0 } = request;
-  const readPage = async (page: PageRequest): Promise<Page> => {
+  const readPage = async (page: PageRequest, within = selection.range): Promise<Page> => {
     const result = await call.cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
-      stub.list(selection.range, page, fence),
+      stub.list(within, page, fence),
     );
     if (result.outcome === "future") throw tooNew(page.revision ?? 0, result.head);
     if (result.outcome === "page") return { ...result, entries: await selection.entries(result.entries) };
@@ -63,7 +67,8 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
       : expired(`too old resource version: ${page.revision} (${result.oldest})`);
   };
 
-  const counts = Number.isFinite(limit) && !continuation && !range.labels && !range.fields;
+  const isSelective = Boolean(range.labels || range.fields);
+  const counts = Number.isFinite(limit) && !isSelective && !continuation;
   const after = continuation && range.prefix + continuation.after;
   let last = await readPage({ revision: continuation?.revision ?? exactly, after, limit, counts });
   const { revision, total = continuation?.remaining } = last;
@@ -79,10 +84,14 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
         count += last.entries.length;
         yield last.entries;
       }
+      // As in Kubernetes, a full page has a token while any object follows it, selected or not.
+      const end = isSelective && count === limit && !last.next && range.prefix.endsWith("/") && last.entries.at(-1);
+      if (end && (await readPage({ revision, after: end.key, limit: 1 }, { prefix: range.prefix })).entries.length)
+        last = { ...last, next: end.key };
     },
     metadata() {
       if (!last.next) return { resourceVersion: String(revision) };
-      const remaining = total === undefined ? undefined : total - count;
+      const remaining = total === undefined || isSelective ? undefined : total - count;
       const token = printContinuation({ revision, after: last.next.slice(range.prefix.length), remaining });
       return { resourceVersion: String(revision), continue: token, remainingItemCount: remaining };
     },

@@ -1,4 +1,5 @@
 // What the registry does to every object on its way to the store, around its kind's own strategy.
+
 import { validateFinalizerPrefixes } from "../../apis/shared/finalizers.ts";
 import { type FieldErrors, matches, tooLong } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
@@ -7,6 +8,7 @@ import { dnsSubdomain, pathSegment } from "../../machinery/names.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import { validateManagedFields } from "../../machinery/ownership/index.ts";
 import type { Resource, Warn, WriteContext } from "../../machinery/resource.ts";
+import type { Call } from "../call.ts";
 import { canonical } from "./shape.ts";
 
 /** Kubernetes sets no bound on the names of some kinds, but a name is part of a key and of a URL. */
@@ -16,6 +18,19 @@ const LONGEST_NAME = 512;
 function withoutStatus(resource: Resource, object: KubeObject): KubeObject {
   const bare = { ...object, status: undefined };
   return resource.definedBy ? canonical(resource, bare) : resource.type.conform(bare);
+}
+
+/** References to an owner that repeat an earlier one exactly are dropped, with a warning. */
+export function withDistinctOwners(object: KubeObject, call: Pick<Call, "warn">): KubeObject {
+  const { ownerReferences: all } = object.metadata;
+  if (!all || all.length < 2) return object;
+  const groups = [...Map.groupBy(all, (owner) => JSON.stringify(owner)).values()];
+  const repeated = groups.flatMap((same) => same.slice(1)).map(({ uid }) => uid);
+  if (repeated.length === 0) return object;
+  call.warn(
+    `.metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: ${repeated.join(", ")}`,
+  );
+  return withMetadata(object, { ownerReferences: groups.flatMap((same) => same.slice(0, 1)) });
 }
 
 export function prepareCreate(

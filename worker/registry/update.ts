@@ -11,7 +11,7 @@ import type { Call } from "../call.ts";
 import { apiVersionIn } from "./codec.ts";
 import { Writer } from "./commit.ts";
 import { createTracked, MOST_ATTEMPTS } from "./create.ts";
-import { prepareUpdate, validateObject, withGeneration } from "./rules.ts";
+import { prepareUpdate, validateObject, withDistinctOwners, withGeneration } from "./rules.ts";
 import { emptyObject } from "./shape.ts";
 import { type Current, Storage } from "./storage.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
@@ -22,7 +22,7 @@ export interface Proposal {
   /** Runs again whenever another writer wins. The result has its `managedFields` settled. */
   propose(live: KubeObject): Promise<KubeObject>;
   readonly createsMissing?: boolean;
-  /** A PUT's object names the revision that it replaces; a patch need not. */
+  /** The uid in a PUT's object is a precondition; that in a patch is a change. */
   readonly isReplacement?: boolean;
 }
 
@@ -37,16 +37,16 @@ function assertPreconditions(
   isReplacement: boolean,
 ): void {
   const { uid, resourceVersion } = sent.metadata;
-  if (isReplacement && uid && uid !== live.metadata.uid) {
+  if ((isReplacement || subresource === "scale") && uid && uid !== live.metadata.uid) {
     throw conflict(
-      resource,
+      isReplacement ? resource : { group: resource.group, plural: `${resource.plural}/scale` },
       name,
       `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${live.metadata.uid}`,
     );
   }
   if (resourceVersion && resourceVersion !== "0") {
     if (resourceVersion !== live.metadata.resourceVersion) throw conflict(resource, name, MODIFIED);
-  } else if (isReplacement && resource.requiresResourceVersion && subresource !== "scale") {
+  } else if (resource.requiresResourceVersion && subresource !== "scale") {
     const cause = invalid("metadata.resourceVersion", 0, "must be specified for an update");
     throw invalidObject({ group: resource.group, kind: resource.plural }, name, [cause]);
   }
@@ -155,7 +155,7 @@ class Update {
         shape: view.shape,
       });
 
-    const proposed = placed(await this.#proposal.propose(view.showOwned(previous)), target);
+    const proposed = withDistinctOwners(placed(await this.#proposal.propose(view.showOwned(previous)), target), call);
     const mutated = (await mutate(admitting(proposed))) ?? proposed;
     assertPreconditions(target, mutated, previous, this.#proposal.isReplacement ?? false);
 

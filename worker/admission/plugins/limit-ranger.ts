@@ -23,7 +23,7 @@ function limitsOf({ call, namespace }: AdmissionRequest): LimitRangeItem[] {
 }
 
 function withDefaults(pod: Pod, item: LimitRangeItem): Pod {
-  const notes: string[] = [];
+  const byRole = { container: [] as string[], "init container": [] as string[] };
   const spec = mapContainers(pod.spec, (container) => {
     const { requests, limits } = container.resources;
     const role = pod.spec.initContainers?.includes(container) ? "init container" : "container";
@@ -32,7 +32,7 @@ function withDefaults(pod: Pod, item: LimitRangeItem): Pod {
       ["limit", limits, item.default],
     ] as const) {
       const added = Object.keys(defaults ?? {}).filter((name) => !own(given, name));
-      if (added.length) notes.push(`${added.join(", ")} ${side} for ${role} ${container.name}`);
+      if (added.length) byRole[role].push(`${added.join(", ")} ${side} for ${role} ${container.name}`);
     }
     return {
       ...container,
@@ -43,6 +43,7 @@ function withDefaults(pod: Pod, item: LimitRangeItem): Pod {
       },
     };
   });
+  const notes = Object.values(byRole).flat();
   if (notes.length === 0) return pod;
   return withMetadata(
     { ...pod, spec },

@@ -8,7 +8,7 @@ const IMMORTAL = ["default", "kube-system", "kube-public"];
 /** Nothing is created in a namespace that is missing or terminating. The commit's guard closes the race. */
 export const namespaceLifecycle: AdmissionPlugin = {
   name: "NamespaceLifecycle",
-  mutate({ call, operation, resource, namespace, name }) {
+  mutate({ call, operation, resource, namespace, name, object }) {
     if (operation === "DELETE" && resource === namespaces && IMMORTAL.includes(name)) {
       throw forbidden(resource, name, "this namespace may not be deleted");
     }
@@ -24,7 +24,7 @@ export const namespaceLifecycle: AdmissionPlugin = {
       };
       throw forbidden(
         resource,
-        name,
+        name || (object?.metadata.generateName ?? ""),
         `unable to create new content in namespace ${namespace} because it is being terminated`,
         [cause],
       );

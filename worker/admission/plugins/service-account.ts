@@ -48,10 +48,10 @@ function usedSecrets(spec: PodSpec): string[] {
 
 function mirrorFault({ spec }: Pod): string | undefined {
   if (spec.serviceAccountName) return "a mirror pod may not reference service accounts";
-  if (usedSecrets(spec).length || spec.imagePullSecrets) return "a mirror pod may not reference secrets";
-  const hasToken = spec.volumes?.some(({ projected }) =>
-    projected?.sources?.some(({ serviceAccountToken }) => serviceAccountToken),
-  );
+  const sources = spec.volumes?.flatMap(({ projected }) => projected?.sources ?? []) ?? [];
+  if (usedSecrets(spec).length || spec.imagePullSecrets || sources.some(({ secret }) => secret))
+    return "a mirror pod may not reference secrets";
+  const hasToken = sources.some(({ serviceAccountToken }) => serviceAccountToken);
   return hasToken ? "a mirror pod may not use ServiceAccountToken volume projections" : undefined;
 }
 
