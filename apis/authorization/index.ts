@@ -1,6 +1,8 @@
-import { type FieldErrors, invalid, required } from "../../machinery/field-errors.ts";
+import { type FieldErrors, invalid, matches, required } from "../../machinery/field-errors.ts";
+import { qualifiedName } from "../../machinery/names.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
+import { validateValueCount } from "../../machinery/selectors/selector.ts";
 import { type Definition, defineResource } from "../define.ts";
 import type {
   SelfSubjectAccessReview,
@@ -31,6 +33,12 @@ function* validateQuestion({ metadata, spec }: SelfSubjectAccessReview): FieldEr
     const field = `spec.resourceAttributes.${name}`;
     if (selector?.rawSelector && selector.requirements) {
       yield invalid(`${field}.rawSelector`, selector.rawSelector, "may not specified at the same time as requirements");
+    }
+    for (const [i, { key, operator, values = [] }] of (selector?.requirements ?? []).entries()) {
+      const at = `${field}.requirements[${i}]`;
+      if (name === "labelSelector") yield* matches(key, qualifiedName, `${at}.key`);
+      else if (!key) yield required(`${at}.key`, "must be specified");
+      yield* validateValueCount(operator, values, at);
     }
     if (selector && !selector.rawSelector && !selector.requirements) {
       yield required(`${field}.requirements`, `when ${field} is specified, requirements or rawSelector is required`);

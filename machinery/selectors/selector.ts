@@ -62,16 +62,20 @@ export function printLabelSelector({ matchLabels = {}, matchExpressions = [] }: 
     .join(",");
 }
 
+export function* validateValueCount(operator: string, values: readonly string[], field: string): FieldErrors {
+  if ((operator === "In" || operator === "NotIn") && !values.length)
+    yield required(`${field}.values`, "must be specified when `operator` is 'In' or 'NotIn'");
+  if ((operator === "Exists" || operator === "DoesNotExist") && values.length)
+    yield disallowed(`${field}.values`, "may not be specified when `operator` is 'Exists' or 'DoesNotExist'");
+}
+
 export function* validateLabelSelector(selector: LabelSelector | null | undefined, field: string): FieldErrors {
   yield* validateLabels(selector?.matchLabels, `${field}.matchLabels`);
   for (const [i, { key, operator, values = [] }] of (selector?.matchExpressions ?? []).entries()) {
     const at = `${field}.matchExpressions[${i}]`;
-    if (operator === "In" || operator === "NotIn") {
-      if (!values.length) yield required(`${at}.values`, "must be specified when `operator` is 'In' or 'NotIn'");
-    } else if (operator === "Exists" || operator === "DoesNotExist") {
-      if (values.length)
-        yield disallowed(`${at}.values`, "may not be specified when `operator` is 'Exists' or 'DoesNotExist'");
-    } else yield invalid(`${at}.operator`, operator, "not a valid selector operator");
+    yield* validateValueCount(operator, values, at);
+    if (!["In", "NotIn", "Exists", "DoesNotExist"].includes(operator))
+      yield invalid(`${at}.operator`, operator, "not a valid selector operator");
     yield* matches(key, qualifiedName, `${at}.key`);
     for (const [j, value] of values.entries()) yield* matches(value, labelValue, `${at}.values[${j}]`);
   }

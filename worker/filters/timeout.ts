@@ -8,7 +8,10 @@ const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 
 
 /** A client may ask for less, as Go's do with `timeout=32s`. */
 function allowedMs({ url }: RequestInfo): number {
-  const parts = [...(url.searchParams.get("timeout") ?? "").matchAll(/(?<![\d.])([\d.]+)(ms|s|m|h)/g)];
+  const text = url.searchParams.get("timeout");
+  if (!text) return LONGEST_MS;
+  if (!DURATION.test(text)) throw badRequest("invalid timeout specified in the request URL: it must be like 32s");
+  const parts = [...text.matchAll(/(?<![\d.])([\d.]+)(ms|s|m|h)/g)];
   const asked = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0), 0);
   return Math.min(asked || LONGEST_MS, LONGEST_MS);
 }

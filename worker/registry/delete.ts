@@ -5,7 +5,7 @@ import { conflict, hasReason, notFound } from "../../machinery/status.ts";
 import type { Entry } from "../../machinery/store/store.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../call.ts";
-import { Writer } from "./commit.ts";
+import { type Outcome, Writer } from "./commit.ts";
 import { MOST_ATTEMPTS } from "./create.ts";
 import { planDeletion } from "./deletion.ts";
 import { type Current, type Staged, Storage } from "./storage.ts";
@@ -62,7 +62,7 @@ function deleteCurrent(
       if (result.outcome === "conflict") current = await storage.current(result.current);
       if (result.outcome !== "committed") continue;
       const object = withMetadata(step.object, { resourceVersion: String(result.revision) });
-      if (!step.isLast) await removeMarked(storage, object);
+      if (!step.isLast) await removeMarked(storage, [object]);
       return { object, isRemoved: step.isRemoved };
     }
     throw conflict(storage.resource, name, "too many concurrent writes; please try again");
@@ -70,10 +70,24 @@ function deleteCurrent(
 }
 
 /** The second write. If another writer comes in between, its update removes the object, since nothing holds it. */
-function removeMarked(storage: Storage, object: KubeObject): Promise<unknown> {
-  const { namespace = "", name = "", resourceVersion } = object.metadata;
-  const entry = { key: storage.key(namespace, name), revision: Number(resourceVersion), form: "", body: "" };
-  return Writer.run(storage, async (writer) => writer.commit([await storage.stage({ entry, object }, undefined)]));
+function removeMarked(storage: Storage, objects: readonly KubeObject[]): Promise<Outcome> {
+  const removals = objects.map((object) => {
+    const { namespace = "", name = "", resourceVersion } = object.metadata;
+    const entry = { key: storage.key(namespace, name), revision: Number(resourceVersion), form: "", body: "" };
+    return storage.stage({ entry, object }, undefined);
+  });
+  return Writer.run(storage, async (writer) => writer.commit(await Promise.all(removals)));
+}
+
+/** Takes each step, and then the second of those that have one. Says whether no other writer interfered. */
+async function takeSteps(storage: Storage, steps: readonly Step[]): Promise<boolean> {
+  const result = await Writer.run(storage, (writer) => writer.commit(steps.flatMap(({ staged }) => staged ?? [])));
+  if (result.outcome !== "committed") return false;
+  const first = result.revision - steps.length + 1;
+  const marked = steps.flatMap(({ object, isLast }, i) =>
+    isLast ? [] : [withMetadata(object, { resourceVersion: String(first + i) })],
+  );
+  return marked.length === 0 || (await removeMarked(storage, marked)).outcome === "committed";
 }
 
 export async function deleteObject(
@@ -91,14 +105,13 @@ export async function deletePage(storage: Storage, entries: readonly Entry[], op
     const slice = entries.slice(start, start + DELETES_PER_COMMIT);
     const objects = await storage.codec.decode(slice);
     const batch = slice.map((entry, i): Current => ({ entry, object: objects[i] as KubeObject }));
-    const staged: Staged[] = [];
+    const steps: Step[] = [];
     for (const current of batch) {
       const step = await nextStep(storage, current, options);
       await admit(storage, current, options);
-      if (step.staged) staged.push(step.isLast ? step.staged : await storage.stage(current, undefined));
+      if (step.staged) steps.push(step);
     }
-    if (staged.length === 0 || (await Writer.run(storage, (writer) => writer.commit(staged))).outcome === "committed")
-      continue;
+    if (steps.length === 0 || (await takeSteps(storage, steps))) continue;
     for (const current of batch) {
       await deleteCurrent(storage, current, current.object.metadata.name ?? "", options).catch((error) => {
         if (!hasReason(error, "NotFound")) throw error;
