@@ -13,7 +13,7 @@ export type Manner = {
   readonly isWitness: boolean;
 };
 
-/** The server ends a WebSocket after 32 MiB, so this client moves to a new connection before that. */
+/** Past this the client moves to a new connection. */
 const MOST_SESSION_BYTES = 24 * 1024 * 1024;
 const RECONNECT_MS = 100;
 

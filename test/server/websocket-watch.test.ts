@@ -138,3 +138,25 @@ test("a client's messages are ignored, and its ping gets a pong", async () => {
   const object = await api.create(configMaps(), named("later"));
   expect(await event).toEqual({ type: "ADDED", object });
 });
+
+test("a reader that pauses gets the whole of a long watch over one socket", async () => {
+  const tenant = await newTenant();
+  const count = 60;
+  const data = { a: "x".repeat(1e6) };
+  for (let i = 0; i < count; i++) await tenant.create(configMaps(), { ...named(`c${i}`), data });
+  const socket = dial(`${configMaps()}?watch=1`, { tenant });
+  const messages = on(socket, "message");
+  await once(socket, "open");
+  socket.pause();
+  await tenant.create(configMaps(), named("later"));
+  socket.resume();
+
+  const names = [];
+  while (names.at(-1) !== "later") {
+    const { object } = JSON.parse(String((await messages.next()).value[0]));
+    names.push(object.metadata.name);
+  }
+  expect(names.filter((name) => /^c\d/.test(name))).toHaveLength(count);
+  await tenant.create(configMaps(), named("last"));
+  expect(String((await messages.next()).value[0])).toContain('"last"');
+});

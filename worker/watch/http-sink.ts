@@ -30,7 +30,6 @@ export function httpSink(request: Request, media: MediaType): Sink {
   };
   return {
     response: new Response(readable, { headers }),
-    isSpent: false,
     send: (messages: readonly Message[]) =>
       writer.write(isProtobuf ? framed(messages as Uint8Array[]) : utf8.encode(messages.join(""))),
     idle: async () => (isProtobuf ? undefined : writer.write(utf8.encode(" "))),

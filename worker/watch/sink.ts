@@ -7,8 +7,6 @@ export interface Sink {
   send(messages: readonly Message[]): Promise<void>;
   /** Keeps a quiet connection open, and shows whether the client is still there, without an event. */
   idle(): Promise<void>;
-  /** Whether the watch should end now, for the client to resume on a fresh connection. */
-  readonly isSpent: boolean;
   onLeave(listener: () => void): void;
   close(): Promise<void>;
   /** For a client that does not read. */

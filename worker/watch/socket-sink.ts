@@ -1,8 +1,9 @@
 import { offeredProtocols } from "../auth/bearer.ts";
 import type { Sink } from "./sink.ts";
 
-/** A WebSocket shows no backlog, so this is all that a client which stopped reading can cost. */
-const MOST_SOCKET_BYTES = 32 * 1024 * 1024;
+/** Past this, a watch waits for its client. No event says when a socket has drained, so it looks, ever more rarely. */
+const MOST_BUFFERED_BYTES = 1024 * 1024;
+const LONGEST_PAUSE_MS = 500;
 
 export function isUpgrade({ headers }: Request): boolean {
   return headers.get("upgrade")?.toLowerCase() === "websocket";
@@ -17,7 +18,6 @@ export function handshakeRefusal(request: Request): Response | undefined {
 export function socketSink(request: Request): Sink {
   const { 0: theirs, 1: socket } = new WebSocketPair();
   const [protocol] = offeredProtocols(request).others;
-  let sent = 0;
   socket.accept();
   const close = (): void => {
     if (socket.readyState !== WebSocket.CLOSED) socket.close(1000);
@@ -29,13 +29,11 @@ export function socketSink(request: Request): Sink {
       // Unless told of no extensions the runtime agrees to compress, which keeps a deflater for each socket.
       headers: { "sec-websocket-extensions": "none", ...(protocol && { "sec-websocket-protocol": protocol }) },
     }),
-    get isSpent() {
-      return sent > MOST_SOCKET_BYTES;
-    },
     async send(messages) {
-      for (const message of messages) {
-        socket.send(message);
-        sent += message.length;
+      for (const message of messages) socket.send(message);
+      for (let pause = 1; socket.bufferedAmount > MOST_BUFFERED_BYTES; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+        if (socket.readyState !== WebSocket.OPEN) throw new Error("the client has left");
+        await scheduler.wait(pause);
       }
     },
     async idle() {},

@@ -100,7 +100,7 @@ export class WatchStream {
   }
 
   async #follow(): Promise<void> {
-    const { exchange, feed, selection, sink } = this.#parts;
+    const { exchange, feed, selection } = this.#parts;
     while (!this.#isEnding) {
       const frames = await feed.take();
       const revokedAt = frames.at(-1)?.revokedAt ?? 0;
@@ -116,7 +116,7 @@ export class WatchStream {
         await selection.events(last === undefined ? events : events.filter(({ revision }) => revision <= last)),
       );
       if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
-      if (sink.isSpent || (feed.cursor ?? 0) >= (this.#lastRevision ?? Number.POSITIVE_INFINITY)) return;
+      if ((feed.cursor ?? 0) >= (this.#lastRevision ?? Number.POSITIVE_INFINITY)) return;
       if (this.#isBeatDue) await this.#beat();
     }
   }
