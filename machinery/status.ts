@@ -63,12 +63,12 @@ export function noSuchPath(): StatusError {
   return new StatusError(404, "NotFound", "the server could not find the requested resource", {});
 }
 
-export function methodNotAllowed(): StatusError {
+export function methodNotAllowed(details: StatusDetails = {}): StatusError {
   return new StatusError(
     405,
     "MethodNotAllowed",
     "the server does not allow this method on the requested resource",
-    {},
+    details,
   );
 }
 

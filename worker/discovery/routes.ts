@@ -6,7 +6,7 @@ import type { JsonObject } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { noSuchPath } from "../../machinery/status.ts";
 import { withAggregatedResources } from "../aggregation/discovery.ts";
-import { acceptedChoices, JSON_TYPE } from "../endpoints/media.ts";
+import { acceptedChoices, JSON_TYPE, negotiatePlain } from "../endpoints/media.ts";
 import { answer, respond } from "../endpoints/respond.ts";
 import type { ApiEnv, Exchange } from "../exchange.ts";
 import { discoverGroups } from "./groups.ts";
@@ -31,10 +31,8 @@ async function aggregated(exchange: Exchange, groups: APIGroupDiscovery[]): Prom
 }
 
 function legacy(exchange: Exchange, kind: string, document: JsonObject): Response {
-  return respond(exchange, { apiVersion: "v1", kind, type: builtinType("v1", kind) }, {
-    kind,
-    ...document,
-  } as KubeObject);
+  const shape = { apiVersion: "v1", kind, type: builtinType("v1", kind) };
+  return respond(exchange, shape, { kind, ...document } as KubeObject, 200, negotiatePlain(exchange.request));
 }
 
 function groupNamed(exchange: Exchange, name: string): APIGroupDiscovery {

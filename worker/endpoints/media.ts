@@ -1,4 +1,4 @@
-import { notAcceptable } from "../../machinery/status.ts";
+import { notAcceptable, StatusError } from "../../machinery/status.ts";
 
 export const JSON_TYPE = "application/json";
 export const YAML_TYPE = "application/yaml";
@@ -51,13 +51,25 @@ function formatOf({ type, parameters }: Choice, hasProtobuf: boolean): Format | 
 }
 
 /** Unlike Kubernetes, this answers in JSON whenever the client would take it: bodies are stored as JSON. */
-export function acceptedFormat(request: Request, hasProtobuf: boolean): Format | undefined {
-  if (request.headers.get("accept") === JSON_TYPE) return PLAIN_JSON;
-  const formats = acceptedChoices(request).flatMap((choice) => formatOf(choice, hasProtobuf) ?? []);
+function preferred(formats: readonly Format[]): Format | undefined {
   const [first] = formats;
   return first?.media === PROTOBUF_TYPE
     ? (formats.find(({ media, as }) => media === JSON_TYPE && as === first.as) ?? first)
     : first;
+}
+
+export function acceptedFormat(request: Request, hasProtobuf: boolean): Format | undefined {
+  if (request.headers.get("accept") === JSON_TYPE) return PLAIN_JSON;
+  return preferred(acceptedChoices(request).flatMap((choice) => formatOf(choice, hasProtobuf) ?? []));
+}
+
+/** For a document that is no object, and so can be neither a Table nor metadata. */
+export function negotiatePlain(request: Request): Format {
+  const formats = acceptedChoices(request).flatMap((choice) => formatOf(choice, true) ?? []);
+  const format = preferred(formats.filter(({ as }) => !as));
+  if (format) return format;
+  const { code, reason, message } = notAcceptable([JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE]);
+  throw new StatusError(code, reason, message);
 }
 
 export function negotiate(request: Request, hasProtobuf: boolean): Format {

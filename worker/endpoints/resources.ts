@@ -1,7 +1,7 @@
 import { own } from "../../machinery/json.ts";
 import { qualified } from "../../machinery/object.ts";
 import type { Resource, Verb } from "../../machinery/resource.ts";
-import { badRequest, methodNotAllowed, noSuchPath } from "../../machinery/status.ts";
+import { badRequest, detailsOf, methodNotAllowed, noSuchPath, notFound } from "../../machinery/status.ts";
 import { ACTIONS } from "../actions/index.ts";
 import { admitConnect } from "../admission/connect.ts";
 import { findResource, subresourcesOf } from "../catalog.ts";
@@ -29,9 +29,14 @@ export async function serveResource(exchange: Exchange): Promise<Response> {
   const { group, version, plural, name, subresource } = info;
   const resource = await findResource(exchange, group, version, plural);
   const verbs = resource ? verbsAt(resource, info) : [];
+  // Kubernetes names the resource in these refusals only if it is a custom one.
+  const custom = resource?.definedBy && resource;
+  if (custom && verbs.length === 0 && subresource && custom.isNamespaced === info.isInNamespace)
+    throw notFound(custom, name);
   if (!resource || verbs.length === 0) throw noSuchPath();
   const verb = verbs.find((candidate) => candidate === info.verb);
-  if (!verb || (exchange.request.method === "HEAD" && subresource !== "proxy")) throw methodNotAllowed();
+  if (!verb || (exchange.request.method === "HEAD" && subresource !== "proxy"))
+    throw methodNotAllowed(custom && detailsOf(custom, ""));
   if (name === "." || name === ".." || name.includes("%"))
     throw badRequest(`Name parameter invalid: ${JSON.stringify(name)}`);
   if (resource.deprecation) exchange.warn(resource.deprecation);
