@@ -1,3 +1,4 @@
+import { GO_DURATION } from "./codecs/time.ts";
 import type { TextRule } from "./field-errors.ts";
 
 type CronField = { readonly least: number; readonly most: number; readonly names?: string };
@@ -11,9 +12,13 @@ const FIELDS: readonly CronField[] = [
   { least: 0, most: 6, names: "sun mon tue wed thu fri sat" },
 ];
 const DESCRIPTORS = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
-const INTERVAL = /^@every [-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:ns|us|µs|μs|ms|s|m|h))+)$/;
+const EVERY = "@every ";
 /** The zones of the IANA database with three letters. JavaScript knows more, such as `PST`. */
 const SHORT_ZONES = /^(?:CET|EET|EST|GMT|HST|MET|MST|PRC|ROC|ROK|UCT|UTC|WET)$/;
+
+function isInterval(text: string): boolean {
+  return text.startsWith(EVERY) && GO_DURATION.test(text.slice(EVERY.length));
+}
 
 function numberIn(text: string, { least, names }: CronField): number {
   const position = names?.split(" ").indexOf(text.toLowerCase()) ?? -1;
@@ -37,7 +42,7 @@ function rangeFault(expression: string, field: CronField): string | undefined {
 /** Five fields, a descriptor such as `@daily`, or `@every` and a duration. */
 export const cronSchedule: TextRule = (text) => {
   if (text.startsWith("@"))
-    return DESCRIPTORS.includes(text) || INTERVAL.test(text) ? [] : [`unrecognized descriptor: ${text}`];
+    return DESCRIPTORS.includes(text) || isInterval(text) ? [] : [`unrecognized descriptor: ${text}`];
   const parts = text.trim().split(/\s+/);
   if (parts.length !== FIELDS.length) return [`expected exactly 5 fields, found ${parts.length}`];
   for (const [i, field] of FIELDS.entries()) {

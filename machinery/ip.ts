@@ -87,3 +87,12 @@ export function masked({ address, prefixLength }: Cidr): Cidr {
 export function containsIp({ address, prefixLength }: Cidr, ip: Ip): boolean {
   return address.kind() === ip.kind() && ip.match(address, prefixLength);
 }
+
+export function isUnspecified(ip: Ip): boolean {
+  return ip.toByteArray().every((byte) => byte === 0);
+}
+
+export function isLinkLocalMulticast(ip: Ip): boolean {
+  const [a, b = 0, c] = ip.toByteArray();
+  return ip.kind() === "ipv4" ? a === 224 && b === 0 && c === 0 : a === 0xff && (b & 0xf) === 2;
+}

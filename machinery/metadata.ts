@@ -12,17 +12,13 @@ import {
 import type { ObjectMeta, OwnerReference } from "./generated/meta.v1.ts";
 import { asPrefix, dnsLabel, labelValue, qualifiedName } from "./names.ts";
 import { splitApiVersion } from "./object.ts";
+import { byteLength } from "./text.ts";
 
 type Strings = Readonly<Record<string, string>> | null | undefined;
 
 export const ORPHAN_FINALIZER = "orphan";
 export const FOREGROUND_FINALIZER = "foregroundDeletion";
 const ANNOTATION_BYTES = 256 * 1024;
-const utf8 = new TextEncoder();
-
-export function byteLength(text: string): number {
-  return utf8.encode(text).length;
-}
 
 export function* validateLabels(labels: Strings, field: string): FieldErrors {
   for (const [key, value] of Object.entries(labels ?? {})) {

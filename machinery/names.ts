@@ -82,3 +82,8 @@ export function generatedName(prefix: string, random: () => number): string {
   const suffix = Array.from({ length: 5 }, () => SUFFIX_LETTERS[Math.floor(random() * SUFFIX_LETTERS.length)]);
   return prefix.slice(0, 58) + suffix.join("");
 }
+
+/** A kind is a DNS label in any case. */
+export function kindRule(kind: string): string[] {
+  return dns1035Label(kind.toLowerCase()).map((fault) => `may have mixed case, but should otherwise match: ${fault}`);
+}

@@ -18,7 +18,7 @@ export interface WriteContext {
 export type Warn = (text: string) => void;
 
 /** How one endpoint, the object's own or a subresource, changes an object that exists. */
-export interface UpdateStrategy<T> {
+interface UpdateStrategy<T> {
   /** Takes back what this endpoint may not change. */
   prepareUpdate?(next: T, previous: T, context: WriteContext): T;
   validateUpdate?(next: T, previous: T, warn?: Warn): FieldErrors;

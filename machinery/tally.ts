@@ -1,5 +1,5 @@
 /** A family's name, then the values of its labels, with line breaks between. */
-export type SeriesKey = string;
+type SeriesKey = string;
 /** The sum of what was observed, then how many observations fell into each bucket. Closing zeros are left out. */
 export type Series = readonly [key: SeriesKey, figures: readonly number[]];
 

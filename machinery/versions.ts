@@ -1,3 +1,5 @@
+import { compareTexts } from "./text.ts";
+
 /** Stability, then the major and minor numbers; a name outside the pattern ranks last. */
 function rankOf(version: string): number[] {
   const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
@@ -10,5 +12,5 @@ export function compareVersions(a: string, b: string): number {
   const difference = rankOf(a)
     .map((part, i) => (other[i] ?? 0) - part)
     .find(Boolean);
-  return difference ?? (a === b ? 0 : a < b ? -1 : 1);
+  return difference ?? compareTexts(a, b);
 }

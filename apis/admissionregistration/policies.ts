@@ -1,9 +1,9 @@
 import { RESERVED } from "../../machinery/cel/parse.ts";
 import { age, column } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid, matches, oneOf, required } from "../../machinery/field-errors.ts";
-import { byteLength } from "../../machinery/metadata.ts";
-import { dns1035Label, dnsSubdomain, qualifiedName } from "../../machinery/names.ts";
+import { dns1035Label, dnsSubdomain, kindRule, qualifiedName } from "../../machinery/names.ts";
 import { splitApiVersion } from "../../machinery/object.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { defineResource } from "../define.ts";
 import type {
   AuditAnnotation,
@@ -34,10 +34,6 @@ function apiVersionRule(apiVersion: string): string[] {
   const { group, version } = splitApiVersion(apiVersion);
   if (version.includes("/")) return [`unexpected GroupVersion string: ${apiVersion}`];
   return [...(group ? dnsSubdomain(group) : []), ...(version ? dns1035Label(version) : ["version must be specified"])];
-}
-
-function kindRule(kind: string): string[] {
-  return dns1035Label(kind.toLowerCase()).map((fault) => `may have mixed case, but should otherwise match: ${fault}`);
 }
 
 function* validateParamKind({ apiVersion, kind }: ParamKind): FieldErrors {

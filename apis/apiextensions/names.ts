@@ -1,3 +1,4 @@
+import { compareTexts } from "../../machinery/text.ts";
 import type { CustomResourceDefinitionNames as Names } from "../generated/apiextensions.v1.ts";
 import type { DefinitionDigest } from "./digest.ts";
 
@@ -26,7 +27,7 @@ function listed(names: string | string[] | undefined): string[] {
  * Serving and the CRDs' status both follow from this, so a CRD is served before its status says so.
  */
 export function settleNames(group: readonly DefinitionDigest[]): Settlement[] {
-  const claimants = group.toSorted((a, b) => (a.createdAt + a.name < b.createdAt + b.name ? -1 : 1));
+  const claimants = group.toSorted((a, b) => compareTexts(a.createdAt + a.name, b.createdAt + b.name));
   const holders = { resource: new Map<string, string>(), kind: new Map<string, string>() };
   for (const { name, accepted } of claimants)
     for (const [slot, space] of SLOTS) for (const held of listed(accepted[slot])) holders[space].set(held, name);

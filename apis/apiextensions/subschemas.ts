@@ -20,7 +20,7 @@ export function itemsOf({ schema: { items }, field }: Node): Node[] {
   return items && !Array.isArray(items) ? [{ schema: items, field: `${field}.items` }] : [];
 }
 
-export function valuesOf({ schema: { additionalProperties }, field }: Node): Node[] {
+function valuesOf({ schema: { additionalProperties }, field }: Node): Node[] {
   return typeof additionalProperties === "object"
     ? [{ schema: additionalProperties, field: `${field}.additionalProperties` }]
     : [];

@@ -1,6 +1,5 @@
 import { disallowed, type FieldErrors, immutable, invalid, matches, required } from "../../machinery/field-errors.ts";
-import { dns1035Label, dnsSubdomain } from "../../machinery/names.ts";
-import { kindRule } from "../../machinery/schema/extensions.ts";
+import { dns1035Label, dnsSubdomain, kindRule } from "../../machinery/names.ts";
 import type {
   CustomResourceConversion,
   CustomResourceDefinition,

@@ -1,11 +1,11 @@
 import { Budget as RuleBudget } from "../../machinery/cel/index.ts";
 import { duplicate, type FieldErrors, invalid, matches, required, tooMany } from "../../machinery/field-errors.ts";
 import { deepEqual, type Json } from "../../machinery/json.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { dns1035Label } from "../../machinery/names.ts";
 import { Budget } from "../../machinery/schema/budget.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 import { fieldSchema } from "../../machinery/schema/walk.ts";
+import { byteLength } from "../../machinery/text.ts";
 import type {
   CustomResourceColumnDefinition,
   CustomResourceSubresourceScale,

@@ -1,6 +1,6 @@
+import { decodedLength } from "../../machinery/codecs/base64.ts";
 import { type FieldErrors, invalid, matches, oneOf, required } from "../../machinery/field-errors.ts";
 import { dns1035Label, dnsSubdomain, pathSegment } from "../../machinery/names.ts";
-import { decodedLength } from "../core/config-data.ts";
 import type { APIService, APIServiceSpec, ServiceReference } from "../generated/apiregistration.v1.ts";
 import { each } from "../shared/rules.ts";
 

@@ -1,5 +1,7 @@
 // As much of PEM and ASN.1 as judging a signing request takes. An X.509 library would slow every start of the worker.
 
+import { decodeBase64 } from "../../machinery/codecs/base64.ts";
+
 /** Text or bytes that are not what they claim to be. */
 export class Malformed extends Error {}
 
@@ -8,20 +10,12 @@ type PemBlock = { readonly label: string; readonly hasHeaders: boolean; readonly
 
 export const INTEGER = 0x02;
 export const BIT_STRING = 0x03;
-export const OBJECT_ID = 0x06;
+const OBJECT_ID = 0x06;
 export const SEQUENCE = 0x30;
 export const SET = 0x31;
 const LONGEST_OBJECT_ID = 128;
 /** Of one request or certificate: room for thousands of host names. Kubernetes has no such limit. */
 const MOST_BYTES = 128 * 1024;
-
-function decoded(base64: string): Uint8Array | undefined {
-  try {
-    return Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
-  } catch {
-    return undefined;
-  }
-}
 
 /** The blocks of a field of bytes. Text around them, and a block that cannot be decoded, are passed over. */
 export function* pemBlocks(base64: string): Generator<PemBlock, undefined> {
@@ -34,7 +28,7 @@ export function* pemBlocks(base64: string): Generator<PemBlock, undefined> {
     }
     if (edge === "END" && open?.label === label) {
       const body = open.lines.filter((text) => !text.includes(":"));
-      const bytes = decoded(body.join(""));
+      const bytes = decodeBase64(body.join(""));
       if (bytes) yield { label, hasHeaders: body.length < open.lines.length, bytes };
     }
     open = edge === "BEGIN" ? { label, lines: [] } : undefined;
@@ -42,7 +36,7 @@ export function* pemBlocks(base64: string): Generator<PemBlock, undefined> {
 }
 
 /** The elements that follow each other in `bytes`, which they must fill. */
-export function elements(bytes: Uint8Array): Element[] {
+function elements(bytes: Uint8Array): Element[] {
   const found: Element[] = [];
   for (let at = 0; at < bytes.length; ) {
     const [tag = 0, size = 0x80] = bytes.subarray(at, at + 2);

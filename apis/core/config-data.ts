@@ -5,11 +5,6 @@ import { configKey } from "../shared/rules.ts";
 
 const DATA_BYTES = 1024 * 1024;
 
-/** How many bytes a padded base64 text holds. */
-export function decodedLength(base64: string): number {
-  return (base64.length / 4) * 3 - (base64.endsWith("==") ? 2 : Number(base64.endsWith("=")));
-}
-
 export function* validateKeys(data: Readonly<Record<string, string>>, field: string): FieldErrors {
   for (const key of Object.keys(data)) yield* matches(key, configKey, `${field}[${key}]`);
 }

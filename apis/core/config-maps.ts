@@ -1,9 +1,10 @@
+import { decodedLength } from "../../machinery/codecs/base64.ts";
 import { age, column } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid } from "../../machinery/field-errors.ts";
-import { byteLength } from "../../machinery/metadata.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { defineResource } from "../define.ts";
 import type { ConfigMap } from "../generated/core.v1.ts";
-import { decodedLength, validateFrozen, validateKeys, validateSize } from "./config-data.ts";
+import { validateFrozen, validateKeys, validateSize } from "./config-data.ts";
 
 function* validate({ data = {}, binaryData = {} }: ConfigMap): FieldErrors {
   yield* validateKeys(data, "data");

@@ -1,7 +1,7 @@
 import { type Column, column, nameColumn, since } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid, matches, required } from "../../machinery/field-errors.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { pathSegment, qualifiedName } from "../../machinery/names.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { defineResource } from "../define.ts";
 import { eventConversion } from "../events/conversion.ts";
 import type { Event } from "../generated/core.v1.ts";

@@ -1,19 +1,20 @@
+import { base64Encode } from "@bufbuild/protobuf/wire";
+import { decodedLength } from "../../machinery/codecs/base64.ts";
 import { age, column } from "../../machinery/columns.ts";
 import { type FieldErrors, immutable, invalid, required } from "../../machinery/field-errors.ts";
 import { isObject } from "../../machinery/json.ts";
 import { defineResource } from "../define.ts";
 import type { Secret } from "../generated/core.v1.ts";
-import { decodedLength, validateFrozen, validateKeys, validateSize } from "./config-data.ts";
+import { validateFrozen, validateKeys, validateSize } from "./config-data.ts";
 
 const ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name";
 
-function toBase64(text: string): string {
-  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
-}
-
 /** `stringData` is only a way of writing `data`. */
 function defaults({ stringData, ...secret }: Secret): Secret {
-  const written = Object.entries(stringData ?? {}).map(([key, text]) => [key, toBase64(text)]);
+  const written = Object.entries(stringData ?? {}).map(([key, text]) => [
+    key,
+    base64Encode(new TextEncoder().encode(text)),
+  ]);
   const data = stringData ? { ...secret.data, ...Object.fromEntries(written) } : secret.data;
   return { ...secret, data, type: secret.type || "Opaque" };
 }

@@ -1,7 +1,7 @@
 import { type FieldErrors, invalid, required, tooLong } from "../../machinery/field-errors.ts";
 import { isObject, type Json, printJson } from "../../machinery/json.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { dnsLabel, dnsSubdomain, patternRule } from "../../machinery/names.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import type { DeviceConfiguration } from "../generated/resource.v1.ts";
 import { all, atMost, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";

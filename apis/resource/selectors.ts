@@ -11,7 +11,7 @@ import {
 } from "../../machinery/cel/index.ts";
 import { QUANTITY } from "../../machinery/cel/library/quantities.ts";
 import { disallowed, type FieldErrors, invalid, tooLong } from "../../machinery/field-errors.ts";
-import { byteLength } from "../../machinery/metadata.ts";
+import { byteLength } from "../../machinery/text.ts";
 import type { DeviceSelector } from "../generated/resource.v1.ts";
 import { needs, type Rule, shape } from "../shared/combinators.ts";
 import { listOf, MOST_ENTRIES } from "./rules.ts";

@@ -1,5 +1,13 @@
 import type { TextRule } from "../../machinery/field-errors.ts";
-import { ambiguityOf, masked, parseLegacyCidr, parseLegacyIp, printCidr } from "../../machinery/ip.ts";
+import {
+  ambiguityOf,
+  isLinkLocalMulticast,
+  isUnspecified,
+  masked,
+  parseLegacyCidr,
+  parseLegacyIp,
+  printCidr,
+} from "../../machinery/ip.ts";
 import { dnsSubdomain } from "../../machinery/names.ts";
 
 export const legacyIp: TextRule = (text) =>
@@ -26,13 +34,10 @@ export const canonicalCidr: TextRule = (text) => {
 export const routableIp: TextRule = (text) => {
   const ip = parseLegacyIp(text);
   if (!ip) return legacyIp(text);
-  const [first = 0, second = 0, third] = ip.toByteArray();
-  const isV4 = ip.kind() === "ipv4";
-  if (ip.toByteArray().every((byte) => byte === 0)) return [`may not be unspecified (${text})`];
+  if (isUnspecified(ip)) return [`may not be unspecified (${text})`];
   if (ip.range() === "loopback") return ["may not be in the loopback range (127.0.0.0/8, ::1/128)"];
   if (ip.range() === "linkLocal") return ["may not be in the link-local range (169.254.0.0/16, fe80::/10)"];
-  if (isV4 ? first === 224 && second === 0 && third === 0 : first === 0xff && (second & 0xf) === 2)
-    return ["may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)"];
+  if (isLinkLocalMulticast(ip)) return ["may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)"];
   return [];
 };
 

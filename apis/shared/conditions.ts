@@ -1,7 +1,7 @@
 import { nonNegative, tooLong } from "../../machinery/field-errors.ts";
 import type { Condition } from "../../machinery/generated/meta.v1.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { qualifiedName } from "../../machinery/names.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { all, among, distinct, each, filled, holds, needs, type Rule, shape, text } from "./combinators.ts";
 
 function atMostBytes(most: number): Rule<string> {

@@ -1,7 +1,7 @@
 import { age, column, nameColumn } from "../../machinery/columns.ts";
 import { disallowed, type FieldErrors, immutable, matches, required, tooLong } from "../../machinery/field-errors.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { dnsSubdomain } from "../../machinery/names.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import { validateInlineSpec, withVolumeSpecDefaults } from "../core/storage/volume-spec.ts";
 import { defineResource } from "../define.ts";

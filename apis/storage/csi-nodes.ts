@@ -1,8 +1,8 @@
 import { age, column } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid, matches, nonNegative, required } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { qualifiedName } from "../../machinery/names.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import { defineResource } from "../define.ts";
 import type { CSINode, CSINodeDriver } from "../generated/storage.v1.ts";

@@ -1,6 +1,6 @@
 import { type FieldErrors, invalid, tooLong } from "../../machinery/field-errors.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { qualifiedName } from "../../machinery/names.ts";
+import { byteLength } from "../../machinery/text.ts";
 import { filled, type Rule, text } from "../shared/combinators.ts";
 
 const MOST_PARAMETERS = 512;

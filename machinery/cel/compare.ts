@@ -51,8 +51,8 @@ function order<T>(a: T, b: T): number {
   return a === b ? 0 : Number.NaN;
 }
 
-/** By code point: UTF-16 alone would put U+10000 before U+FFFF. */
-function compareTexts(a: string, b: string): number {
+/** UTF-16 alone would put U+10000 before U+FFFF. */
+function compareCodePoints(a: string, b: string): number {
   let i = 0;
   while (i < a.length && a.charCodeAt(i) === b.charCodeAt(i)) i++;
   return order(a.codePointAt(i) ?? -1, b.codePointAt(i) ?? -1);
@@ -69,7 +69,7 @@ export function compare(a: Value, b: Value): number {
   const x = numeric(a);
   const y = numeric(b);
   if (x !== undefined && y !== undefined) return typeof x === typeof y ? order(x, y) : order(Number(x), Number(y));
-  if (typeof a === "string" && typeof b === "string") return compareTexts(a, b);
+  if (typeof a === "string" && typeof b === "string") return compareCodePoints(a, b);
   if (typeof a === "boolean" && typeof b === "boolean") return order(a, b);
   if (a instanceof Uint8Array && b instanceof Uint8Array) return compareBytes(a, b);
   if (a instanceof Boxed && a.kind.has(b) && typeof a.value === "bigint") return order(a.value, b.value);

@@ -1,3 +1,4 @@
+import { decodeBase64 } from "../codecs/base64.ts";
 import { isObject, type Json, type JsonObject, own } from "../json.ts";
 import type { Schema } from "../schema/schema.ts";
 import { valuesSchema } from "../schema/walk.ts";
@@ -53,11 +54,7 @@ function fromObject(object: JsonObject, { properties }: Schema, budget?: Budget)
 }
 
 function fromBase64(text: string): Uint8Array {
-  try {
-    return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));
-  } catch {
-    return fail(`Invalid byte formatted string ${text}`);
-  }
+  return decodeBase64(text.replaceAll("-", "+").replaceAll("_", "/")) ?? fail(`Invalid byte formatted string ${text}`);
 }
 
 function fromText(text: string, format: string | undefined, budget?: Budget): Value {

@@ -26,7 +26,7 @@ export interface Program {
 
 const STEPS_PER_CHARACTER = 60;
 
-export interface CompileOptions {
+interface CompileOptions {
   /** Bounds the work of compiling many expressions. Running out of it throws a `CostError`. */
   readonly budget?: Budget;
   readonly sizeAt?: SizeAt;

@@ -1,3 +1,4 @@
+import { own } from "../json.ts";
 import type { Boxed, List, Mapping, Value } from "./values.ts";
 
 /** A static type. `V` is what holds its values at run time. */
@@ -45,7 +46,7 @@ export function typeOfType(type: Type): Type<Boxed<string>> {
 
 /** An object type with a fixed set of fields. */
 export function objectType(name: string, fields: Readonly<Record<string, Type>>): Type<Mapping> {
-  return { name, params: [], field: (key) => (Object.hasOwn(fields, key) ? fields[key] : undefined) };
+  return { name, params: [], field: (key) => own(fields, key) };
 }
 
 const SHORT_NAMES: Record<string, string> = {

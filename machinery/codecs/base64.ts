@@ -8,3 +8,17 @@ export function canonicalBase64(text: string): string | undefined {
   const last = btoa(atob(joined.slice(-4)));
   return joined.endsWith(last) ? joined : joined.slice(0, -4) + last;
 }
+
+/** How many bytes a padded base64 text holds. */
+export function decodedLength(base64: string): number {
+  return (base64.length / 4) * 3 - (base64.endsWith("==") ? 2 : Number(base64.endsWith("=")));
+}
+
+/** The bytes, or `undefined` if the text is not base64. Padding is optional, and white space is passed over. */
+export function decodeBase64(text: string): Uint8Array | undefined {
+  try {
+    return Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
+  } catch {
+    return undefined;
+  }
+}

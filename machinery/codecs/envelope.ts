@@ -3,7 +3,7 @@ import type { ListMeta } from "../generated/meta.v1.ts";
 import { badRequest } from "../status.ts";
 import { delimited, enter, readBytes, readFields, readMessage, readText, varint } from "./wire.ts";
 
-export type Envelope = { apiVersion: string; kind: string; message: Uint8Array };
+type Envelope = { apiVersion: string; kind: string; message: Uint8Array };
 
 /** `k8s` and a zero. */
 const MAGIC = [0x6b, 0x38, 0x73, 0x00];

@@ -152,3 +152,8 @@ function findDuplicates(text: string, onDuplicate: (path: string) => void): void
     }
   }
 }
+
+/** JSON text as Go writes it, with HTML's characters and the two Unicode line breaks escaped. */
+export function withGoEscapes(json: string): string {
+  return json.replace(/[<>&\u2028\u2029]/g, unicodeEscape);
+}

@@ -1,4 +1,5 @@
 import { type Json, printJson } from "../json.ts";
+import { NOT_A_QUANTITY } from "../quantity.ts";
 import { badRequest, type StatusError } from "../status.ts";
 import type { Field, Shape, Struct } from "./definitions.ts";
 import { printPath } from "./path.ts";
@@ -24,8 +25,7 @@ export function mismatch(shape: Shape, value: Json, place: Place): StatusError {
 }
 
 function textFault({ kind }: Shape, value: Json): string | undefined {
-  if (kind === "Quantity")
-    return "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'";
+  if (kind === "Quantity") return NOT_A_QUANTITY;
   if (typeof value !== "string") return undefined;
   if (kind === "bytes") return `illegal base64 data at input byte ${illegalByteOf(value)}`;
   if (kind !== "Time" && kind !== "MicroTime") return undefined;

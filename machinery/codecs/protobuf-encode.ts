@@ -1,7 +1,7 @@
 import { BinaryWriter, base64Decode, WireType } from "@bufbuild/protobuf/wire";
 import { type Int64, isObject, type Json, type JsonObject, printJson } from "../json.ts";
 import type { Leaf, Shape, Struct, Union } from "./definitions.ts";
-import { unicodeEscape } from "./json.ts";
+import { withGoEscapes } from "./json.ts";
 import { parseInstant } from "./time.ts";
 import { delimited, varint } from "./wire.ts";
 
@@ -89,11 +89,7 @@ function writeParts(writer: BinaryWriter, kind: Leaf["kind"], value: Json | unde
     const instant = typeof value === "string" && parseInstant(value, kind === "MicroTime");
     if (instant) varint(varint(writer, 1).int64(instant.seconds), 2).int32(instant.micros * 1000);
   } else if (value !== undefined) {
-    writeLeaf(writer, 1, "string", printAsGo(value));
+    // The DaemonSet and StatefulSet controllers compare a revision's bytes with JSON of their own, escapes included.
+    writeLeaf(writer, 1, "string", withGoEscapes(printJson(value)));
   }
-}
-
-/** The DaemonSet and StatefulSet controllers compare a revision's bytes with JSON of their own, escapes included. */
-function printAsGo(value: Json): string {
-  return printJson(value).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
 }

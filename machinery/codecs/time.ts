@@ -1,12 +1,15 @@
 import { timestamp } from "../object.ts";
 
 /** A moment in seconds since 1970, and microseconds past that. */
-export type Instant = { readonly seconds: number; readonly micros: number };
+type Instant = { readonly seconds: number; readonly micros: number };
 
 const RFC_3339 =
   /^(\d{4})-(\d\d)-(\d\d)T(\d\d?):([0-5]\d):([0-5]\d)(?:[.,](\d+))?(?:Z|([+-])([01]\d|2[0-4]):([0-5]\d|60))$/;
 /** Canonical, with a day that every month has and a year that is not Go's zero. */
 const PLAIN_TIME = /^[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
+
+/** Go's notation, such as `1h30m` or `-1.5s`. */
+export const GO_DURATION = /^[-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[nuµμm]?s|m|h))+)$/;
 
 /** The start of the year 1, which Go takes for "unset". */
 const ZERO_SECONDS = -62_135_596_800;

@@ -1,4 +1,5 @@
 import { StatusError } from "../status.ts";
+import { compareTexts } from "../text.ts";
 import { identityOf, type Owner, owning } from "./entries.ts";
 import { difference, type FieldSet, intersection, pathsOf } from "./field-set.ts";
 import { describeStep } from "./topology.ts";
@@ -16,7 +17,7 @@ function describeOwner({ manager = "", operation, apiVersion, subresource }: Own
 export function assertNoConflicts(stakes: readonly Stake[], excused: FieldSet): void {
   const rivals = stakes
     .flatMap(({ owner, changes }) => owning(owner, difference(intersection(owner.fieldsV1, changes.written), excused)))
-    .sort((a, b) => (identityOf(a) < identityOf(b) ? -1 : 1));
+    .sort((a, b) => compareTexts(identityOf(a), identityOf(b)));
   if (!rivals.length) return;
 
   const causes: { reason: string; message: string; field: string }[] = [];

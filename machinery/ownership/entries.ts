@@ -1,9 +1,8 @@
 import { decodeJson } from "../codecs/json.ts";
-import { type FieldErrors, invalid, tooLong } from "../field-errors.ts";
 import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
 import { deepEqual, isObject, type Json } from "../json.ts";
-import { byteLength } from "../metadata.ts";
 import { badRequest, hasReason } from "../status.ts";
+import { compareTexts } from "../text.ts";
 import { type FieldNode, type FieldSet, hasChildren, MEMBER, union } from "./field-set.ts";
 import { printAsGo } from "./topology.ts";
 
@@ -11,8 +10,6 @@ import { printAsGo } from "./topology.ts";
 export type Owner = ManagedFieldsEntry & { apiVersion: string; fieldsV1?: FieldNode };
 
 const MOST_UPDATERS = 10;
-const LONGEST_MANAGER = 128;
-const LONGEST_SUBRESOURCE = 256;
 
 /** An applier is the same in every version; an updater has an entry for each. */
 export function identityOf({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
@@ -75,8 +72,7 @@ function parseStep(step: string): string | undefined {
 function by(...keys: (keyof Omit<Owner, "fieldsV1">)[]): (a: Owner, b: Owner) => number {
   return (a, b) => {
     const key = keys.find((key) => (a[key] ?? "") !== (b[key] ?? ""));
-    if (!key) return 0;
-    return (a[key] ?? "") < (b[key] ?? "") ? -1 : 1;
+    return key ? compareTexts(a[key] ?? "", b[key] ?? "") : 0;
   };
 }
 
@@ -111,23 +107,4 @@ export function capUpdaters(owners: readonly Owner[]): readonly Owner[] {
 /** A write that would change nothing but these times is not stored. */
 export function sameButForTimes(a: ManagedFieldsEntry[] = [], b: ManagedFieldsEntry[] = []): boolean {
   return a.length === b.length && a.every((entry, index) => deepEqual({ ...entry, time: b[index]?.time }, b[index]));
-}
-
-export function* validateManagerName(manager: string, field: string): FieldErrors {
-  if (byteLength(manager) > LONGEST_MANAGER) yield tooLong(field, LONGEST_MANAGER);
-  for (const { 0: character, index } of manager.matchAll(/[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu)) {
-    const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
-    yield invalid(field, manager, `invalid character U+${code} (at position ${index})`);
-  }
-}
-
-export function* validateManagedFields(entries: readonly ManagedFieldsEntry[] | undefined, field: string): FieldErrors {
-  for (const [index, { manager = "", operation = "", fieldsType, subresource = "" }] of (entries ?? []).entries()) {
-    const entry = `${field}[${index}]`;
-    if (operation !== "Apply" && operation !== "Update")
-      yield invalid(`${entry}.operation`, operation, "must be `Apply` or `Update`");
-    if (fieldsType && fieldsType !== "FieldsV1") yield invalid(`${entry}.fieldsType`, fieldsType, "must be `FieldsV1`");
-    yield* validateManagerName(manager, `${entry}.manager`);
-    if (subresource.length > LONGEST_SUBRESOURCE) yield tooLong(`${entry}.subresource`, LONGEST_SUBRESOURCE);
-  }
 }

@@ -1,6 +1,7 @@
 export { applyConfiguration } from "./apply.ts";
-export { sameButForTimes, validateManagedFields, validateManagerName } from "./entries.ts";
+export { sameButForTimes } from "./entries.ts";
 export { forbiddenNulls } from "./nulls.ts";
 export { ownersAsScale, ownersFromScale } from "./scale.ts";
 export { trackUpdate } from "./update.ts";
+export { validateManagedFields, validateManagerName } from "./validate.ts";
 export type { Writer } from "./writer.ts";

@@ -4,7 +4,7 @@ import { fieldSchema } from "../schema/walk.ts";
 import { hasFields, hasItems, itemStep, itemsByStep } from "./topology.ts";
 
 /** Lays an applied value over the live one. It only adds: a null or empty value leaves the parts that are there. */
-export function merge(live: Json | undefined, applied: Json, schema: Schema | undefined): Json {
+function merge(live: Json | undefined, applied: Json, schema: Schema | undefined): Json {
   if (hasFields(live, schema) && (applied === null || isObject(applied)))
     return mergeFields(live, applied ?? {}, schema);
   if (hasItems(live, schema) && (applied === null || Array.isArray(applied)))

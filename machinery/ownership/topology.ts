@@ -1,6 +1,8 @@
+import { withGoEscapes } from "../codecs/json.ts";
 import { isObject, type Json, type JsonObject, own, parseJson, printJson } from "../json.ts";
 import type { Schema } from "../schema/schema.ts";
-import { fieldSchema, fingerprint } from "../schema/walk.ts";
+import { fieldSchema } from "../schema/walk.ts";
+import { fingerprint } from "../sorted-json.ts";
 
 // How a schema divides a value into parts that are owned apart. Where there is no schema, objects divide and lists do not.
 
@@ -41,10 +43,7 @@ const PLAIN_TEXT = /^[\w./-]*$/;
 /** JSON as Go prints it, with sorted keys and HTML's characters escaped. Clients compare steps as text. */
 export function printAsGo(value: Json): string {
   if (typeof value === "string" && PLAIN_TEXT.test(value)) return `"${value}"`;
-  return fingerprint(value).replace(
-    /[<>&\u2028\u2029]/g,
-    (text) => `\\u${text.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return withGoEscapes(fingerprint(value));
 }
 
 /** A key field that the item omits takes the schema's default. This runs for every item of every write. */

@@ -1,11 +1,12 @@
 import type { ObjectMeta } from "../generated/meta.v1.ts";
 import { isObject, type Json, type JsonObject, own, printJson, put } from "../json.ts";
 import type { KubeObject } from "../object.ts";
+import { sortedKeys, withSortedKeys } from "../sorted-json.ts";
 import { badRequest } from "../status.ts";
 import { embedsResource } from "./extensions.ts";
 import type { ObjectType } from "./object-type.ts";
 import type { Schema } from "./schema.ts";
-import { fieldOf, fieldSchema, sortedKeys, valuesSchema, withSortedKeys } from "./walk.ts";
+import { fieldOf, fieldSchema, valuesSchema } from "./walk.ts";
 
 type Pruning = { readonly metadata: ObjectType<ObjectMeta>; readonly onUnknown?: (path: string) => void };
 

@@ -2,9 +2,10 @@ import { duplicate, type FieldErrors, invalid, required } from "../field-errors.
 import type { ObjectMeta } from "../generated/meta.v1.ts";
 import { isObject, type Json, type JsonObject } from "../json.ts";
 import { validateMetadata } from "../metadata.ts";
-import { dns1035Label, pathSegment } from "../names.ts";
+import { kindRule, pathSegment } from "../names.ts";
+import { fingerprint } from "../sorted-json.ts";
 import type { Schema } from "./schema.ts";
-import { anywhere, fieldOf, fingerprint, listKey, partsOf } from "./walk.ts";
+import { anywhere, fieldOf, listKey, partsOf } from "./walk.ts";
 
 function isUniqueList(schema: Schema): boolean {
   return schema["x-kubernetes-list-type"] === "set" || schema["x-kubernetes-list-type"] === "map";
@@ -37,11 +38,6 @@ export function* validateListTypes(root: Schema, object: Json): FieldErrors {
   if (!hasUniqueLists(root)) return;
   for (const { schema, value, field } of partsOf({ schema: root, value: object, field: "" }, hasUniqueLists))
     if (Array.isArray(value) && isUniqueList(schema)) yield* duplicatesIn(schema, value, field);
-}
-
-/** A kind is a DNS label in any case. */
-export function kindRule(kind: string): string[] {
-  return dns1035Label(kind.toLowerCase()).map((fault) => `may have mixed case, but should otherwise match: ${fault}`);
 }
 
 function apiVersionRule(apiVersion: string): string[] {

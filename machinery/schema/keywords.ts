@@ -1,10 +1,10 @@
 import { type FieldError, invalid, notSupported, tooLong, tooMany, typeInvalid } from "../field-errors.ts";
 import type { Int64, Json } from "../json.ts";
+import { fingerprint } from "../sorted-json.ts";
 import type { Budget } from "./budget.ts";
 import { stringFormat } from "./formats.ts";
 import { compilePattern } from "./patterns.ts";
 import type { Schema } from "./schema.ts";
-import { fingerprint } from "./walk.ts";
 
 /** Where the checks of one value put what they find. */
 export interface Findings {

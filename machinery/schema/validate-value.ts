@@ -1,9 +1,10 @@
 import { disallowed, type FieldError, invalid, required } from "../field-errors.ts";
 import { deepEqual, isObject, type Json, type JsonObject, own } from "../json.ts";
+import { fingerprint } from "../sorted-json.ts";
 import { Budget, BudgetSpent } from "./budget.ts";
 import { checkKeywords, type Findings } from "./keywords.ts";
 import type { Schema } from "./schema.ts";
-import { fieldOf, fieldSchema, fingerprint, listKey } from "./walk.ts";
+import { fieldOf, fieldSchema, listKey } from "./walk.ts";
 
 /** What Kubernetes calls the field of an error that has none. */
 export const NO_FIELD = "<nil>";
@@ -101,7 +102,7 @@ class Validation implements Findings {
   }
 }
 
-export interface ValueOptions {
+interface ValueOptions {
   /** Where the value is, unless it is a whole object. */
   readonly field?: string;
   /** What it replaces. */

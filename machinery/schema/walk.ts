@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own, printJson, put } from "../json.ts";
+import { isObject, type Json, type JsonObject, own } from "../json.ts";
 import type { Schema } from "./schema.ts";
 
 export function fieldOf(parent: string, key: string): string {
@@ -16,7 +16,7 @@ export function fieldSchema(schema: Schema | undefined, key: string): Schema | u
 }
 
 /** The schemas of a value's fields and items. */
-export function childSchemas(schema: Schema): Schema[] {
+function childSchemas(schema: Schema): Schema[] {
   return [...Object.values(schema.properties ?? {}), valuesSchema(schema), schema.items].filter((child) => !!child);
 }
 
@@ -51,29 +51,6 @@ export function* partsOf(whole: Located, leadsOn: (schema: Schema) => boolean): 
       yield* partsOf({ schema: child, value: item, field: path }, leadsOn);
     }
   }
-}
-
-/** Most objects arrive sorted, and looking is cheaper than sorting. */
-export function sortedKeys(object: JsonObject): string[] {
-  const keys = Object.keys(object);
-  for (let i = 1; i < keys.length; i++) if ((keys[i - 1] as string) > (keys[i] as string)) return keys.sort();
-  return keys;
-}
-
-export function withSortedKeys(value: Json): Json {
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map(withSortedKeys);
-  const sorted: JsonObject = {};
-  for (const key of sortedKeys(value)) {
-    const item = value[key];
-    if (item !== undefined) put(sorted, key, withSortedKeys(item));
-  }
-  return sorted;
-}
-
-/** Text that is equal exactly when the values are. */
-export function fingerprint(value: Json): string {
-  return printJson(withSortedKeys(value));
 }
 
 /** The fields that tell an item of a list-map from the others. */

@@ -1,12 +1,12 @@
 import type { Change } from "../../machinery/controller.ts";
 import { printJson } from "../../machinery/json.ts";
-import { byteLength } from "../../machinery/metadata.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { type GroupResource, tooLarge } from "../../machinery/status.ts";
 import { claimTerm, type Key, keyOf, ownerTerm } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Attributes, Entries, Entry, Holders, Write } from "../../machinery/store/store.ts";
+import { byteLength } from "../../machinery/text.ts";
 import type { Call } from "../call.ts";
 import { recordWrite } from "../stores/records.ts";
 import { Codec, type Encoded, openSealed } from "./codec.ts";

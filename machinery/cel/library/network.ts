@@ -1,4 +1,14 @@
-import { type Cidr, containsIp, type Ip, masked, parseCidr, parseIp, printCidr } from "../../ip.ts";
+import {
+  type Cidr,
+  containsIp,
+  type Ip,
+  isLinkLocalMulticast,
+  isUnspecified,
+  masked,
+  parseCidr,
+  parseIp,
+  printCidr,
+} from "../../ip.ts";
 import { func, method, type Overload, type Pricing, scan } from "../overloads.ts";
 import { BOOL, INT, STRING } from "../types.ts";
 import { defineKind, type Kind } from "../values.ts";
@@ -19,15 +29,6 @@ const NETWORK: Notation<Cidr> = {
 };
 
 const STEPS = 500;
-
-function isLinkLocalMulticast(ip: Ip): boolean {
-  const [a, b = 0, c] = ip.toByteArray();
-  return ip.kind() === "ipv4" ? a === 224 && b === 0 && c === 0 : a === 0xff && (b & 0xf) === 2;
-}
-
-function isUnspecified(ip: Ip): boolean {
-  return ip.toByteArray().every((byte) => byte === 0);
-}
 
 function isGlobalUnicast(ip: Ip): boolean {
   return !isUnspecified(ip) && !["loopback", "multicast", "linkLocal", "broadcast"].includes(ip.range());

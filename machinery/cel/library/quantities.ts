@@ -1,4 +1,4 @@
-import { NANOS_PER_UNIT, parseQuantity } from "../../quantity.ts";
+import { NANOS_PER_UNIT, NOT_A_QUANTITY, parseQuantity } from "../../quantity.ts";
 import { fail } from "../errors.ts";
 import { func, method, type Overload } from "../overloads.ts";
 import { BOOL, DOUBLE, INT } from "../types.ts";
@@ -46,7 +46,7 @@ export function quantities(): Overload[] {
     ...readers("quantity", "isQuantity", {
       kind: QUANTITY,
       parse: parseAmount,
-      complain: () => "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'",
+      complain: () => NOT_A_QUANTITY,
     }),
     ...ordering(QUANTITY, (a, b) => Number(a.nanos - b.nanos)),
     ...adders("add", 1n),

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { GO_DURATION } from "../../codecs/time.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { func, method, type Overload } from "../overloads.ts";
@@ -68,7 +69,7 @@ function timestamp(nanos: bigint, zone = "Z"): Nanos {
 
 function goDuration(text: string): bigint | undefined {
   if (text.length > LONGEST_DURATION) return undefined;
-  if (!/^[-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[nuµμm]?s|m|h))+)$/.test(text)) return undefined;
+  if (!GO_DURATION.test(text)) return undefined;
   let nanos = 0n;
   for (const [, units = "", fraction = "", unit = ""] of text.matchAll(/(?=[\d.])(\d*)\.?(\d*)([^\d.]+)/g))
     nanos += (BigInt(units + fraction) * (UNITS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);

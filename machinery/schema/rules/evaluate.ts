@@ -2,8 +2,9 @@ import { Budget } from "../../cel/index.ts";
 import { asResource, visible } from "../../cel/schema-types.ts";
 import type { FieldError, FieldErrors } from "../../field-errors.ts";
 import { deepEqual, isObject, type Json, own } from "../../json.ts";
+import { fingerprint } from "../../sorted-json.ts";
 import type { Schema } from "../schema.ts";
-import { anywhere, fieldOf, fieldSchema, fingerprint, listKey } from "../walk.ts";
+import { anywhere, fieldOf, fieldSchema, listKey } from "../walk.ts";
 import { hasRules } from "./compile.ts";
 import { runRules, type Subject } from "./run.ts";
 

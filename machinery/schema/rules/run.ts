@@ -27,7 +27,7 @@ export interface Subject {
 }
 
 /** `ratchets`: tolerated while the value stays as it was. `stops`: no further rule is run. */
-export type Failure = { readonly error: FieldError; readonly effect?: "ratchets" | "stops" };
+type Failure = { readonly error: FieldError; readonly effect?: "ratchets" | "stops" };
 
 const compiled = new WeakMap<Schema, readonly Compiled[]>();
 

@@ -1,5 +1,6 @@
 import { fieldSchema, typeOfSchema, visible } from "../../cel/schema-types.ts";
 import type { Int64 } from "../../json.ts";
+import { byteLength } from "../../text.ts";
 import type { Schema } from "../schema.ts";
 import { valuesSchema } from "../walk.ts";
 
@@ -44,7 +45,7 @@ function longestString({ format = "", maxLength, enum: choices }: Schema): numbe
   // A character takes up to four bytes.
   const declared = TIME_SIZES.get(format)?.[1] ?? (length === undefined ? undefined : 4 * length);
   if (declared !== undefined || !choices?.length) return declared ?? LARGEST_CONTENT;
-  const bytes = choices.map((choice) => (typeof choice === "string" ? new TextEncoder().encode(choice).length : 0));
+  const bytes = choices.map((choice) => (typeof choice === "string" ? byteLength(choice) : 0));
   return bytes.reduce((a, b) => Math.max(a, b));
 }
 

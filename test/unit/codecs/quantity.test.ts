@@ -6,7 +6,6 @@ import {
   compareQuantities,
   parseQuantity,
   printQuantity,
-  subtractQuantities,
 } from "../../../machinery/quantity.ts";
 
 test.each([
@@ -42,7 +41,7 @@ test("quantities compare exactly, however they are written", () => {
 test("a sum prints like its first term that is not zero", () => {
   const [zero, gibi, half] = ["0", "1Gi", "512Mi"].map(parseQuantity);
   expect(printQuantity(addQuantities(zero, gibi))).toBe("1Gi");
-  expect(printQuantity(subtractQuantities(half, gibi))).toBe("-512Mi");
+  expect(printQuantity(addQuantities(half, parseQuantity("-1Gi")))).toBe("-512Mi");
 });
 
 test("printing loses nothing", () => {

@@ -1,4 +1,5 @@
 // One policy's verdict on one request, with one parameter.
+
 import {
   type Bindings,
   type Budget,
@@ -7,7 +8,7 @@ import {
   LazyMap,
   type Value,
 } from "../../../machinery/cel/index.ts";
-import { byteLength } from "../../../machinery/metadata.ts";
+import { byteLength } from "../../../machinery/text.ts";
 import { describeFailure, evaluate, meetsConditions } from "../matching/evaluate.ts";
 import type { Check, Programs } from "./programs.ts";
 
