@@ -33,11 +33,11 @@ function configuration(name: string, usual: number, add: (user: Endpoint) => Pro
   };
 }
 
-const namespaces = configuration("namespaces", 1000, (user) =>
+export const namespaces = configuration("namespaces", 1000, (user) =>
   text(user, "POST", "/api/v1/namespaces", { metadata: { name: newName() } }),
 );
 
-const bindings = configuration("role bindings", 100, (user) =>
+export const bindings = configuration("role bindings", 100, (user) =>
   text(user, "POST", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", {
     metadata: { name: newName() },
     roleRef: { kind: "ClusterRole", name: "view" },
@@ -45,7 +45,7 @@ const bindings = configuration("role bindings", 100, (user) =>
   }),
 );
 
-const definitions = configuration("CRDs", 20, async (user) => {
+export const definitions = configuration("CRDs", 20, async (user) => {
   const [group, kind] = [`${newName()}.example.com`, "Widget"];
   const properties = Object.fromEntries(Array.from({ length: 50 }, (_, i) => [`field${i}`, { type: "string" }]));
   const openAPIV3Schema = { type: "object", properties: { spec: { type: "object", properties } } };
@@ -61,7 +61,7 @@ const definitions = configuration("CRDs", 20, async (user) => {
   await text(user, "POST", `/apis/${group}/v1/widgets`, { apiVersion: `${group}/v1`, kind, metadata: { name: "w" } });
 });
 
-const tenants: Dimension = {
+export const tenants: Dimension = {
   name: "tenants",
   usual: 1000,
   async prepare(server) {
@@ -79,5 +79,3 @@ const tenants: Dimension = {
     };
   },
 };
-
-export const configurationDimensions = [namespaces, bindings, definitions, tenants];

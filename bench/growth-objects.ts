@@ -35,7 +35,7 @@ async function growthWhileStalled({ pid }: InspectedServer, user: Endpoint): Pro
   return Math.max(0, growth);
 }
 
-const manyObjects: Dimension = {
+export const manyObjects: Dimension = {
   name: "ConfigMaps of 1 KB",
   usual: 10_000,
   async prepare(server) {
@@ -58,7 +58,7 @@ const manyObjects: Dimension = {
   },
 };
 
-const largeObjects: Dimension = {
+export const largeObjects: Dimension = {
   name: "KB in a ConfigMap",
   usual: 100,
   async prepare(server) {
@@ -79,7 +79,7 @@ const largeObjects: Dimension = {
   },
 };
 
-const passingEvents: Dimension = {
+export const passingEvents: Dimension = {
   name: `events sent to ${WATCHERS} watchers`,
   usual: 100_000,
   async prepare(server) {
@@ -102,22 +102,3 @@ const passingEvents: Dimension = {
     };
   },
 };
-
-const waitingJobs: Dimension = {
-  name: "Events waiting to expire",
-  usual: 2000,
-  async prepare(server) {
-    const user = await ordinaryUser(await newTenant(server, "events"));
-    const create = (): Promise<unknown> =>
-      text(user, "POST", "/api/v1/namespaces/default/events", {
-        metadata: { name: newName() },
-        involvedObject: { namespace: "default" },
-      });
-    return async (from, to) => {
-      await inParallel(to - from, WIDTH, create);
-      return { "create an Event, CPU ms": await cpuPer(server, 1000, create) };
-    };
-  },
-};
-
-export const objectDimensions = [manyObjects, largeObjects, passingEvents, waitingJobs];

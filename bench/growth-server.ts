@@ -11,7 +11,7 @@ import { DIST } from "../cli/serve/workerd.ts";
 import { privateSockets, renderConfig } from "../cli/serve/workerd-config.ts";
 import { createAuthority, issueServerCertificate } from "../cli/serve/x509.ts";
 import { signRootToken } from "../machinery/root-token.ts";
-import { closeConnections, type Endpoint, json, text } from "./http.ts";
+import { type Endpoint, json, text } from "./http.ts";
 
 export interface InspectedServer {
   readonly root: Endpoint;
@@ -81,13 +81,14 @@ export async function startInspected(): Promise<InspectedServer> {
     stdio: ["ignore", "ignore", "inherit", "pipe"],
   });
   const exited = once(workerd, "exit");
+  // A run that fails must not leave its other server behind.
+  process.once("exit", () => workerd.kill("SIGKILL"));
   const ports = await portsOf(workerd.stdio[3] as Readable);
   return {
     root: { url: `https://127.0.0.1:${ports.https}/clusters/root`, token: await signRootToken(secret, Date.now()) },
     pid: workerd.pid ?? 0,
     heapMiB: () => heapMiB(ports.inspector),
     async stop() {
-      closeConnections();
       workerd.kill("SIGKILL");
       await exited;
       rmSync(dir, { recursive: true });
