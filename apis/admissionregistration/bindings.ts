@@ -9,7 +9,8 @@ import type {
   ValidatingAdmissionPolicyBinding,
   ValidatingAdmissionPolicyBindingSpec,
 } from "../generated/admissionregistration.v1.ts";
-import { each, requiredOneOf, requiredText, uniqueness } from "../shared/rules.ts";
+import { checkEach, requiredOneOf, requiredText, uniqueness } from "../shared/checks.ts";
+import { UNSET } from "../shared/columns.ts";
 import { ADMISSION_GROUP, validateMatch, withMatchDefaults } from "./matching.ts";
 
 export type BindingDigest = ValidatingAdmissionPolicyBindingSpec & { name: string };
@@ -27,7 +28,10 @@ function* validateParamRef({ name, selector, parameterNotFoundAction }: ParamRef
 
 function* validateActions(actions: string[] = [], field: string): FieldErrors {
   const unique = uniqueness();
-  yield* each(actions, field, (action, at) => [...oneOf(action, ["Audit", "Deny", "Warn"], at), ...unique(action, at)]);
+  yield* checkEach(actions, field, (action, at) => [
+    ...oneOf(action, ["Audit", "Deny", "Warn"], at),
+    ...unique(action, at),
+  ]);
   if (actions.includes("Deny") && actions.includes("Warn"))
     yield invalid(field, actions, "must not contain both Deny and Warn");
   if (actions.length === 0) yield required(field, "at least one validation action is required");
@@ -69,7 +73,7 @@ export const validatingAdmissionPolicyBindings = defineResource<ValidatingAdmiss
   },
   columns: [
     column("PolicyName", ({ spec }) => spec.policyName ?? ""),
-    column("ParamRef", ({ spec: { paramRef } }) => (paramRef ? describeParams(paramRef) : "<unset>")),
+    column("ParamRef", ({ spec: { paramRef } }) => (paramRef ? describeParams(paramRef) : UNSET)),
     age,
   ],
 });

@@ -3,7 +3,7 @@ import { type FieldErrors, invalid, matches, oneOf, required, tooMany } from "..
 import { pathSegment, qualifiedName } from "../../machinery/names.ts";
 import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import type { MatchCondition, MatchResources, NamedRuleWithOperations } from "../generated/admissionregistration.v1.ts";
-import { each, requiredText, uniqueness } from "../shared/rules.ts";
+import { checkEach, requiredText, uniqueness } from "../shared/checks.ts";
 import { type Compiler, validateExpression } from "./expressions.ts";
 
 export const ADMISSION_GROUP = "admissionregistration.k8s.io";
@@ -55,17 +55,17 @@ function* validateResources(resources: string[] = [], field: string): FieldError
 
 export function* validateRule(rule: NamedRuleWithOperations, field: string): FieldErrors {
   const unique = uniqueness();
-  yield* each(rule.resourceNames, `${field}.resourceNames`, (name, at) => [
+  yield* checkEach(rule.resourceNames, `${field}.resourceNames`, (name, at) => [
     ...matches(name, pathSegment, at),
     ...unique(name, at),
   ]);
   yield* validateChoices(rule.operations, "operations", `${field}.operations`);
-  yield* each(rule.operations, `${field}.operations`, (operation, at) =>
+  yield* checkEach(rule.operations, `${field}.operations`, (operation, at) =>
     oneOf(operation, ["*", "CONNECT", "CREATE", "DELETE", "UPDATE"], at),
   );
   yield* validateChoices(rule.apiGroups, "API groups", `${field}.apiGroups`);
   yield* validateChoices(rule.apiVersions, "API versions", `${field}.apiVersions`);
-  yield* each(rule.apiVersions, `${field}.apiVersions`, (version, at) => (version ? [] : [required(at)]));
+  yield* checkEach(rule.apiVersions, `${field}.apiVersions`, (version, at) => (version ? [] : [required(at)]));
   yield* validateResources(rule.resources, `${field}.resources`);
   yield* oneOf(rule.scope, ["*", "Cluster", "Namespaced"], `${field}.scope`);
 }
@@ -78,14 +78,14 @@ export function* validateSelection(selection: Selection, field: string): FieldEr
 
 export function* validateMatch(match: MatchResources, field: string): FieldErrors {
   yield* validateSelection(match, field);
-  yield* each(match.resourceRules, `${field}.resourceRules`, validateRule);
-  yield* each(match.excludeResourceRules, `${field}.excludeResourceRules`, validateRule);
+  yield* checkEach(match.resourceRules, `${field}.resourceRules`, validateRule);
+  yield* checkEach(match.excludeResourceRules, `${field}.excludeResourceRules`, validateRule);
 }
 
 export function* validateConditions(conditions: MatchCondition[] = [], compiler: Compiler, field: string): FieldErrors {
   if (conditions.length > MOST_CONDITIONS) yield tooMany(field, conditions.length, MOST_CONDITIONS);
   const unique = uniqueness();
-  yield* each(conditions, field, function* ({ name, expression }, at) {
+  yield* checkEach(conditions, field, function* ({ name, expression }, at) {
     yield* validateExpression(compiler.compile("condition", expression), `${at}.expression`);
     yield* requiredText(name, qualifiedName, `${at}.name`);
     if (name) yield* unique(name, `${at}.name`);

@@ -13,8 +13,10 @@ import type {
   Validation,
   Variable,
 } from "../generated/admissionregistration.v1.ts";
+import { checkEach, requiredText, uniqueness } from "../shared/checks.ts";
+import { countColumn, UNSET } from "../shared/columns.ts";
 import { conditions } from "../shared/conditions.ts";
-import { each, requiredText, uniqueness } from "../shared/rules.ts";
+import { withStatusOnly } from "../shared/status.ts";
 import { Compiler, validateExpression } from "./expressions.ts";
 import { ADMISSION_GROUP, FAILURE_POLICIES, validateConditions, validateMatch, withMatchDefaults } from "./matching.ts";
 
@@ -66,7 +68,7 @@ function* validateAnnotations(annotations: AuditAnnotation[], policy: string, co
   if (annotations.length > MOST_ANNOTATIONS)
     yield invalid(field, annotations, `must not have more than ${MOST_ANNOTATIONS} auditAnnotations`);
   const unique = uniqueness();
-  yield* each(annotations, field, function* ({ key, valueExpression }, at) {
+  yield* checkEach(annotations, field, function* ({ key, valueExpression }, at) {
     yield* matches(`${policy}/${key}`, qualifiedName, `${at}.key`);
     if (byteLength(valueExpression.trim()) > LONGEST_VALUE_EXPRESSION)
       yield required(`${at}.valueExpression`, `must not exceed ${LONGEST_VALUE_EXPRESSION} bytes in length`);
@@ -85,18 +87,18 @@ function* validatePolicy({ metadata, spec }: ValidatingAdmissionPolicy): FieldEr
     if (!matchConstraints.resourceRules) yield required("spec.matchConstraints.resourceRules");
   } else yield required("spec.matchConstraints");
   yield* validateConditions(spec.matchConditions, compiler, "spec.matchConditions");
-  yield* each(spec.variables, "spec.variables", (variable, at) => validateVariable(variable, compiler, at));
+  yield* checkEach(spec.variables, "spec.variables", (variable, at) => validateVariable(variable, compiler, at));
   if (validations.length + auditAnnotations.length === 0) {
     for (const field of ["spec.validations", "spec.auditAnnotations"])
       yield required(field, "validations or auditAnnotations must contain at least one item");
   }
-  yield* each(validations, "spec.validations", (validation, at) => validateValidation(validation, compiler, at));
+  yield* checkEach(validations, "spec.validations", (validation, at) => validateValidation(validation, compiler, at));
   yield* validateAnnotations(auditAnnotations, metadata.name ?? "", compiler);
 }
 
 function* validateStatus({ status }: ValidatingAdmissionPolicy): FieldErrors {
   const field = "status.typeChecking.expressionWarnings";
-  yield* each(status.typeChecking?.expressionWarnings, field, function* ({ fieldRef, warning }, at) {
+  yield* checkEach(status.typeChecking?.expressionWarnings, field, function* ({ fieldRef, warning }, at) {
     if (!warning) yield required(`${at}.warning`);
     if (!fieldRef.trim()) yield required(`${at}.fieldRef`);
   });
@@ -119,19 +121,13 @@ export const validatingAdmissionPolicies = defineResource<ValidatingAdmissionPol
   subresources: {
     status: {
       resetFields: [["spec"], ["metadata"]],
-      prepareUpdate: ({ metadata: { managedFields }, status }, previous) => ({
-        ...previous,
-        metadata: { ...previous.metadata, managedFields },
-        status,
-      }),
+      prepareUpdate: withStatusOnly,
       validateUpdate: validateStatus,
     },
   },
   columns: [
-    column("Validations", ({ spec }) => spec.validations?.length ?? 0, { type: "integer" }),
-    column("ParamKind", ({ spec: { paramKind } }) =>
-      paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : "<unset>",
-    ),
+    countColumn("Validations", ({ spec }) => spec.validations?.length),
+    column("ParamKind", ({ spec: { paramKind } }) => (paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : UNSET)),
     age,
   ],
 });

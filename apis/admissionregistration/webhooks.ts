@@ -1,10 +1,11 @@
-import { age, column } from "../../machinery/columns.ts";
+import { age } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid, oneOf, required } from "../../machinery/field-errors.ts";
 import { dnsSubdomain } from "../../machinery/names.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { MutatingWebhook, MutatingWebhookConfiguration } from "../generated/admissionregistration.v1.ts";
-import { each, requiredText, uniqueness } from "../shared/rules.ts";
+import { checkEach, requiredText, uniqueness } from "../shared/checks.ts";
+import { countColumn } from "../shared/columns.ts";
 import { validateClientConfig, validateReviewVersions } from "../shared/webhooks.ts";
 import { Compiler } from "./expressions.ts";
 import {
@@ -46,7 +47,7 @@ function fullyQualified(name: string): string[] {
 function* validateWebhook(webhook: Webhook, compiler: Compiler, field: string): FieldErrors {
   const { sideEffects, timeoutSeconds = 1 } = webhook;
   yield* requiredText(webhook.name, fullyQualified, `${field}.name`);
-  yield* each(webhook.rules, `${field}.rules`, validateRule);
+  yield* checkEach(webhook.rules, `${field}.rules`, validateRule);
   yield* oneOf(webhook.failurePolicy, FAILURE_POLICIES, `${field}.failurePolicy`);
   yield* validateSelection(webhook, field);
   if (sideEffects === null) yield required(`${field}.sideEffects`, `must specify one of ${SIDE_EFFECTS.join(", ")}`);
@@ -77,12 +78,12 @@ function defineConfigurations(kind: string, ownDefaults: Partial<Webhook>): Reso
     validate({ webhooks }) {
       const compiler = new Compiler();
       const unique = uniqueness();
-      return each(webhooks, "webhooks", function* (webhook, at) {
+      return checkEach(webhooks, "webhooks", function* (webhook, at) {
         yield* validateWebhook(webhook, compiler, at);
         if (webhook.name) yield* unique(webhook.name, `${at}.name`);
       });
     },
-    columns: [column("Webhooks", ({ webhooks }) => webhooks?.length ?? 0, { type: "integer" }), age],
+    columns: [countColumn("Webhooks", ({ webhooks }) => webhooks?.length), age],
   });
 }
 

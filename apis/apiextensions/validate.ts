@@ -5,7 +5,7 @@ import type {
   CustomResourceDefinition,
   CustomResourceDefinitionNames,
 } from "../generated/apiextensions.v1.ts";
-import { each, requiredOneOf, requiredText } from "../shared/rules.ts";
+import { eachMatches, requiredOneOf, requiredText } from "../shared/checks.ts";
 import { validateClientConfig, validateReviewVersions } from "../shared/webhooks.ts";
 import { validateApproval } from "./approval.ts";
 import { isTrue } from "./conditions.ts";
@@ -24,7 +24,7 @@ export function* validateNames(names: CustomResourceDefinitionNames, field: stri
     yield* matches(names[key] || undefined, dns1035Label, `${field}.${key}`);
   for (const key of ["kind", "listKind"] as const) yield* matches(names[key] || undefined, kindRule, `${field}.${key}`);
   for (const key of ["shortNames", "categories"] as const)
-    yield* each(names[key], `${field}.${key}`, (name, at) => matches(name, dns1035Label, at));
+    yield* eachMatches(names[key], dns1035Label, `${field}.${key}`);
   if (names.kind && names.kind === names.listKind)
     yield invalid(`${field}.listKind`, names.listKind, "kind and listKind may not be the same");
 }

@@ -11,7 +11,7 @@ import type {
   CustomResourceSubresourceScale,
   CustomResourceDefinitionVersion as Version,
 } from "../generated/apiextensions.v1.ts";
-import { each } from "../shared/rules.ts";
+import { checkEach } from "../shared/checks.ts";
 import { validateSchema } from "./schema.ts";
 
 const COLUMN_TYPES = ["boolean", "date", "integer", "number", "string"];
@@ -110,7 +110,7 @@ function* validateParts(versions: readonly Version[], previous: readonly Version
   for (const [{ subresources }, field] of partOf(versions, "subresources").places)
     if (subresources?.scale) yield* validateScale(subresources.scale, `${field}.scale`);
   for (const [version, field] of partOf(versions, "additionalPrinterColumns").places)
-    yield* each(version.additionalPrinterColumns, field, validateColumn);
+    yield* checkEach(version.additionalPrinterColumns, field, validateColumn);
 
   const selectable = partOf(versions, "selectableFields");
   for (const [version, field] of selectable.places) {

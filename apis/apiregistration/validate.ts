@@ -2,7 +2,7 @@ import { decodedLength } from "../../machinery/codecs/base64.ts";
 import { type FieldErrors, invalid, matches, oneOf, required } from "../../machinery/field-errors.ts";
 import { dns1035Label, dnsSubdomain, pathSegment } from "../../machinery/names.ts";
 import type { APIService, APIServiceSpec, ServiceReference } from "../generated/apiregistration.v1.ts";
-import { each } from "../shared/rules.ts";
+import { checkEach } from "../shared/checks.ts";
 
 function* validatePriority(priority: number, most: number, field: string): FieldErrors {
   if (priority <= 0 || priority > most) yield invalid(field, priority, `must be positive and less than ${most}`);
@@ -32,14 +32,14 @@ export function* validate({ metadata: { name, generateName }, spec }: APIService
       yield invalid(`metadata.${field}`, given, `must be \`spec.version+"."+spec.group\`: ${JSON.stringify(wanted)}`);
   if (group) yield* matches(group, dnsSubdomain, "spec.group");
   else if (version !== "v1") yield required("spec.group", "only v1 may have an empty group");
-  yield* dns1035Label(version).map((fault) => invalid("spec.version", version, fault));
+  yield* matches(version, dns1035Label, "spec.version");
   yield* validatePriority(spec.groupPriorityMinimum, 20_000, "spec.groupPriorityMinimum");
   yield* validatePriority(spec.versionPriority, 1000, "spec.versionPriority");
   yield* service ? validateRemote(service, spec) : validateLocal(spec);
 }
 
 export function validateStatus({ status }: APIService): FieldErrors {
-  return each(status.conditions, "status.conditions", (condition, field) =>
+  return checkEach(status.conditions, "status.conditions", (condition, field) =>
     oneOf(condition.status, ["True", "False", "Unknown"], `${field}.status`),
   );
 }

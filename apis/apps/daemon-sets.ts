@@ -13,18 +13,17 @@ import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import { withTemplateDefaults } from "../core/pod/defaults.ts";
 import { validateTemplate } from "../core/pod/validate-spec.ts";
 import {
-  countColumn,
   isEmptySelector,
-  showSelector,
-  templateColumns,
   templateWarnings,
   validateCounts,
   validateLastingPods,
   validateSelectsTemplate,
   withoutGatedSpecFields,
 } from "../core/pod/workload.ts";
+import { templateColumns } from "../core/pod/workload-columns.ts";
 import { defineResource } from "../define.ts";
 import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy } from "../generated/apps.v1.ts";
+import { countColumn, showSelector } from "../shared/columns.ts";
 import { shape } from "../shared/combinators.ts";
 import { isZero, validateCollisionCount, validateShareOfAll } from "./rollout.ts";
 

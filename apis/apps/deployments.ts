@@ -10,12 +10,12 @@ import {
 import { withTemplateDefaults } from "../core/pod/defaults.ts";
 import {
   replicaScale,
-  templateColumns,
   validateCounts,
   validateReplicated,
   withoutGatedSpecFields,
   workloadWarnings,
 } from "../core/pod/workload.ts";
+import { templateColumns } from "../core/pod/workload-columns.ts";
 import { defineResource } from "../define.ts";
 import type { Deployment, DeploymentSpec, DeploymentStrategy } from "../generated/apps.v1.ts";
 import { shape } from "../shared/combinators.ts";

@@ -1,13 +1,8 @@
 import { immutable, nonNegative } from "../../machinery/field-errors.ts";
 import { withTemplateDefaults } from "../core/pod/defaults.ts";
 import { replicaColumns, validateReplicaCounts } from "../core/pod/replica-counts.ts";
-import {
-  replicaScale,
-  templateColumns,
-  validateReplicated,
-  withoutGatedSpecFields,
-  workloadWarnings,
-} from "../core/pod/workload.ts";
+import { replicaScale, validateReplicated, withoutGatedSpecFields, workloadWarnings } from "../core/pod/workload.ts";
+import { templateColumns } from "../core/pod/workload-columns.ts";
 import { defineResource } from "../define.ts";
 import type { ReplicaSet } from "../generated/apps.v1.ts";
 

@@ -4,13 +4,13 @@ import { deepEqual } from "../../machinery/json.ts";
 import { dnsLabel } from "../../machinery/names.ts";
 import { withTemplateDefaults } from "../core/pod/defaults.ts";
 import {
-  containerColumns,
   replicaScale,
   templateWarnings,
   validateCounts,
   validateReplicated,
   withoutGatedSpecFields,
 } from "../core/pod/workload.ts";
+import { containerColumns } from "../core/pod/workload-columns.ts";
 import { claimSpecWarnings, validateClaimSpec, withClaimSpecDefaults } from "../core/storage/claim-spec.ts";
 import { defineResource } from "../define.ts";
 import type { StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy } from "../generated/apps.v1.ts";

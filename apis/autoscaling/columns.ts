@@ -6,9 +6,8 @@ import type {
   MetricTarget,
   MetricValueStatus,
 } from "../generated/autoscaling.v2.ts";
-import { NONE } from "../shared/columns.ts";
+import { NONE, UNKNOWN } from "../shared/columns.ts";
 
-const UNKNOWN = "<unknown>";
 const SHOWN_METRICS = 2;
 
 function describeValue(target: MetricTarget, current: MetricValueStatus | undefined, average = ""): string {

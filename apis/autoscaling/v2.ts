@@ -1,4 +1,4 @@
-import { disallowed, type FieldErrors, invalid, nonNegative, required } from "../../machinery/field-errors.ts";
+import { disallowed, type FieldErrors, invalid, nonNegative, oneOf, required } from "../../machinery/field-errors.ts";
 import { dnsLabel, pathSegment } from "../../machinery/names.ts";
 import { splitApiVersion } from "../../machinery/object.ts";
 import { compareQuantities } from "../../machinery/quantity.ts";
@@ -12,8 +12,8 @@ import type {
   MetricSpec,
   MetricTarget,
 } from "../generated/autoscaling.v2.ts";
+import { positive } from "../shared/checks.ts";
 import { all, among, between, each, filled, holds, needs, type Rule, shape, text } from "../shared/combinators.ts";
-import { positive } from "../shared/rules.ts";
 
 const SOURCES = {
   Object: "object",
@@ -109,7 +109,7 @@ const sources: Rule<MetricSpec> = shape({
 
 function* metricSpec(spec: MetricSpec, field: string): FieldErrors {
   if (!spec.type) yield required(`${field}.type`, "must specify a metric source type");
-  yield* among(...Object.keys(SOURCES).sort())(spec.type, `${field}.type`);
+  yield* oneOf(spec.type, Object.keys(SOURCES).sort(), `${field}.type`);
   const present = (["object", "external", "pods", "resource", "containerResource"] as const).filter((key) => spec[key]);
   const [first] = present;
   if (first) yield* sources({ type: spec.type, [first]: spec[first] }, field);

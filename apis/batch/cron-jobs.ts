@@ -2,10 +2,11 @@ import { age, column, since } from "../../machinery/columns.ts";
 import { cronSchedule, timeZoneName } from "../../machinery/cron.ts";
 import { type FieldErrors, invalid, matches, nonNegative, notSupported } from "../../machinery/field-errors.ts";
 import { podWarnings } from "../core/pod/warnings.ts";
-import { countColumn, nameWarnings, templateColumns, withoutGatedSpecFields } from "../core/pod/workload.ts";
+import { nameWarnings, withoutGatedSpecFields } from "../core/pod/workload.ts";
+import { templateColumns } from "../core/pod/workload-columns.ts";
 import { defineResource } from "../define.ts";
 import type { CronJob, CronJobSpec, JobSpec } from "../generated/batch.v1.ts";
-import { NONE } from "../shared/columns.ts";
+import { countColumn, NONE } from "../shared/columns.ts";
 import { among, filled, shape, text } from "../shared/combinators.ts";
 import { validateJobSpec, withJobTemplateDefaults } from "./job-spec.ts";
 

@@ -8,6 +8,7 @@ import type {
   PodFailurePolicyRule,
   SuccessPolicyRule,
 } from "../generated/batch.v1.ts";
+import { requiredOneOf } from "../shared/checks.ts";
 import { all, among, atMost, each, filled, shape, text } from "../shared/combinators.ts";
 import { countIndexes, INDEXES_FORMAT, parseIndexes } from "./indexes.ts";
 
@@ -17,7 +18,7 @@ const LONGEST_INDEXES = 64 * 1024;
 function* validateExitCodes({ operator, values }: PodFailurePolicyOnExitCodesRequirement, field: string): FieldErrors {
   const codes = values ?? [];
   const at = `${field}.values`;
-  yield* filled(among("In", "NotIn"))(operator, `${field}.operator`);
+  yield* requiredOneOf(operator, ["In", "NotIn"], `${field}.operator`);
   if (!codes.length) yield invalid(at, values, "at least one value is required");
   yield* atMost(255)(codes, at);
   const seen = new Set<number>();

@@ -3,7 +3,8 @@ import { type FieldErrors, immutable, invalid } from "../../machinery/field-erro
 import { dnsLabel, labelValue } from "../../machinery/names.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import { withoutNodeAffinity } from "../core/pod/update.ts";
-import { templateColumns, withoutGatedSpecFields, workloadWarnings } from "../core/pod/workload.ts";
+import { withoutGatedSpecFields, workloadWarnings } from "../core/pod/workload.ts";
+import { templateColumns } from "../core/pod/workload-columns.ts";
 import { defineResource } from "../define.ts";
 import type { Job } from "../generated/batch.v1.ts";
 import type { PodTemplateSpec } from "../generated/core.v1.ts";

@@ -60,7 +60,7 @@ function prepareCreate(request: CertificateSigningRequest, { user }: WriteContex
   return { ...request, spec: { ...request.spec, username, uid, groups, extra } };
 }
 
-function describe(request: CertificateSigningRequest): string {
+function describeState(request: CertificateSigningRequest): string {
   const decision = ["Denied", "Approved"].find((type) => hasCondition(request, type)) ?? "Pending";
   return `${decision}${hasCondition(request, "Failed") ? ",Failed" : ""}${request.status.certificate ? ",Issued" : ""}`;
 }
@@ -85,7 +85,7 @@ export const signingRequests = defineResource<CertificateSigningRequest>({
     column("RequestedDuration", ({ spec: { expirationSeconds: seconds } }) =>
       seconds ? humanDuration(seconds * 1000) : NONE,
     ),
-    column("Condition", describe),
+    column("Condition", describeState),
   ],
 });
 

@@ -5,7 +5,7 @@ import type {
   CertificateSigningRequestCondition as Condition,
   CertificateSigningRequest as Request,
 } from "../generated/certificates.v1.ts";
-import { requiredOneOf } from "../shared/rules.ts";
+import { requiredOneOf } from "../shared/checks.ts";
 import { faultsOf } from "./der.ts";
 import { assertCertificates } from "./x509.ts";
 

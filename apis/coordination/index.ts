@@ -3,7 +3,7 @@ import { nonNegative } from "../../machinery/field-errors.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { Lease } from "../generated/coordination.v1.ts";
-import { positive } from "../shared/rules.ts";
+import { positive } from "../shared/checks.ts";
 
 /** Coordinated leader election is switched off in 1.34, so its fields are dropped. */
 function withoutCoordination(lease: Lease): Lease {

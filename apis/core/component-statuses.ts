@@ -6,7 +6,7 @@ function health({ conditions }: ComponentStatus): ComponentCondition | undefined
   return conditions?.find(({ type }) => type === "Healthy");
 }
 
-function describe(component: ComponentStatus): string {
+function describeHealth(component: ComponentStatus): string {
   const condition = health(component);
   if (!condition) return "Unknown";
   return condition.status === "True" ? "Healthy" : "Unhealthy";
@@ -21,7 +21,7 @@ export const componentStatuses = defineResource<ComponentStatus>({
   deprecation: "v1 ComponentStatus is deprecated in v1.19+",
 
   columns: [
-    column("Status", describe),
+    column("Status", describeHealth),
     column("Message", (component) => health(component)?.message ?? ""),
     column("Error", (component) => health(component)?.error ?? ""),
   ],

@@ -4,16 +4,17 @@ import { dnsLabel, dnsSubdomain } from "../../machinery/names.ts";
 import { defineResource } from "../define.ts";
 import type { EndpointAddress, EndpointSubset, Endpoints } from "../generated/core.v1.ts";
 import { ipWarnings, routableIp } from "../shared/addresses.ts";
+import { checkEach } from "../shared/checks.ts";
 import { abridged, NONE } from "../shared/columns.ts";
 import { validatePort, withProtocol } from "../shared/ports.ts";
-import { each } from "../shared/rules.ts";
 
 function* eachAddress<Finding>(
   subset: EndpointSubset,
   field: string,
   check: (address: EndpointAddress, field: string) => Iterable<Finding>,
 ): Iterable<Finding> {
-  for (const list of ["addresses", "notReadyAddresses"] as const) yield* each(subset[list], `${field}.${list}`, check);
+  for (const list of ["addresses", "notReadyAddresses"] as const)
+    yield* checkEach(subset[list], `${field}.${list}`, check);
 }
 
 function* validateSubset(subset: EndpointSubset, field: string): FieldErrors {
@@ -24,18 +25,18 @@ function* validateSubset(subset: EndpointSubset, field: string): FieldErrors {
     ...matches(hostname, dnsLabel, `${at}.hostname`),
     ...matches(nodeName, dnsSubdomain, `${at}.nodeName`),
   ]);
-  yield* each(ports, `${field}.ports`, (port, at) => validatePort(port, ports.length, at));
+  yield* checkEach(ports, `${field}.ports`, (port, at) => validatePort(port, ports.length, at));
 }
 
 function warnings({ metadata, subsets }: Endpoints): Iterable<string> {
   if (metadata.labels?.["endpoints.kubernetes.io/managed-by"] === "endpoint-controller") return [];
-  return each(subsets, "subsets", (subset, field) =>
+  return checkEach(subsets, "subsets", (subset, field) =>
     eachAddress(subset, field, ({ ip }, at) => ipWarnings(ip, `${at}.ip`)),
   );
 }
 
 /** Every address is served on every port; only the first few pairs are spelled out. */
-function describe({ subsets }: Endpoints): string {
+function describeAddresses({ subsets }: Endpoints): string {
   if (!subsets) return NONE;
   const shown = subsets.flatMap(({ addresses = [], ports }) =>
     (ports ?? [undefined])
@@ -62,8 +63,8 @@ export const endpoints = defineResource<Endpoints>({
     ...object,
     subsets: object.subsets?.map((subset) => ({ ...subset, ports: subset.ports?.map(withProtocol) })),
   }),
-  validate: ({ subsets }) => each(subsets, "subsets", validateSubset),
+  validate: ({ subsets }) => checkEach(subsets, "subsets", validateSubset),
   warnings,
 
-  columns: [column("Endpoints", describe), age],
+  columns: [column("Endpoints", describeAddresses), age],
 });

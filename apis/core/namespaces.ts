@@ -5,8 +5,8 @@ import { withMetadata } from "../../machinery/object.ts";
 import { ALL_VERBS } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { Namespace } from "../generated/core.v1.ts";
+import { eachMatches } from "../shared/checks.ts";
 import { finalizerName } from "../shared/finalizers.ts";
-import { each } from "../shared/rules.ts";
 
 export const SYSTEM_NAMESPACES: readonly string[] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 /** Holds a deleted namespace until it is empty. */
@@ -52,8 +52,7 @@ export const namespaces = defineResource<Namespace>({
       verbs: ["update"],
       resetFields: [["status"]],
       prepareUpdate: (next, { status }) => ({ ...next, status }),
-      validateUpdate: ({ spec }) =>
-        each(spec.finalizers, "spec.finalizers", (name, at) => matches(name, finalizerName, at)),
+      validateUpdate: ({ spec }) => eachMatches(spec.finalizers, finalizerName, "spec.finalizers"),
     },
     status: { validateUpdate: validatePhase },
   },

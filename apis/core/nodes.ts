@@ -4,16 +4,15 @@ import { deepEqual } from "../../machinery/json.ts";
 import { defineResource } from "../define.ts";
 import type { Node, NodeAddress, NodeStatus } from "../generated/core.v1.ts";
 import { cidrWarnings, isDualStack, legacyCidr } from "../shared/addresses.ts";
-import { NONE, WIDE } from "../shared/columns.ts";
+import { positive } from "../shared/checks.ts";
+import { NONE, UNKNOWN, WIDE } from "../shared/columns.ts";
 import { all, distinct, each, holds, type Rule, shape, text } from "../shared/combinators.ts";
-import { positive } from "../shared/rules.ts";
 import { validateTaints } from "./node-taints.ts";
 import { type ResourceList, roundedToMilli } from "./pod/resource-list.ts";
 import { proxyAction } from "./proxy.ts";
 import { validateAmount } from "./resource-names.ts";
 
 const ROLE_PREFIX = "node-role.kubernetes.io/";
-const UNKNOWN = "<unknown>";
 
 /**
  * Older clients know only `podCIDR`, so it wins where it disagrees with `podCIDRs`.

@@ -1,11 +1,12 @@
 import { column } from "../../machinery/columns.ts";
 import { defineResource } from "../define.ts";
 import type { PodTemplate } from "../generated/core.v1.ts";
+import { showSelector } from "../shared/columns.ts";
 import { withTemplateDefaults } from "./pod/defaults.ts";
 import { withoutGatedTemplateFields } from "./pod/gated-fields.ts";
 import { validateTemplate } from "./pod/validate-spec.ts";
 import { podWarnings } from "./pod/warnings.ts";
-import { containerColumns, showSelector } from "./pod/workload.ts";
+import { containerColumns } from "./pod/workload-columns.ts";
 
 export const podTemplates = defineResource<PodTemplate>({
   group: "",

@@ -13,6 +13,7 @@ import { validatePodUpdate } from "./pod/update.ts";
 import { validatePod } from "./pod/validate-pod.ts";
 import { podWarnings } from "./pod/warnings.ts";
 import { nameWarnings } from "./pod/workload.ts";
+import { proxyAction } from "./proxy.ts";
 
 /** Only a pod that a kubelet may be running needs time to stop. */
 function gracePeriod(pod: Pod, requested: Int64 | undefined): Int64 {
@@ -49,7 +50,7 @@ export const pods = defineResource<Pod>({
     exec: stream("PodExecOptions"),
     attach: stream("PodAttachOptions"),
     portforward: stream("PodPortForwardOptions"),
-    proxy: { apiVersion: "v1", kind: "PodProxyOptions", verbs: ["create", "delete", "get", "patch", "update"] },
+    proxy: proxyAction("PodProxyOptions"),
   },
 
   fields: {

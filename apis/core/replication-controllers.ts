@@ -6,12 +6,12 @@ import { replicaColumns, validateReplicaCounts } from "./pod/replica-counts.ts";
 import { validateTemplate } from "./pod/validate-spec.ts";
 import {
   replicaScale,
-  templateColumns,
   validateLastingPods,
   validateSelectsTemplate,
   withoutGatedSpecFields,
   workloadWarnings,
 } from "./pod/workload.ts";
+import { templateColumns } from "./pod/workload-columns.ts";
 
 function withDefaults({ metadata, spec, ...controller }: ReplicationController): ReplicationController {
   const labels = spec.template?.metadata.labels;

@@ -1,10 +1,9 @@
 import { age, column } from "../../machinery/columns.ts";
 import { dns1035Label } from "../../machinery/names.ts";
-import { printLabelSelector } from "../../machinery/selectors/selector.ts";
 import { defineResource } from "../define.ts";
 import type { Service, ServicePort } from "../generated/core.v1.ts";
 import { balancerWarnings } from "../shared/addresses.ts";
-import { balancerAddresses, NONE, WIDE } from "../shared/columns.ts";
+import { balancerAddresses, NONE, showSelector, WIDE } from "../shared/columns.ts";
 import { proxyAction } from "./proxy.ts";
 import { API_SERVER_IP, allocation } from "./service/allocation.ts";
 import { prepareCreate, prepareUpdate, withDefaults } from "./service/prepare.ts";
@@ -62,7 +61,7 @@ export const services = defineResource<Service>({
     column("External-IP", externalAddresses),
     column("Port(s)", ({ spec }) => spec.ports?.map(describePort).join() ?? NONE),
     age,
-    column("Selector", ({ spec }) => printLabelSelector({ matchLabels: spec.selector }) || NONE, WIDE),
+    column("Selector", ({ spec }) => showSelector({ matchLabels: spec.selector }), WIDE),
   ],
   seeds: () => [apiServerService()],
 });

@@ -14,12 +14,11 @@ import type { Resource } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { Endpoint, EndpointHints, EndpointPort, EndpointSlice } from "../generated/discovery.v1.ts";
 import { canonicalIp, familyOf, ipWarnings, routableIp } from "../shared/addresses.ts";
-import { abridged } from "../shared/columns.ts";
-import { withProtocol } from "../shared/ports.ts";
-import { each, PROTOCOLS, requiredOneOf, uniqueness } from "../shared/rules.ts";
+import { checkEach, requiredOneOf, uniqueness } from "../shared/checks.ts";
+import { abridged, UNSET } from "../shared/columns.ts";
+import { PROTOCOLS, withProtocol } from "../shared/ports.ts";
 
 const MOST = { endpoints: 1000, addresses: 100, ports: 20000, hints: 8 };
-const UNSET = "<unset>";
 const CONTROLLERS = ["endpointslice-controller.k8s.io", "endpointslicemirroring-controller.k8s.io"];
 
 function validateDomain(address: string, field: string): FieldErrors {
@@ -48,7 +47,7 @@ function* validateHints(hints: EndpointHints, field: string): FieldErrors {
     const { length } = hints[list] ?? [];
     if (length > MOST.hints) return yield tooMany(`${field}.${list}`, length, MOST.hints);
     const once = uniqueness();
-    yield* each(hints[list], `${field}.${list}`, ({ name }, at) => [
+    yield* checkEach(hints[list], `${field}.${list}`, ({ name }, at) => [
       ...once(name, `${at}.name`),
       ...matches(name, rule, `${at}.name`),
     ]);
@@ -62,7 +61,7 @@ function* validateEndpoint(
 ): FieldErrors {
   if (!addresses?.length) yield required(`${field}.addresses`, "must contain at least 1 address");
   else if (addresses.length > MOST.addresses) yield tooMany(`${field}.addresses`, addresses.length, MOST.addresses);
-  yield* each(addresses, `${field}.addresses`, (address, at) =>
+  yield* checkEach(addresses, `${field}.addresses`, (address, at) =>
     validateAddress(address, type, at, `${field}.addresses`),
   );
   yield* matches(nodeName, dnsSubdomain, `${field}.nodeName`);
@@ -73,7 +72,7 @@ function* validateEndpoint(
 function validatePorts(ports: readonly EndpointPort[]): FieldErrors {
   if (ports.length > MOST.ports) return [tooMany("ports", ports.length, MOST.ports)];
   const once = uniqueness();
-  return each(ports, "ports", ({ name = "", protocol, appProtocol }, at) => [
+  return checkEach(ports, "ports", ({ name = "", protocol, appProtocol }, at) => [
     ...matches(name || undefined, dnsLabel, `${at}.name`),
     ...once(name, `${at}.name`),
     ...oneOf(protocol, PROTOCOLS, `${at}.protocol`),
@@ -84,14 +83,14 @@ function validatePorts(ports: readonly EndpointPort[]): FieldErrors {
 function* validate({ addressType, endpoints, ports }: EndpointSlice): FieldErrors {
   yield* requiredOneOf(addressType, ["FQDN", "IPv4", "IPv6"], "addressType");
   if (endpoints && endpoints.length > MOST.endpoints) yield tooMany("endpoints", endpoints.length, MOST.endpoints);
-  else yield* each(endpoints, "endpoints", (endpoint, at) => validateEndpoint(endpoint, addressType, at));
+  else yield* checkEach(endpoints, "endpoints", (endpoint, at) => validateEndpoint(endpoint, addressType, at));
   yield* validatePorts(ports ?? []);
 }
 
 function warnings({ metadata, addressType, endpoints }: EndpointSlice): Iterable<string> {
   if (addressType === "FQDN") return ["spec.addressType: FQDN endpoints are deprecated"];
   if (CONTROLLERS.includes(metadata.labels?.["endpointslice.kubernetes.io/managed-by"] ?? "")) return [];
-  return each(endpoints, "endpoints", ({ addresses }, at) => each(addresses, `${at}.addresses`, ipWarnings));
+  return checkEach(endpoints, "endpoints", ({ addresses }, at) => checkEach(addresses, `${at}.addresses`, ipWarnings));
 }
 
 /** `deprecatedTopology` cannot be written through this version. */

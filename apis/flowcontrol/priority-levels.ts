@@ -8,6 +8,7 @@ import type {
   PriorityLevelConfigurationSpec,
   QueuingConfiguration,
 } from "../generated/flowcontrol.v1.ts";
+import { NONE } from "../shared/columns.ts";
 import { CATCH_ALL, defaultLevels, EXEMPT } from "./defaults.ts";
 import { type Digest, digestOf, FLOW_CONTROL_GROUP, fixedSpec, statusSubresource } from "./shared.ts";
 
@@ -107,7 +108,7 @@ function* validate({ metadata: { name = "" }, spec }: PriorityLevelConfiguration
 }
 
 function queuingColumn(name: string, key: keyof QueuingConfiguration): Column<PriorityLevelConfiguration> {
-  return column(name, ({ spec }) => spec.limited?.limitResponse.queuing?.[key] ?? "<none>");
+  return column(name, ({ spec }) => spec.limited?.limitResponse.queuing?.[key] ?? NONE);
 }
 
 export const priorityLevels = defineResource<PriorityLevelConfiguration>({
@@ -121,7 +122,7 @@ export const priorityLevels = defineResource<PriorityLevelConfiguration>({
   subresources: { status: statusSubresource() },
   columns: [
     column("Type", ({ spec }) => spec.type),
-    column("NominalConcurrencyShares", ({ spec }) => spec.limited?.nominalConcurrencyShares ?? "<none>"),
+    column("NominalConcurrencyShares", ({ spec }) => spec.limited?.nominalConcurrencyShares ?? NONE),
     queuingColumn("Queues", "queues"),
     queuingColumn("HandSize", "handSize"),
     queuingColumn("QueueLengthLimit", "queueLengthLimit"),

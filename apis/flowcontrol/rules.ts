@@ -14,7 +14,7 @@ import type {
   ResourcePolicyRule,
   Subject,
 } from "../generated/flowcontrol.v1.ts";
-import { each, eachMatches, requiredText } from "../shared/rules.ts";
+import { checkEach, eachMatches } from "../shared/checks.ts";
 
 const VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "proxy", "update", "watch"];
 const PARTS = { ServiceAccount: "serviceAccount", User: "user", Group: "group" } as const;
@@ -36,7 +36,7 @@ function* validateSubject(subject: Subject, field: string): FieldErrors {
   if (kind !== "ServiceAccount" || !serviceAccount) return;
   const { name, namespace } = serviceAccount;
   if (name && name !== "*") yield* matches(name, dnsSubdomain, `${field}.serviceAccount.name`);
-  if (namespace) yield* requiredText(namespace, dnsLabel, `${field}.serviceAccount.namespace`);
+  if (namespace) yield* matches(namespace, dnsLabel, `${field}.serviceAccount.namespace`);
   else yield required(`${field}.serviceAccount.namespace`, "must specify namespace for service account");
 }
 
@@ -99,9 +99,9 @@ export function* validateRule(
   field: string,
 ): FieldErrors {
   if (!subjects?.length) yield required(`${field}.subjects`, "subjects must contain at least one value");
-  yield* each(subjects, `${field}.subjects`, validateSubject);
+  yield* checkEach(subjects, `${field}.subjects`, validateSubject);
   if (!resourceRules?.length && !nonResourceRules?.length)
     yield required(field, "at least one of resourceRules and nonResourceRules has to be non-empty");
-  yield* each(resourceRules, `${field}.resourceRules`, validateResourceRule);
-  yield* each(nonResourceRules, `${field}.nonResourceRules`, validateNonResourceRule);
+  yield* checkEach(resourceRules, `${field}.resourceRules`, validateResourceRule);
+  yield* checkEach(nonResourceRules, `${field}.nonResourceRules`, validateNonResourceRule);
 }

@@ -3,7 +3,8 @@ import { type FieldErrors, invalid, matches, notSupported, required } from "../.
 import { dnsSubdomain } from "../../machinery/names.ts";
 import { defineResource } from "../define.ts";
 import type { FlowSchema, FlowSchemaSpec } from "../generated/flowcontrol.v1.ts";
-import { each } from "../shared/rules.ts";
+import { checkEach } from "../shared/checks.ts";
+import { NONE } from "../shared/columns.ts";
 import { CATCH_ALL, DANGLING, defaultSchemas, EXEMPT } from "./defaults.ts";
 import { validateRule } from "./rules.ts";
 import { type Digest, digestOf, FLOW_CONTROL_GROUP, fixedSpec, statusSubresource } from "./shared.ts";
@@ -30,7 +31,7 @@ function* validate({ metadata: { name = "" }, spec }: FlowSchema): FieldErrors {
     yield notSupported("spec.distinguisherMethod.type", { Type: method.type }, METHODS);
   if (level.name) yield* matches(level.name, dnsSubdomain, "spec.priorityLevelConfiguration.name");
   else yield required("spec.priorityLevelConfiguration.name", "must reference a priority level");
-  yield* each(spec.rules, "spec.rules", validateRule);
+  yield* checkEach(spec.rules, "spec.rules", validateRule);
   if (name === EXEMPT || name === CATCH_ALL)
     yield* fixedSpec(name, spec, defaultSchemas().find(({ metadata }) => metadata.name === name)?.spec);
 }
@@ -50,7 +51,7 @@ export const flowSchemas = defineResource<FlowSchema>({
   columns: [
     column("PriorityLevel", ({ spec }) => spec.priorityLevelConfiguration.name),
     column("MatchingPrecedence", ({ spec }) => spec.matchingPrecedence),
-    column("DistinguisherMethod", ({ spec }) => spec.distinguisherMethod?.type ?? "<none>"),
+    column("DistinguisherMethod", ({ spec }) => spec.distinguisherMethod?.type ?? NONE),
     age,
     column("MissingPL", ({ status }) => status.conditions?.find(({ type }) => type === DANGLING)?.status ?? "?"),
   ],

@@ -3,6 +3,7 @@ import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
 import { deepEqual, type Json } from "../../machinery/json.ts";
 import type { PartSubresource } from "../../machinery/resource.ts";
 import type { FlowSchemaStatus } from "../generated/flowcontrol.v1.ts";
+import { withStatusOnly } from "../shared/status.ts";
 
 export const FLOW_CONTROL_GROUP = "flowcontrol.apiserver.k8s.io";
 
@@ -17,14 +18,10 @@ export function fixedSpec(name: string, spec: Json, fixed: Json | undefined): Fi
   return deepEqual(spec, fixed) ? [] : [invalid("spec", spec, `spec of '${name}' must equal the fixed value`)];
 }
 
-export function statusSubresource<T extends Configured<unknown>>(): PartSubresource<T> {
+export function statusSubresource<T extends Configured<Json>>(): PartSubresource<T> {
   return {
     resetFields: [["metadata"], ["spec"]],
-    prepareUpdate: ({ metadata: { managedFields }, status }, previous) => ({
-      ...previous,
-      metadata: { ...previous.metadata, managedFields },
-      status,
-    }),
+    prepareUpdate: withStatusOnly,
     *validateUpdate({ status: { conditions = [] } }) {
       const seen = new Set<string>();
       for (const [i, { type = "" }] of conditions.entries()) {

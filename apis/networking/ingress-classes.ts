@@ -3,6 +3,8 @@ import {
   disallowed,
   type FieldErrors,
   immutable,
+  matches,
+  oneOf,
   required,
   type TextRule,
   tooLong,
@@ -11,8 +13,8 @@ import { dnsLabel, dnsSubdomain } from "../../machinery/names.ts";
 import { qualified } from "../../machinery/object.ts";
 import { defineResource } from "../define.ts";
 import type { IngressClass, IngressClassParametersReference } from "../generated/networking.v1.ts";
+import { requiredText } from "../shared/checks.ts";
 import { NONE } from "../shared/columns.ts";
-import { among, filled, text } from "../shared/combinators.ts";
 import { classDigest } from "../shared/default-class.ts";
 import { typedReference } from "./references.ts";
 
@@ -28,17 +30,17 @@ function* validateParameters(parameters: IngressClassParametersReference, field:
   const { scope, namespace } = parameters;
   const at = `${field}.namespace`;
   yield* typedReference(parameters, field);
-  yield* among("Cluster", "Namespace")(scope ?? "", `${field}.scope`);
+  yield* oneOf(scope ?? "", ["Cluster", "Namespace"], `${field}.scope`);
   if (scope === "Cluster" && namespace !== undefined) yield disallowed(at, "`parameters.scope` is set to 'Cluster'");
   if (scope !== "Namespace") return;
   yield* namespace === undefined
     ? [required(at, "`parameters.scope` is set to 'Namespace'")]
-    : text(dnsLabel)(namespace, at);
+    : matches(namespace, dnsLabel, at);
 }
 
 function* validate({ spec: { controller = "", parameters } }: IngressClass): FieldErrors {
   if (controller.length > LONGEST_CONTROLLER) yield tooLong("spec.controller", LONGEST_CONTROLLER);
-  yield* filled(text(domainPrefixedPath))(controller, "spec.controller");
+  yield* requiredText(controller, domainPrefixedPath, "spec.controller");
   if (parameters) yield* validateParameters(parameters, "spec.parameters");
 }
 

@@ -1,5 +1,5 @@
 import { age, column } from "../../machinery/columns.ts";
-import { type FieldErrors, invalid, required, type TextRule } from "../../machinery/field-errors.ts";
+import { type FieldErrors, invalid, matches, oneOf, required, type TextRule } from "../../machinery/field-errors.ts";
 import { dns1035Label, dnsSubdomain } from "../../machinery/names.ts";
 import { defineResource } from "../define.ts";
 import type {
@@ -10,9 +10,10 @@ import type {
   IngressStatus,
 } from "../generated/networking.v1.ts";
 import { balancerWarnings, hostName, legacyIp } from "../shared/addresses.ts";
+import { requiredText } from "../shared/checks.ts";
 import { balancerAddresses, NONE } from "../shared/columns.ts";
-import { among, each, filled, type Rule, shape, text } from "../shared/combinators.ts";
-import { portNumberOrName } from "../shared/rules.ts";
+import { each, filled, type Rule, shape, text } from "../shared/combinators.ts";
+import { portNumberOrName } from "../shared/ports.ts";
 import { typedReference } from "./references.ts";
 
 const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
@@ -29,7 +30,7 @@ function* backend({ service, resource }: IngressBackend, field: string): FieldEr
   if (service && resource) return yield invalid(field, "", "cannot set both resource and service backends");
   if (resource) return yield* typedReference(resource, `${field}.resource`);
   if (!service) return yield invalid(field, "", "resource or service backend is required");
-  yield* filled(text(dns1035Label))(service.name, `${field}.service.name`);
+  yield* requiredText(service.name, dns1035Label, `${field}.service.name`);
   const { name, number } = service.port;
   const port = name || number;
   if (name && number) yield invalid(field, "", "cannot set both port name & port number");
@@ -47,8 +48,8 @@ const literalPath: TextRule = (path) => [
 
 function* route({ path = "", pathType, backend: target }: HTTPIngressPath, field: string): FieldErrors {
   if (pathType == null) return yield required(`${field}.pathType`, "pathType must be specified");
-  yield* among("Exact", "ImplementationSpecific", "Prefix")(pathType, `${field}.pathType`);
-  if (pathType === "Exact" || pathType === "Prefix") yield* text(literalPath)(path, `${field}.path`);
+  yield* oneOf(pathType, ["Exact", "ImplementationSpecific", "Prefix"], `${field}.pathType`);
+  if (pathType === "Exact" || pathType === "Prefix") yield* matches(path, literalPath, `${field}.path`);
   if (pathType === "ImplementationSpecific" && path && !path.startsWith("/"))
     yield invalid(`${field}.path`, path, "must be an absolute path");
   yield* backend(target, `${field}.backend`);

@@ -1,7 +1,7 @@
 import { age, column } from "../../machinery/columns.ts";
 import { disallowed, type FieldErrors, invalid, required } from "../../machinery/field-errors.ts";
 import { containsIp, masked, parseLegacyCidr } from "../../machinery/ip.ts";
-import { printLabelSelector, validateLabelSelector } from "../../machinery/selectors/selector.ts";
+import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import { defineResource } from "../define.ts";
 import type {
   IPBlock,
@@ -11,10 +11,10 @@ import type {
   NetworkPolicySpec,
 } from "../generated/networking.v1.ts";
 import { cidrWarnings, legacyCidr } from "../shared/addresses.ts";
-import { NONE } from "../shared/columns.ts";
-import { among, each, filled, type Rule, shape, text } from "../shared/combinators.ts";
-import { withProtocol } from "../shared/ports.ts";
-import { PROTOCOLS, portNumber, portNumberOrName } from "../shared/rules.ts";
+import { requiredText } from "../shared/checks.ts";
+import { showSelector } from "../shared/columns.ts";
+import { among, each, type Rule, shape, text } from "../shared/combinators.ts";
+import { PROTOCOLS, portNumber, portNumberOrName, withProtocol } from "../shared/ports.ts";
 
 function* portRange({ port, endPort }: NetworkPolicyPort, field: string): FieldErrors {
   if (endPort === undefined) return;
@@ -31,7 +31,7 @@ function* portRange({ port, endPort }: NetworkPolicyPort, field: string): FieldE
 
 function ipBlock({ cidr, except }: IPBlock, field: string): FieldErrors {
   const block = parseLegacyCidr(cidr);
-  if (!block) return filled(text(legacyCidr))(cidr, `${field}.cidr`);
+  if (!block) return requiredText(cidr, legacyCidr, `${field}.cidr`);
   const inside = text((written) => {
     const part = parseLegacyCidr(written);
     if (!part) return legacyCidr(written);
@@ -98,5 +98,5 @@ export const networkPolicies = defineResource<NetworkPolicy>({
   warnings,
   generationOf: ({ spec }) => spec,
 
-  columns: [column("Pod-Selector", ({ spec }) => printLabelSelector(spec.podSelector) || NONE), age],
+  columns: [column("Pod-Selector", ({ spec }) => showSelector(spec.podSelector)), age],
 });

@@ -5,14 +5,14 @@ import { SERVICE_CIDR } from "../core/service/allocation.ts";
 import { defineResource } from "../define.ts";
 import type { ServiceCIDR } from "../generated/networking.v1.ts";
 import { canonicalCidr, familyOf, isDualStack } from "../shared/addresses.ts";
-import { each, text } from "../shared/combinators.ts";
+import { eachMatches } from "../shared/checks.ts";
 
 const FIELD = "spec.cidrs";
 
 function validateCidrs(cidrs: string[]): FieldErrors {
   if (!cidrs.length) return [required(FIELD, "at least one CIDR required")];
   if (cidrs.length > 2) return [invalid(FIELD, cidrs, "may only hold up to 2 values")];
-  const faults = [...each(text(canonicalCidr))(cidrs, FIELD)];
+  const faults = [...eachMatches(cidrs, canonicalCidr, FIELD)];
   if (cidrs.length === 1 || !cidrs.every(familyOf) || isDualStack(cidrs)) return faults;
   return [
     ...faults,

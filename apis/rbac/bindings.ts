@@ -6,7 +6,8 @@ import type { Strategy } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import * as defaults from "../generated/default-roles.ts";
 import type { RoleBinding, Subject } from "../generated/rbac.v1.ts";
-import { each, requiredText } from "../shared/rules.ts";
+import { checkEach, requiredText } from "../shared/checks.ts";
+import { WIDE } from "../shared/columns.ts";
 import { RBAC_GROUP } from "./roles.ts";
 import { defaultsFrom } from "./seeds.ts";
 
@@ -48,7 +49,7 @@ function subjectColumn(kind: string): Column<RoleBinding> {
         .filter((subject) => subject.kind === kind)
         .map(shown)
         .join(", "),
-    { priority: 1 },
+    WIDE,
   );
 }
 
@@ -61,7 +62,7 @@ function strategy(isNamespaced: boolean): Strategy<RoleBinding> {
       yield* oneOf(roleRef.apiGroup, [RBAC_GROUP], "roleRef.apiGroup");
       yield* oneOf(roleRef.kind, isNamespaced ? ["Role", "ClusterRole"] : ["ClusterRole"], "roleRef.kind");
       yield* requiredText(roleRef.name, pathSegment, "roleRef.name");
-      yield* each(subjects, "subjects", (subject, at) => validateSubject(subject, isNamespaced, at));
+      yield* checkEach(subjects, "subjects", (subject, at) => validateSubject(subject, isNamespaced, at));
     },
     validateUpdate: ({ roleRef }, previous) =>
       deepEqual(roleRef, previous.roleRef) ? [] : [invalid("roleRef", roleRef, "cannot change roleRef")],

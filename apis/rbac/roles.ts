@@ -4,7 +4,7 @@ import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import { defineResource } from "../define.ts";
 import * as defaults from "../generated/default-roles.ts";
 import type { AggregationRule, ClusterRole, PolicyRule, Role } from "../generated/rbac.v1.ts";
-import { each } from "../shared/rules.ts";
+import { checkEach } from "../shared/checks.ts";
 import { defaultsFrom } from "./seeds.ts";
 
 export const RBAC_GROUP = "rbac.authorization.k8s.io";
@@ -30,7 +30,7 @@ function* validateAggregation({ clusterRoleSelectors }: AggregationRule): FieldE
   const field = "aggregationRule.clusterRoleSelectors";
   if (!clusterRoleSelectors)
     yield required(field, "at least one clusterRoleSelector required if aggregationRule is non-nil");
-  yield* each(clusterRoleSelectors, field, function* (selector, at) {
+  yield* checkEach(clusterRoleSelectors, field, function* (selector, at) {
     const errors = [...validateLabelSelector(selector, at)];
     yield* errors;
     if (errors.length) yield invalid(at, selector, "invalid label selector");
@@ -49,7 +49,7 @@ export const roles = defineResource<Role>({
   kind: "Role",
   names: { plural: "roles" },
   scope: "Namespaced",
-  validate: ({ rules }) => each(rules, "rules", (rule, at) => validateRule(rule, true, at)),
+  validate: ({ rules }) => checkEach(rules, "rules", (rule, at) => validateRule(rule, true, at)),
   seeds: defaultsFrom(defaults.roles),
 });
 
@@ -59,7 +59,7 @@ export const clusterRoles = defineResource<ClusterRole>({
   names: { plural: "clusterroles" },
   scope: "Cluster",
   *validate({ rules, aggregationRule }) {
-    yield* each(rules, "rules", (rule, at) => validateRule(rule, false, at));
+    yield* checkEach(rules, "rules", (rule, at) => validateRule(rule, false, at));
     if (aggregationRule) yield* validateAggregation(aggregationRule);
   },
   seeds: defaultsFrom(defaults.clusterRoles),

@@ -10,10 +10,23 @@ import type {
   ResourceClaimConsumerReference,
   ResourceClaimStatus,
 } from "../generated/resource.v1.ts";
-import { all, among, atMost, distinct, filled, holds, needs, type Rule, shape, text } from "../shared/combinators.ts";
+import {
+  all,
+  among,
+  atMost,
+  atMostBytes,
+  distinct,
+  filled,
+  holds,
+  needs,
+  type Rule,
+  shape,
+  text,
+} from "../shared/combinators.ts";
 import { conditions } from "../shared/conditions.ts";
+import { withStatusOnly } from "../shared/status.ts";
 import { requestReference, requestReferences, withOperators } from "./claim-spec.ts";
-import { configuration, label, listOf, MOST_ENTRIES, noLonger, poolName, validateData } from "./rules.ts";
+import { configuration, label, listOf, MOST_ENTRIES, poolName, validateData } from "./rules.ts";
 
 const MOST_CONSUMERS = 256;
 const MOST_CONDITIONS = 8;
@@ -33,7 +46,8 @@ function allocatedIds({ allocation }: ResourceClaimStatus): Set<string> {
 }
 
 /** Drops what is behind gates that are off, and what drivers said of devices that are now given back. */
-export function prepareStatus({ metadata, status }: ResourceClaim, previous: ResourceClaim): ResourceClaim {
+export function prepareStatus(next: ResourceClaim, previous: ResourceClaim): ResourceClaim {
+  const { status } = next;
   const { allocation } = status;
   const [before, now] = [allocatedIds(previous.status), allocatedIds(status)];
   const results = allocation?.devices.results?.map(({ bindingConditions, bindingFailureConditions, ...result }) => ({
@@ -41,8 +55,7 @@ export function prepareStatus({ metadata, status }: ResourceClaim, previous: Res
     tolerations: withOperators(result.tolerations),
   }));
   return {
-    ...previous,
-    metadata: { ...previous.metadata, managedFields: metadata.managedFields },
+    ...withStatusOnly(next, previous),
     status: {
       ...status,
       allocation: allocation && { nodeSelector: allocation.nodeSelector, devices: { ...allocation.devices, results } },
@@ -77,8 +90,8 @@ const deviceStatus = shape<AllocatedDeviceStatus>({
   conditions: all(atMost(MOST_CONDITIONS), conditions),
   data: validateData,
   networkData: shape({
-    interfaceName: noLonger(256),
-    hardwareAddress: noLonger(128),
+    interfaceName: atMostBytes(256),
+    hardwareAddress: atMostBytes(128),
     ips: listOf(
       MOST_ADDRESSES,
       interfaceAddress,

@@ -16,7 +16,7 @@ function inTemplate(change: Change): (template: ResourceClaimTemplate) => Resour
   return (template) => ({ ...template, spec: { ...template.spec, spec: change(template.spec.spec) } });
 }
 
-function describe({ metadata, status }: ResourceClaim): string {
+function describeState({ metadata, status }: ResourceClaim): string {
   const states = [
     metadata.deletionTimestamp && "deleted",
     status.allocation && "allocated",
@@ -41,7 +41,7 @@ export const resourceClaims = defineResource<ResourceClaim>({
   validate: ({ spec }) => validateClaimSpec(spec, "spec"),
   validateUpdate: (next, previous) => immutable(next.spec, previous.spec, "spec"),
 
-  columns: [column("State", describe), age],
+  columns: [column("State", describeState), age],
 });
 
 function* validateTemplate({ spec }: ResourceClaimTemplate): FieldErrors {

@@ -4,7 +4,7 @@ import { dnsLabel, dnsSubdomain, patternRule } from "../../machinery/names.ts";
 import { byteLength } from "../../machinery/text.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import type { DeviceConfiguration } from "../generated/resource.v1.ts";
-import { all, atMost, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
+import { all, atMost, atMostBytes, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
 
 const LONGEST_DATA = 10 * 1024;
 const LONGEST_POOL_NAME = 253;
@@ -14,17 +14,13 @@ export const MOST_ENTRIES = 32;
 
 export const label: Rule<string> = text(dnsLabel);
 
-export function noLonger(most: number): Rule<string> {
-  return (value, field) => (byteLength(value) > most ? [tooLong(field, most)] : []);
-}
-
 export function listOf<T>(most: number, item: Rule<T>, ...whole: Rule<readonly T[]>[]): Rule<readonly T[]> {
   return all(atMost(most), each(item), ...whole);
 }
 
 export const poolName: Rule<string> = filled(
   all(
-    noLonger(LONGEST_POOL_NAME),
+    atMostBytes(LONGEST_POOL_NAME),
     text((name) => name.split("/").flatMap(dnsSubdomain)),
   ),
 );
@@ -36,7 +32,7 @@ const cIdentifier = patternRule(
   ["my_name", "MY_NAME", "MyName"],
 );
 
-const identifier = filled(all(noLonger(LONGEST_IDENTIFIER), text(cIdentifier)));
+const identifier = filled(all(atMostBytes(LONGEST_IDENTIFIER), text(cIdentifier)));
 
 /** The name of an attribute or a capacity: an identifier, perhaps after a driver's domain. */
 export function* validateAttributeName(name: string, field: string): FieldErrors {

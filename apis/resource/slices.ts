@@ -6,9 +6,9 @@ import { nodeSelector } from "../core/pod/affinity.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import { defineResource } from "../define.ts";
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from "../generated/resource.v1.ts";
-import { all, distinct, holds, type Rule, shape, text } from "../shared/combinators.ts";
-import { positive } from "../shared/rules.ts";
-import { label, listOf, MOST_ENTRIES, noLonger, poolName, validateAttributeName } from "./rules.ts";
+import { positive } from "../shared/checks.ts";
+import { all, atMostBytes, distinct, holds, type Rule, shape, text } from "../shared/combinators.ts";
+import { label, listOf, MOST_ENTRIES, poolName, validateAttributeName } from "./rules.ts";
 
 const MOST_DEVICES = 128;
 const LONGEST_VALUE = 64;
@@ -34,25 +34,28 @@ function exactlyOne<T extends object>(...keys: NoInfer<keyof T & string>[]): Rul
 
 const attribute = shape<DeviceAttribute>(
   {
-    string: noLonger(LONGEST_VALUE),
-    version: all(holds(isVersion, "must be a string compatible with semver.org spec 2.0.0"), noLonger(LONGEST_VALUE)),
+    string: atMostBytes(LONGEST_VALUE),
+    version: all(
+      holds(isVersion, "must be a string compatible with semver.org spec 2.0.0"),
+      atMostBytes(LONGEST_VALUE),
+    ),
   },
   exactlyOne("int", "bool", "string", "version"),
 );
 
 /** A key longer than any valid one loses its middle in a field's path. */
-function abridged(key: string): string {
+function shortenedKey(key: string): string {
   return key.length > 96 ? `${key.slice(0, 47)}...${key.slice(-46)}` : key;
 }
 
 function* validateDevice({ name, attributes = {}, capacity = {} }: Device, field: string): FieldErrors {
   yield* label(name, `${field}.name`);
   for (const [key, value] of Object.entries(attributes)) {
-    const at = `${field}.attributes[${abridged(key)}]`;
+    const at = `${field}.attributes[${shortenedKey(key)}]`;
     yield* validateAttributeName(key, at);
     yield* attribute(value, at);
   }
-  for (const key of Object.keys(capacity)) yield* validateAttributeName(key, `${field}.capacity[${abridged(key)}]`);
+  for (const key of Object.keys(capacity)) yield* validateAttributeName(key, `${field}.capacity[${shortenedKey(key)}]`);
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   if (count > MOST_ENTRIES)
     yield invalid(field, count, `the total number of attributes and capacities must not exceed ${MOST_ENTRIES}`);

@@ -5,7 +5,7 @@ import type { Resource } from "../../machinery/resource.ts";
 import { forbidden } from "../../machinery/status.ts";
 import { defineResource } from "../define.ts";
 import type { PriorityClass } from "../generated/scheduling.v1.ts";
-import { requiredOneOf } from "../shared/rules.ts";
+import { requiredOneOf } from "../shared/checks.ts";
 
 const group = "scheduling.k8s.io";
 const plural = "priorityclasses";

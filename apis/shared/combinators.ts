@@ -8,9 +8,11 @@ import {
   oneOf,
   required,
   type TextRule,
+  tooLong,
   tooMany,
 } from "../../machinery/field-errors.ts";
 import type { Int64, Json } from "../../machinery/json.ts";
+import { byteLength } from "../../machinery/text.ts";
 
 /** Judges one value, found at `field`. Rules compose into the shape of what they judge. */
 export type Rule<T> = (value: T, field: string) => FieldErrors;
@@ -52,8 +54,7 @@ function collect(errors: FieldError[], found: FieldErrors): void {
   for (const error of found) errors.push(error);
 }
 
-/** Judges each item, but blames the list. */
-export function every<T>(rule: Rule<T>): Rule<readonly T[]> {
+export function eachBlamingList<T>(rule: Rule<T>): Rule<readonly T[]> {
   return function* (items, field) {
     for (const item of items) yield* rule(item, field);
   };
@@ -109,6 +110,10 @@ export function between(least: number, most: number): Rule<Int64> {
 
 export function atMost(most: number): Rule<readonly unknown[]> {
   return (items, field) => (items.length > most ? [tooMany(field, items.length, most)] : []);
+}
+
+export function atMostBytes(most: number): Rule<string> {
+  return (value, field) => (byteLength(value) > most ? [tooLong(field, most)] : []);
 }
 
 /** No two items share an identity; those without one are skipped. `child` is the part of the item to blame. */

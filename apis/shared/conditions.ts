@@ -1,12 +1,19 @@
-import { nonNegative, tooLong } from "../../machinery/field-errors.ts";
+import { nonNegative } from "../../machinery/field-errors.ts";
 import type { Condition } from "../../machinery/generated/meta.v1.ts";
 import { qualifiedName } from "../../machinery/names.ts";
-import { byteLength } from "../../machinery/text.ts";
-import { all, among, distinct, each, filled, holds, needs, type Rule, shape, text } from "./combinators.ts";
-
-function atMostBytes(most: number): Rule<string> {
-  return (value, field) => (byteLength(value) > most ? [tooLong(field, most)] : []);
-}
+import {
+  all,
+  among,
+  atMostBytes,
+  distinct,
+  each,
+  filled,
+  holds,
+  needs,
+  type Rule,
+  shape,
+  text,
+} from "./combinators.ts";
 
 const reason = holds<string>(
   (value) => /^[A-Za-z]([\w,:]*\w)?$/.test(value),

@@ -1,7 +1,7 @@
 import { type FieldErrors, invalid, matches, required } from "../../machinery/field-errors.ts";
 import { dns1035Label, dnsSubdomain } from "../../machinery/names.ts";
 import type { ServiceReference, WebhookClientConfig } from "../generated/apiextensions.v1.ts";
-import { portNumber } from "./rules.ts";
+import { portNumber } from "./ports.ts";
 
 const REVIEW_VERSIONS = ["v1", "v1beta1"];
 

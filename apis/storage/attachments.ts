@@ -6,6 +6,7 @@ import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import { validateInlineSpec, withVolumeSpecDefaults } from "../core/storage/volume-spec.ts";
 import { defineResource } from "../define.ts";
 import type { VolumeAttachment, VolumeAttachmentSource, VolumeError } from "../generated/storage.v1.ts";
+import { withStatusOnly } from "../shared/status.ts";
 import { bytesOf, MOST_MAP_BYTES } from "./parameters.ts";
 
 const LONGEST_ERROR = 1024;
@@ -41,13 +42,13 @@ function* validate(
   yield* matches(source.persistentVolumeName, dnsSubdomain, "spec.source.persistentVolumeName");
 }
 
-/** Error codes are behind a gate that is off. Nothing but `managedFields` changes in the metadata. */
-function prepareStatus({ metadata, status }: VolumeAttachment, previous: VolumeAttachment): VolumeAttachment {
+/** Error codes are behind a gate that is off. */
+function prepareStatus(next: VolumeAttachment, previous: VolumeAttachment): VolumeAttachment {
+  const { status } = next;
   const uncoded = (error: VolumeError | undefined): VolumeError | undefined =>
     error && { ...error, errorCode: undefined };
   return {
-    ...previous,
-    metadata: { ...previous.metadata, managedFields: metadata.managedFields },
+    ...withStatusOnly(next, previous),
     status: { ...status, attachError: uncoded(status.attachError), detachError: uncoded(status.detachError) },
   };
 }

@@ -1,9 +1,8 @@
 import { age, column } from "../../machinery/columns.ts";
-import { disallowed, type FieldErrors, required } from "../../machinery/field-errors.ts";
-import { deepEqual } from "../../machinery/json.ts";
+import { type FieldErrors, required } from "../../machinery/field-errors.ts";
 import { defineResource } from "../define.ts";
 import type { VolumeAttributesClass } from "../generated/storage.v1.ts";
-import { provisionerName, validateParameters } from "./parameters.ts";
+import { provisionerName, validateParameters, validateUnchanged } from "./parameters.ts";
 
 function* validate({ driverName, parameters }: VolumeAttributesClass): FieldErrors {
   yield* provisionerName(driverName, "driverName");
@@ -20,10 +19,7 @@ export const volumeAttributesClasses = defineResource<VolumeAttributesClass>({
   returnsDeleted: true,
 
   validate,
-  validateUpdate: (next, previous) =>
-    (["driverName", "parameters"] as const)
-      .filter((key) => !deepEqual(next[key], previous[key]))
-      .map((key) => disallowed(key, `updates to ${key} are forbidden.`)),
+  validateUpdate: (next, previous) => validateUnchanged(next, previous, ["driverName", "parameters"]),
 
   columns: [column("DriverName", ({ driverName }) => driverName), age],
 });

@@ -3,8 +3,8 @@ import { type FieldErrors, immutable } from "../../machinery/field-errors.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import { defineResource } from "../define.ts";
 import type { CSIDriver, CSIDriverSpec } from "../generated/storage.v1.ts";
-import { NONE } from "../shared/columns.ts";
-import { all, among, between, distinct, each, every, shape } from "../shared/combinators.ts";
+import { NONE, UNSET } from "../shared/columns.ts";
+import { all, among, between, distinct, each, eachBlamingList, shape } from "../shared/combinators.ts";
 
 const BOOLEAN = { type: "boolean" };
 
@@ -34,7 +34,7 @@ const driverSpec = shape<CSIDriverSpec>({
     distinct(({ audience }) => audience, ".audience"),
     each(shape({ expirationSeconds: between(600, 2 ** 32) })),
   ),
-  volumeLifecycleModes: every(among("Persistent", "Ephemeral")),
+  volumeLifecycleModes: eachBlamingList(among("Persistent", "Ephemeral")),
 });
 
 function* validateUpdate({ spec }: CSIDriver, { spec: old }: CSIDriver): FieldErrors {
@@ -62,7 +62,7 @@ export const csiDrivers = defineResource<CSIDriver>({
     column("AttachRequired", ({ spec }) => spec.attachRequired ?? true, BOOLEAN),
     column("PodInfoOnMount", ({ spec }) => spec.podInfoOnMount ?? false, BOOLEAN),
     column("StorageCapacity", ({ spec }) => spec.storageCapacity ?? false, BOOLEAN),
-    column("TokenRequests", ({ spec }) => spec.tokenRequests?.map(({ audience }) => audience).join() ?? "<unset>"),
+    column("TokenRequests", ({ spec }) => spec.tokenRequests?.map(({ audience }) => audience).join() ?? UNSET),
     column("RequiresRepublish", ({ spec }) => spec.requiresRepublish ?? false, BOOLEAN),
     column("Modes", ({ spec }) => spec.volumeLifecycleModes?.join() ?? NONE),
     age,

@@ -1,4 +1,4 @@
-import { age, column } from "../../machinery/columns.ts";
+import { age } from "../../machinery/columns.ts";
 import { type FieldErrors, invalid, matches, nonNegative, required } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { qualifiedName } from "../../machinery/names.ts";
@@ -6,8 +6,9 @@ import { byteLength } from "../../machinery/text.ts";
 import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import { defineResource } from "../define.ts";
 import type { CSINode, CSINodeDriver } from "../generated/storage.v1.ts";
+import { uniqueness } from "../shared/checks.ts";
+import { countColumn } from "../shared/columns.ts";
 import { all, distinct, each, filled, holds, shape } from "../shared/combinators.ts";
-import { uniqueness } from "../shared/rules.ts";
 
 const LONGEST_NODE_ID = 256;
 
@@ -56,5 +57,5 @@ export const csiNodes = defineResource<CSINode>({
   validate: ({ spec }) => drivers(spec.drivers ?? [], "spec.drivers"),
   validateUpdate,
 
-  columns: [column("Drivers", ({ spec }) => spec.drivers?.length ?? 0, { type: "integer" }), age],
+  columns: [countColumn("Drivers", ({ spec }) => spec.drivers?.length), age],
 });

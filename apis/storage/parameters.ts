@@ -1,5 +1,7 @@
-import { type FieldErrors, invalid, tooLong } from "../../machinery/field-errors.ts";
+import { disallowed, type FieldErrors, invalid, tooLong } from "../../machinery/field-errors.ts";
+import { deepEqual } from "../../machinery/json.ts";
 import { qualifiedName } from "../../machinery/names.ts";
+import type { KubeObject } from "../../machinery/object.ts";
 import { byteLength } from "../../machinery/text.ts";
 import { filled, type Rule, text } from "../shared/combinators.ts";
 
@@ -16,4 +18,15 @@ export function* validateParameters(parameters: Readonly<Record<string, string>>
   if (Object.keys(parameters).length > MOST_PARAMETERS) return yield tooLong("parameters", MOST_PARAMETERS);
   if (Object.hasOwn(parameters, "")) yield invalid("parameters", "", "field can not be empty");
   if (bytesOf(parameters) > MOST_MAP_BYTES) yield tooLong("parameters", MOST_MAP_BYTES);
+}
+
+/** How a class refuses a change to the fields that volumes were made by. */
+export function validateUnchanged<T extends KubeObject>(
+  next: T,
+  previous: T,
+  keys: readonly (keyof T & string)[],
+): FieldErrors {
+  return keys
+    .filter((key) => !deepEqual(next[key], previous[key]))
+    .map((key) => disallowed(key, `updates to ${key} are forbidden.`));
 }

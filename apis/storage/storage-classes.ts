@@ -1,6 +1,5 @@
 import { age, column } from "../../machinery/columns.ts";
-import { disallowed, duplicate, type FieldErrors, immutable, oneOf } from "../../machinery/field-errors.ts";
-import { deepEqual } from "../../machinery/json.ts";
+import { duplicate, type FieldErrors, immutable, oneOf } from "../../machinery/field-errors.ts";
 import { qualifiedName } from "../../machinery/names.ts";
 import { adviceOnLabel } from "../core/node-labels.ts";
 import { defineResource } from "../define.ts";
@@ -8,7 +7,7 @@ import type { TopologySelectorTerm } from "../generated/core.v1.ts";
 import type { StorageClass } from "../generated/storage.v1.ts";
 import { all, distinct, each, needs, shape, text } from "../shared/combinators.ts";
 import { type ClassDigest, classDigest } from "../shared/default-class.ts";
-import { provisionerName, validateParameters } from "./parameters.ts";
+import { provisionerName, validateParameters, validateUnchanged } from "./parameters.ts";
 
 export type StorageClassDigest = ClassDigest & { allowsExpansion: boolean };
 
@@ -45,9 +44,7 @@ function* validate(storageClass: StorageClass): FieldErrors {
 }
 
 function* validateUpdate(next: StorageClass, previous: StorageClass): FieldErrors {
-  for (const key of ["parameters", "provisioner", "reclaimPolicy"] as const) {
-    if (!deepEqual(next[key], previous[key])) yield disallowed(key, `updates to ${key} are forbidden.`);
-  }
+  yield* validateUnchanged(next, previous, ["parameters", "provisioner", "reclaimPolicy"]);
   yield* immutable(next.volumeBindingMode, previous.volumeBindingMode, "volumeBindingMode");
 }
 

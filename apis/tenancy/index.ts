@@ -5,6 +5,7 @@ import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { invalidObject } from "../../machinery/status.ts";
 import { defineResource } from "../define.ts";
 import { fromSchema } from "../from-schema.ts";
+import { NONE, WIDE } from "../shared/columns.ts";
 import { validateIssuers } from "./issuers.ts";
 import { TENANT_SCHEMA, type Tenant, type TenantSpec, type TenantStatus } from "./schema.ts";
 
@@ -77,10 +78,10 @@ export const tenants = defineResource<Tenant>({
   },
   columns: [
     column("Status", ({ metadata, status }) => (metadata.deletionTimestamp ? "Terminating" : (status?.phase ?? ""))),
-    column("Hostname", ({ spec }) => spec.hostname ?? "<none>"),
+    column("Hostname", ({ spec }) => spec.hostname ?? NONE),
     column("Expires", ({ spec }, now) => (spec.expiresAt ? humanDuration(expiryOf(spec) - now) : "<never>")),
     age,
-    column("Creator", ({ status }) => status?.creator?.username ?? "", { priority: 1 }),
-    column("Location", ({ spec }) => spec.jurisdiction ?? spec.locationHint ?? "<any>", { priority: 1 }),
+    column("Creator", ({ status }) => status?.creator?.username ?? "", WIDE),
+    column("Location", ({ spec }) => spec.jurisdiction ?? spec.locationHint ?? "<any>", WIDE),
   ],
 });

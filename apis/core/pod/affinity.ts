@@ -10,7 +10,19 @@ import type {
   PodAffinity,
   PodAffinityTerm,
 } from "../../generated/core.v1.ts";
-import { all, between, each, every, filled, needs, type Rule, renamed, shape, text } from "../../shared/combinators.ts";
+import { eachMatches } from "../../shared/checks.ts";
+import {
+  all,
+  between,
+  each,
+  eachBlamingList,
+  filled,
+  needs,
+  type Rule,
+  renamed,
+  shape,
+  text,
+} from "../../shared/combinators.ts";
 
 function* validateNodeExpression({ key, operator, values = [] }: NodeSelectorRequirement, field: string): FieldErrors {
   const at = `${field}.values`;
@@ -33,7 +45,7 @@ function* validateNodeField({ key, operator, values = [] }: NodeSelectorRequirem
       "must be only one value when `operator` is 'In' or 'NotIn' for node field selector",
     );
   }
-  if (key === "metadata.name") yield* each(text(dnsSubdomain))(values, `${field}.values`);
+  if (key === "metadata.name") yield* eachMatches(values, dnsSubdomain, `${field}.values`);
   else yield invalid(`${field}.key`, key, "not a valid field selector key");
 }
 
@@ -60,7 +72,7 @@ export function* validateLabelKeys(
   field: string,
 ): FieldErrors {
   if (keys && !selector) yield disallowed(field, "must not be specified when labelSelector is not set");
-  else yield* each(text(qualifiedName))(keys, field);
+  else yield* eachMatches(keys, qualifiedName, field);
 }
 
 /** A key may be in the selector once, since a pod's own value is merged in there, but not twice. */
@@ -84,7 +96,7 @@ const podTerm = shape<PodAffinityTerm>(
   {
     labelSelector: validateLabelSelector,
     namespaceSelector: validateLabelSelector,
-    namespaces: renamed("namespace", every(text(dnsLabel))),
+    namespaces: renamed("namespace", eachBlamingList(text(dnsLabel))),
     topologyKey: all(filled(), text(qualifiedName)),
   },
   function* ({ matchLabelKeys, mismatchLabelKeys, labelSelector }, field) {

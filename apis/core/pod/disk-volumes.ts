@@ -138,7 +138,7 @@ export const azureDisk: Rule<AzureDiskVolumeSource> = shape(
   needs("diskName", "diskURI"),
   function* ({ kind, diskURI }, field) {
     const start = kind === "Managed" ? "/subscriptions/" : "https://";
-    if (!diskURI.startsWith(start)) yield* among(`${start}…`)(diskURI, `${field}.diskURI`);
+    if (!diskURI.startsWith(start)) yield* oneOf(diskURI, [`${start}…`], `${field}.diskURI`);
   },
 );
 

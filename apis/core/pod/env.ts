@@ -10,7 +10,7 @@ import type {
   SecretKeySelector,
 } from "../../generated/core.v1.ts";
 import { filled, holds, needs, type Rule, shape, text } from "../../shared/combinators.ts";
-import { configKey } from "../../shared/rules.ts";
+import { configKey } from "../config-data.ts";
 
 const IDENTITY = ["metadata.name", "metadata.namespace", "metadata.uid"];
 const MAPS = ["metadata.annotations", "metadata.labels"];

@@ -10,7 +10,17 @@ import type {
   ServiceAccountTokenProjection,
   VolumeProjection,
 } from "../../generated/core.v1.ts";
-import { all, atParent, each, every, filled, holds, needs, type Rule, shape } from "../../shared/combinators.ts";
+import {
+  all,
+  atParent,
+  each,
+  eachBlamingList,
+  filled,
+  holds,
+  needs,
+  type Rule,
+  shape,
+} from "../../shared/combinators.ts";
 import { validateResourceSelector, volumeFieldSelector } from "./env.ts";
 import { projectedPath } from "./paths.ts";
 
@@ -33,7 +43,7 @@ function* validateFileSource({ fieldRef, resourceFieldRef }: DownwardAPIVolumeFi
 
 export const downwardApiVolume: Rule<DownwardAPIVolumeSource> = shape({
   defaultMode: mode,
-  items: atParent(every(shape<DownwardAPIVolumeFile>({ path: filePath, mode }, validateFileSource))),
+  items: atParent(eachBlamingList(shape<DownwardAPIVolumeFile>({ path: filePath, mode }, validateFileSource))),
 });
 export const secretVolume: Rule<SecretVolumeSource> = shape({ defaultMode: mode, items }, needs("secretName"));
 export const configMapVolume: Rule<ConfigMapVolumeSource> = shape({ defaultMode: mode, items }, needs("name"));

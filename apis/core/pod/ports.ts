@@ -1,7 +1,7 @@
 import { duplicate, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
 import type { Container, ContainerPort } from "../../generated/core.v1.ts";
 import { all, among, distinct, each, filled, type Rule, shape, text } from "../../shared/combinators.ts";
-import { PROTOCOLS, portName, portNumber } from "../../shared/rules.ts";
+import { PROTOCOLS, portName, portNumber } from "../../shared/ports.ts";
 
 export const containerPorts: Rule<ContainerPort[]> = all<ContainerPort[]>(
   each(

@@ -1,8 +1,19 @@
 import { type FieldErrors, invalid, nonNegative } from "../../../machinery/field-errors.ts";
 import type { Int64 } from "../../../machinery/json.ts";
 import type { Container, HTTPGetAction, LifecycleHandler, Probe } from "../../generated/core.v1.ts";
-import { all, among, every, holds, needs, type Rule, type RulesByKey, shape, union } from "../../shared/combinators.ts";
-import { portNumber, portNumberOrName, positive } from "../../shared/rules.ts";
+import { positive } from "../../shared/checks.ts";
+import {
+  all,
+  among,
+  eachBlamingList,
+  holds,
+  needs,
+  type Rule,
+  type RulesByKey,
+  shape,
+  union,
+} from "../../shared/combinators.ts";
+import { portNumber, portNumberOrName } from "../../shared/ports.ts";
 
 const headerName = holds<string>(
   (name) => /^[-A-Za-z0-9]+$/.test(name),
@@ -14,7 +25,7 @@ const ACTIONS: RulesByKey<Probe & LifecycleHandler> = {
   httpGet: shape<HTTPGetAction>({
     port: portNumberOrName,
     scheme: among("HTTP", "HTTPS"),
-    httpHeaders: every(({ name }, field) => headerName(name, field)),
+    httpHeaders: eachBlamingList(({ name }, field) => headerName(name, field)),
   }),
   tcpSocket: shape({ port: portNumberOrName }),
 };

@@ -2,7 +2,8 @@ import { age, type Column } from "../../../machinery/columns.ts";
 import type { FieldErrors } from "../../../machinery/field-errors.ts";
 import type { KubeObject } from "../../../machinery/object.ts";
 import type { ReplicationControllerStatus } from "../../generated/core.v1.ts";
-import { countColumn, validateCounts } from "./workload.ts";
+import { countColumn } from "../../shared/columns.ts";
+import { validateCounts } from "./workload.ts";
 
 /** A ReplicaSet, or the ReplicationController that it succeeded. */
 type Replicator = KubeObject & { spec: { replicas?: number }; status: ReplicationControllerStatus };

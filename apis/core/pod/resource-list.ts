@@ -3,6 +3,7 @@ import { qualifiedName } from "../../../machinery/names.ts";
 import {
   addQuantities,
   compareQuantities,
+  NANOS_PER_UNIT,
   parseQuantity,
   printQuantity,
   type Quantity,
@@ -82,4 +83,10 @@ export function sumOfLists(a: ResourceList, b: ResourceList): ResourceList {
     printQuantity(addQuantities(quantityOf(own(a, name) ?? "0"), quantityOf(text))),
   ]);
   return { ...a, ...Object.fromEntries(sums) };
+}
+
+export function* fractionalByteWarnings(list: ResourceList | undefined, name: string, field: string): Iterable<string> {
+  const bytes = list?.[name];
+  if (bytes && amountOf(bytes) % NANOS_PER_UNIT)
+    yield `${field}[${name}]: fractional byte value "${bytes}" is invalid, must be an integer`;
 }

@@ -2,8 +2,8 @@ import { duplicate, type FieldErrors, invalid, matches, oneOf } from "../../../m
 import { labelValue, qualifiedName } from "../../../machinery/names.ts";
 import { validateLabelSelector } from "../../../machinery/selectors/selector.ts";
 import type { Toleration, TopologySpreadConstraint } from "../../generated/core.v1.ts";
+import { positive } from "../../shared/checks.ts";
 import { among, filled, shape } from "../../shared/combinators.ts";
-import { positive } from "../../shared/rules.ts";
 import { validateLabelKeys, validateMergedKeys } from "./affinity.ts";
 
 export function* validateToleration(toleration: Toleration, field: string): FieldErrors {

@@ -1,4 +1,5 @@
 import { disallowed, type FieldErrors, invalid, oneOf, required, tooLong } from "../../../machinery/field-errors.ts";
+import type { Int64 } from "../../../machinery/json.ts";
 import { dnsSubdomain } from "../../../machinery/names.ts";
 import type {
   AppArmorProfile,
@@ -8,6 +9,7 @@ import type {
   Sysctl,
   WindowsSecurityContextOptions,
 } from "../../generated/core.v1.ts";
+import { requiredOneOf } from "../../shared/checks.ts";
 import {
   all,
   among,
@@ -27,11 +29,11 @@ const SYSCTL = /^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-
 const NETBIOS_DOMAIN = /^[^\\/:*?"<>|.][^\\/:*?"<>|]{0,14}$/;
 const DNS_DOMAIN = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?(\.[a-z\d]([a-z\d-]{0,61}[a-z\d])?)*$/i;
 
-export const unixId = between(0, 2 ** 31 - 1);
+export const unixId: Rule<Int64> = between(0, 2 ** 31 - 1);
 
 function* validateSeccomp({ type, localhostProfile }: SeccompProfile, field: string): FieldErrors {
   const at = `${field}.localhostProfile`;
-  yield* filled(among(...PROFILE_TYPES))(type, `${field}.type`);
+  yield* requiredOneOf(type, PROFILE_TYPES, `${field}.type`);
   if (localhostProfile === undefined) {
     if (type === "Localhost") yield required(at, "must be set when seccomp type is Localhost");
   } else if (type === "Localhost") yield* descendingPath(localhostProfile, at);

@@ -1,6 +1,7 @@
 import { duplicate, type FieldErrors, invalid, required, valueNotFound } from "../../../machinery/field-errors.ts";
 import { dnsLabel } from "../../../machinery/names.ts";
 import type { Container, ContainerResizePolicy, EphemeralContainer, PodSpec } from "../../generated/core.v1.ts";
+import { requiredOneOf } from "../../shared/checks.ts";
 import { all, among, distinct, each, filled, needs, refused, shape, text } from "../../shared/combinators.ts";
 import { isSidecar } from "./containers.ts";
 import { envFromSource, envVar } from "./env.ts";
@@ -14,8 +15,8 @@ const resizePolicies = all<ContainerResizePolicy[]>(
   distinct(({ resourceName }) => resourceName),
   function* (policies, field) {
     for (const { resourceName, restartPolicy } of policies) {
-      yield* filled(among("cpu", "memory"))(resourceName, field);
-      yield* filled(among("NotRequired", "RestartContainer"))(restartPolicy, field);
+      yield* requiredOneOf(resourceName, ["cpu", "memory"], field);
+      yield* requiredOneOf(restartPolicy, ["NotRequired", "RestartContainer"], field);
     }
   },
 );

@@ -1,4 +1,4 @@
-import { disallowed, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
+import { disallowed, type FieldErrors, invalid, matches, oneOf, required } from "../../../machinery/field-errors.ts";
 import { validateAnnotations, validateLabels } from "../../../machinery/metadata.ts";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../machinery/names.ts";
 import type { PodResourceClaim, PodSchedulingGate, PodSpec, PodTemplateSpec } from "../../generated/core.v1.ts";
@@ -34,7 +34,7 @@ const settings = shape<PodSpec>(
     subdomain: text(dnsLabel),
     serviceAccountName: subdomain,
     securityContext: podSecurity,
-    os: (os, field) => (os.name ? among("linux", "windows")(os.name, field) : filled()(os.name, `${field}.name`)),
+    os: (os, field) => (os.name ? oneOf(os.name, ["linux", "windows"], field) : [required(`${field}.name`)]),
     activeDeadlineSeconds: between(1, 2 ** 31 - 1),
     runtimeClassName: subdomain,
     overhead: (limits, field) => validateRequirements({ limits }, field),
@@ -52,7 +52,7 @@ const settings = shape<PodSpec>(
     priorityClassName: subdomain,
     preemptionPolicy: filled(among("PreemptLowerPriority", "Never")),
     schedulingGates: all<PodSchedulingGate[]>(
-      each(({ name }, field) => text(qualifiedName)(name, field)),
+      each(({ name }, field) => matches(name, qualifiedName, field)),
       distinct(({ name }) => name),
     ),
   },

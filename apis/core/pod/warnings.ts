@@ -1,12 +1,11 @@
 import { deepEqual } from "../../../machinery/json.ts";
 import { labelValue } from "../../../machinery/names.ts";
-import { NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import type { Container, ContainerPort, NodeSelectorTerm, PodSpec, PodTemplateSpec } from "../../generated/core.v1.ts";
 import { ipWarnings } from "../../shared/addresses.ts";
 import { adviceOnLabel } from "../node-labels.ts";
 import { CONTAINER_APPARMOR, CONTAINER_SECCOMP, POD_SECCOMP, profileOf } from "./annotations.ts";
 import { containersOf } from "./containers.ts";
-import { amountOf } from "./resource-list.ts";
+import { fractionalByteWarnings } from "./resource-list.ts";
 import { volumeWarnings } from "./volume-warnings.ts";
 
 type Warnings = Iterable<string>;
@@ -97,11 +96,8 @@ function repeats(values: readonly (string | undefined)[]): number[] {
 
 function* containerWarnings({ resources, env = [] }: Container, field: string): Warnings {
   for (const side of ["limits", "requests"] as const) {
-    for (const name of ["memory", "ephemeral-storage"]) {
-      const bytes = resources[side]?.[name];
-      if (bytes && amountOf(bytes) % NANOS_PER_UNIT)
-        yield `${field}.resources.${side}[${name}]: fractional byte value "${bytes}" is invalid, must be an integer`;
-    }
+    for (const name of ["memory", "ephemeral-storage"])
+      yield* fractionalByteWarnings(resources[side], name, `${field}.resources.${side}`);
   }
   for (const i of repeats(env.map(({ name }) => name))) {
     const { name, value } = env[i] ?? { name: "" };

@@ -1,4 +1,3 @@
-import { type Column, column } from "../../../machinery/columns.ts";
 import {
   disallowed,
   type FieldErrors,
@@ -17,14 +16,13 @@ import {
   validateLabelSelector,
 } from "../../../machinery/selectors/selector.ts";
 import type { PodTemplateSpec } from "../../generated/core.v1.ts";
-import { NONE, WIDE } from "../../shared/columns.ts";
 import { withoutGatedTemplateFields } from "./gated-fields.ts";
 import { validateTemplate } from "./validate-spec.ts";
 import { podWarnings } from "./warnings.ts";
 
 /** What the kinds that make pods from a template have in common. */
 type Workload = { metadata: ObjectMeta; spec: { template?: PodTemplateSpec } };
-type SelectingSpec = { selector?: LabelSelector | null; template: PodTemplateSpec };
+export type SelectingSpec = { selector?: LabelSelector | null; template: PodTemplateSpec };
 
 export function withoutGatedSpecFields<T extends Workload>(workload: T): T {
   return { ...workload, spec: withoutGatedTemplateFields(workload.spec) };
@@ -102,31 +100,4 @@ export function replicaScale<T>(selectorOf: (workload: T) => LabelSelector | nul
     statusReplicas: ["status", "replicas"],
     selector: (workload) => printLabelSelector(selectorOf(workload) ?? {}),
   };
-}
-
-export function containerColumns<T>(
-  templateOf: (object: T) => PodTemplateSpec | undefined,
-  options = WIDE,
-): Column<T>[] {
-  const list = (object: T, key: "name" | "image"): string =>
-    (templateOf(object)?.spec.containers ?? []).map((container) => container[key]).join(",");
-  return [
-    column("Containers", (object) => list(object, "name"), options),
-    column("Images", (object) => list(object, "image"), options),
-  ];
-}
-
-export function showSelector(selector: LabelSelector | null | undefined): string {
-  return printLabelSelector(selector ?? {}) || NONE;
-}
-
-export function templateColumns<T>(specOf: (object: T) => Partial<SelectingSpec>): Column<T>[] {
-  return [
-    ...containerColumns<T>((object) => specOf(object).template),
-    column("Selector", (object) => showSelector(specOf(object).selector), WIDE),
-  ];
-}
-
-export function countColumn<T>(name: string, count: (object: T) => number | undefined): Column<T> {
-  return column(name, (object) => count(object) ?? 0, { type: "integer" });
 }

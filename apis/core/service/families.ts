@@ -2,7 +2,7 @@ import { type FieldErrors, invalid, matches, oneOf, required } from "../../../ma
 import { deepEqual } from "../../../machinery/json.ts";
 import type { Service, ServiceSpec } from "../../generated/core.v1.ts";
 import { familyOf, isDualStack, legacyIp } from "../../shared/addresses.ts";
-import { each, uniqueness } from "../../shared/rules.ts";
+import { checkEach, uniqueness } from "../../shared/checks.ts";
 import { HEADLESS, hasClusterIp, refuse } from "./traits.ts";
 
 /** The one family that cluster IPs are allocated in. */
@@ -16,7 +16,7 @@ function* validateClusterIps(
 ): FieldErrors {
   const field = "spec.clusterIPs";
   const faults = [
-    ...each(clusterIPs, field, (ip, at, i) => {
+    ...checkEach(clusterIPs, field, (ip, at, i) => {
       if (i > 0 || ip !== HEADLESS) return held.includes(ip) ? [] : matches(ip, legacyIp, at);
       return clusterIPs.length > 1 ? [invalid(field, clusterIPs, "'None' must be the first and only value")] : [];
     }),
@@ -26,7 +26,7 @@ function* validateClusterIps(
   if (faults.length || clusterIPs[0] === HEADLESS) return;
   if (clusterIPs.length > 1 && !isDualStack(clusterIPs))
     yield invalid(field, clusterIPs, "may specify no more than one IP for each IP family");
-  yield* each(clusterIPs, field, (ip, at, i) => {
+  yield* checkEach(clusterIPs, field, (ip, at, i) => {
     const family = ipFamilies[i];
     const differs = (family === "IPv4" || family === "IPv6") && family !== familyOf(ip);
     return differs ? [invalid(at, ip, `expected an ${family} value as indicated by \`ipFamilies[${i}]\``)] : [];
@@ -43,7 +43,7 @@ function* validateForm(spec: ServiceSpec, previous: ServiceSpec | undefined): Fi
       clusterIP ? "element [0] must match clusterIP" : "must be empty when `clusterIP` is empty",
     );
   const once = uniqueness();
-  yield* each(spec.ipFamilies, "spec.ipFamilies", (family, at) => [
+  yield* checkEach(spec.ipFamilies, "spec.ipFamilies", (family, at) => [
     ...oneOf(family, ["IPv4", "IPv6"], at),
     ...once(family, at),
   ]);
@@ -64,7 +64,7 @@ function* validatePolicy(spec: ServiceSpec, previous: ServiceSpec | undefined): 
     if (ipFamilyPolicy !== "SingleStack" && count > 0 && count < (previous?.[list]?.length ?? 0))
       yield invalid(POLICY, ipFamilyPolicy, `must be 'SingleStack' to release the second of the ${list}`);
   }
-  yield* each(clusterIPs, "spec.clusterIPs", (ip, at, i) =>
+  yield* checkEach(clusterIPs, "spec.clusterIPs", (ip, at, i) =>
     !ipFamilies?.[i] && familyOf(ip) === "IPv6"
       ? [invalid(at, clusterIPs, "IPv6 is not configured on this cluster")]
       : [],
@@ -74,7 +74,7 @@ function* validatePolicy(spec: ServiceSpec, previous: ServiceSpec | undefined): 
 function* validateServed({ ipFamilyPolicy, ipFamilies }: ServiceSpec): FieldErrors {
   if (ipFamilyPolicy === "RequireDualStack")
     yield invalid(POLICY, ipFamilyPolicy, "this cluster is not configured for dual-stack services");
-  yield* each(ipFamilies, "spec.ipFamilies", (family, at) =>
+  yield* checkEach(ipFamilies, "spec.ipFamilies", (family, at) =>
     family === SERVED ? [] : [invalid(at, family, "not configured on this cluster")],
   );
 }

@@ -3,8 +3,8 @@ import { validateLabels } from "../../../machinery/metadata.ts";
 import { dnsSubdomain, qualifiedName } from "../../../machinery/names.ts";
 import type { Service, ServiceSpec } from "../../generated/core.v1.ts";
 import { cidrWarnings, hostName, ipWarnings, legacyCidr, legacyIp, routableIp } from "../../shared/addresses.ts";
-import { validatePort } from "../../shared/ports.ts";
-import { each, eachMatches, portNumberOrName, requiredText, uniqueness } from "../../shared/rules.ts";
+import { checkEach, eachMatches, requiredText, uniqueness } from "../../shared/checks.ts";
+import { portNumberOrName, validatePort } from "../../shared/ports.ts";
 import { HEADLESS, hasClusterIp, hasHealthCheck, isBalanced, isExposed, isHeadless, takesNodePorts } from "./traits.ts";
 
 const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";
@@ -28,7 +28,7 @@ function* validatePorts(spec: ServiceSpec): FieldErrors {
   const { ports = [] } = spec;
   if (!ports.length && hasClusterIp(spec) && !isHeadless(spec)) yield required("spec.ports");
   const [nameOnce, portOnce, nodePortOnce] = [uniqueness(), uniqueness(), uniqueness()];
-  yield* each(ports, "spec.ports", function* (entry, at): FieldErrors {
+  yield* checkEach(ports, "spec.ports", function* (entry, at): FieldErrors {
     const { name, protocol, port, targetPort = 0, nodePort } = entry;
     yield* validatePort(entry, ports.length, at);
     yield* portNumberOrName(targetPort, `${at}.targetPort`);
@@ -123,7 +123,7 @@ export function validateStatus({ spec, status }: Service): FieldErrors {
   const { ingress } = status.loadBalancer;
   const field = "status.loadBalancer.ingress";
   if (ingress && !isBalanced(spec)) return [disallowed(field, "may only be used when `spec.type` is 'LoadBalancer'")];
-  return each(ingress, field, function* ({ ip, ipMode, hostname }, at): FieldErrors {
+  return checkEach(ingress, field, function* ({ ip, ipMode, hostname }, at): FieldErrors {
     yield* matches(ip, legacyIp, `${at}.ip`);
     if (ip) yield* oneOf(ipMode, ["Proxy", "VIP"], `${at}.ipMode`);
     else if (ipMode !== undefined) yield disallowed(`${at}.ipMode`, "may not be specified when `ip` is not set");
@@ -138,10 +138,10 @@ export function* warnings({ metadata, spec }: Service): Iterable<string> {
     if (spec.loadBalancerIP) yield "spec.loadBalancerIP is ignored for headless services";
     if (spec.externalIPs) yield "spec.externalIPs is ignored for headless services";
     if (spec.sessionAffinity !== "None") yield "spec.SessionAffinity is ignored for headless services";
-  } else yield* each(spec.clusterIPs, "spec.clusterIPs", ipWarnings);
-  yield* each(spec.externalIPs, "spec.externalIPs", ipWarnings);
+  } else yield* checkEach(spec.clusterIPs, "spec.clusterIPs", ipWarnings);
+  yield* checkEach(spec.externalIPs, "spec.externalIPs", ipWarnings);
   if (spec.loadBalancerIP) yield* ipWarnings(spec.loadBalancerIP, "spec.loadBalancerIP");
-  yield* each(spec.loadBalancerSourceRanges, "spec.loadBalancerSourceRanges", cidrWarnings);
+  yield* checkEach(spec.loadBalancerSourceRanges, "spec.loadBalancerSourceRanges", cidrWarnings);
   if (!hasClusterIp(spec) && spec.externalIPs) yield 'spec.externalIPs is ignored when spec.type is "ExternalName"';
   if (hasClusterIp(spec) && spec.externalName)
     yield 'spec.externalName is ignored when spec.type is not "ExternalName"';

@@ -1,10 +1,9 @@
 import { disallowed, type FieldErrors, invalid, matches, required } from "../../../machinery/field-errors.ts";
 import { dnsLabel, dnsSubdomain } from "../../../machinery/names.ts";
-import { NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import { validateLabelSelector } from "../../../machinery/selectors/selector.ts";
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from "../../generated/core.v1.ts";
-import { among, every, needs, type Rule, shape, text, unlessEmpty } from "../../shared/combinators.ts";
-import { amountOf, roundedToMilli } from "../pod/resource-list.ts";
+import { among, eachBlamingList, needs, type Rule, shape, text, unlessEmpty } from "../../shared/combinators.ts";
+import { amountOf, fractionalByteWarnings, roundedToMilli } from "../pod/resource-list.ts";
 
 export function withClaimSpecDefaults(spec: PersistentVolumeClaimSpec): PersistentVolumeClaimSpec {
   const { limits, requests } = spec.resources;
@@ -18,7 +17,7 @@ export function withClaimSpecDefaults(spec: PersistentVolumeClaimSpec): Persiste
 export function* validateAccessModes(modes: readonly string[] | undefined, field: string): FieldErrors {
   if (!modes?.length) return yield required(field, "at least 1 access mode is required");
   const shared = ["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce"];
-  yield* every(among(...shared, "ReadWriteOncePod"))(modes, field);
+  yield* eachBlamingList(among(...shared, "ReadWriteOncePod"))(modes, field);
   if (modes.includes("ReadWriteOncePod") && modes.some((mode) => shared.includes(mode))) {
     yield disallowed(field, "may not use ReadWriteOncePod with other access modes");
   }
@@ -66,10 +65,6 @@ export const validateClaimSpec: Rule<PersistentVolumeClaimSpec> = shape(
 );
 
 export function* claimSpecWarnings({ resources }: PersistentVolumeClaimSpec, field: string): Iterable<string> {
-  for (const side of ["requests", "limits"] as const) {
-    const bytes = resources[side]?.storage;
-    if (bytes && amountOf(bytes) % NANOS_PER_UNIT) {
-      yield `${field}.resources.${side}[storage]: fractional byte value "${bytes}" is invalid, must be an integer`;
-    }
-  }
+  for (const side of ["requests", "limits"] as const)
+    yield* fractionalByteWarnings(resources[side], "storage", `${field}.resources.${side}`);
 }

@@ -3,12 +3,12 @@ import { type FieldErrors, invalid, matches, oneOf } from "../../../machinery/fi
 import { qualifiedName } from "../../../machinery/names.ts";
 import { defineResource } from "../../define.ts";
 import type { PersistentVolumeClaim, TypedLocalObjectReference } from "../../generated/core.v1.ts";
-import { WIDE } from "../../shared/columns.ts";
+import { UNSET, WIDE } from "../../shared/columns.ts";
 import { amountOf, isNative, type ResourceList, roundedToMilli } from "../pod/resource-list.ts";
 import { claimSpecWarnings, validateClaimSpec, withClaimSpecDefaults } from "./claim-spec.ts";
 import { validateClaimUpdate } from "./claim-update.ts";
 import { classAnnotationWarnings, classNameOf } from "./class-name.ts";
-import { abbreviatedModes, shownPhase, UNSET } from "./columns.ts";
+import { abbreviatedModes, shownPhase } from "./columns.ts";
 
 const RESIZE_STATES = [
   "ControllerResizeInProgress",

@@ -1,7 +1,5 @@
 import type { KubeObject } from "../../../machinery/object.ts";
 
-export const UNSET = "<unset>";
-
 const ABBREVIATIONS = { ReadWriteOnce: "RWO", ReadOnlyMany: "ROX", ReadWriteMany: "RWX", ReadWriteOncePod: "RWOP" };
 
 export function abbreviatedModes(modes: readonly string[] = []): string {

@@ -1,6 +1,7 @@
-import { type FieldErrors, matches, required } from "../../../machinery/field-errors.ts";
+import type { FieldErrors } from "../../../machinery/field-errors.ts";
 import { dnsLabel, dnsSubdomain } from "../../../machinery/names.ts";
 import type { PersistentVolumeSource, SecretReference } from "../../generated/core.v1.ts";
+import { requiredText } from "../../shared/checks.ts";
 import { all, filled, holds, needs, type Rule, shape, text, union } from "../../shared/combinators.ts";
 import * as disks from "../pod/disk-volumes.ts";
 import { withoutBacksteps } from "../pod/paths.ts";
@@ -8,8 +9,8 @@ import { withoutBacksteps } from "../pod/paths.ts";
 const located = needs<SecretReference>("name", "namespace");
 
 function* csiSecret({ name, namespace }: SecretReference, field: string): FieldErrors {
-  yield* name ? matches(name, dnsSubdomain, `${field}.name`) : [required(`${field}.name`)];
-  yield* namespace ? matches(namespace, dnsLabel, `${field}.namespace`) : [required(`${field}.namespace`)];
+  yield* requiredText(name, dnsSubdomain, `${field}.name`);
+  yield* requiredText(namespace, dnsLabel, `${field}.namespace`);
 }
 
 /** In the order in which Kubernetes looks for a source, which decides the one to blame when there are two. */

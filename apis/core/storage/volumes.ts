@@ -4,11 +4,11 @@ import { timestamp } from "../../../machinery/object.ts";
 import type { WriteContext } from "../../../machinery/resource.ts";
 import { defineResource } from "../../define.ts";
 import type { PersistentVolume } from "../../generated/core.v1.ts";
-import { WIDE } from "../../shared/columns.ts";
+import { UNSET, WIDE } from "../../shared/columns.ts";
 import { retiredSourceWarnings } from "../pod/volume-warnings.ts";
 import { nodeTermWarnings } from "../pod/warnings.ts";
 import { classAnnotationWarnings, classNameOf } from "./class-name.ts";
-import { abbreviatedModes, shownPhase, UNSET } from "./columns.ts";
+import { abbreviatedModes, shownPhase } from "./columns.ts";
 import { validateVolumeSpec, withVolumeSpecDefaults } from "./volume-spec.ts";
 import { validateVolumeUpdate } from "./volume-update.ts";
 
