@@ -1,3 +1,4 @@
+import { conditionOf } from "../../machinery/conditions.ts";
 import type {
   CustomResourceDefinition,
   CustomResourceDefinitionNames as Names,
@@ -45,7 +46,7 @@ export function digestOf(crd: CustomResourceDefinition): DefinitionDigest {
     accepted: status.acceptedNames,
     isEstablished: isTrue(crd, "Established"),
     isTerminating: metadata.deletionTimestamp !== undefined,
-    verdict: status.conditions?.find(({ type }) => type === "NamesAccepted")?.reason,
+    verdict: conditionOf(status.conditions, "NamesAccepted")?.reason,
     owesApproval: approval && !isApprovalShown ? true : undefined,
     storageVersion: versions.find(({ storage }) => storage)?.name ?? "",
     served: versions

@@ -2,7 +2,7 @@ import { withMetadata } from "../../machinery/object.ts";
 import type { Resource, WriteContext } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { CustomResourceDefinition as Definition } from "../generated/apiextensions.v1.ts";
-import { withCondition } from "./conditions.ts";
+import { withDefinitionCondition } from "./conditions.ts";
 import { digestOf } from "./digest.ts";
 import { unknownFormats } from "./schema.ts";
 import { validateDefinition, validateDefinitionUpdate, validateNames } from "./validate.ts";
@@ -42,7 +42,7 @@ function markTerminating(crd: Definition, { now }: WriteContext): Definition {
   const finalizers = [...new Set([...(crd.metadata.finalizers ?? []), CLEANUP_FINALIZER])];
   const message = "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon";
   const condition = { type: "Terminating", status: "True", reason: "InstanceDeletionPending", message };
-  return withCondition(withMetadata(crd, { finalizers }), condition, now);
+  return withDefinitionCondition(withMetadata(crd, { finalizers }), condition, now);
 }
 
 export const customResourceDefinitions = defineResource<Definition>({

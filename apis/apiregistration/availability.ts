@@ -1,3 +1,4 @@
+import { conditionOf, placeCondition } from "../../machinery/conditions.ts";
 import { timestamp } from "../../machinery/object.ts";
 import type { APIService, APIServiceCondition } from "../generated/apiregistration.v1.ts";
 
@@ -9,15 +10,13 @@ export type Verdict = Pick<APIServiceCondition, "status" | "reason" | "message">
 export const LOCAL: Verdict = { status: "True", reason: "Local", message: "Local APIServices are always available" };
 
 export function availabilityOf({ status }: APIService): APIServiceCondition | undefined {
-  return status.conditions?.find(({ type }) => type === "Available");
+  return conditionOf(status.conditions, "Available");
 }
 
 /** Sets the condition `Available` in its place. Its time moves only when its status does. */
 export function withAvailability(apiService: APIService, verdict: Verdict, now: number): APIService {
-  const { conditions = [] } = apiService.status;
   const before = availabilityOf(apiService);
   const lastTransitionTime = (before?.status === verdict.status && before.lastTransitionTime) || timestamp(now);
   const next = { type: "Available", ...verdict, lastTransitionTime };
-  const all = before ? conditions.map((other) => (other === before ? next : other)) : [...conditions, next];
-  return { ...apiService, status: { conditions: all } };
+  return { ...apiService, status: { conditions: placeCondition(apiService.status.conditions, next) } };
 }

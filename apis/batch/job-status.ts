@@ -1,9 +1,10 @@
+import { anyIsTrue } from "../../machinery/conditions.ts";
 import { duplicate, type FieldErrors, invalid, nonNegative, required } from "../../machinery/field-errors.ts";
 import type { Job, JobStatus } from "../generated/batch.v1.ts";
 import { INDEXES_FORMAT, overlap, parseIndexes } from "./indexes.ts";
 
 export function isIn({ conditions }: JobStatus, wanted: string): boolean {
-  return conditions?.some(({ type, status }) => type === wanted && status === "True") ?? false;
+  return anyIsTrue(conditions, wanted);
 }
 
 const EXCLUSIVE = [

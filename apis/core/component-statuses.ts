@@ -1,9 +1,10 @@
 import { column } from "../../machinery/columns.ts";
+import { conditionOf } from "../../machinery/conditions.ts";
 import { defineResource } from "../define.ts";
 import type { ComponentCondition, ComponentStatus } from "../generated/core.v1.ts";
 
 function health({ conditions }: ComponentStatus): ComponentCondition | undefined {
-  return conditions?.find(({ type }) => type === "Healthy");
+  return conditionOf(conditions, "Healthy");
 }
 
 function describeHealth(component: ComponentStatus): string {

@@ -1,3 +1,4 @@
+import { anyIsTrue } from "../../machinery/conditions.ts";
 import type { Node, Taint } from "../generated/core.v1.ts";
 
 export const NOT_READY_TAINT: Taint = { key: "node.kubernetes.io/not-ready", effect: "NoSchedule" };
@@ -7,5 +8,5 @@ export function isNotReadyTaint({ key, effect }: Taint): boolean {
 }
 
 export function isReady({ status }: Node): boolean {
-  return status.conditions?.some(({ type, status: value }) => type === "Ready" && value === "True") ?? false;
+  return anyIsTrue(status.conditions, "Ready");
 }

@@ -1,4 +1,4 @@
-import { withCondition } from "../../apis/apiextensions/conditions.ts";
+import { withDefinitionCondition } from "../../apis/apiextensions/conditions.ts";
 import type { DefinitionDigest } from "../../apis/apiextensions/digest.ts";
 import { CLEANUP_FINALIZER, customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
@@ -44,7 +44,7 @@ async function sweep(call: Call, digest: DefinitionDigest): Promise<"none" | "de
 }
 
 function terminating(crd: CustomResourceDefinition, stage: typeof COMPLETED): CustomResourceDefinition {
-  return withCondition(crd, { type: "Terminating", ...stage }, Date.now());
+  return withDefinitionCondition(crd, { type: "Terminating", ...stage }, Date.now());
 }
 
 /** Deletes the objects of a deleted CRD, waits for their finalizers, and then lets the CRD go. */

@@ -1,5 +1,5 @@
 import { approvalCondition } from "../../apis/apiextensions/approval.ts";
-import { isTrue, withCondition } from "../../apis/apiextensions/conditions.ts";
+import { isTrue, withDefinitionCondition } from "../../apis/apiextensions/conditions.ts";
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { type Settlement, settleNames } from "../../apis/apiextensions/names.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
@@ -35,7 +35,7 @@ function settled(
     approvalCondition(crd),
   ];
   return conditions.reduce<CustomResourceDefinition>(
-    (next, condition) => (condition ? withCondition(next, condition, now) : next),
+    (next, condition) => (condition ? withDefinitionCondition(next, condition, now) : next),
     { ...crd, status: { ...crd.status, acceptedNames: accepted } },
   );
 }

@@ -1,7 +1,7 @@
 import { age, type Column, column, since } from "../../../machinery/columns.ts";
 import type { ContainerStateTerminated, ContainerStatus, Pod } from "../../generated/core.v1.ts";
 import { NONE, WIDE } from "../../shared/columns.ts";
-import { hasCondition, hasEnded } from "./conditions.ts";
+import { hasEnded, meetsCondition } from "./conditions.ts";
 import { isSidecar } from "./containers.ts";
 
 function showEnd({ reason, signal, exitCode }: ContainerStateTerminated): string {
@@ -30,7 +30,7 @@ function progressOf(pod: Pod): {
   if (position < 0) return initialized;
   const wait = waiting?.reason === "PodInitializing" ? undefined : waiting?.reason;
   const blocker = `Init:${terminated ? showEnd(terminated) : (wait ?? `${position}/${initContainers.length}`)}`;
-  return hasCondition(pod, "Initialized")
+  return meetsCondition(pod, "Initialized")
     ? { ...initialized, blocker }
     : { blocker, main: [], counted: reached, readySidecars };
 }
@@ -59,7 +59,7 @@ function showStatus(pod: Pod): string {
   );
   const summary = main.map(troubleOf).find(Boolean) ?? blocker ?? (isGated ? "SchedulingGated" : (reason ?? phase));
   if (summary !== "Completed" || !main.some(isServing)) return summary;
-  return hasCondition(pod, "Ready") ? "Running" : "NotReady";
+  return meetsCondition(pod, "Ready") ? "Running" : "NotReady";
 }
 
 function showRestarts(pod: Pod, now: number): string {

@@ -1,8 +1,8 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
 import { core, ignoreNotFound } from "../../../client/index.ts";
+import { conditionOf } from "../../../machinery/conditions.ts";
 import type { Change } from "../../../machinery/controller.ts";
 import type { ControllerContext } from "../../context.ts";
-import { conditionOf } from "../conditions.ts";
 import { earliest, isOf, jobKey, type Loop, WRITES_PER_RUN } from "../loop.ts";
 import { reportStatus } from "../status.ts";
 import { healthyConditions, hostAddress, isSimulated, isWanted, newNode, nodeIndex, podAddress } from "./node.ts";

@@ -1,8 +1,9 @@
-import { hasCondition } from "../../../apis/core/pod/conditions.ts";
+import { meetsCondition } from "../../../apis/core/pod/conditions.ts";
 import { isSidecar } from "../../../apis/core/pod/containers.ts";
 import type { core } from "../../../client/index.ts";
+import { withCondition } from "../../../machinery/conditions.ts";
 import { timestamp } from "../../../machinery/object.ts";
-import { truth, withCondition } from "../conditions.ts";
+import { truth } from "../conditions.ts";
 
 const READY = "simulation.edgeplane.dev/ready";
 const EXIT_CODE = "simulation.edgeplane.dev/exit-code";
@@ -59,7 +60,7 @@ function conditionsOf(
 ): core.PodCondition[] {
   const ended: Hindrance = exitCode === undefined ? undefined : { reason: exitCode ? "PodFailed" : "PodCompleted" };
   const unready = ended ?? (isHealthy ? undefined : { reason: "ContainersNotReady", message: `${READY} is "false"` });
-  const gate = pod.spec.readinessGates?.find(({ conditionType }) => !hasCondition(pod, conditionType));
+  const gate = pod.spec.readinessGates?.find(({ conditionType }) => !meetsCondition(pod, conditionType));
   const gated = gate && { reason: "ReadinessGatesNotReady", message: `waiting for the gate ${gate.conditionType}` };
   const hindrances: Record<string, Hindrance> = {
     PodReadyToStartContainers: ended,

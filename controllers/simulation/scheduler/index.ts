@@ -1,9 +1,9 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
 import { core, hasReason, ignoreNotFound, StatusError } from "../../../client/index.ts";
+import { conditionOf, withCondition } from "../../../machinery/conditions.ts";
 import type { Change } from "../../../machinery/controller.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import type { ControllerContext } from "../../context.ts";
-import { conditionOf, withCondition } from "../conditions.ts";
 import { isOf, type Loop, recorder, WRITES_PER_RUN } from "../loop.ts";
 import { isWanted, simulatedNodes } from "../nodes/node.ts";
 import { reportStatus } from "../status.ts";

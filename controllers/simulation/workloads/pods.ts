@@ -1,7 +1,7 @@
-import { hasCondition, hasEnded } from "../../../apis/core/pod/conditions.ts";
+import { hasEnded, meetsCondition } from "../../../apis/core/pod/conditions.ts";
 import { controlledBy, core, type ObjectMeta, StatusError } from "../../../client/index.ts";
+import { conditionOf } from "../../../machinery/conditions.ts";
 import type { ControllerContext } from "../../context.ts";
-import { conditionOf } from "../conditions.ts";
 import { earliest, recorder, WRITES_PER_RUN } from "../loop.ts";
 import { remove, type Workload } from "./ownership.ts";
 
@@ -12,7 +12,7 @@ export function isActive(pod: core.Pod): boolean {
 }
 
 export function isReady(pod: core.Pod): boolean {
-  return isActive(pod) && hasCondition(pod, "Ready");
+  return isActive(pod) && meetsCondition(pod, "Ready");
 }
 
 /** Which pods have been ready for long enough, and when the next one will have been. */

@@ -1,7 +1,7 @@
 import { apps, core } from "../../../client/index.ts";
+import { withCondition } from "../../../machinery/conditions.ts";
 import { matchesLabelSelector } from "../../../machinery/selectors/selector.ts";
 import type { ControllerContext } from "../../context.ts";
-import { withCondition } from "../conditions.ts";
 import { WRITES_PER_RUN } from "../loop.ts";
 import { nonZero, reportStatus } from "../status.ts";
 import { byAge, claim } from "./ownership.ts";

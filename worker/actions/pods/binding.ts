@@ -1,4 +1,4 @@
-import { withCondition } from "../../../apis/core/pod/conditions.ts";
+import { withPodCondition } from "../../../apis/core/pod/conditions.ts";
 import { bindings, pods } from "../../../apis/core/pods.ts";
 import type { Binding, Pod } from "../../../apis/generated/core.v1.ts";
 import { type FieldErrors, oneOf, required } from "../../../machinery/field-errors.ts";
@@ -37,7 +37,7 @@ function bound(pod: Pod, { metadata, target }: Binding, now: number): Pod {
     ...pod,
     metadata: { ...pod.metadata, annotations: { ...pod.metadata.annotations, ...metadata.annotations } },
     spec: { ...pod.spec, nodeName: target.name },
-    status: withCondition(pod.status, { type: "PodScheduled", status: "True" }, now),
+    status: withPodCondition(pod.status, { type: "PodScheduled", status: "True" }, now),
   });
 }
 

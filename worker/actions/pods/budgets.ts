@@ -1,4 +1,4 @@
-import { hasCondition, hasEnded } from "../../../apis/core/pod/conditions.ts";
+import { hasEnded, meetsCondition } from "../../../apis/core/pod/conditions.ts";
 import type { Pod } from "../../../apis/generated/core.v1.ts";
 import type { PodDisruptionBudget } from "../../../apis/generated/policy.v1.ts";
 import { podDisruptionBudgets } from "../../../apis/policy/index.ts";
@@ -23,7 +23,7 @@ function refusal(why: string, retryAfterSeconds?: number): StatusError {
 /** A pod that is not ready costs nothing, as long as the application is well or the budget does not care. */
 function isFree(pod: Pod, { spec, status }: PodDisruptionBudget): boolean {
   const isWell = status.desiredHealthy > 0 && status.currentHealthy >= status.desiredHealthy;
-  return !hasCondition(pod, "Ready") && (isWell || spec.unhealthyPodEvictionPolicy === "AlwaysAllow");
+  return !meetsCondition(pod, "Ready") && (isWell || spec.unhealthyPodEvictionPolicy === "AlwaysAllow");
 }
 
 function spent(budget: PodDisruptionBudget, podName: string, now: string): PodDisruptionBudget {

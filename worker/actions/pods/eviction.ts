@@ -1,4 +1,4 @@
-import { withCondition } from "../../../apis/core/pod/conditions.ts";
+import { withPodCondition } from "../../../apis/core/pod/conditions.ts";
 import { pods } from "../../../apis/core/pods.ts";
 import type { Pod } from "../../../apis/generated/core.v1.ts";
 import type { Eviction } from "../../../apis/generated/policy.v1.ts";
@@ -48,7 +48,7 @@ export const evictPod: Handler = async (exchange, target) => {
   await rewritePod(exchange, namespace, name, async (current, storage) => {
     const now = Date.now();
     const charge = await chargeBudget(exchange, current.object, now);
-    const disrupted = { ...current.object, status: withCondition(current.object.status, DISRUPTED, now) };
+    const disrupted = { ...current.object, status: withPodCondition(current.object.status, DISRUPTED, now) };
     const { marked = disrupted, isRemoved } = planDeletion(pods, disrupted, options, { now, user: exchange.user });
     if (isDryRun || options.dryRun) return [];
     const next = pods.type.conform(marked);
