@@ -1,6 +1,7 @@
 // Objects and their revisions as people read them, for the command and the console alike.
+
 import { type StructuredPatchHunk, structuredPatch } from "diff";
-import { encodeYaml } from "./codecs/yaml.ts";
+import { encodeYaml } from "./codecs/yaml-encode.ts";
 import type { ObjectRevision } from "./history.ts";
 import { deepEqual, type Json } from "./json.ts";
 import { type KubeObject, withMetadata } from "./object.ts";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Client } from "../../client/index.ts";
 import type { AuditEvent, AuditEventList } from "../../machinery/audit.ts";
-import { encodeYaml } from "../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../machinery/codecs/yaml-encode.ts";
 import { qualified } from "../../machinery/object.ts";
 import { formatCount } from "../model/cells.ts";
 import { useLoaded } from "../state/requests.ts";

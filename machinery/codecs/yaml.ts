@@ -1,14 +1,4 @@
-import {
-  defineScalarTag,
-  dump,
-  EVENT_ID,
-  type Event,
-  FAILSAFE_SCHEMA,
-  getScalarValue,
-  NOT_RESOLVED,
-  SCALAR_STYLE,
-  type ScalarEvent,
-} from "js-yaml";
+import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
 import { isObject, type Json, type JsonObject, put } from "../json.ts";
 import { StatusError } from "../status.ts";
 import { checkTree, decodeJson, MOST_DUPLICATES, MOST_VALUES, withoutBom } from "./json.ts";
@@ -20,9 +10,6 @@ import { readPlainScalar, readTaggedScalar } from "./yaml-scalars.ts";
 const MOST_EXPANSION = 3 * 1024 * 1024;
 /** The least that a value takes in JSON, with its quotes or brackets and its comma. */
 const VALUE_OVERHEAD = 3;
-
-/** Text that other YAML readers would not take for a string: dates, base 60, and the merge and value keys. */
-const SPECIAL_ELSEWHERE = /^(?:\d{4}-\d\d?-\d\d?(?:$|[Tt ])|[+-]?\d[\d_]*:[\d:._]+$|<<$|=$)/;
 
 /** As in Kubernetes, YAML is UTF-8 or, after a byte order mark, UTF-16. Other bytes are refused, not replaced. */
 export function yamlText(bytes: Uint8Array): string {
@@ -48,18 +35,6 @@ export function decodeYaml(text: string, onDuplicate?: (path: string) => void): 
   const value = new Reader(parseYaml(source), onDuplicate).firstDocument();
   checkTree(value);
   return value;
-}
-
-/** Block style with sorted keys, as Kubernetes prints. */
-export function encodeYaml(value: unknown): string {
-  const notText = defineScalarTag<Json>("!plain", {
-    implicit: true,
-    resolve: (text) => (readPlainScalar(text) !== text || SPECIAL_ELSEWHERE.test(text) ? text : NOT_RESOLVED),
-    identify: (item) => item === null || ["boolean", "number", "bigint"].includes(typeof item),
-    represent: String,
-  });
-  const schema = FAILSAFE_SCHEMA.withTags(notText);
-  return dump(value, { schema, sortKeys: true, seqNoIndent: true, noRefs: true, lineWidth: -1, quoteStyle: "double" });
 }
 
 /** Builds values from the parser's events. An alias shares its anchor's value, and is charged that value's size. */

@@ -1,5 +1,5 @@
 import { encodeList, wrap } from "../../machinery/codecs/envelope.ts";
-import { encodeYaml } from "../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../machinery/codecs/yaml-encode.ts";
 import type { ListMeta } from "../../machinery/generated/meta.v1.ts";
 import { type JsonObject, parseJson, printJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";

@@ -1,6 +1,6 @@
 import { builtinType } from "../../apis/types.ts";
 import { wrap } from "../../machinery/codecs/envelope.ts";
-import { encodeYaml } from "../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../machinery/codecs/yaml-encode.ts";
 import type { Status } from "../../machinery/generated/meta.v1.ts";
 import { printJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { DiscoveredResource, Json } from "../../../client/index.ts";
-import { encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { own } from "../../../machinery/json.ts";
 import { pluralTitle } from "../../model/kinds.ts";
 import { listLink, navigate, objectLink, parameter, resourceId } from "../../state/route.ts";

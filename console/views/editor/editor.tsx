@@ -1,8 +1,9 @@
 // Every write is first a dry run, whose answer is shown as a diff. Saving sends the very text that was previewed.
+
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hasReason, type KubeObject, type ResourceClient } from "../../../client/index.ts";
-import { encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { diffObjects, type Hunk, withoutBookkeeping } from "../../../machinery/object-diff.ts";
 import { differOnlyInStatus, mergeEdits } from "../../model/merge.ts";
 import { useAction } from "../../state/requests.ts";

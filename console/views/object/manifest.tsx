@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { KubeObject } from "../../../client/index.ts";
-import { encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import { Yaml } from "../../ui/code.tsx";
 import { Concealed } from "./secrets.tsx";

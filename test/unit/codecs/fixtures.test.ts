@@ -4,7 +4,8 @@ import { describe, expect, test } from "vitest";
 import { builtinType } from "../../../apis/types.ts";
 import { unwrap, wrap } from "../../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
-import { decodeYaml, encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { decodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { printJson } from "../../../machinery/json.ts";
 
 // The round-trip pairs of kubernetes/api's testdata/HEAD, which are not part of this project.

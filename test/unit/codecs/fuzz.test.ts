@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { builtinType } from "../../../apis/types.ts";
 import { unwrap, wrap } from "../../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
-import { decodeYaml, encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { decodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { deepEqual, printJson } from "../../../machinery/json.ts";
 import { StatusError } from "../../../machinery/status.ts";
 

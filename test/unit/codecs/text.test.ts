@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { decodeJson, MOST_NESTING } from "../../../machinery/codecs/json.ts";
-import { decodeYaml, encodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { decodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { printJson } from "../../../machinery/json.ts";
 
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
