@@ -18,6 +18,8 @@ type Strings = Readonly<Record<string, string>> | null | undefined;
 
 export const ORPHAN_FINALIZER = "orphan";
 export const FOREGROUND_FINALIZER = "foregroundDeletion";
+/** The annotation in which `kubectl apply` keeps a copy of the whole manifest. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const ANNOTATION_BYTES = 256 * 1024;
 
 export function* validateLabels(labels: Strings, field: string): FieldErrors {

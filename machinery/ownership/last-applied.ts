@@ -1,6 +1,6 @@
 import { decodeJson } from "../codecs/json.ts";
 import { isObject, type Json, type JsonObject } from "../json.ts";
-import { validateAnnotations } from "../metadata.ts";
+import { LAST_APPLIED, validateAnnotations } from "../metadata.ts";
 import { type KubeObject, withMetadata } from "../object.ts";
 import { claimedFields, compare } from "./compare.ts";
 import { difference, type FieldSet, union } from "./field-set.ts";
@@ -10,7 +10,6 @@ import type { Writer } from "./writer.ts";
 
 // These let a user move between `kubectl apply` and `kubectl apply --server-side`, in both directions.
 
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const KUBECTL = "kubectl";
 
 function lastApplied({ metadata }: KubeObject): Json | undefined {

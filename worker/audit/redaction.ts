@@ -1,9 +1,9 @@
 import { isObject, type Json, type JsonObject } from "../../machinery/json.ts";
+import { LAST_APPLIED } from "../../machinery/metadata.ts";
 import type { Subject } from "./policy.ts";
 
 const SENSITIVE_KINDS: readonly unknown[] = ["Secret", "SecretList", "TokenRequest", "TokenReview"];
 const IDENTIFYING_FIELDS = ["apiVersion", "kind", "metadata", "name", "namespace", "uid"];
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const HARMLESS_ANNOTATION = /^(authorization\.k8s\.io|authentication\.k8s\.io|authentication\.kubernetes\.io)\//;
 
 /**

@@ -1,7 +1,7 @@
 import { disallowed, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
 import type { ObjectMeta } from "../../../machinery/generated/meta.v1.ts";
 import { isObject, own } from "../../../machinery/json.ts";
-import type { AppArmorProfile, PodSpec, SeccompProfile, Toleration } from "../../generated/core.v1.ts";
+import type { AppArmorProfile, Pod, PodSpec, SeccompProfile, Toleration } from "../../generated/core.v1.ts";
 import { each } from "../../shared/combinators.ts";
 import { containersOf } from "./containers.ts";
 import { descendingPath } from "./paths.ts";
@@ -139,4 +139,9 @@ export function* validateProfilesAgree(
       yield* validateSame(profile, profileOf(appArmor), "apparmor", `${at}.securityContext.appArmorProfile`);
     }
   }
+}
+
+/** A mirror pod shows one that a kubelet runs from a file. */
+export function isMirror({ metadata }: Pod): boolean {
+  return metadata.annotations?.[MIRROR] !== undefined;
 }

@@ -2,8 +2,9 @@ import { disallowed } from "../../../machinery/field-errors.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import type { PartSubresource } from "../../../machinery/resource.ts";
 import type { Pod, PodSpec } from "../../generated/core.v1.ts";
+import { isMirror } from "./annotations.ts";
 import { withoutGatedFields } from "./gated-fields.ts";
-import { isMirror, validatePod } from "./validate-pod.ts";
+import { validatePod } from "./validate-pod.ts";
 
 /** The pod as it was, but for a part of its spec and the record of who wrote that. */
 export function withSpecPart(previous: Pod, { metadata }: Pod, part: Partial<PodSpec>): Pod {

@@ -2,10 +2,11 @@ import { disallowed, type FieldErrors, invalid } from "../../../machinery/field-
 import { deepEqual, type Json, own } from "../../../machinery/json.ts";
 import type { PartSubresource } from "../../../machinery/resource.ts";
 import type { Container, Pod } from "../../generated/core.v1.ts";
+import { isMirror } from "./annotations.ts";
 import { isSidecar } from "./containers.ts";
 import { withSpecPart } from "./ephemeral-containers.ts";
 import { hasPodLevelResources, qosClassOf } from "./qos.ts";
-import { isMirror, validatePod } from "./validate-pod.ts";
+import { validatePod } from "./validate-pod.ts";
 
 const LISTS = ["containers", "initContainers"] as const;
 const SIDES = ["requests", "limits"] as const;

@@ -1,13 +1,8 @@
 import { disallowed, type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
 import type { Pod } from "../../generated/core.v1.ts";
-import { MIRROR, validatePodAnnotations, validateProfilesAgree } from "./annotations.ts";
+import { validatePodAnnotations, validateProfilesAgree } from "./annotations.ts";
 import { containersOf } from "./containers.ts";
 import { validatePodSpec } from "./validate-spec.ts";
-
-/** A mirror pod shows one that a kubelet runs from a file. */
-export function isMirror({ metadata }: Pod): boolean {
-  return metadata.annotations?.[MIRROR] !== undefined;
-}
 
 function* validateNew({ metadata, spec }: Pod): FieldErrors {
   if (spec.ephemeralContainers) {

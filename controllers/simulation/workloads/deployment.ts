@@ -1,6 +1,7 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
 import { apps, controlledBy, core } from "../../../client/index.ts";
 import { deepEqual } from "../../../machinery/json.ts";
+import { LAST_APPLIED } from "../../../machinery/metadata.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import type { ControllerContext } from "../../context.ts";
 import { earliest, recorder } from "../loop.ts";
@@ -15,7 +16,6 @@ const HASH = "pod-template-hash";
 const REVISION = "deployment.kubernetes.io/revision";
 const DESIRED = "deployment.kubernetes.io/desired-replicas";
 const MOST = "deployment.kubernetes.io/max-replicas";
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 /** The end of a pod queues its ReplicaSet's job, not its Deployment's. */
 const RECREATE_POLL_MS = 500;
 

@@ -1,3 +1,4 @@
+import { isMirror } from "../../../apis/core/pod/annotations.ts";
 import { containersOf, mapContainers } from "../../../apis/core/pod/containers.ts";
 import { serviceAccounts } from "../../../apis/core/service-accounts.ts";
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from "../../../apis/generated/core.v1.ts";
@@ -9,8 +10,6 @@ import { newPod, shownName } from "./new-pod.ts";
 
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
 const VOLUME_PREFIX = "kube-api-access-";
-
-const isMirror = ({ metadata }: Pod): boolean => metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined;
 
 function tokenVolume(name: string): Volume {
   const sources = [
