@@ -1,7 +1,7 @@
-import type { Budget as RuleBudget } from "../../machinery/cel/index.ts";
+import type { Budget } from "../../machinery/cel/index.ts";
 import { type FieldError, type FieldErrors, invalid } from "../../machinery/field-errors.ts";
 import { isObject, type Json, type JsonObject } from "../../machinery/json.ts";
-import type { Budget } from "../../machinery/schema/budget.ts";
+import type { SchemaBudget } from "../../machinery/schema/budget.ts";
 import { prune } from "../../machinery/schema/custom-type.ts";
 import { validateEmbedded } from "../../machinery/schema/extensions.ts";
 import { evaluateDefault } from "../../machinery/schema/rules/index.ts";
@@ -14,7 +14,7 @@ import { descend, fieldsOf, isHeader, itemsOf, type Node } from "./subschemas.ts
 const ANY_RESOURCE: Schema = { "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true };
 
 /** All schemas of a CRD share these, or many small ones could each take the whole of them. */
-export type Budgets = { readonly steps: Budget; readonly rules: RuleBudget };
+export type Budgets = { readonly steps: SchemaBudget; readonly rules: Budget };
 
 type Placed = Node & {
   readonly isResource?: boolean;

@@ -1,6 +1,6 @@
 import { disallowed, type FieldErrors, invalid, required } from "../../machinery/field-errors.ts";
 import { deepEqual, own } from "../../machinery/json.ts";
-import type { Budget } from "../../machinery/schema/budget.ts";
+import type { SchemaBudget } from "../../machinery/schema/budget.ts";
 import { compilePattern } from "../../machinery/schema/patterns.ts";
 import type { JSONSchemaProps } from "../generated/apiextensions.v1.ts";
 import { allBelow, mustBe } from "./keywords.ts";
@@ -109,7 +109,7 @@ function* validateRoot(root: Node): FieldErrors {
 }
 
 /** Checks that a schema gives every value one type and shape, which pruning, defaulting and apply rely on. */
-export function* validateStructural(root: Node, budget: Budget): FieldErrors {
+export function* validateStructural(root: Node, budget: SchemaBudget): FieldErrors {
   yield* validateRoot(root);
   for (const node of descend(root, partsOf)) yield* validateNode(node);
   for (const { schema, field } of descend(root, allBelow)) {

@@ -1,8 +1,8 @@
-import { Budget as RuleBudget } from "../../machinery/cel/index.ts";
+import { Budget } from "../../machinery/cel/index.ts";
 import { duplicate, type FieldErrors, invalid, matches, required, tooMany } from "../../machinery/field-errors.ts";
 import { deepEqual, type Json } from "../../machinery/json.ts";
 import { dns1035Label } from "../../machinery/names.ts";
-import { Budget } from "../../machinery/schema/budget.ts";
+import { SchemaBudget } from "../../machinery/schema/budget.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 import { fieldSchema } from "../../machinery/schema/walk.ts";
 import { byteLength } from "../../machinery/text.ts";
@@ -98,7 +98,7 @@ function partOf(versions: readonly Version[], key: keyof Version, sharedName: st
 
 function* validateParts(versions: readonly Version[], previous: readonly Version[]): FieldErrors {
   const schemas = partOf(versions, "schema", "validation");
-  const budgets = { steps: new Budget(), rules: new RuleBudget() };
+  const budgets = { steps: new SchemaBudget(), rules: new Budget() };
   for (const [version, field] of schemas.places) {
     const schema = version.schema?.openAPIV3Schema;
     const hasStatus = (schemas.isShared ? versions : [version]).some(({ subresources }) => subresources?.status);

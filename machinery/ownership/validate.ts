@@ -3,7 +3,6 @@ import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
 import { byteLength } from "../text.ts";
 
 const LONGEST_MANAGER = 128;
-
 const LONGEST_SUBRESOURCE = 256;
 
 export function* validateManagerName(manager: string, field: string): FieldErrors {

@@ -6,7 +6,7 @@ export class BudgetSpent extends Error {
 }
 
 /** Bounds the work of one request. A step is about as long as looking at one value. */
-export class Budget {
+export class SchemaBudget {
   #left = STEPS;
 
   spend(steps: number): void {

@@ -12,7 +12,9 @@ function isUniqueList(schema: Schema): boolean {
 }
 
 const hasUniqueLists = anywhere(isUniqueList);
-export const embedsResource = anywhere((schema) => schema["x-kubernetes-embedded-resource"]);
+export const embedsResource: (schema: Schema) => boolean = anywhere(
+  (schema) => schema["x-kubernetes-embedded-resource"],
+);
 
 function* duplicatesIn(schema: Schema, list: Json[], field: string): FieldErrors {
   const isMap = schema["x-kubernetes-list-type"] === "map";

@@ -1,14 +1,14 @@
 import { type FieldError, invalid, notSupported, tooLong, tooMany, typeInvalid } from "../field-errors.ts";
 import type { Int64, Json } from "../json.ts";
 import { fingerprint } from "../sorted-json.ts";
-import type { Budget } from "./budget.ts";
+import type { SchemaBudget } from "./budget.ts";
 import { stringFormat } from "./formats.ts";
 import { compilePattern } from "./patterns.ts";
 import type { Schema } from "./schema.ts";
 
 /** Where the checks of one value put what they find. */
 export interface Findings {
-  readonly budget: Budget;
+  readonly budget: SchemaBudget;
   report(error: FieldError): void;
 }
 
@@ -49,7 +49,7 @@ function characterCount(text: string): number {
   return text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
 }
 
-function isMatch(pattern: string, text: string, budget: Budget): boolean {
+function isMatch(pattern: string, text: string, budget: SchemaBudget): boolean {
   const program = compilePattern(pattern, budget);
   if (typeof program === "string") return false;
   budget.spend((text.length * program.programSize()) / INSTRUCTIONS_PER_STEP);

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { RE2JS, RE2JSException } from "re2js";
-import type { Budget } from "./budget.ts";
+import type { SchemaBudget } from "./budget.ts";
 
 /** Instructions that one pattern may compile to. `[a-z]{1,1000}` takes 2,000. */
 const LARGEST_PATTERN = 20_000;
@@ -40,7 +40,7 @@ function patternSize(pattern: string): number {
 }
 
 /** A pattern in Go's syntax, which matches in linear time; or what is wrong with it. */
-export function compilePattern(pattern: string, budget: Pick<Budget, "spend">): RE2JS | string {
+export function compilePattern(pattern: string, budget: Pick<SchemaBudget, "spend">): RE2JS | string {
   compiled ??= new LRUCache({
     maxSize: CACHED_INSTRUCTIONS,
     sizeCalculation: (program) => program.programSize() + PATTERN_OVERHEAD,

@@ -1,7 +1,7 @@
 import { disallowed, type FieldError, invalid, required } from "../field-errors.ts";
 import { deepEqual, isObject, type Json, type JsonObject, own } from "../json.ts";
 import { fingerprint } from "../sorted-json.ts";
-import { Budget, BudgetSpent } from "./budget.ts";
+import { BudgetSpent, SchemaBudget } from "./budget.ts";
 import { checkKeywords, type Findings } from "./keywords.ts";
 import type { Schema } from "./schema.ts";
 import { fieldOf, fieldSchema, listKey } from "./walk.ts";
@@ -14,13 +14,13 @@ const STEPS_PER_ERROR = 20;
 /** One pass of a schema over a value. */
 class Validation implements Findings {
   readonly errors: FieldError[] = [];
-  readonly budget: Budget;
+  readonly budget: SchemaBudget;
   /** Faults of `allOf`, `anyOf`, `oneOf` and `not` are laid on the whole value. */
   readonly #wholeField: string;
   /** How many values it looked at. Of several alternatives that fail, the one that got furthest is told. */
   #visits = 0;
 
-  constructor(wholeField: string, budget: Budget) {
+  constructor(wholeField: string, budget: SchemaBudget) {
     this.#wholeField = wholeField;
     this.budget = budget;
   }
@@ -107,12 +107,12 @@ interface ValueOptions {
   readonly field?: string;
   /** What it replaces. */
   readonly previous?: Json;
-  readonly budget?: Budget;
+  readonly budget?: SchemaBudget;
 }
 
 /** Checks a value against a schema's OpenAPI keywords. */
 export function validateValue(schema: Schema, value: Json, options: ValueOptions = {}): FieldError[] {
-  const { field = "", previous, budget = new Budget() } = options;
+  const { field = "", previous, budget = new SchemaBudget() } = options;
   const run = (earlier?: Json): FieldError[] =>
     new Validation(field || NO_FIELD, budget).visit(schema, value, field, earlier).errors;
   try {

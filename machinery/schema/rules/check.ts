@@ -6,7 +6,7 @@ import type { Schema, ValidationRule } from "../schema.ts";
 import { valuesSchema } from "../walk.ts";
 import { compileMessage, compileRule, hasRules, type Site } from "./compile.ts";
 import { resolveFieldPath } from "./field-path.ts";
-import { bound, mostPerRequest } from "./sizes.ts";
+import { asBound, mostPerRequest } from "./sizes.ts";
 
 /** Kubernetes' limits on the estimated cost of one expression, and of all in one schema. */
 const EXPRESSION_LIMIT = 10_000_000;
@@ -104,21 +104,21 @@ function* placesBelow({ schema, field, count, uncorrelated }: Place): Generator<
     yield {
       schema: values,
       field: `${field}.additionalProperties`,
-      count: within(bound(schema.maxProperties)),
+      count: within(asBound(schema.maxProperties)),
       uncorrelated,
     };
   for (const [name, property] of Object.entries(schema.properties ?? {}))
     yield {
       schema: property,
       field: `${field}.properties[${name}]`,
-      count: schema.additionalProperties ? within(bound(schema.maxProperties)) : count,
+      count: schema.additionalProperties ? within(asBound(schema.maxProperties)) : count,
       uncorrelated,
     };
   if (schema.items)
     yield {
       schema: schema.items,
       field: `${field}.items`,
-      count: within(bound(schema.maxItems)),
+      count: within(asBound(schema.maxItems)),
       uncorrelated: uncorrelated ?? (schema["x-kubernetes-list-type"] === "map" ? undefined : field),
     };
 }

@@ -4,7 +4,7 @@ import type { Schema, ValidationRule } from "../schema.ts";
 import { anywhere } from "../walk.ts";
 import { sizeAt } from "./sizes.ts";
 
-export const hasRules = anywhere((schema) => schema["x-kubernetes-validations"]?.length);
+export const hasRules: (schema: Schema) => boolean = anywhere((schema) => schema["x-kubernetes-validations"]?.length);
 
 /** Where a rule stands: the schema of `self`, and its type. */
 export type Site = { readonly schema: Schema; readonly type: Type };

@@ -61,12 +61,12 @@ function messageOf({ rule, message }: Compiled, bindings: Bindings, budget: Budg
 }
 
 function refusal(
-  { schema, field: own }: Subject,
+  { schema, field: parent }: Subject,
   { reason, fieldPath = "" }: ValidationRule,
   message: string,
 ): FieldError {
   const below = resolveFieldPath(schema, fieldPath) ?? "";
-  const field = (own ? own + (below.startsWith("[") ? "." : "") + below : below.replace(/^\./, "")) || NO_FIELD;
+  const field = (parent ? parent + (below.startsWith("[") ? "." : "") + below : below.replace(/^\./, "")) || NO_FIELD;
   const shown = schema.type ?? "";
   if (reason === "FieldValueRequired") return required(field, message);
   if (reason === "FieldValueForbidden") return disallowed(field, message);

@@ -35,12 +35,12 @@ function shortestJson(schema: Schema): number {
   return length;
 }
 
-export function bound(limit: Int64 | undefined): number | undefined {
+export function asBound(limit: Int64 | undefined): number | undefined {
   return limit === undefined ? undefined : Math.max(0, Number(limit));
 }
 
 function longestString({ format = "", maxLength, enum: choices }: Schema): number {
-  const length = bound(maxLength);
+  const length = asBound(maxLength);
   if (format === "byte") return length ?? LARGEST_CONTENT;
   // A character takes up to four bytes.
   const declared = TIME_SIZES.get(format)?.[1] ?? (length === undefined ? undefined : 4 * length);
@@ -54,9 +54,9 @@ const greatest = new WeakMap<Schema, number>();
 function greatestSize(schema: Schema): number {
   if (schema["x-kubernetes-int-or-string"]) return longestString({ maxLength: schema.maxLength });
   if (schema.type === "string") return longestString(schema);
-  if (schema.items) return bound(schema.maxItems) ?? Math.floor(LARGEST_CONTENT / (shortestJson(schema.items) + 1));
+  if (schema.items) return asBound(schema.maxItems) ?? Math.floor(LARGEST_CONTENT / (shortestJson(schema.items) + 1));
   const values = valuesSchema(schema);
-  return values ? (bound(schema.maxProperties) ?? Math.floor(LARGEST_CONTENT / (shortestJson(values) + 6))) : 0;
+  return values ? (asBound(schema.maxProperties) ?? Math.floor(LARGEST_CONTENT / (shortestJson(values) + 6))) : 0;
 }
 
 /** The greatest size of the value at a path below `self` or `oldSelf`. */
