@@ -1,5 +1,6 @@
 import type { CustomResourceDefinition, JSONSchemaProps } from "../apis/generated/apiextensions.v1.ts";
 import { isObject, printJson } from "../machinery/json.ts";
+import { compareTexts } from "../machinery/text.ts";
 
 /** Anything deeper is typed as JSON: the compiler gives up long before this. */
 const DEEPEST = 64;
@@ -37,7 +38,7 @@ function objectType(schema: JSONSchemaProps, depth: number, isResource: boolean)
   const fields = Object.entries(schema.properties ?? {})
     .filter(([key]) => !(isResource && Object.hasOwn(TYPE_META, key)))
     // In the order that a server sends them, so that a file gives the same output.
-    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .sort(([a], [b]) => compareTexts(a, b))
     .map(([key, given]) => {
       // In a file, a key with nothing after it is null.
       const field = given ?? {};

@@ -3,6 +3,7 @@ import { printJson } from "../machinery/json.ts";
 import { splitApiVersion } from "../machinery/object.ts";
 import type { ActionSubresource, Resource, Verb } from "../machinery/resource.ts";
 import { ROOT_TENANT } from "../machinery/root-token.ts";
+import { compareTexts } from "../machinery/text.ts";
 import { backendsIn } from "./aggregation/backends.ts";
 import type { Call } from "./call.ts";
 import type { Published } from "./discovery/openapi/document.ts";
@@ -99,5 +100,5 @@ export function subresourcesOf({
     ...(scale ? [{ name: "scale", apiVersion: "autoscaling/v1", kind: "Scale", verbs: READ_AND_WRITE }] : []),
     ...Object.entries(actions).map(([name, action]) => ({ name, ...action })),
   ];
-  return definedBy ? all : all.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return definedBy ? all : all.sort((a, b) => compareTexts(a.name, b.name));
 }

@@ -3,6 +3,7 @@ import type { LabelSelector } from "../generated/meta.v1.ts";
 import { own } from "../json.ts";
 import { validateLabels } from "../metadata.ts";
 import { labelValue, qualifiedName } from "../names.ts";
+import { compareTexts } from "../text.ts";
 
 export type Operator = "In" | "NotIn" | "Exists" | "DoesNotExist" | "Gt" | "Lt";
 export type Requirement = { readonly key: string; readonly operator: Operator; readonly values: readonly string[] };
@@ -57,7 +58,7 @@ export function printLabelSelector({ matchLabels = {}, matchExpressions = [] }: 
     }),
   ];
   return terms
-    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+    .sort((a, b) => compareTexts(a.key, b.key))
     .map(({ text }) => text)
     .join(",");
 }

@@ -2,6 +2,7 @@ import { type ApiServiceDigest, apiServices } from "../../apis/apiregistration/i
 import { CUSTOM_PRIORITIES } from "../../apis/apiregistration/local.ts";
 import type { APIGroupDiscovery, APIVersionDiscovery } from "../../apis/generated/apidiscovery.v2.ts";
 import { apiVersionOf } from "../../machinery/object.ts";
+import { compareTexts } from "../../machinery/text.ts";
 import { compareVersions } from "../../machinery/versions.ts";
 import type { Call } from "../call.ts";
 import { backendsIn } from "./backends.ts";
@@ -32,7 +33,7 @@ export function withAggregatedVersions(call: Call, local: APIGroupDiscovery[]): 
   ];
   const ranked = served
     .map((one) => ({ ...prioritiesOf(call, one), ...one }))
-    .sort((a, b) => b.groupPriorityMinimum - a.groupPriorityMinimum || (a.group < b.group ? -1 : 1));
+    .sort((a, b) => b.groupPriorityMinimum - a.groupPriorityMinimum || compareTexts(a.group, b.group));
   return [...Map.groupBy(ranked, ({ group }) => group)].map(([name, inGroup]) => ({
     metadata: { name: name || undefined },
     versions: inGroup

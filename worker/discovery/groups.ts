@@ -1,5 +1,6 @@
 import type { APIGroupDiscovery, APIResourceDiscovery } from "../../apis/generated/apidiscovery.v2.ts";
 import { splitApiVersion } from "../../machinery/object.ts";
+import { compareTexts } from "../../machinery/text.ts";
 import { withAggregatedVersions } from "../aggregation/discovery.ts";
 import type { Call } from "../call.ts";
 import { type ResourceSummary, subresourcesOf, summarizeResources } from "../catalog.ts";
@@ -34,7 +35,7 @@ export function discoverGroups(call: Call): APIGroupDiscovery[] {
     metadata: { name: name || undefined },
     versions: [...Map.groupBy(inGroup, ({ version }) => version)].map(([version, resources]) => ({
       version,
-      resources: resources.map(describe).sort((a, b) => (a.resource < b.resource ? -1 : 1)),
+      resources: resources.map(describe).sort((a, b) => compareTexts(a.resource, b.resource)),
       freshness: "Current",
     })),
   }));

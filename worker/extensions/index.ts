@@ -3,6 +3,7 @@ import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { type Settlement, settleNames } from "../../apis/apiextensions/names.ts";
 import { apiVersionOf, qualified } from "../../machinery/object.ts";
 import { ALL_VERBS, type Resource } from "../../machinery/resource.ts";
+import { compareTexts } from "../../machinery/text.ts";
 import { compareVersions } from "../../machinery/versions.ts";
 import type { Call } from "../call.ts";
 import type { ResourceSummary } from "../catalog.ts";
@@ -32,7 +33,7 @@ function serve({ digest, accepted }: Settlement, version: VersionDigest): Served
 
 function inDiscoveryOrder({ summary: a }: Served, { summary: b }: Served): number {
   if (a.group !== b.group) return a.group < b.group ? -1 : 1;
-  return compareVersions(a.version, b.version) || (a.plural < b.plural ? -1 : 1);
+  return compareVersions(a.version, b.version) || compareTexts(a.plural, b.plural);
 }
 
 /** By `group/version/plural`. A CRD whose names are in conflict is served only if it was before. */

@@ -3,6 +3,7 @@ import { type LevelDigest, priorityLevels } from "../../apis/flowcontrol/priorit
 import { flowSchemas, type SchemaDigest } from "../../apis/flowcontrol/schemas.ts";
 import { digestOf } from "../../apis/flowcontrol/shared.ts";
 import type { FlowSchemaSpec } from "../../apis/generated/flowcontrol.v1.ts";
+import { compareTexts } from "../../machinery/text.ts";
 import { compiled } from "../stores/configuration.ts";
 
 /** Requests that one isolate runs at once for one tenant's limited levels, and again for its exempt one. */
@@ -73,7 +74,7 @@ export const planOf = compiled([flowSchemas, priorityLevels], (configuration): P
   const allShares = levelDigests.reduce((sum, digest) => sum + sharesOf(digest), 0);
   const levels = new Map(levelDigests.map((digest) => [digest.name, levelOf(digest, allShares)]));
   const schemas = withMandatory(configuration.table<SchemaDigest>(flowSchemas).values(), defaultSchemas().map(digestOf))
-    .sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || (a.name < b.name ? -1 : 1))
+    .sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareTexts(a.name, b.name))
     .flatMap((digest) => {
       const level = levels.get(digest.spec.priorityLevelConfiguration.name);
       return level ? [{ ...digest, level }] : [];

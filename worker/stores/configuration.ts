@@ -3,6 +3,7 @@ import type { Resource } from "../../machinery/resource.ts";
 import type { GroupResource } from "../../machinery/status.ts";
 import { keyOf, prefixesOf, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import type { ConfigurationChanges, Epoch } from "../../machinery/store/store.ts";
+import { compareTexts } from "../../machinery/text.ts";
 import { seededKey, seedObjects } from "../registry/seed-objects.ts";
 import { Table } from "./table.ts";
 
@@ -102,7 +103,7 @@ export function byNamespace<T>(
 ): (configuration: Configuration, namespace: string) => readonly Named<T>[] {
   const index = compiled([source], (configuration) => {
     const all = [...configuration.table<T>(source)]
-      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .sort(([a], [b]) => compareTexts(a, b))
       .map(([key, digest]) => ({ ...splitKey(key), digest }));
     return Map.groupBy(all, ({ namespace }) => namespace);
   });

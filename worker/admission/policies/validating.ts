@@ -2,6 +2,7 @@ import { type BindingDigest, validatingAdmissionPolicyBindings } from "../../../
 import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
+import { compareTexts } from "../../../machinery/text.ts";
 import { getObject } from "../../registry/list.ts";
 import { compiled } from "../../stores/configuration.ts";
 import { bindingsOf } from "../matching/evaluate.ts";
@@ -18,7 +19,7 @@ const REVIEW_GROUPS = ["authentication.k8s.io", "authorization.k8s.io"];
 /** The policies that have bindings, in the order of their bindings' names. */
 const policiesIn = compiled([validatingAdmissionPolicies, validatingAdmissionPolicyBindings], (configuration) => {
   const all = [...configuration.table<BindingDigest>(validatingAdmissionPolicyBindings).values()];
-  all.sort((a, b) => (a.name < b.name ? -1 : 1));
+  all.sort((a, b) => compareTexts(a.name, b.name));
   return [...Map.groupBy(all, ({ policyName = "" }) => policyName)].flatMap(([name, bindings]): BoundPolicy[] => {
     const spec = configuration.get<PolicyDigest>(validatingAdmissionPolicies, "", name);
     return spec ? [{ name, spec, bindings }] : [];

@@ -5,6 +5,7 @@ import type { MatchResources } from "../../../apis/generated/admissionregistrati
 import type { Budget } from "../../../machinery/cel/index.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { forbidden } from "../../../machinery/status.ts";
+import { compareTexts } from "../../../machinery/text.ts";
 import { compiled } from "../../stores/configuration.ts";
 import { bindingsOf, meetsConditions } from "../matching/evaluate.ts";
 import { matchRequest, type Version } from "../matching/rules.ts";
@@ -21,7 +22,7 @@ const compiledConditions = new WeakMap<Hook, Expression[]>();
 export function hooksOf(configurations: Resource): (request: AdmissionRequest) => readonly Hook[] {
   const hooksIn = compiled([configurations], (configuration) =>
     [...configuration.table<WebhooksDigest>(configurations).values()]
-      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .sort((a, b) => compareTexts(a.name, b.name))
       .flatMap(({ name, webhooks }) =>
         webhooks.map((webhook): Hook => ({ ...webhook, configuration: name, resourceRules: webhook.rules ?? [] })),
       ),

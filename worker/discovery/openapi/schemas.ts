@@ -1,6 +1,7 @@
 import type { Leaf, Shape, Struct, Union } from "../../../machinery/codecs/definitions.ts";
 import { LEAF_SCHEMAS } from "../../../machinery/codecs/struct-schema.ts";
 import { isObject, type Json, type JsonObject } from "../../../machinery/json.ts";
+import { compareTexts } from "../../../machinery/text.ts";
 import type { Descriptions } from "./asset-names.ts";
 
 export type Dialect = "v2" | "v3";
@@ -80,7 +81,7 @@ export class Schemas {
 
   #struct(struct: Struct): JsonObject {
     const properties = struct.fields.map(({ name }): NamedSchema => [name, this.property(struct, name)]);
-    properties.sort(([a], [b]) => (a < b ? -1 : 1));
+    properties.sort(([a], [b]) => compareTexts(a, b));
     return {
       type: "object",
       ...struct.facts,
