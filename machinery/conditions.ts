@@ -25,3 +25,8 @@ export function withCondition<T extends Condition>(conditions: Conditions<T>, co
   const lastTransitionTime = earlier?.status === condition.status ? earlier.lastTransitionTime : timestamp(now);
   return placeCondition(conditions, { ...condition, lastTransitionTime });
 }
+
+/** As the `status` of a condition. */
+export function truth(holds: boolean): string {
+  return holds ? "True" : "False";
+}

@@ -1,9 +1,8 @@
 import { meetsCondition } from "../../../apis/core/pod/conditions.ts";
 import { isSidecar } from "../../../apis/core/pod/containers.ts";
 import type { core } from "../../../client/index.ts";
-import { withCondition } from "../../../machinery/conditions.ts";
+import { truth, withCondition } from "../../../machinery/conditions.ts";
 import { timestamp } from "../../../machinery/object.ts";
-import { truth } from "../conditions.ts";
 
 const READY = "simulation.edgeplane.dev/ready";
 const EXIT_CODE = "simulation.edgeplane.dev/exit-code";

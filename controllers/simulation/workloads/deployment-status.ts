@@ -1,7 +1,6 @@
 import type { apps } from "../../../client/index.ts";
-import { conditionOf, withCondition } from "../../../machinery/conditions.ts";
+import { conditionOf, truth, withCondition } from "../../../machinery/conditions.ts";
 import { timestamp } from "../../../machinery/object.ts";
-import { truth } from "../conditions.ts";
 import { nonZero } from "../status.ts";
 import { leewayOf, sum } from "./rollout.ts";
 

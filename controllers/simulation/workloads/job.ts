@@ -2,10 +2,9 @@ import { countIndexes, type Interval, parseIndexes } from "../../../apis/batch/i
 import { isIn } from "../../../apis/batch/job-status.ts";
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
 import { batch, core } from "../../../client/index.ts";
-import { conditionOf, withCondition } from "../../../machinery/conditions.ts";
+import { conditionOf, truth, withCondition } from "../../../machinery/conditions.ts";
 import { timestamp } from "../../../machinery/object.ts";
 import type { ControllerContext } from "../../context.ts";
-import { truth } from "../conditions.ts";
 import { earliest, WRITES_PER_RUN } from "../loop.ts";
 import { nonZero, reportStatus } from "../status.ts";
 import { claim, remove } from "./ownership.ts";

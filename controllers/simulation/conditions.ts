@@ -1,3 +1,0 @@
-export function truth(holds: boolean): string {
-  return holds ? "True" : "False";
-}
