@@ -33,11 +33,19 @@ export const FAULTS: Readonly<Record<string, (stage: Stage) => Promise<void>>> =
     await fault.lift();
   },
 
-  async compaction({ site: { collection, store }, random }) {
+  // Some watchers are away meanwhile, so that they come back before, at or after the boundary.
+  async compaction({ site, watchers, random }) {
+    const { collection, store } = site;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    for (const one of watchers)
+      if (one.site === site && !one.manner.isWitness && random.oneIn(2)) one.leaveFor(promise);
+    await sleep(random.below(300));
     const { revision } = collection.log.at(-1 - random.below(3)) ?? {};
-    if (!revision || revision <= (collection.compactions.at(-1)?.revision ?? 0)) return;
-    collection.compactions.push({ start: now(), revision });
-    await store.compact(revision);
+    if (revision && revision > (collection.compactions.at(-1)?.revision ?? 0)) {
+      collection.compactions.push({ start: now(), revision });
+      await store.compact(revision);
+    }
+    resolve();
   },
 
   async "stalled watchers"({ watchers, random }) {

@@ -24,6 +24,7 @@ export class Watcher {
   readonly #random: Random;
   #isStopped = false;
   #resumesAt = 0;
+  #absence: Promise<void> | undefined;
   #leave = (): void => {};
   cursor: number;
 
@@ -40,17 +41,32 @@ export class Watcher {
       const ending = await this.#follow(events).catch(() => "cut" as const);
       const { log, sessions } = this.site.collection;
       const { isSelective } = this.manner;
-      sessions.push({ start, end: now(), after, isSelective, events, ending: this.#isStopped ? "left" : ending });
+      sessions.push({
+        start,
+        end: now(),
+        after,
+        isSelective,
+        events,
+        ending: this.#isStopped || this.#absence ? "left" : ending,
+      });
       this.#leave();
       // Where a new list would put it, or else exactly at the boundary of compaction.
       if (ending === "expired")
         this.cursor = this.#random.pick([log, this.site.collection.compactions]).at(-1)?.revision ?? after;
       if (ending === "cut") await sleep(RECONNECT_MS);
+      await this.#absence;
+      this.#absence = undefined;
     }
   }
 
   stall(milliseconds: number): void {
     this.#resumesAt = now() + milliseconds;
+  }
+
+  /** Disconnects, and resumes from its cursor once `absence` has settled. */
+  leaveFor(absence: Promise<void>): void {
+    this.#absence = absence;
+    this.#leave();
   }
 
   stop(): void {

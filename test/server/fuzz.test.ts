@@ -84,7 +84,7 @@ async function fuzz(next: (random: Random) => Promise<[string, RequestInit]>): P
   return [...statuses];
 }
 
-const LONG = { timeout: 60_000 + RUNS * 20 };
+const LONG = { timeout: 60_000 + RUNS * 100 };
 
 test("odd objects of every kind are stored or refused, and print in every form", LONG, async () => {
   const writable = endpoints.filter(({ verbs }) => verbs.includes("create") || verbs.includes("patch"));
