@@ -6,11 +6,11 @@ import { type Endpoint, inParallel, json, open, text } from "./http.ts";
 import { configMap, MERGE_PATCH } from "./objects.ts";
 import { residentMiB } from "./processes.ts";
 import { ordinaryUser } from "./servers.ts";
-import { countEvents, tally } from "./watching.ts";
+import { countEvents, tally, type Watch } from "./watching.ts";
 
 const WATCH_LIST = "?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
 const WATCHERS = 100;
-const STALL_MS = 1500;
+const STALL_MS = 3000;
 
 /** Reads to the end and keeps nothing. */
 async function readList(user: Endpoint, leastBytes: number): Promise<void> {
@@ -28,10 +28,16 @@ async function readWatchList(user: Endpoint, objects: number): Promise<void> {
 /** The runtime buffers outside the heap, so this goes by the whole process. */
 async function growthWhileStalled({ pid }: InspectedServer, user: Endpoint): Promise<number> {
   const before = residentMiB([pid]);
-  const responses = await Promise.all(["", WATCH_LIST].map((query) => open(user, "GET", CONFIG_MAPS + query)));
+  const list = await open(user, "GET", CONFIG_MAPS);
+  const watches: Watch[] = [];
+  for (const transport of ["HTTP", "WebSocket"] as const) {
+    watches.push(await countEvents(user, CONFIG_MAPS + WATCH_LIST, transport, () => {}));
+    watches.at(-1)?.pause();
+  }
   await sleep(STALL_MS);
   const growth = residentMiB([pid]) - before;
-  for (const response of responses) response.destroy();
+  list.destroy();
+  for (const watch of watches) watch.close();
   return Math.max(0, growth);
 }
 
@@ -52,7 +58,7 @@ export const manyObjects: Dimension = {
         ),
         "whole list, peak heap MiB": await peakHeapMiB(server, () => readList(user, to * 1000)),
         "watch-list, peak heap MiB": await peakHeapMiB(server, () => readWatchList(user, to)),
-        "both to readers that stall, MiB more in the process": await growthWhileStalled(server, user),
+        "a list and two watch-lists that nobody reads, MiB more in the process": await growthWhileStalled(server, user),
       };
     };
   },

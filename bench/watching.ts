@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { type Endpoint, open } from "./http.ts";
 
 export type Transport = "HTTP" | "WebSocket";
-export type Watch = { close(): void };
+export type Watch = { pause(): void; close(): void };
 
 const NEWLINE = 0x0a;
 const WebSocket = createRequire(import.meta.url)("ws");
@@ -31,12 +31,12 @@ export async function countEvents(
     };
     const socket = new WebSocket(user.url.replace("https", "wss") + path, options).on("message", () => onEvents(1));
     await once(socket, "open");
-    return { close: () => socket.on("error", () => {}).terminate() };
+    return { pause: () => socket.pause(), close: () => socket.on("error", () => {}).terminate() };
   }
   const response = await open(user, "GET", path);
   if (response.statusCode !== 200) throw new Error(`a watch of ${path} answered ${response.statusCode}`);
   response.on("data", (chunk) => onEvents(lineEnds(chunk))).on("error", () => {});
-  return { close: () => response.destroy() };
+  return { pause: () => response.pause(), close: () => response.destroy() };
 }
 
 /** Settles once `wanted` have been added, and fails if they do not come. */

@@ -97,7 +97,10 @@ describe("calls to a store", () => {
 });
 
 describe("rows written", () => {
-  /** Over the whole lives of objects that are made and deleted, with the audit trail and the later compaction. */
+  /**
+   * Over the whole lives of objects that are made and deleted, with the audit trail and the later compaction. Not
+   * counted: one row for each report when the trail drops it, a week later.
+   */
   async function rowsPerWrite(kind: Kind, pauseMs: number): Promise<number> {
     const objects = 10;
     await server.passHours();
