@@ -54,7 +54,9 @@ export class Jobs {
         const query = "SELECT kind, key, failures FROM jobs WHERE due <= ? ORDER BY due LIMIT ?";
         if (due.length === 0) due.push(...this.#sql.exec<QueuedJob>(query, Date.now(), JOBS_PER_ALARM - done));
         if (due.length === 0) break;
-        await Promise.all(due.splice(0, AT_ONCE).map((job) => this.#run(job, run)));
+        const haveMore = await Promise.all(due.splice(0, AT_ONCE).map((job) => this.#run(job, run)));
+        // Such a job has made hundreds of calls, and a full round of them would pass an invocation's limits.
+        if (haveMore.includes(true)) break;
       }
     } finally {
       this.#isDraining = false;
@@ -64,7 +66,8 @@ export class Jobs {
     this.arm();
   }
 
-  async #run({ kind, key, failures }: QueuedJob, run: JobRunner): Promise<void> {
+  /** Returns whether the job asked to go on at once. */
+  async #run({ kind, key, failures }: QueuedJob, run: JobRunner): Promise<boolean> {
     const id = `${kind} ${key}`;
     this.#running.set(id, Number.POSITIVE_INFINITY);
     const outcome = await run(kind, key).then(
@@ -83,6 +86,7 @@ export class Jobs {
     if (Number.isFinite(due))
       sql.exec("UPDATE jobs SET due = ?, failures = ? WHERE kind = ? AND key = ?", due, outcome.failures, kind, key);
     else sql.exec("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key);
+    return outcome.due <= Date.now();
   }
 
   #nextDue(): number {

@@ -16,8 +16,8 @@ const AWAITED = records("awaited");
 const EMPTY = { form: "record", body: "{}", bytes: 2 };
 /** A reference may name a kind of any length, and no CRD has a group and kind longer than this. */
 const LONGEST_KIND = 320;
-/** As many of the largest objects as fit one RPC message. */
-const KEYS_PER_READ = 16;
+/** As many of the largest objects as fit one RPC message, which may take two bytes for each character. */
+const KEYS_PER_READ = 8;
 const HOLDERS_PER_CALL = 256;
 
 function awaitedKey(apiVersion: string, kind: string): Key {

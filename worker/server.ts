@@ -126,11 +126,15 @@ export function createServer(extensions: Extensions = {}): Server {
     return runtime;
   }
 
-  function hostOf({ env, options, runJob: run }: Runtime): StoreHost {
+  function hostOf({ env, options }: Runtime, here: () => Env["here"]): StoreHost {
+    let inside: Runtime | undefined;
     return {
       retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
       callPeer: (address, store, call) => callStore(env, address, store, call),
-      runJob: run,
+      runJob(...job) {
+        inside ??= runtimeOf({ ...env, here: here() });
+        return inside.runJob(...job);
+      },
     };
   }
 
@@ -149,7 +153,11 @@ export function createServer(extensions: Extensions = {}): Server {
     },
     Store: class Store extends VersionedStore<Env> {
       constructor(state: DurableObjectState, env: Env) {
-        super(state, env, hostOf(runtimeOf(env)));
+        super(
+          state,
+          env,
+          hostOf(runtimeOf(env), () => ({ name: state.id.name, store: this })),
+        );
       }
     },
   };

@@ -14,6 +14,18 @@ function settle() {
   }
 }
 
+let countedEnv;
+
+/** The worker takes a new stub for each call. */
+function counted(env) {
+  const getByName = (name) => {
+    totals.objectRequests++;
+    return env.STORE.getByName(name);
+  };
+  countedEnv ??= { ...env, STORE: { getByName } };
+  return countedEnv;
+}
+
 export class Store extends BuiltStore {
   constructor(state, env) {
     const { storage } = state;
@@ -23,14 +35,14 @@ export class Store extends BuiltStore {
       totals.rowsWritten++;
       return setAlarm(time);
     };
-    super(state, env);
+    super(state, counted(env));
   }
 }
 
 const methods = Object.getPrototypeOf(BuiltStore.prototype);
 for (const name of Object.getOwnPropertyNames(methods).filter((method) => method !== "constructor")) {
   Store.prototype[name] = async function (...args) {
-    totals.objectRequests++;
+    if (name === "alarm" || name.startsWith("webSocket")) totals.objectRequests++;
     try {
       return await methods[name].apply(this, args);
     } finally {
@@ -41,5 +53,5 @@ for (const name of Object.getOwnPropertyNames(methods).filter((method) => method
 
 export default {
   fetch: (request, env, context) =>
-    request.url.endsWith("/meter") ? Response.json(totals) : worker.fetch(request, env, context),
+    request.url.endsWith("/meter") ? Response.json(totals) : worker.fetch(request, counted(env), context),
 };

@@ -264,7 +264,7 @@ describe("a bad file", () => {
     ["is malformed", [[]]],
     ["does not list as seeded", [item("serviceaccounts", "a")]],
     ["default/a twice", [item("configmaps", "a"), item("configmaps", "a")]],
-    ["10.96.0.9 twice", [service("a"), service("b")]],
+    ["IP/9 twice", [service("a"), service("b")]],
     ["at most 50 objects", Array.from({ length: 60 }, (_, index) => item("configmaps", `m${index}`))],
   ])("with a good checksum changes nothing: %s", async (message, objects) => {
     await expect(restore(api, forged(objects, { seeded: ["/services"] }))).rejects.toThrow(message);

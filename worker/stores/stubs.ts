@@ -8,12 +8,15 @@ export type StoreStub = Store & Pick<Fetcher, "fetch">;
 const ATTEMPTS = 5;
 const FIRST_BACKOFF_MS = 25;
 
-function stubOf<Stub>({ STORE }: Env, address: TenantAddress, store: string): Stub {
+function stubOf<Stub>({ STORE, here }: Env, address: TenantAddress, store: string): Stub {
+  const name = storeName(address, store);
+  // Cloudflare bills an object's calls to itself, counts them as subrequests, and may take them for a recursion.
+  if (here?.name === name) return here.store as Stub;
   const namespace = address.jurisdiction
     ? STORE.jurisdiction(address.jurisdiction as DurableObjectJurisdiction)
     : STORE;
   const locationHint = address.locationHint as DurableObjectLocationHint | undefined;
-  return namespace.getByName(storeName(address, store), locationHint && { locationHint }) as Stub;
+  return namespace.getByName(name, locationHint && { locationHint }) as Stub;
 }
 
 /** Every method of a store may be repeated. An exception breaks a stub, so each attempt takes a new one. */

@@ -18,6 +18,8 @@ type Connection =
 const MOST_BACKLOG_BYTES = 1024 * 1024;
 /** The store keeps the range in a socket attachment, which has 16 KiB. */
 const MOST_RANGE_BYTES = 14 * 1024;
+/** What the runtime lets one Durable Object hold. */
+const MOST_SOCKETS = 32_768;
 
 /** Every change to a range after a revision, once and in order, across any number of sockets to the store. */
 export class Feed {
@@ -43,11 +45,11 @@ export class Feed {
   }
 
   async connect(): Promise<void> {
-    const mostWatches = this.#cluster.tenant.spec.limits.watches;
+    const mostWatches = Math.min(this.#cluster.tenant.spec.limits.watches, MOST_SOCKETS);
     const connection = await this.#cluster.call<Connection>(this.#store, async (stub, fence) => {
       const request: WatchRequest = { range: this.#range, after: this.cursor, fence, mostWatches };
       const headers = { upgrade: "websocket", [WATCH_HEADER]: encodeURIComponent(JSON.stringify(request)) };
-      const response = await stub.fetch("https://store/watch", { headers });
+      const response = await stub.fetch(new Request("https://store/watch", { headers }));
       return response.webSocket ? { outcome: "connected", socket: response.webSocket } : response.json<WatchRefusal>();
     });
     if (connection.outcome === "compacted")
