@@ -329,3 +329,8 @@ test("RBAC in root decides who may back up or restore which tenant", async () =>
   ];
   expect(answers.map((answer) => answer.status)).toEqual([200, 403, 403, 200, 409]);
 });
+
+test("root's OpenAPI shows both subresources", async () => {
+  const { paths } = (await rootTenant().get("/openapi/v3/apis/tenancy.edgeplane.dev/v1")).body;
+  for (const name of ["snapshot", "restore"]) expect(paths[`${TENANTS}/{name}/${name}`]).toHaveProperty("post");
+});
