@@ -28,11 +28,18 @@ function activityOf(store: string): { starts: number; calls: number } {
   return known;
 }
 
-async function intercept(store: string, method: string, args: unknown[], call: () => unknown): Promise<unknown> {
+async function intercept(
+  store: string,
+  method: string,
+  args: unknown[],
+  call: () => unknown,
+  only?: Fault["effect"],
+): Promise<unknown> {
   const [id = "", fault] =
     [...faults].find(
       ([, one]) =>
         one.store === store &&
+        (only ?? one.effect) === one.effect &&
         (one.method ?? method) === method &&
         one.struck < (one.times ?? 1) &&
         (!one.mentions || JSON.stringify(args).includes(one.mentions)),
@@ -71,6 +78,11 @@ export class Store extends RealStore {
 
   override alarm(): Promise<unknown> {
     return intercept(this.ctx.id.name, "alarm", [], () => super.alarm());
+  }
+
+  /** A job calls its own store in process. Nothing can be lost on that way, but it can be held up. */
+  override commit(...args: unknown[]): Promise<unknown> {
+    return intercept(this.ctx.id.name, "commit", args, () => super.commit(...args), "hold");
   }
 
   crash(): void {
