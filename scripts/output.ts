@@ -26,6 +26,8 @@ export function bundleWorker(entry: string, outfile: string): Promise<void> {
     outfile,
     conditions: ["workerd", "worker"],
     external: ["cloudflare:*", "node:*"],
+    // The protobuf library looks for `process` as it loads, which makes workerd compile all of `node:process`.
+    define: { process: "undefined" },
     // The isolate keeps its source in memory. Names stay, for stack traces and profiles.
     minifyWhitespace: true,
     minifySyntax: true,
