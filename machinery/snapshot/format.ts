@@ -12,7 +12,7 @@ export const MOST_BATCH_OBJECTS = 500;
 
 const MOST_NAMES = 1000;
 const name = v.pipe(v.string(), v.maxLength(512));
-export const RevisionSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const RevisionSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
 export const HeaderSchema = v.object({
   format: v.literal(FORMAT),
