@@ -27,11 +27,15 @@ function creation(saved: Saved[], content: object = {}, response: object = {}) {
   const configuration = Configuration.NONE.with({ epoch: 1, since: 0, digests });
   const cluster = { configuration, confirm: vi.fn(), tenant: { metadata: { name: "t" } } };
   const fetch = vi.fn(async () => Response.json({ response }));
-  const options = { services: [{ namespace: "a", name: "up", binding: "UP" }] };
+  const options = { services: ["up", "down"].map((name) => ({ namespace: "a", name, binding: name.toUpperCase() })) };
   const annotations: Record<string, string> = {};
   const call = {
     ...{ cluster, user: { username: "u", groups: [] }, warn: vi.fn() },
-    runtime: { env: { UP: { fetch } }, options, plugins: [mutatingWebhooks] },
+    runtime: {
+      env: { UP: { fetch }, DOWN: { fetch: () => Promise.reject(new Error("connection refused")) } },
+      options,
+      plugins: [mutatingWebhooks],
+    },
     annotate: (key: string, value: string) => Object.assign(annotations, { [key]: value }),
   };
   const target = { resource: configMaps, namespace: "n", name: "m", subresource: "" };
