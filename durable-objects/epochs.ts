@@ -22,6 +22,11 @@ export class Epochs {
   #completeSince: Epoch = 0;
   readonly #changedAt = new Map<Key, Epoch>();
 
+  /** Where the configuration stands, for a store that need not be told what changed. */
+  get standing(): Announcement {
+    return { since: this.epoch, epoch: this.epoch, revokedAt: this.revokedAt, keys: [] };
+  }
+
   learn({ since, epoch, revokedAt, keys }: Announcement): void {
     this.revokedAt = Math.max(this.revokedAt, revokedAt);
     if (epoch <= this.epoch) return;

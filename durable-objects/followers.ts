@@ -1,10 +1,20 @@
+import type { Epoch } from "../machinery/store/store.ts";
+import type { Announcement } from "./epochs.ts";
+import type { Peer } from "./host.ts";
+
+type CallPeer = (store: string, call: (peer: Peer) => Promise<void>) => Promise<void>;
+
 /** The side stores that `main` tells of every change of configuration. One that was never used is never woken. */
 export class Followers {
   readonly #sql: SqlStorage;
+  readonly #callPeer: CallPeer;
   #names: readonly string[];
+  /** Every one of them is known to have reached this epoch. */
+  announced: Epoch = 0;
 
-  constructor(sql: SqlStorage) {
+  constructor(sql: SqlStorage, callPeer: CallPeer) {
     this.#sql = sql;
+    this.#callPeer = callPeer;
     this.#names = JSON.parse(sql.exec<{ followers: string }>("SELECT followers FROM state").one().followers);
   }
 
@@ -16,5 +26,18 @@ export class Followers {
     if (this.#names.includes(name)) return;
     this.#names = [...this.#names, name];
     this.#sql.exec("UPDATE state SET followers = ?", JSON.stringify(this.#names));
+  }
+
+  async announce(announcement: Announcement): Promise<void> {
+    await this.#callEach((peer) => peer.announce(announcement));
+    this.announced = Math.max(this.announced, announcement.epoch);
+  }
+
+  erase(): Promise<void> {
+    return this.#callEach((peer) => peer.erase());
+  }
+
+  async #callEach(call: (peer: Peer) => Promise<void>): Promise<void> {
+    await Promise.all(this.#names.map((name) => this.#callPeer(name, call)));
   }
 }

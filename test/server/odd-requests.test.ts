@@ -60,9 +60,9 @@ describe("bodies", () => {
 });
 
 describe("cost", () => {
-  test("a long timeout parameter is passed over", async () => {
+  test("a long timeout parameter is refused", async () => {
     const api = await newTenant();
-    await repeat(20, async () => expect((await api.get(`${CORE}?timeout=${"1".repeat(60_000)}`)).status).toBe(200));
+    await repeat(20, async () => expect((await api.get(`${CORE}?timeout=${"1".repeat(60_000)}`)).status).toBe(400));
   });
 
   test("a rule's path may be full of stars", async () => {

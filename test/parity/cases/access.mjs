@@ -1,5 +1,5 @@
 // The edges of impersonation, RBAC and access reviews.
-import { apps, AUTHZ, binding, CODE, core, DRY, grant, named, QUIET, RBAC, rbac, rule, STATUS, tokenFor, user, whoami } from './_ext.mjs'
+import { apps, AUTHZ, binding, CODE, core, DRY, grant, named, RBAC, rbac, rule, STATUS, tokenFor, user, whoami } from './_ext.mjs'
 
 const IN_RBAC = { apiGroups: ['rbac.authorization.k8s.io'] }
 const GET_PODS = { verb: 'get', resource: 'pods' }

@@ -40,7 +40,11 @@ const service = (tenant: string, rest: Partial<ServiceReference>) =>
   destinationOf({ service: { namespace: "n", name: "s", ...rest } }, tenant, mapped);
 
 test("a service goes by its most specific route, even to a private address", () => {
-  expect(service("t", { path: "/a?b=c" })).toEqual({ url: "https://10.0.0.1/base/a?b=c", serviceHost: "s.n.svc" });
+  expect(service("t", { path: "/a?b=c" })).toEqual({
+    url: "https://10.0.0.1/base/a?b=c",
+    serviceHost: "s.n.svc",
+    isMapped: true,
+  });
   expect(service("t", { port: 8443 }).url).toBe("https://10.0.0.2/");
   expect(service("own", { port: 8443, path: "a" })).toMatchObject({ url: "https://s.n.svc:8443/a", binding: "HOOK" });
   expect(() => service("t", { name: "other" })).toThrow("no address for service n/other:443");

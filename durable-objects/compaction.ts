@@ -1,0 +1,48 @@
+import type { Database } from "./database.ts";
+import type { Head, Retention } from "./log.ts";
+import type { Watchers } from "./watchers.ts";
+
+export const COMPACTION_JOB = "store/compact";
+
+/** Keeps the log within its retention, from the job table. */
+export class Compaction {
+  readonly #database: Database;
+  readonly #watchers: Watchers;
+  readonly #retention: Retention;
+  /** The head when the job was last queued. */
+  #queuedAt: Head | undefined;
+
+  constructor(database: Database, watchers: Watchers, retention: Retention) {
+    this.#database = database;
+    this.#watchers = watchers;
+    this.#retention = retention;
+  }
+
+  /** For when the oldest change has aged; at once if the log has grown by a quarter of its bound. */
+  queue(now: number): void {
+    const { log, jobs } = this.#database;
+    const { milliseconds, revisions, bytes } = this.#retention;
+    const last = this.#queuedAt;
+    if (last && log.head.revision - last.revision < revisions / 4 && log.head.written - last.written < bytes / 4)
+      return;
+    this.#queuedAt = log.head;
+    const isLong = last !== undefined || log.head.revision - log.compacted > 2 * revisions;
+    jobs.queue({ kind: COMPACTION_JOB, key: "", dueAt: isLong ? now : now + milliseconds }, now);
+  }
+
+  /** Compacts one batch. Returns when to go on, if anything is left. */
+  run(now: number): number | undefined {
+    const { log } = this.#database;
+    const retention = this.#retention;
+    const revision = log.compactable(retention, now);
+    if (revision > log.compacted) {
+      this.#watchers.broadcast();
+      this.#database.compact(revision);
+      if (log.compactable(retention, now) > revision) return now;
+    }
+    const oldest = log.oldestTime();
+    if (oldest === undefined) this.#queuedAt = undefined;
+    // Not sooner than a quarter of the window, or steady writes would keep the alarm ringing.
+    return oldest && Math.max(oldest + retention.milliseconds, now + retention.milliseconds / 4);
+  }
+}

@@ -1,0 +1,81 @@
+import { MAIN, type TenantAddress } from "../machinery/store/placement.ts";
+import type { CommitResult, Epoch, Stale, Transaction } from "../machinery/store/store.ts";
+import { COMPACTION_JOB, Compaction } from "./compaction.ts";
+import { Database } from "./database.ts";
+import type { Epochs } from "./epochs.ts";
+import { Followers } from "./followers.ts";
+import type { StoreHost } from "./host.ts";
+import { Watchers } from "./watchers.ts";
+
+/** Which store this is, and how it reaches the rest of the server. */
+export type Place = { readonly host: StoreHost; readonly address: TenantAddress; readonly name: string };
+
+/** Covers a crash between a change of configuration and its announcement. */
+const ANNOUNCEMENT_JOB = "store/announce";
+const ANNOUNCE_AGAIN_MS = 5000;
+
+/** A store whose tenant is known to exist: its tables, and all that has to follow a commit. */
+export class OpenStore {
+  readonly #place: Place;
+  readonly #epochs: Epochs;
+  readonly #compaction: Compaction;
+  readonly database: Database;
+  readonly watchers: Watchers;
+  readonly followers: Followers;
+
+  constructor(state: DurableObjectState, place: Place, epochs: Epochs) {
+    const { host, address } = place;
+    this.#place = place;
+    this.#epochs = epochs;
+    this.database = new Database(state.storage);
+    const { log, sql } = this.database;
+    epochs.learn({ since: log.head.epoch, epoch: log.head.epoch, revokedAt: log.head.revokedAt, keys: [] });
+    this.watchers = new Watchers(state, log, epochs);
+    this.followers = new Followers(sql, (store, call) => host.callPeer(address, store, call));
+    this.#compaction = new Compaction(this.database, this.watchers, host.retention);
+  }
+
+  staleSince(epoch: Epoch): Stale {
+    return {
+      outcome: "stale",
+      changes: this.#place.name === MAIN ? this.database.digests.changesSince(epoch) : undefined,
+    };
+  }
+
+  /** Nothing is awaited until the writes are in. A change of configuration then waits for the side stores to hear of it. */
+  async commit(transaction: Transaction): Promise<CommitResult | Stale> {
+    const { database, watchers, followers } = this;
+    const { writes, guards = [], epoch } = transaction;
+    if (!this.#epochs.areUnchanged(guards, epoch)) return this.staleSince(epoch);
+    const now = Date.now();
+    const before = database.log.head;
+    const result = database.commit(transaction, now);
+    if (result.outcome !== "committed") return result;
+
+    const keys = writes.filter(({ configures }) => configures).map(({ key }) => key);
+    if (keys.length && followers.names.length)
+      database.jobs.queue({ kind: ANNOUNCEMENT_JOB, key: "", dueAt: now + ANNOUNCE_AGAIN_MS }, now);
+    this.#compaction.queue(now);
+    database.jobs.arm();
+    watchers.notify();
+    if (keys.length === 0) return result;
+
+    const { head } = database.log;
+    const announcement = { since: before.epoch, epoch: head.epoch, revokedAt: head.revokedAt, keys };
+    const changes = database.digests.changesSince(epoch);
+    this.#epochs.learn(announcement);
+    if (head.revokedAt > before.revokedAt) watchers.broadcast();
+    await followers.announce(announcement);
+    return { ...result, changes };
+  }
+
+  runJobs(): Promise<void> {
+    const { host, address, name } = this.#place;
+    return this.database.jobs.drain(async (kind, key) => {
+      if (kind === COMPACTION_JOB) return this.#compaction.run(Date.now());
+      // A sweep must not find a side store empty while that still takes the namespace for open.
+      if (this.followers.announced < this.#epochs.epoch) await this.followers.announce(this.#epochs.standing);
+      return kind === ANNOUNCEMENT_JOB ? undefined : host.runJob(address, name, kind, key);
+    });
+  }
+}
