@@ -38,7 +38,7 @@ export function customResource<T extends ApiObject = KubeObject>(
   return { ...names, isNamespaced: names.isNamespaced ?? true };
 }
 
-export function groupVersionPath(apiVersion: string): string {
+function groupVersionPath(apiVersion: string): string {
   return `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
 }
 

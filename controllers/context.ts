@@ -6,7 +6,7 @@ import type { Aggregation } from "./aggregation/context.ts";
 export type Located = { readonly ref: ResourceRef; readonly metadata: ObjectMeta };
 
 /** What kube-controller-manager learns by watching everything. Here the stores' indexes tell it, and nothing is watched. */
-export interface Inventory {
+interface Inventory {
   resourceOfKind(apiVersion: string, kind: string): ResourceRef | undefined;
   /** The resources that have objects in a namespace. */
   contentsOf(namespace: string): Promise<ResourceRef[]>;

@@ -82,7 +82,7 @@ export function publishResources(call: Call): Published[] {
   ];
 }
 
-export type Subresource = ActionSubresource & { readonly name: string };
+type Subresource = ActionSubresource & { readonly name: string };
 
 const READ_AND_WRITE: readonly Verb[] = ["get", "patch", "update"];
 

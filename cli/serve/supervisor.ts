@@ -12,7 +12,7 @@ const RESTART_DELAY_MS = 100;
 /** Restarts in a row that may fail to listen before the launcher gives up. */
 const MOST_FAILED_RESTARTS = 6;
 
-export interface Supervised {
+interface Supervised {
   readonly configFile: string;
   readonly sockets: PrivateSockets;
   readonly bindAddress: string;

@@ -10,7 +10,7 @@ const STORE_KEY = "edgeplane-store";
 /** A SIGTERM to the process group reaches workerd too. It must go on serving until the launcher has ended the watches. */
 const SHUTDOWN_DELAY_MS = 10_000;
 
-export interface WorkerdConfig {
+interface WorkerdConfig {
   /** An absolute path: workerd's import path is the root. */
   readonly worker: string;
   readonly storesDir: string;

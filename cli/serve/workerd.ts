@@ -20,7 +20,7 @@ exec "$@" 4<&-`;
 /** workerd announces its shutdown delay, which the launcher always cuts short. */
 const DELAY_NOTICE = /^.*drain signal received.*\n?/gm;
 
-export interface Launch {
+interface Launch {
   readonly configFile: string;
   readonly address: string;
   readonly secret: string;

@@ -7,7 +7,7 @@ import type { Snapshot } from "./file.ts";
 
 const BATCH_BYTES = 1024 * 1024;
 
-export type UploadOptions = { readonly timeoutSeconds?: number; readonly skipUnknown?: boolean };
+type UploadOptions = { readonly timeoutSeconds?: number; readonly skipUnknown?: boolean };
 
 /** Each page is asked for when the one before has been used. `root` is a client of the tenant `root`. */
 export async function download(root: Client, tenant: string): Promise<Snapshot> {

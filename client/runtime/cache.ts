@@ -3,7 +3,7 @@ import { parseLabelSelector } from "../../machinery/selectors/parse.ts";
 import { selects, toSelector } from "../../machinery/selectors/selector.ts";
 import { type ApiObject, keyOf } from "../ref.ts";
 
-export type Lookup<T> = (value: string) => T[];
+type Lookup<T> = (value: string) => T[];
 type Indexer<T> = (object: T) => readonly (string | undefined)[];
 type Index<T> = Map<string, Map<string, T>>;
 

@@ -5,7 +5,7 @@ import { pathSegment } from "../../machinery/names.ts";
 import type { ControllerContext, Located } from "../context.ts";
 
 /** `unknown`: its kind is not served, or a cluster-scoped object names a namespaced one. Such an owner keeps its dependents. */
-export type OwnerState = "absent" | "unknown" | "alive" | "waiting" | "orphaning";
+type OwnerState = "absent" | "unknown" | "alive" | "waiting" | "orphaning";
 export type Owner = { readonly state: OwnerState; readonly found?: Located };
 
 export function stateOf({ deletionTimestamp, finalizers }: ObjectMeta): OwnerState {

@@ -5,7 +5,7 @@ export const ROOT = join(import.meta.dirname, "../..");
 export const EDGEPLANE = join(ROOT, "bin/edgeplane.mjs");
 
 export type Outcome = { code: number | string; stdout: string; stderr: string };
-export type RunOptions = { stdin?: string; env?: NodeJS.ProcessEnv; cwd?: string };
+type RunOptions = { stdin?: string; env?: NodeJS.ProcessEnv; cwd?: string };
 
 /** Runs a program to its end, whatever its exit code. */
 export function run(program: string, args: string[], { stdin = "", env, cwd }: RunOptions = {}): Promise<Outcome> {

@@ -17,7 +17,7 @@ import { fieldWriter } from "../registry/ownership.ts";
 import { emptyObject } from "../registry/shape.ts";
 import { admissionRequest, placed } from "../registry/target.ts";
 
-export type Wish = Pick<TokenRequest["spec"], "boundObjectRef"> & { audiences: string[]; seconds: number };
+type Wish = Pick<TokenRequest["spec"], "boundObjectRef"> & { audiences: string[]; seconds: number };
 
 /** The handler of a subresource `token`. `noun` is what errors call the object that has it. */
 export function tokenRequest<T extends KubeObject>(

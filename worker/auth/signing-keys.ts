@@ -2,7 +2,7 @@ import type { JWK } from "jose";
 import { LRUCache } from "lru-cache";
 import { deriveKeyBytes } from "../../machinery/derived-keys.ts";
 
-export type AccountKey = { readonly privateKey: CryptoKey; readonly publicKey: CryptoKey; readonly jwk: JWK };
+type AccountKey = { readonly privateKey: CryptoKey; readonly publicKey: CryptoKey; readonly jwk: JWK };
 
 export const ACCOUNT_ALGORITHM = "ES256";
 const P256 = { name: "ECDSA", namedCurve: "P-256" };

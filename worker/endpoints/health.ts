@@ -26,7 +26,7 @@ const CHECKS: readonly HealthCheck[] = [
   },
 ];
 
-export const HEALTH_PATH = /^\/(healthz|livez|readyz)(?:\/(.+))?$/;
+const HEALTH_PATH = /^\/(healthz|livez|readyz)(?:\/(.+))?$/;
 
 function text(body: string, status: number): Response {
   return new Response(body, {

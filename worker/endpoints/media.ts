@@ -5,12 +5,12 @@ export const YAML_TYPE = "application/yaml";
 export const PROTOBUF_TYPE = "application/vnd.kubernetes.protobuf";
 
 export type MediaType = typeof JSON_TYPE | typeof YAML_TYPE | typeof PROTOBUF_TYPE;
-export type Transform = "Table" | "PartialObjectMetadata" | "PartialObjectMetadataList";
+type Transform = "Table" | "PartialObjectMetadata" | "PartialObjectMetadataList";
 /** How an answer is printed. `as` turns it into another kind, of `meta.k8s.io` at `version`. */
 export type Format = { readonly media: MediaType; readonly as?: Transform; readonly version: string };
-export type Choice = { readonly type: string; readonly parameters: ReadonlyMap<string, string> };
+type Choice = { readonly type: string; readonly parameters: ReadonlyMap<string, string> };
 
-export const PLAIN_JSON: Format = { media: JSON_TYPE, version: "v1" };
+const PLAIN_JSON: Format = { media: JSON_TYPE, version: "v1" };
 const TRANSFORMS: readonly string[] = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"];
 
 function parseChoice(text: string): Choice {

@@ -12,7 +12,7 @@ import { answer, isPretty, wrongTransform } from "./respond.ts";
 import { metaVersion, partialOf, partialType, Tabulator } from "./transform.ts";
 
 /** Objects in batches. Each is read when the one before has been sent. */
-export interface ListSource<Item = Stored> {
+interface ListSource<Item = Stored> {
   batches(): AsyncIterable<readonly Item[]> | Iterable<readonly Item[]>;
   metadata(): ListMeta;
 }

@@ -1,13 +1,16 @@
 import type { Change, Reference } from "../../machinery/controller.ts";
-import { forbidden } from "../../machinery/status.ts";
+import { conflict, forbidden, type GroupResource, type StatusError } from "../../machinery/status.ts";
 import { type Key, keyOf, splitKey } from "../../machinery/store/keys.ts";
 import type { CommitResult, Epoch, Job } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import { resourceOfKind } from "../catalog.ts";
 import type { Staged, Storage } from "./storage.ts";
 
-export type Outcome = Exclude<CommitResult, { outcome: "full" }>;
+type Full = Extract<CommitResult, { outcome: "full" }>;
+export type CommitOutcome = Exclude<CommitResult, Full>;
 
+/** Conflicts come in turns, so a writer that needs this many is up against something that will not yield. */
+export const MOST_ATTEMPTS = 200;
 /** A job that ran before the answer is queued only in case of a crash, and need not run again at once. */
 const SAFETY_NET_MS = 30_000;
 
@@ -22,8 +25,17 @@ function locate(call: Call, { apiVersion, kind, namespace = "", name, uid }: Ref
   return resource && { key: keyOf(resource, resource.isNamespaced ? namespace : "", name), identity: uid };
 }
 
+/** The refusal after `MOST_ATTEMPTS`. */
+export function tooContended(resource: GroupResource, name: string): StatusError {
+  return conflict(resource, name, "too many concurrent writes; please try again");
+}
+
+export function storeIsFull(resource: GroupResource, name: string, store: string, { most, limit }: Full): StatusError {
+  return forbidden(resource, name, `exceeded quota: the tenant's store "${store}" may hold at most ${most} ${limit}`);
+}
+
 /** One request's attempts to write. If it loses to another writer it gets a turn, which it must use or give up. */
-export class Writer {
+export class Committer {
   readonly #storage: Storage;
   readonly #id = crypto.randomUUID();
   /** Guards hold the writes to the configuration as it was before anything was judged. */
@@ -35,19 +47,19 @@ export class Writer {
     this.#epoch = storage.call.cluster.configuration.epoch;
   }
 
-  static async run<T>(storage: Storage, write: (writer: Writer) => Promise<T>): Promise<T> {
-    const writer = new Writer(storage);
+  static async run<T>(storage: Storage, write: (committer: Committer) => Promise<T>): Promise<T> {
+    const committer = new Committer(storage);
     try {
-      return await write(writer);
+      return await write(committer);
     } finally {
-      if (writer.#hasTurn) await storage.call.cluster.giveUp(storage.store, writer.#id);
+      if (committer.#hasTurn) await storage.call.cluster.giveUp(storage.store, committer.#id);
     }
   }
 
   async commit(
     staged: readonly Staged[],
     { guards, takesTurns }: { guards?: Key[]; takesTurns?: boolean } = {},
-  ): Promise<Outcome> {
+  ): Promise<CommitOutcome> {
     const { call, store } = this.#storage;
     const { cluster, runtime } = call;
     // A batch of writes often asks for one job many times. As in the store, the earliest time wins.
@@ -77,10 +89,8 @@ export class Writer {
     };
     const result = await cluster.commit(store, transaction, this.#epoch);
     this.#hasTurn = result.outcome === "conflict" && takesTurns === true;
-    if (result.outcome === "full") {
-      const why = `exceeded quota: the tenant's store "${store}" may hold at most ${result.most} ${result.limit}`;
-      throw forbidden(this.#storage.resource, splitKey(writes[0]?.key ?? "").name, why);
-    }
+    if (result.outcome === "full")
+      throw storeIsFull(this.#storage.resource, splitKey(writes[0]?.key ?? "").name, store, result);
     if (result.outcome === "committed")
       for (const { kind, key } of awaited) await runtime.runJob(cluster.address, store, kind, key);
     return result;

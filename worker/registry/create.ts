@@ -3,19 +3,17 @@ import { generatedName } from "../../machinery/names.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
-import { alreadyExists, assertValid, conflict, forbidden, StatusError } from "../../machinery/status.ts";
+import { alreadyExists, assertValid, forbidden, StatusError } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../call.ts";
-import { Writer } from "./commit.ts";
+import { Committer, MOST_ATTEMPTS, tooContended } from "./commit.ts";
 import { fieldWriter } from "./ownership.ts";
 import { prepareCreate, validateObject, withDistinctOwners } from "./rules.ts";
 import { emptyObject } from "./shape.ts";
 import { Storage } from "./storage.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
 
-/** Conflicts come in turns, so a writer that needs this many is up against something that will not yield. */
-export const MOST_ATTEMPTS = 200;
 const MOST_GENERATED_NAMES = 8;
 const CRDS = { group: "apiextensions.k8s.io", plural: "customresourcedefinitions" };
 
@@ -69,7 +67,7 @@ export function createTracked(
     const message = "create not allowed while custom resource definition is terminating";
     throw forbidden(resource, tracked.metadata.name ?? "", message);
   }
-  return Writer.run(storage, async (writer) => {
+  return Committer.run(storage, async (committer) => {
     const unstamped = withMetadata(withDistinctOwners(tracked, call), {
       uid: undefined,
       resourceVersion: undefined,
@@ -107,7 +105,7 @@ export function createTracked(
         return object;
       }
       const takesTurns = request.alongside.length > 0;
-      const result = await writer.commit([...request.alongside, staged], {
+      const result = await committer.commit([...request.alongside, staged], {
         guards: guardsOf(resource, namespace),
         takesTurns,
       });
@@ -117,6 +115,6 @@ export function createTracked(
         throw existsAlready(resource, name, (await storage.current(result.current))?.object);
       }
     }
-    throw conflict(resource, chosen ?? "", "too many concurrent writes; please try again");
+    throw tooContended(resource, chosen ?? "");
   });
 }

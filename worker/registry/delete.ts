@@ -1,12 +1,11 @@
 import type { DeleteOptions } from "../../machinery/generated/meta.v1.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
-import { conflict, hasReason, notFound } from "../../machinery/status.ts";
+import { hasReason, notFound } from "../../machinery/status.ts";
 import type { Entry } from "../../machinery/store/store.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../call.ts";
-import { type Outcome, Writer } from "./commit.ts";
-import { MOST_ATTEMPTS } from "./create.ts";
+import { type CommitOutcome, Committer, MOST_ATTEMPTS, tooContended } from "./commit.ts";
 import { planDeletion } from "./deletion.ts";
 import { type Current, type Staged, Storage } from "./storage.ts";
 import { admissionRequest, type Target } from "./target.ts";
@@ -51,37 +50,39 @@ function deleteCurrent(
   name: string,
   asked: DeleteOptions,
 ): Promise<Deleted> {
-  return Writer.run(storage, async (writer) => {
+  return Committer.run(storage, async (committer) => {
     let current = first;
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
       if (!current) throw notFound(storage.resource, name);
       const step = await nextStep(storage, current, asked);
       await admit(storage, current, asked);
       if (!step.staged) return step;
-      const result = await writer.commit([step.staged], { takesTurns: true });
+      const result = await committer.commit([step.staged], { takesTurns: true });
       if (result.outcome === "conflict") current = await storage.current(result.current);
       if (result.outcome !== "committed") continue;
       const object = withMetadata(step.object, { resourceVersion: String(result.revision) });
       if (!step.isLast) await removeMarked(storage, [object]);
       return { object, isRemoved: step.isRemoved };
     }
-    throw conflict(storage.resource, name, "too many concurrent writes; please try again");
+    throw tooContended(storage.resource, name);
   });
 }
 
 /** The second write. If another writer comes in between, its update removes the object, since nothing holds it. */
-function removeMarked(storage: Storage, objects: readonly KubeObject[]): Promise<Outcome> {
+function removeMarked(storage: Storage, objects: readonly KubeObject[]): Promise<CommitOutcome> {
   const removals = objects.map((object) => {
     const { namespace = "", name = "", resourceVersion } = object.metadata;
     const entry = { key: storage.key(namespace, name), revision: Number(resourceVersion), form: "", body: "" };
     return storage.stage({ entry, object }, undefined);
   });
-  return Writer.run(storage, async (writer) => writer.commit(await Promise.all(removals)));
+  return Committer.run(storage, async (committer) => committer.commit(await Promise.all(removals)));
 }
 
 /** Takes each step, and then the second of those that have one. Says whether no other writer interfered. */
 async function takeSteps(storage: Storage, steps: readonly Step[]): Promise<boolean> {
-  const result = await Writer.run(storage, (writer) => writer.commit(steps.flatMap(({ staged }) => staged ?? [])));
+  const result = await Committer.run(storage, (committer) =>
+    committer.commit(steps.flatMap(({ staged }) => staged ?? [])),
+  );
   if (result.outcome !== "committed") return false;
   const first = result.revision - steps.length + 1;
   const marked = steps.flatMap(({ object, isLast }, i) =>

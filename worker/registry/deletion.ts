@@ -6,7 +6,7 @@ import type { Resource, WriteContext } from "../../machinery/resource.ts";
 import { conflict } from "../../machinery/status.ts";
 
 /** `marked` is the object with the marks of its deletion, if it gets any. */
-export type Deletion = { readonly marked?: KubeObject; readonly isRemoved: boolean };
+type Deletion = { readonly marked?: KubeObject; readonly isRemoved: boolean };
 
 /** Some 6,000 years: the end of a longer grace would not fit a timestamp. */
 const LONGEST_GRACE_SECONDS = 2e11;

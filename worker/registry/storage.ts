@@ -13,7 +13,7 @@ import { Codec, type Encoded, openSealed } from "./codec.ts";
 import { isOpen, quotasIn } from "./namespace.ts";
 import { seededKey, seedObjects } from "./seed-objects.ts";
 
-export const MOST_OBJECT_BYTES = 1.5 * 1024 * 1024;
+const MOST_OBJECT_BYTES = 1.5 * 1024 * 1024;
 /** Cloudflare's limit of 2 MB a row, less the other columns. */
 const MOST_ROW_BYTES = 1_990_000;
 const HOLDERS_PER_CALL = 20_000;

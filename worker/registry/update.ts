@@ -9,8 +9,8 @@ import type { AdmissionRequest } from "../admission/plugin.ts";
 import { assertAllowed } from "../auth/authorize.ts";
 import type { Call } from "../call.ts";
 import { apiVersionIn } from "./codec.ts";
-import { Writer } from "./commit.ts";
-import { createTracked, MOST_ATTEMPTS } from "./create.ts";
+import { Committer, MOST_ATTEMPTS } from "./commit.ts";
+import { createTracked } from "./create.ts";
 import { prepareUpdate, validateObject, withDistinctOwners, withGeneration } from "./rules.ts";
 import { emptyObject } from "./shape.ts";
 import { type Current, Storage } from "./storage.ts";
@@ -26,7 +26,7 @@ export interface Proposal {
   readonly isReplacement?: boolean;
 }
 
-export type Updated = { readonly object: KubeObject; readonly isNew: boolean };
+type Updated = { readonly object: KubeObject; readonly isNew: boolean };
 
 const MODIFIED = "the object has been modified; please apply your changes to the latest version and try again";
 
@@ -85,7 +85,7 @@ class Update {
     this.#view = viewOf(target);
   }
 
-  async run(writer: Writer): Promise<Updated> {
+  async run(committer: Committer): Promise<Updated> {
     const storage = this.#storage;
     const { resource, namespace, name } = this.#target;
     const key = storage.key(namespace, name);
@@ -108,7 +108,7 @@ class Update {
 
       const staged = await storage.stage(current, isReleased ? undefined : next, encoded);
       if (this.#options.isDryRun) return this.#answer(next);
-      const result = await writer.commit([...request.alongside, staged], { takesTurns: true });
+      const result = await committer.commit([...request.alongside, staged], { takesTurns: true });
       if (result.outcome === "committed")
         return this.#answer(isReleased ? next : await storage.codec.asRead(next, encoded, result.revision));
       if (result.outcome === "claimed") this.#taken = await storage.claimedByOthers(key);
@@ -192,5 +192,5 @@ export async function updateObject(
   options: WriteOptions,
 ): Promise<Updated> {
   const storage = await Storage.open(call, target.resource);
-  return Writer.run(storage, (writer) => new Update(storage, target, proposal, options).run(writer));
+  return Committer.run(storage, (committer) => new Update(storage, target, proposal, options).run(committer));
 }

@@ -2,16 +2,17 @@ import { tenants } from "../../apis/tenancy/index.ts";
 import { qualified, splitApiVersion } from "../../machinery/object.ts";
 import { type Item, ItemSchema, MOST_BATCH_OBJECTS } from "../../machinery/snapshot/format.ts";
 import type { Filled } from "../../machinery/snapshot/protocol.ts";
-import { badRequest, forbidden, tooLarge } from "../../machinery/status.ts";
+import { badRequest, tooLarge } from "../../machinery/status.ts";
 import type { Write } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
+import { storeIsFull } from "../registry/commit.ts";
 import type { Storage } from "../registry/storage.ts";
 import { TenantGone } from "../stores/cluster.ts";
 import { parseAs } from "./input.ts";
 import { type Placed, place, storageFor } from "./items.ts";
 import { callStaging, FOUNDATIONS } from "./stores.ts";
 
-export type Batch = {
+type Batch = {
   /** A batch that is sent again under its id is not written again. */
   readonly id: string;
   readonly text: string;
@@ -47,8 +48,7 @@ async function commit(call: Call, store: string, id: string, placed: readonly Pl
   if (result.outcome === "conflict") throw twice(result.key);
   if (result.outcome === "claimed") throw twice(result.term);
   if (result.outcome !== "full") throw new TenantGone();
-  const why = `exceeded quota: the tenant's store "${store}" may hold at most ${result.most} ${result.limit}`;
-  throw forbidden(tenants, tenant.metadata.name ?? "", why);
+  throw storeIsFull(tenants, tenant.metadata.name ?? "", store, result);
 }
 
 /** Returns the reason for each object that was left out. */

@@ -1,10 +1,9 @@
 // The Tenant says which stores serve and which are being filled, so every turn of a restore is one conditional write.
 import { type Tenant, type TenantStatus, tenants } from "../../apis/tenancy/index.ts";
-import { conflict, notFound } from "../../machinery/status.ts";
+import { notFound } from "../../machinery/status.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type { Call } from "../call.ts";
-import { Writer } from "../registry/commit.ts";
-import { MOST_ATTEMPTS } from "../registry/create.ts";
+import { Committer, MOST_ATTEMPTS, tooContended } from "../registry/commit.ts";
 import { Storage } from "../registry/storage.ts";
 import { addressOf } from "../tenancy/directory.ts";
 
@@ -22,17 +21,17 @@ export async function changeStores(
   change: (tenant: Tenant) => Stores | undefined,
 ): Promise<Tenant> {
   const storage = await Storage.open(call, tenants);
-  return Writer.run(storage, async (writer) => {
+  return Committer.run(storage, async (committer) => {
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
       const current = await storage.read("", name);
       if (!current) throw notFound(tenants, name);
       const changes = change(current.object);
       if (!changes) return current.object;
       const next = tenants.type.conform({ ...current.object, status: { ...current.object.status, ...changes } });
-      const { outcome } = await writer.commit([await storage.stage(current, next)], { takesTurns: true });
+      const { outcome } = await committer.commit([await storage.stage(current, next)], { takesTurns: true });
       if (outcome === "committed") return next;
     }
-    throw conflict(tenants, name, "too many concurrent writes; please try again");
+    throw tooContended(tenants, name);
   });
 }
 

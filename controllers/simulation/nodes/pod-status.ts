@@ -8,7 +8,7 @@ const READY = "simulation.edgeplane.dev/ready";
 const EXIT_CODE = "simulation.edgeplane.dev/exit-code";
 const RUN_SECONDS = "simulation.edgeplane.dev/run-seconds";
 
-export type Addresses = { hostIP: string; podIP: string };
+type Addresses = { hostIP: string; podIP: string };
 
 function wholeNumber({ metadata }: core.Pod, annotation: string): number {
   const text = metadata.annotations?.[annotation] ?? "";

@@ -3,7 +3,7 @@ import { shareOf } from "./pods.ts";
 
 /** A ReplicaSet in numbers: the pods that it should have, has, and has available. */
 export type Size = { readonly wanted: number; readonly present: number; readonly available: number };
-export type Leeway = { readonly replicas: number; readonly surge: number; readonly unavailable: number };
+type Leeway = { readonly replicas: number; readonly surge: number; readonly unavailable: number };
 
 export function sum(counts: readonly (number | undefined)[]): number {
   return counts.reduce((total: number, count = 0) => total + count, 0);

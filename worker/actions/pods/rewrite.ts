@@ -1,9 +1,8 @@
 import { pods } from "../../../apis/core/pods.ts";
 import type { Pod } from "../../../apis/generated/core.v1.ts";
-import { conflict, notFound } from "../../../machinery/status.ts";
+import { notFound } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
-import { Writer } from "../../registry/commit.ts";
-import { MOST_ATTEMPTS } from "../../registry/create.ts";
+import { Committer, MOST_ATTEMPTS, tooContended } from "../../registry/commit.ts";
 import { type Current, type Staged, Storage } from "../../registry/storage.ts";
 
 /**
@@ -17,13 +16,13 @@ export async function rewritePod(
   plan: (current: Current<Pod>, storage: Storage<Pod>) => Promise<Staged[]>,
 ): Promise<void> {
   const storage = await Storage.open(call, pods);
-  await Writer.run(storage, async (writer) => {
+  await Committer.run(storage, async (committer) => {
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
       const current = await storage.read(namespace, name);
       if (!current) throw notFound(pods, name);
       const staged = await plan(current, storage);
-      if (!staged.length || (await writer.commit(staged, { takesTurns: true })).outcome === "committed") return;
+      if (!staged.length || (await committer.commit(staged, { takesTurns: true })).outcome === "committed") return;
     }
-    throw conflict(pods, name, "too many concurrent writes; please try again");
+    throw tooContended(pods, name);
   });
 }

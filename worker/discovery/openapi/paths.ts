@@ -5,7 +5,7 @@ import { parameter } from "./parameters.ts";
 import type { Schemas } from "./schemas.ts";
 import type { Surface } from "./surface.ts";
 
-export type PathItem = readonly [path: string, item: JsonObject];
+type PathItem = readonly [path: string, item: JsonObject];
 
 const JSON_AND_YAML = [JSON_TYPE, YAML_TYPE];
 const PATCHES = ["application/apply-patch+yaml", "application/json-patch+json", "application/merge-patch+json"];

@@ -7,7 +7,7 @@ import { rootOf } from "./operations.ts";
 import { type Dialect, Schemas } from "./schemas.ts";
 import { encodeDocument } from "./v2-protobuf.ts";
 
-export type Assets = { fetch(url: string): Promise<Response> };
+type Assets = { fetch(url: string): Promise<Response> };
 
 /** What aggregated servers add. */
 export interface Foreign {
