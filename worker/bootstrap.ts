@@ -36,7 +36,7 @@ function isOwed({ configuration }: Cluster, name: string): boolean {
 /** Returns whether the record is new. */
 async function record(cluster: Cluster, key: string, value: Json, jobs: Job[] = []): Promise<boolean> {
   const writes = [recordWrite(key, 0, value, false)];
-  const { outcome } = await cluster.commit(MAIN, { id: crypto.randomUUID(), writes, jobs });
+  const { outcome } = await cluster.write(MAIN, writes, jobs);
   if (outcome !== "committed" && outcome !== "conflict")
     throw new Error(`cannot record ${key}: the store is ${outcome}`);
   return outcome === "committed";
@@ -61,9 +61,7 @@ function starter(names: string[]): Controller<JobContext> {
       const safetyNet = { ...JOB, dueAt: Date.now() + FIRST_ATTEMPT_MS };
       if (!(await record(cluster, keyOf(PLAN, "", "owed"), names, [safetyNet]))) return undefined;
       // A failure does not fail the create: the job is made due, and reports its own failures.
-      await call.runtime
-        .runJob(address, MAIN, JOB.kind, JOB.key)
-        .catch(() => cluster.commit(MAIN, { id: crypto.randomUUID(), writes: [], jobs: [JOB] }));
+      await call.runtime.runJob(address, MAIN, JOB.kind, JOB.key).catch(() => cluster.queue(MAIN, JOB.kind, [JOB.key]));
       return undefined;
     },
   };

@@ -14,3 +14,12 @@ export interface Call {
   /** Adds an annotation to the audit event. */
   annotate(key: string, value: string): void;
 }
+
+/** The server's own work in a tenant. Nobody hears its warnings, and it makes no audit event. */
+export function internalCall(runtime: Runtime, cluster: Cluster, user: User): Call {
+  return { runtime, cluster, user, isInternal: true, warn() {}, annotate() {} };
+}
+
+export function withoutAdmission({ runtime, cluster, user }: Call): Call {
+  return internalCall({ ...runtime, plugins: [] }, cluster, user);
+}

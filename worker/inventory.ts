@@ -2,7 +2,7 @@ import { parseJson } from "../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../machinery/object.ts";
 import { type Key, keyOf, OWNER_TERMS, ownerTerm, resourcePrefix, splitKey } from "../machinery/store/keys.ts";
 import { MAIN } from "../machinery/store/placement.ts";
-import type { Entries, Entry, Holders, Occupied } from "../machinery/store/store.ts";
+import type { Entry, Occupied } from "../machinery/store/store.ts";
 import type { Call } from "./call.ts";
 import { findBuiltin, type ResourceSummary, resourceOfKind, summarizeResources } from "./catalog.ts";
 import { openSealed } from "./registry/codec.ts";
@@ -59,11 +59,7 @@ export class StoreInventory {
     // An object holds one term for each of its owners.
     const seen = new Set<Key>();
     for (const store of await this.#storesInUse()) {
-      let after: Holders["holders"][number] | undefined;
-      do {
-        const { holders } = await cluster.call<Holders>(store, (stub, fence) =>
-          stub.holders(prefix, HOLDERS_PER_CALL, fence, after),
-        );
+      for await (const holders of cluster.holders(store, prefix, HOLDERS_PER_CALL)) {
         const keys = holders.map(({ key }) => key).filter((key) => !seen.has(key) && seen.add(key));
         for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
           for (const entry of await this.#read(store, keys.slice(start, start + KEYS_PER_READ))) {
@@ -74,8 +70,7 @@ export class StoreInventory {
             if (isDependent) yield { ref, metadata: { ...metadata, resourceVersion: String(entry.revision) } };
           }
         }
-        after = holders[HOLDERS_PER_CALL - 1];
-      } while (after);
+      }
     }
   }
 
@@ -89,7 +84,7 @@ export class StoreInventory {
       value: EMPTY,
       addsTerms: [ownerTerm(uid)],
     };
-    await this.#call.cluster.commit(store, { id: crypto.randomUUID(), writes: [write] });
+    await this.#call.cluster.write(store, [write]);
   }
 
   async unlink(owner: Ref, uid: string): Promise<void> {
@@ -97,13 +92,13 @@ export class StoreInventory {
     const [link] = await this.#read(store, [this.#linkKey(uid)]);
     if (!link) return;
     const write = { key: link.key, expected: link.revision, dropsTerms: [ownerTerm(uid)] };
-    await this.#call.cluster.commit(store, { id: crypto.randomUUID(), writes: [write] });
+    await this.#call.cluster.write(store, [write]);
   }
 
   async awaitKind(apiVersion: string, kind: string): Promise<void> {
     const { cluster } = this.#call;
     const write = { key: awaitedKey(apiVersion, kind), expected: 0, value: EMPTY };
-    await cluster.commit(MAIN, { id: crypto.randomUUID(), writes: [write] });
+    await cluster.write(MAIN, [write]);
     await cluster.refresh();
   }
 
@@ -116,7 +111,7 @@ export class StoreInventory {
     const [note] = await this.#read(MAIN, [awaitedKey(apiVersion, kind)]);
     if (!note) return;
     const write = { key: note.key, expected: note.revision };
-    await this.#call.cluster.commit(MAIN, { id: crypto.randomUUID(), writes: [write] });
+    await this.#call.cluster.write(MAIN, [write]);
   }
 
   #linkKey(uid: string): Key {
@@ -132,7 +127,7 @@ export class StoreInventory {
   }
 
   async #read(store: string, keys: Key[]): Promise<readonly (Entry | undefined)[]> {
-    return (await this.#call.cluster.call<Entries>(store, (stub, fence) => stub.read(keys, fence))).entries;
+    return (await this.#call.cluster.read(store, keys)).entries;
   }
 
   /** One view of each stored resource, by its prefix. */

@@ -2,7 +2,10 @@ import type { Controller } from "../machinery/controller.ts";
 import type { User } from "../machinery/object.ts";
 import type { TenantAddress } from "../machinery/store/placement.ts";
 import { serve } from "./app.ts";
+import { MASTERS } from "./auth/access.ts";
+import { AUTHENTICATED } from "./auth/credential.ts";
 import type { Call } from "./call.ts";
+import { internalCall } from "./call.ts";
 import { Exchange } from "./exchange.ts";
 import type { Runtime } from "./runtime.ts";
 import { Cluster, TenantGone } from "./stores/cluster.ts";
@@ -24,18 +27,14 @@ export async function runJob(
 ): Promise<number | undefined> {
   const user: User = {
     username: `system:edgeplane:${controller.name}`,
-    groups: ["system:masters", "system:authenticated"],
+    groups: [MASTERS, AUTHENTICATED],
   };
   const fetch = async (request: Request): Promise<Response> =>
     serve(new Exchange(runtime, request, { cluster: await Cluster.open(runtime.env, address), user }));
   try {
     // A job sees at least the configuration of the write that queued it.
     const cluster = await Cluster.openCurrent(runtime.env, address);
-    return await controller.reconcile(key, {
-      call: { runtime, cluster, user, isInternal: true, warn() {}, annotate() {} },
-      store,
-      fetch,
-    });
+    return await controller.reconcile(key, { call: internalCall(runtime, cluster, user), store, fetch });
   } catch (error) {
     if (error instanceof TenantGone) return undefined;
     throw error;

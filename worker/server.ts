@@ -80,10 +80,7 @@ function withClient(controller: Controller): JobController<JobContext> {
         aggregation: new TenantAggregation(context.call),
         inventory: new StoreInventory(context.call, context.store),
         simulation: cluster.tenant.spec.simulation,
-        async queue(keys) {
-          const jobs = keys.map((queued) => ({ kind: controller.name, key: queued }));
-          if (jobs.length) await cluster.commit(context.store, { id: crypto.randomUUID(), writes: [], jobs });
-        },
+        queue: (keys) => cluster.queue(context.store, controller.name, keys),
         now: Date.now,
       });
     },

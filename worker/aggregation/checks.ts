@@ -11,17 +11,12 @@ const IN_TROUBLE_MS = 2000;
 /** When this isolate last asked, by tenant, or by tenant and APIService. */
 const askedAt = new LRUCache<string, number>({ max: 1000 });
 
-export async function queueJobs({ cluster }: Call, kind: string, keys: readonly string[]): Promise<void> {
-  const jobs = keys.map((key) => ({ kind, key }));
-  if (jobs.length) await cluster.commit(MAIN, { id: crypto.randomUUID(), writes: [], jobs });
-}
-
 async function ask(call: Call, key: string, everyMs: number, backends: Iterable<Backend>): Promise<void> {
   if (call.isInternal || Date.now() - (askedAt.get(key) ?? 0) < everyMs) return;
   await call.cluster.confirm();
   askedAt.set(key, Date.now());
-  await queueJobs(
-    call,
+  await call.cluster.queue(
+    MAIN,
     AVAILABILITY_JOB,
     Array.from(backends, ({ name }) => name),
   );

@@ -4,11 +4,11 @@ import type { APIServiceSpec } from "../../apis/generated/apiregistration.v1.ts"
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { splitKey } from "../../machinery/store/keys.ts";
+import { MAIN } from "../../machinery/store/placement.ts";
 import type { Call } from "../call.ts";
 import { digestsIn } from "../extensions/definitions.ts";
 import { frontProxyName, OutboundError } from "../outbound/index.ts";
 import { type Backend, backendOf, backendsIn } from "./backends.ts";
-import { queueJobs } from "./checks.ts";
 import { fetchDocument } from "./documents.ts";
 import { REMOTE } from "./identity.ts";
 import { probe } from "./probe.ts";
@@ -84,6 +84,6 @@ export class TenantAggregation {
     const names = [...this.#call.cluster.configuration.table<KubeObject>(namespaces)]
       .filter(([, { metadata }]) => metadata.deletionTimestamp)
       .map(([key]) => splitKey(key).name);
-    return queueJobs(this.#call, job, names);
+    return this.#call.cluster.queue(MAIN, job, names);
   }
 }

@@ -1,7 +1,6 @@
 import type { Controller } from "../../machinery/controller.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import type { Entries } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import type { Cluster } from "../stores/cluster.ts";
 import { records } from "../stores/records.ts";
@@ -25,11 +24,11 @@ export const revocationExpiry: Controller<{ call: Call }> = {
   triggers: () => [],
   async reconcile(id, { call: { cluster } }) {
     const key = keyOf(REVOKED, "", id);
-    const [entry] = (await cluster.call<Entries>(MAIN, (stub, fence) => stub.read([key], fence))).entries;
+    const [entry] = (await cluster.read(MAIN, [key])).entries;
     if (!entry) return undefined;
     if (Number(entry.body) > Date.now()) return Number(entry.body);
     const writes = [{ key, expected: entry.revision, configures: { revokes: false } }];
-    const { outcome } = await cluster.commit(MAIN, { id: crypto.randomUUID(), writes });
+    const { outcome } = await cluster.write(MAIN, writes);
     return outcome === "committed" ? undefined : Date.now();
   },
 };

@@ -6,6 +6,7 @@ import type { Controller } from "../../machinery/controller.ts";
 import { parseJson } from "../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import type { Call } from "../call.ts";
+import { withoutAdmission } from "../call.ts";
 import type { JobContext } from "../jobs.ts";
 import { deletePage } from "../registry/delete.ts";
 import { listRange } from "../registry/list.ts";
@@ -31,7 +32,7 @@ async function sweep(call: Call, digest: DefinitionDigest): Promise<"none" | "de
   const resource = await storedResource(call, digest);
   if (!resource) return "none";
   // As in Kubernetes, admission has no say: a CRD often goes together with the webhooks that guard its objects.
-  const storage = await Storage.open({ ...call, runtime: { ...call.runtime, plugins: [] } }, resource);
+  const storage = await Storage.open(withoutAdmission(call), resource);
   let [seen, deleted] = [0, 0];
   for await (const entries of (await listRange(storage, rangeOf(resource, "", {}), {})).batches()) {
     const live = entries.filter(({ body }) => !parseJson<KubeObject>(body).metadata.deletionTimestamp);

@@ -2,7 +2,7 @@ import type { ListMeta, StatusDetails } from "../../machinery/generated/meta.v1.
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { expired, StatusError, timedOut } from "../../machinery/status.ts";
-import type { Compacted, Entry, Future, Page, PageRequest, Range, Revision } from "../../machinery/store/store.ts";
+import type { Entry, Page, PageRequest, Range, Revision } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import { type Continuation, printContinuation } from "./continuation.ts";
 import { rangeOf, type Selectors } from "./range.ts";
@@ -57,9 +57,7 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
   const selection = new Selection(storage, range);
   const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0 } = request;
   const readPage = async (page: PageRequest, within = selection.range): Promise<Page> => {
-    const result = await call.cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
-      stub.list(within, page, fence),
-    );
+    const result = await call.cluster.list(store, within, page);
     if (result.outcome === "future") throw tooNew(page.revision ?? 0, result.head);
     if (result.outcome === "page") return { ...result, entries: await selection.entries(result.entries) };
     throw continuation

@@ -3,7 +3,7 @@ import type { KubeObject } from "../../machinery/object.ts";
 import { type Requirement, satisfies } from "../../machinery/selectors/selector.ts";
 import { expired } from "../../machinery/status.ts";
 import type { StoredEvent } from "../../machinery/store/frames.ts";
-import type { Compacted, Future, Page, Range, Stored } from "../../machinery/store/store.ts";
+import type { Range, Stored } from "../../machinery/store/store.ts";
 import type { Storage } from "./storage.ts";
 
 /**
@@ -59,9 +59,7 @@ export class Selection {
   ): Promise<Stored | undefined> {
     const { call, store } = this.#storage;
     const range = { prefix: this.#storage.key(namespace, name) };
-    const page = await call.cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
-      stub.list(range, { revision: revision - 1 }, fence),
-    );
+    const page = await call.cluster.list(store, range, { revision: revision - 1 });
     if (page.outcome !== "page") throw expired(`too old resource version: ${revision - 1}`);
     return (await this.entries(page.entries))[0];
   }

@@ -5,7 +5,7 @@ import type { Resource } from "../../machinery/resource.ts";
 import { type GroupResource, tooLarge } from "../../machinery/status.ts";
 import { claimTerm, type Key, keyOf, ownerTerm } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import type { Attributes, Entries, Entry, Holders, Write } from "../../machinery/store/store.ts";
+import type { Attributes, Entry, Write } from "../../machinery/store/store.ts";
 import { byteLength } from "../../machinery/text.ts";
 import type { Call } from "../call.ts";
 import { recordWrite } from "../stores/records.ts";
@@ -58,9 +58,7 @@ export class Storage<T extends KubeObject = KubeObject> {
 
   async readEntry(namespace: string, name: string): Promise<{ entry: Entry | undefined; head: number }> {
     const keys = [this.key(namespace, name)];
-    const { entries, head } = await this.call.cluster.call<Entries>(this.store, (stub, fence) =>
-      stub.read(keys, fence),
-    );
+    const { entries, head } = await this.call.cluster.read(this.store, keys);
     return { entry: entries[0], head };
   }
 
@@ -77,14 +75,9 @@ export class Storage<T extends KubeObject = KubeObject> {
   async claimedByOthers(key: Key): Promise<Set<string>> {
     const prefix = claimTerm(this.home, "");
     const taken = new Set<string>();
-    let after: Holders["holders"][number] | undefined;
-    do {
-      const { holders } = await this.call.cluster.call<Holders>(this.store, (stub, fence) =>
-        stub.holders(prefix, HOLDERS_PER_CALL, fence, after),
-      );
+    for await (const holders of this.call.cluster.holders(this.store, prefix, HOLDERS_PER_CALL)) {
       for (const holder of holders) if (holder.key !== key) taken.add(holder.term.slice(prefix.length));
-      after = holders[HOLDERS_PER_CALL - 1];
-    } while (after);
+    }
     return taken;
   }
 
@@ -178,7 +171,7 @@ export class Storage<T extends KubeObject = KubeObject> {
       recordWrite(seededKey(this.resource), 0, true, false),
       ...(await Promise.all(staged)).map(({ write }) => write),
     ];
-    const { outcome } = await cluster.commit(MAIN, { id: crypto.randomUUID(), writes });
+    const { outcome } = await cluster.write(MAIN, writes);
     if (outcome !== "committed") await cluster.refresh();
   }
 }

@@ -9,6 +9,7 @@ import { resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Entry } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
+import { internalCall } from "../call.ts";
 import { answer } from "../endpoints/respond.ts";
 import type { Exchange } from "../exchange.ts";
 import { apiVersionIn, openSealed } from "../registry/codec.ts";
@@ -17,7 +18,7 @@ import { SEEDED } from "../registry/seed-objects.ts";
 import type { Target } from "../registry/target.ts";
 import { addressOf, visitTenant } from "../tenancy/directory.ts";
 import { bodyText, parseAs } from "./input.ts";
-import { callInto, FOUNDATIONS, headsOf, readPage } from "./stores.ts";
+import { FOUNDATIONS, headsOf, readPage } from "./stores.ts";
 
 const CursorSchema = v.object({
   /** Of the stores, which a restore replaces. */
@@ -85,7 +86,7 @@ export async function tenantSnapshot(exchange: Exchange, { name }: Target): Prom
   const isSame = !cursor || cursor.id === addressOf(tenant).id;
   const page = isSame
     ? await visitTenant(exchange.runtime, tenant, (cluster) => {
-        const call = callInto(exchange, cluster);
+        const call = internalCall(exchange.runtime, cluster, exchange.user);
         return cursor ? laterPage(call, cursor) : firstPage(call);
       })
     : undefined;

@@ -22,7 +22,7 @@ export async function carryCredentials(from: Cluster, to: Cluster): Promise<void
     const some = missing.slice(start, start + WRITES_PER_COMMIT);
     const writes = some.map(([key, expiresAt]) => recordWrite(key, 0, expiresAt, true));
     const jobs = some.map(([key, dueAt]) => ({ kind: revocationExpiry.name, key: splitKey(key).name, dueAt }));
-    const { outcome } = await to.commit(MAIN, { id: crypto.randomUUID(), writes, jobs });
+    const { outcome } = await to.write(MAIN, writes, jobs);
     if (outcome !== "committed") throw unavailable(`the tenant's revoked tokens could not be kept: ${outcome}`);
   }
 }

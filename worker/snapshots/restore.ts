@@ -8,6 +8,7 @@ import { MAIN, storesOf } from "../../machinery/store/placement.ts";
 import type { Staging } from "../../machinery/store/staging.ts";
 import type { Revision } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
+import { internalCall } from "../call.ts";
 import { JSON_TYPE } from "../endpoints/media.ts";
 import { answer } from "../endpoints/respond.ts";
 import type { Exchange } from "../exchange.ts";
@@ -23,7 +24,7 @@ import { carryCredentials } from "./credentials.ts";
 import { fill } from "./fill.ts";
 import { bodyText, parseAs } from "./input.ts";
 import { abandon, changeStores, stagedAddressOf } from "./status.ts";
-import { callInto, callStaging, headsOf } from "./stores.ts";
+import { callStaging, headsOf } from "./stores.ts";
 
 const USUAL_SECONDS = 3600;
 const LONGEST_SECONDS = 6 * 3600;
@@ -76,7 +77,7 @@ async function begin(exchange: Exchange, read: Tenant, query: URLSearchParams): 
 async function openStaged(call: Call, tenant: Tenant, query: URLSearchParams): Promise<Call> {
   const address = stagedAddressOf(tenant);
   if (!address || address.id !== query.get("id")) throw ended(tenant);
-  return callInto(call, await Cluster.openCurrent(call.runtime.env, address));
+  return internalCall(call.runtime, await Cluster.openCurrent(call.runtime.env, address), call.user);
 }
 
 async function fillBatch(exchange: Exchange, tenant: Tenant, query: URLSearchParams): Promise<Filled> {

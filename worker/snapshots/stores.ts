@@ -4,7 +4,7 @@ import type { Header } from "../../machinery/snapshot/format.ts";
 import { expired } from "../../machinery/status.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Staging } from "../../machinery/store/staging.ts";
-import type { Compacted, Entries, Future, Page, PageRequest } from "../../machinery/store/store.ts";
+import type { Page, PageRequest } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import type { Cluster } from "../stores/cluster.ts";
 import { callStore } from "../stores/stubs.ts";
@@ -24,21 +24,14 @@ export function callStaging<T>(
 export async function headsOf(cluster: Cluster): Promise<Header["revisions"]> {
   const headOf = async (store: string): Promise<Header["revisions"][number]> => ({
     store,
-    revision: (await cluster.call<Entries>(store, (stub, fence) => stub.read([], fence))).head,
+    revision: (await cluster.read(store, [])).head,
   });
   const sides = await Promise.all((await cluster.sideStores()).map(headOf));
   return [await headOf(MAIN), ...sides];
 }
 
 export async function readPage(cluster: Cluster, store: string, prefix: string, request: PageRequest): Promise<Page> {
-  const page = await cluster.call<Page | Compacted | Future>(store, (stub, fence) =>
-    stub.list({ prefix }, request, fence),
-  );
+  const page = await cluster.list(store, { prefix }, request);
   if (page.outcome === "page") return page;
   throw expired(`the store "${store}" no longer has revision ${request.revision}: it changed faster than it was read`);
-}
-
-/** A request to `root`, as it acts inside another tenant. */
-export function callInto({ runtime, user }: Call, cluster: Cluster): Call {
-  return { runtime, cluster, user, isInternal: true, warn() {}, annotate() {} };
 }

@@ -1,14 +1,24 @@
 import { LRUCache } from "lru-cache";
 import type { GroupResource } from "../../machinery/status.ts";
+import type { Key } from "../../machinery/store/keys.ts";
 import { MAIN, placement, type TenantAddress } from "../../machinery/store/placement.ts";
 import type {
   CommitResult,
+  Compacted,
   ConfigurationChanges,
+  Entries,
   Epoch,
   Fence,
   Fenced,
+  Future,
+  Holders,
+  Job,
+  Page,
+  PageRequest,
+  Range,
   Stale,
   Transaction,
+  Write,
 } from "../../machinery/store/store.ts";
 import type { Env } from "../env.ts";
 import { type TenantRecord, tenantRecordOf } from "../tenancy/record.ts";
@@ -88,6 +98,24 @@ export class Cluster {
     return result as T;
   }
 
+  read(store: string, keys: readonly Key[]): Promise<Entries> {
+    return this.call<Entries>(store, (stub, fence) => stub.read(keys, fence));
+  }
+
+  list(store: string, range: Range, page: PageRequest): Promise<Page | Compacted | Future> {
+    return this.call<Page | Compacted | Future>(store, (stub, fence) => stub.list(range, page, fence));
+  }
+
+  /** The holders of every term that starts with `prefix`, a page at a time. */
+  async *holders(store: string, prefix: string, perPage: number): AsyncGenerator<Holders["holders"]> {
+    let after: Holders["holders"][number] | undefined;
+    do {
+      const { holders } = await this.call<Holders>(store, (stub, fence) => stub.holders(prefix, perPage, fence, after));
+      yield holders;
+      after = holders[perPage - 1];
+    } while (after);
+  }
+
   async commit(
     store: string,
     transaction: Omit<Transaction, "epoch">,
@@ -98,6 +126,16 @@ export class Cluster {
     );
     if (result.outcome === "committed" && result.changes) this.#adopt(result.changes);
     return result;
+  }
+
+  /** A commit of the server's own, with no guards, limits or turns. */
+  write(store: string, writes: readonly Write[], jobs?: readonly Job[]): Promise<CommitResult> {
+    return this.commit(store, { id: crypto.randomUUID(), writes, jobs });
+  }
+
+  async queue(store: string, kind: string, keys: readonly string[]): Promise<void> {
+    const jobs = keys.map((key) => ({ kind, key }));
+    if (jobs.length) await this.write(store, [], jobs);
   }
 
   giveUp(store: string, id: string): Promise<void> {

@@ -2,7 +2,6 @@ import { DEFAULT_LIMITS, type Tenant, type TenantSpec, tenants } from "../../api
 import { disallowed, type FieldError, invalid } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { assertValid } from "../../machinery/status.ts";
-import type { Compacted, Future, Page } from "../../machinery/store/store.ts";
 import type { AdmissionPlugin } from "../admission/plugin.ts";
 import { assertAllowed } from "../auth/authorize.ts";
 import type { Call } from "../call.ts";
@@ -21,9 +20,7 @@ function verbsFor(spec: TenantSpec, previous: TenantSpec): string[] {
 }
 
 async function holdsObjects(cluster: Cluster, group: string): Promise<boolean> {
-  const page = await cluster.call<Page | Compacted | Future>(cluster.storeOf({ group, plural: "" }), (stub, fence) =>
-    stub.list({ prefix: `${group}/` }, { limit: 1 }, fence),
-  );
+  const page = await cluster.list(cluster.storeOf({ group, plural: "" }), { prefix: `${group}/` }, { limit: 1 });
   return page.outcome === "page" && page.entries.length > 0;
 }
 

@@ -6,6 +6,7 @@ import { deepEqual } from "../../../machinery/json.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { hasReason } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
+import { withoutAdmission } from "../../call.ts";
 import { findResource, summarizeResources } from "../../catalog.ts";
 import type { JobContext } from "../../jobs.ts";
 import { listObjects, listRange } from "../../registry/list.ts";
@@ -60,16 +61,8 @@ export async function recount(call: Call, quota: ResourceQuota): Promise<void> {
   if (deepEqual(next.status, quota.status)) return;
   const target = { resource: resourceQuotas, namespace, name, subresource: "status" };
   // Counting is the server's own bookkeeping, on which admission has no say.
-  const unchecked = {
-    cluster: call.cluster,
-    user: call.user,
-    isInternal: true,
-    warn() {},
-    annotate() {},
-    runtime: { ...call.runtime, plugins: [] },
-  };
   await updateObject(
-    unchecked,
+    withoutAdmission(call),
     target,
     { propose: async () => next },
     { isDryRun: false, manager: "edgeplane", shown: {} },
