@@ -1,6 +1,6 @@
 import type { Status } from "../machinery/generated/meta.v1.ts";
 import { isObject, parseJson } from "../machinery/json.ts";
-import { hasReason, StatusError } from "../machinery/status.ts";
+import { StatusError } from "../machinery/status.ts";
 
 /** No whole answer arrived, so a write may or may not have happened. A refusal is a `StatusError`. */
 export class NetworkError extends Error {
@@ -60,9 +60,4 @@ export function refusal({ status: code, headers }: Response, text: string): Stat
   const seconds = retryAfterSeconds(headers.get("Retry-After"));
   const details = seconds === undefined ? status.details : { ...status.details, retryAfterSeconds: seconds };
   return fromStatus({ ...status, code, details });
-}
-
-/** For `.catch`, where an object that is already gone is as good as success. */
-export function ignoreNotFound(error: unknown): undefined {
-  if (!hasReason(error, "NotFound")) throw error;
 }

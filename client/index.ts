@@ -2,11 +2,11 @@ export type { ObjectMeta } from "../machinery/generated/meta.v1.ts";
 export type { ObjectRevision } from "../machinery/history.ts";
 export type { Int64, Json } from "../machinery/json.ts";
 export type { KubeObject } from "../machinery/object.ts";
-export { hasReason, StatusError } from "../machinery/status.ts";
+export { hasReason, ignoreNotFound, StatusError } from "../machinery/status.ts";
 export { Client } from "./client.ts";
 export type { List, ListOptions, Row, Selection, TableOptions } from "./collection.ts";
 export { type DiscoveredResource, type Discovery, findKind, findNamed } from "./discovery.ts";
-export { ignoreNotFound, NetworkError } from "./errors.ts";
+export { NetworkError } from "./errors.ts";
 export * from "./generated/index.ts";
 export type { ApplyOptions, DeleteOptions, GetOptions, JsonPatchOperation, WriteOptions } from "./options.ts";
 export {

@@ -1,7 +1,7 @@
 import type { PartialObjectMetadata, Status, Table } from "../machinery/generated/meta.v1.ts";
 import type { ObjectHistory, ObjectRevision } from "../machinery/history.ts";
 import type { JsonObject } from "../machinery/json.ts";
-import { StatusError } from "../machinery/status.ts";
+import { ignoreNotFound, StatusError } from "../machinery/status.ts";
 import {
   acceptAs,
   type List,
@@ -14,7 +14,6 @@ import {
   selectionQuery,
   type TableOptions,
 } from "./collection.ts";
-import { ignoreNotFound } from "./errors.ts";
 import {
   type ApplyOptions,
   type DeleteOptions,

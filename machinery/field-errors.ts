@@ -85,8 +85,12 @@ export function matches(text: string | null | undefined, rule: TextRule, field: 
   return text == null ? [] : rule(text).map((complaint) => invalid(field, text, complaint));
 }
 
+/** Kubernetes prints one fault bare, and several in brackets. */
+export function joinFaults(faults: readonly string[]): string {
+  return faults.length === 1 ? faults.join() : `[${faults.join(", ")}]`;
+}
+
 /** The errors as Kubernetes prints them in a Status message. */
 export function describeErrors(errors: readonly FieldError[]): string {
-  const lines = [...new Set(errors.map(({ field, message }) => `${field}: ${message}`))];
-  return lines.length === 1 ? lines.join() : `[${lines.join(", ")}]`;
+  return joinFaults([...new Set(errors.map(({ field, message }) => `${field}: ${message}`))]);
 }

@@ -34,6 +34,11 @@ export function hasReason(error: unknown, reason: string): error is StatusError 
   return error instanceof StatusError && error.reason === reason;
 }
 
+/** For `.catch`, where an object that is already gone is as good as success. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (!hasReason(error, "NotFound")) throw error;
+}
+
 export function detailsOf({ group, plural }: GroupResource, name: string): StatusDetails {
   return { name: name || undefined, group: group || undefined, kind: plural || undefined };
 }

@@ -7,10 +7,10 @@ import { MAIN } from "../machinery/store/placement.ts";
 import type { Job } from "../machinery/store/store.ts";
 import type { HealthCheck } from "./endpoints/health.ts";
 import type { JobContext } from "./jobs.ts";
-import { getObject } from "./registry/list.ts";
-import { Cluster, TenantGone } from "./stores/cluster.ts";
+import { getObject } from "./registry/objects.ts";
+import { Cluster } from "./stores/cluster.ts";
 import { records, recordWrite } from "./stores/records.ts";
-import { addressOf } from "./tenancy/directory.ts";
+import { addressOf, unlessGone } from "./tenancy/directory.ts";
 
 export interface BootstrapHook<Context> {
   /** Stored with each tenant, and shown in its `/readyz` as `bootstrap/NAME`. */
@@ -53,9 +53,7 @@ function starter(names: string[]): Controller<JobContext> {
       const tenant = await getObject(call, tenants, "", name);
       if (!tenant) return undefined;
       const address = addressOf(tenant);
-      const cluster = await Cluster.openCurrent(call.runtime.env, address).catch((error: unknown) => {
-        if (!(error instanceof TenantGone)) throw error;
-      });
+      const cluster = await Cluster.openCurrent(call.runtime.env, address).catch(unlessGone);
       // After a crash, the job that founds the store may come second.
       if (!cluster) return Date.now() + FOUNDING_MS;
       const safetyNet = { ...JOB, dueAt: Date.now() + FIRST_ATTEMPT_MS };

@@ -1,5 +1,6 @@
 import type { User } from "../machinery/object.ts";
 import type { Binding } from "./auth/credential.ts";
+import { UNAUTHENTICATED } from "./auth/credential.ts";
 import type { Call } from "./call.ts";
 import { Ticket } from "./flow/ticket.ts";
 import { RequestBody } from "./request-body.ts";
@@ -7,7 +8,7 @@ import { parseRequest, type RequestInfo } from "./request-info.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Cluster } from "./stores/cluster.ts";
 
-export const ANONYMOUS: User = { username: "system:anonymous", groups: ["system:unauthenticated"] };
+export const ANONYMOUS: User = { username: "system:anonymous", groups: [UNAUTHENTICATED] };
 
 /** Hono's bindings: filters and endpoints find the exchange in `c.env`. */
 export type ApiEnv = { Bindings: Exchange };

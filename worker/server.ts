@@ -39,7 +39,7 @@ export { type KubeObject, withMetadata } from "../machinery/object.ts";
 export { forbidden, StatusError } from "../machinery/status.ts";
 export type { AdmissionPlugin, AdmissionRequest } from "./admission/plugin.ts";
 export { Control } from "./control.ts";
-export { getObject, listObjects } from "./registry/list.ts";
+export { getObject, listObjects } from "./registry/objects.ts";
 
 export type FullContext = JobContext & ControllerContext;
 export type Controller = JobController<FullContext>;

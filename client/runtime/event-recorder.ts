@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Event } from "../../apis/generated/core.v1.ts";
 import { timestamp } from "../../machinery/object.ts";
+import { ignoreNotFound } from "../../machinery/status.ts";
 import type { Client } from "../client.ts";
-import { ignoreNotFound } from "../errors.ts";
 import { events } from "../generated/core.v1.ts";
 import type { ApiObject, Input } from "../ref.ts";
 import type { ResourceClient } from "../resource.ts";

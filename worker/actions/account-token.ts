@@ -3,12 +3,12 @@ import type { BoundObjectReference } from "../../apis/generated/authentication.v
 import type { Pod, ServiceAccount } from "../../apis/generated/core.v1.ts";
 import { own } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../../machinery/object.ts";
-import { badRequest, conflict, notFound } from "../../machinery/status.ts";
+import { badRequest, conflict } from "../../machinery/status.ts";
 import { type AccountClaim, signAccountToken } from "../auth/account-tokens.ts";
 import { BINDABLE } from "../auth/bindings.ts";
 import type { Reference } from "../auth/credential.ts";
 import type { Call } from "../call.ts";
-import { getObject } from "../registry/list.ts";
+import { getExisting, getObject } from "../registry/objects.ts";
 import { tokenRequest } from "./token-request.ts";
 
 function referenceTo({ metadata: { name = "", uid } }: KubeObject): Reference {
@@ -22,8 +22,7 @@ async function boundObject(call: Call, namespace: string, reference: BoundObject
   if (!resource) throw badRequest(`cannot bind token to object of type ${group}/${version}, Kind=${kind}`);
   if (!name) throw badRequest("Name parameter required.");
   if (/^\.\.?$|[/%]/.test(name)) throw badRequest(`Name parameter invalid: ${JSON.stringify(name)}`);
-  const object = await getObject(call, resource, resource.isNamespaced ? namespace : "", name);
-  if (!object) throw notFound(resource, name);
+  const object = await getExisting(call, resource, resource.isNamespaced ? namespace : "", name);
   if (uid && uid !== object.metadata.uid) {
     const why = `the UID in the bound object reference (${uid}) does not match the UID in record. The object might have been deleted and then recreated`;
     throw conflict({ group, plural: kind }, name, why);

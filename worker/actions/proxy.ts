@@ -1,12 +1,12 @@
 import { nodes } from "../../apis/core/nodes.ts";
 import { services } from "../../apis/core/services.ts";
 import type { Service } from "../../apis/generated/core.v1.ts";
-import { badRequest, notFound, unavailable } from "../../machinery/status.ts";
+import { badRequest, unavailable } from "../../machinery/status.ts";
 import { pathToSend, relay } from "../aggregation/relay.ts";
 import type { Handler } from "../endpoints/verbs.ts";
 import { OutboundError } from "../outbound/index.ts";
 import { fetchFor } from "../outbound/tenant.ts";
-import { getObject } from "../registry/list.ts";
+import { getExisting } from "../registry/objects.ts";
 
 type Address = { readonly scheme: string; readonly name: string; readonly port: string };
 
@@ -31,8 +31,7 @@ function portOf({ metadata, spec }: Service, wanted: string): number {
 export const proxyToService: Handler = async (exchange, target) => {
   const { namespace } = target;
   const { scheme, name, port } = parseAddress(target.name, "service");
-  const found = await getObject(exchange, services, namespace, name);
-  if (!found) throw notFound(services, name);
+  const found = await getExisting(exchange, services, namespace, name);
   if (scheme === "http") throw badRequest("a service is reached over https only");
   const service = { namespace, name, port: portOf(found, port), path: pathToSend(exchange, exchange.info.rest) };
   try {
@@ -45,6 +44,6 @@ export const proxyToService: Handler = async (exchange, target) => {
 
 export const proxyToNode: Handler = async (exchange, target) => {
   const { name } = parseAddress(target.name, "node");
-  if (!(await getObject(exchange, nodes, "", name))) throw notFound(nodes, name);
+  await getExisting(exchange, nodes, "", name);
   throw badRequest(`nodes/proxy is not available: edgeplane has no kubelet, so nothing answers for node "${name}"`);
 };

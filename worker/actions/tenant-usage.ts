@@ -2,14 +2,13 @@ import type { Tenant } from "../../apis/tenancy/index.ts";
 import { notFound } from "../../machinery/status.ts";
 import type { Handler } from "../endpoints/verbs.ts";
 import { serveUsage } from "../metrics/usage.ts";
-import { getObject } from "../registry/list.ts";
+import { getExisting } from "../registry/objects.ts";
 import { Cluster, TenantGone } from "../stores/cluster.ts";
 import { addressOf } from "../tenancy/directory.ts";
 
 export const tenantUsage: Handler = async (exchange, { resource, name }) => {
   const { runtime } = exchange;
-  const tenant = await getObject(exchange, resource, "", name);
-  if (!tenant) throw notFound(resource, name);
+  const tenant = await getExisting(exchange, resource, "", name);
   try {
     return await serveUsage(runtime, await Cluster.openCurrent(runtime.env, addressOf(tenant as Tenant)));
   } catch (error) {

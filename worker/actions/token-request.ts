@@ -3,16 +3,16 @@ import type { TokenRequest } from "../../apis/generated/authentication.v1.ts";
 import { invalid } from "../../machinery/field-errors.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
-import { assertValid, conflict, notFound } from "../../machinery/status.ts";
+import { assertValid, conflict } from "../../machinery/status.ts";
 import { mutate, validate } from "../admission/chain.ts";
-import { API_AUDIENCE } from "../auth/credential.ts";
+import { API_AUDIENCE, annotateIssued } from "../auth/credential.ts";
 import type { Issued } from "../auth/user-tokens.ts";
 import { readObject } from "../endpoints/decode.ts";
 import { writeOptions } from "../endpoints/options.ts";
 import { respond } from "../endpoints/respond.ts";
 import type { Handler } from "../endpoints/verbs.ts";
 import type { Exchange } from "../exchange.ts";
-import { getObject } from "../registry/list.ts";
+import { getExisting } from "../registry/objects.ts";
 import { fieldWriter } from "../registry/ownership.ts";
 import { emptyObject } from "../registry/shape.ts";
 import { admissionRequest, placed } from "../registry/target.ts";
@@ -35,8 +35,7 @@ export function tokenRequest<T extends KubeObject>(
     if (metadata.name && metadata.name !== name)
       assertValid(shape, name, [invalid("metadata.name", metadata.name, `must match the ${noun} name if specified`)]);
 
-    const owner = await getObject(exchange, resource, namespace, name);
-    if (!owner) throw notFound(resource, name);
+    const owner = await getExisting(exchange, resource, namespace, name);
     const { uid } = owner.metadata;
     if (metadata.uid && metadata.uid !== uid) {
       const why = `the UID in the token request (${metadata.uid}) does not match the UID of the ${noun} (${uid})`;
@@ -52,7 +51,7 @@ export function tokenRequest<T extends KubeObject>(
 
     const wish = { audiences, seconds: Number(spec.expirationSeconds), boundObjectRef: spec.boundObjectRef };
     const { token, id, expiresAt } = await issue(exchange, owner as T, wish);
-    exchange.annotate("authentication.kubernetes.io/issued-credential-id", `JTI=${id}`);
+    annotateIssued(exchange, id);
     return respond(exchange, shape, { ...request, status: { token, expirationTimestamp: timestamp(expiresAt) } }, 201);
   };
 }

@@ -4,15 +4,16 @@ import { withMetadata } from "../../machinery/object.ts";
 import type { ActionSubresource } from "../../machinery/resource.ts";
 import type { Exchange } from "../exchange.ts";
 import { admissionRequest, type Target } from "../registry/target.ts";
+import { isSet } from "../request-info.ts";
 import { mutate, validate } from "./chain.ts";
 
 /** The fields of every kind of options. Each kind keeps its own. */
 function optionsIn({ info: { url, rest } }: Exchange): JsonObject {
   const query = url.searchParams;
-  const flag = (name: string): boolean => query.has(name) && !/^(0|false)$/i.test(query.get(name) ?? "");
+
   const ports = query.getAll("ports").flatMap((list) => list.split(","));
   return {
-    ...Object.fromEntries(["stdin", "stdout", "stderr", "tty"].map((name) => [name, flag(name)])),
+    ...Object.fromEntries(["stdin", "stdout", "stderr", "tty"].map((name) => [name, isSet(query.get(name))])),
     container: query.get("container"),
     command: query.has("command") ? query.getAll("command") : null,
     ports: ports.filter(Boolean).map(Number),

@@ -2,7 +2,7 @@ import type { Verdict } from "../../apis/apiregistration/availability.ts";
 import { services } from "../../apis/core/services.ts";
 import type { Call } from "../call.ts";
 import { OutboundError } from "../outbound/index.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 import type { Backend } from "./backends.ts";
 import { fetchDocument } from "./documents.ts";
 import { RESOURCE_LIST } from "./resource-list.ts";

@@ -3,6 +3,7 @@ import { own } from "../../machinery/json.ts";
 import { qualified } from "../../machinery/object.ts";
 import { badRequest } from "../../machinery/status.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
+import { JSON_TYPE } from "../endpoints/media.ts";
 import { answer } from "../endpoints/respond.ts";
 import type { Exchange } from "../exchange.ts";
 import { callAccounts, Ledger } from "../metrics/ledger.ts";
@@ -92,5 +93,5 @@ export async function serveAudit(exchange: Exchange): Promise<Response> {
   await cluster.confirm();
   await Ledger.settle(runtime, cluster.address);
   const { events, next } = await find(exchange, search);
-  return answer(printEventList(events, { continue: next }), "application/json");
+  return answer(printEventList(events, { continue: next }), JSON_TYPE);
 }

@@ -4,7 +4,7 @@ import { secrets } from "../../apis/core/secrets.ts";
 import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import type { Call } from "../call.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 import type { Binding, Reference } from "./credential.ts";
 
 export const BINDABLE: Readonly<Record<Binding["kind"], Resource>> = { Pod: pods, Secret: secrets, Node: nodes };

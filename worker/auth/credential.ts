@@ -1,8 +1,10 @@
 import type { User } from "../../machinery/object.ts";
+import type { Call } from "../call.ts";
 
 /** The audience of a token that is meant for the API itself. */
 export const API_AUDIENCE = "https://kubernetes.default.svc";
 export const AUTHENTICATED = "system:authenticated";
+export const UNAUTHENTICATED = "system:unauthenticated";
 
 export type Reference = { readonly name: string; readonly uid?: string };
 /** The object with which a token dies. */
@@ -27,4 +29,9 @@ export class TokenRefused extends Error {}
 
 export function credentialId(id: string): User["extra"] {
   return { "authentication.kubernetes.io/credential-id": [`JTI=${id}`] };
+}
+
+/** Lets the audit log lead from a token's uses back to the request that it was issued for. */
+export function annotateIssued(call: Pick<Call, "annotate">, id: string): void {
+  call.annotate("authentication.kubernetes.io/issued-credential-id", `JTI=${id}`);
 }

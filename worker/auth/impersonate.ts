@@ -3,11 +3,10 @@ import { badRequest } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
 import { type Access, serviceAccountGroups } from "./access.ts";
 import { assertAllowed } from "./authorize.ts";
-import { AUTHENTICATED } from "./credential.ts";
+import { AUTHENTICATED, UNAUTHENTICATED } from "./credential.ts";
 
 const EXTRA_PREFIX = "impersonate-extra-";
 const AUTHENTICATION_GROUP = "authentication.k8s.io";
-const UNAUTHENTICATED = "system:unauthenticated";
 const ACCOUNT_NAME = /^system:serviceaccount:([a-z0-9](?:[a-z0-9-]*[a-z0-9])?):([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)$/;
 
 /** The runtime joins repeated headers with ", ", so a value that holds just that reads as two. Each is checked. */

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { LONGEST_TOKEN_SECONDS } from "../../apis/authentication/index.ts";
 import { timestamp } from "../../machinery/object.ts";
 import { badRequest } from "../../machinery/status.ts";
-import { TokenRefused } from "../auth/credential.ts";
+import { annotateIssued, TokenRefused } from "../auth/credential.ts";
 import { assertMayImpersonate } from "../auth/impersonate.ts";
 import { type Keyring, keyringOf, retireFormerKeys, rotateKeys } from "../auth/keyring.ts";
 import { revoke } from "../auth/revocations.ts";
@@ -53,7 +53,7 @@ async function createToken(exchange: Exchange): Promise<Response> {
     user,
     expirationSeconds,
   );
-  exchange.annotate("authentication.kubernetes.io/issued-credential-id", `JTI=${id}`);
+  annotateIssued(exchange, id);
   return Response.json({ id, ...user, expirationTimestamp: timestamp(expiresAt), token }, { status: 201 });
 }
 

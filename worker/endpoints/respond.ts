@@ -84,3 +84,8 @@ export function respondStatus(request: Request, status: Status, code = status.co
   if (status.details?.retryAfterSeconds) response.headers.set("retry-after", String(status.details.retryAfterSeconds));
   return response;
 }
+
+/** For a request that has succeeded and leaves no object to show. */
+export function respondSuccess({ request }: Exchange, outcome: Pick<Status, "code" | "details">): Response {
+  return respondStatus(request, { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", ...outcome });
+}

@@ -21,7 +21,7 @@ import { listOptions, revisionParameter, selectedRange } from "./list-options.ts
 import { JSON_TYPE } from "./media.ts";
 import { deleteOptions, writeOptions } from "./options.ts";
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from "./patch.ts";
-import { answer, formatFor, isPretty, respond, respondStatus } from "./respond.ts";
+import { answer, formatFor, isPretty, respond, respondSuccess } from "./respond.ts";
 import { respondList } from "./respond-list.ts";
 
 export type Handler = (exchange: Exchange, target: Target) => Promise<Response>;
@@ -103,13 +103,7 @@ const remove: Handler = async (exchange, target) => {
   const code = !isRemoved && options.orphanDependents === false ? 202 : 200;
   if (!isRemoved || resource.returnsDeleted) return respond(exchange, resource, object, code, format);
   const details = { ...detailsOf(resource, name), uid: object.metadata.uid };
-  return respondStatus(exchange.request, {
-    kind: "Status",
-    apiVersion: "v1",
-    metadata: {},
-    status: "Success",
-    details,
-  });
+  return respondSuccess(exchange, { details });
 };
 
 /** The answer lists what was deleted, but only so much of it: an isolate cannot hold a large collection. */

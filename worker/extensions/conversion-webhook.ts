@@ -1,20 +1,16 @@
 import type { ConversionReview, WebhookConversion } from "../../apis/generated/apiextensions.v1.ts";
 import { objectMetaType } from "../../apis/types.ts";
-import { decodeJson } from "../../machinery/codecs/json.ts";
 import { describeErrors } from "../../machinery/field-errors.ts";
-import { isObject, type Json, printJson, textOf, valueAt } from "../../machinery/json.ts";
+import { isObject, type Json, textOf, valueAt } from "../../machinery/json.ts";
 import { validateAnnotations, validateLabels } from "../../machinery/metadata.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { StatusError } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
-import { OutboundError } from "../outbound/index.ts";
-import { fetchFor } from "../outbound/tenant.ts";
+import { BadAnswer, isWebhookFailure, postReview } from "../outbound/webhook.ts";
 
 const TIMEOUT_MS = 30_000;
 /** A page of a list is converted in one call, and a conversion may well make objects larger. */
 const LARGEST_ANSWER = 32 * 1024 * 1024;
-
-class BadAnswer extends Error {}
 
 /** Of metadata, a webhook may change only labels and annotations. */
 function accept(converted: Json | undefined, original: KubeObject, apiVersion: string, index: number): KubeObject {
@@ -53,17 +49,8 @@ async function review(
     apiVersion: `apiextensions.k8s.io/${version}`,
     request: { uid, desiredAPIVersion, objects },
   };
-  const response = await fetchFor(call, service ? { service } : { url }, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", Accept: "application/json" },
-    body: printJson(sent),
-    caBundle,
-    timeoutMs: TIMEOUT_MS,
-    maxBytes: LARGEST_ANSWER,
-  });
-  if (!response.ok) throw new BadAnswer(`the server answered with status ${response.status}`);
-
-  const answer = decodeJson(await response.text());
+  const settings = { caBundle, timeoutMs: TIMEOUT_MS, maxBytes: LARGEST_ANSWER };
+  const answer = await postReview(call, service ? { service } : { url }, sent, settings);
   const read = (...path: string[]): Json | undefined => valueAt(answer, path);
   // Only v1 asks a webhook to name the review that it answers.
   if (version === "v1" && (read("apiVersion") !== sent.apiVersion || read("kind") !== sent.kind))
@@ -91,7 +78,7 @@ export async function convertByWebhook(
   try {
     return await review(webhook, objects, apiVersion, call);
   } catch (error) {
-    if (!(error instanceof BadAnswer || error instanceof OutboundError || error instanceof StatusError)) throw error;
+    if (!isWebhookFailure(error)) throw error;
     const source = `${objects[0]?.apiVersion}, Kind=${objects[0]?.kind}`;
     throw new StatusError(500, undefined, `conversion webhook for ${source} failed: ${error.message}`);
   }

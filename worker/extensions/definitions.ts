@@ -7,11 +7,10 @@ import type { CustomResourceDefinition } from "../../apis/generated/apiextension
 import { deepEqual, printJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
-import { hasReason } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 import { fieldWriter } from "../registry/ownership.ts";
-import { updateObject } from "../registry/update.ts";
+import { isRace, updateObject } from "../registry/update.ts";
 import type { Configuration } from "../stores/configuration.ts";
 import { type Compiled, compile, stampOf } from "./compile.ts";
 
@@ -56,7 +55,7 @@ export async function writeStatus(
     );
     return true;
   } catch (error) {
-    if (hasReason(error, "Conflict") || hasReason(error, "NotFound")) return false;
+    if (isRace(error)) return false;
     throw error;
   }
 }

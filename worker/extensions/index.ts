@@ -32,8 +32,7 @@ function serve({ digest, accepted }: Settlement, version: VersionDigest): Served
 }
 
 function inDiscoveryOrder({ summary: a }: Served, { summary: b }: Served): number {
-  if (a.group !== b.group) return a.group < b.group ? -1 : 1;
-  return compareVersions(a.version, b.version) || compareTexts(a.plural, b.plural);
+  return compareTexts(a.group, b.group) || compareVersions(a.version, b.version) || compareTexts(a.plural, b.plural);
 }
 
 /** By `group/version/plural`. A CRD whose names are in conflict is served only if it was before. */

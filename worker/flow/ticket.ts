@@ -1,4 +1,5 @@
 import { StatusError } from "../../machinery/status.ts";
+import { UNAUTHENTICATED } from "../auth/credential.ts";
 import type { Exchange } from "../exchange.ts";
 import type { Ledger } from "../metrics/ledger.ts";
 import { MOST_BODY_BYTES } from "../request-body.ts";
@@ -64,7 +65,7 @@ export class Ticket {
   enter(exchange: Exchange): Promise<void> | undefined {
     const { cluster, user, info, request } = exchange;
     if (this.#isClosed) this.#refuse("cancelled");
-    const isAnonymous = !exchange.impersonator && user.groups.includes("system:unauthenticated");
+    const isAnonymous = !exchange.impersonator && user.groups.includes(UNAUTHENTICATED);
     if (isAnonymous) this.payAsStranger(exchange);
 
     const now = Date.now();

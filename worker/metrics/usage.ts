@@ -3,6 +3,7 @@ import { qualified } from "../../machinery/object.ts";
 import { splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { StoreUsage } from "../../machinery/store/reports.ts";
+import { JSON_TYPE } from "../endpoints/media.ts";
 import { answer } from "../endpoints/respond.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Cluster, TenantGone } from "../stores/cluster.ts";
@@ -50,5 +51,5 @@ export async function usageOf(runtime: Runtime, cluster: Cluster): Promise<Tenan
 }
 
 export async function serveUsage(runtime: Runtime, cluster: Cluster): Promise<Response> {
-  return answer(`${JSON.stringify(await usageOf(runtime, cluster))}\n`, "application/json");
+  return answer(`${JSON.stringify(await usageOf(runtime, cluster))}\n`, JSON_TYPE);
 }

@@ -1,6 +1,6 @@
 import { services } from "../../apis/core/services.ts";
 import type { Call } from "../call.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 import { routeFor } from "./destination.ts";
 import { createOutbound, type OutboundInit, type Target } from "./index.ts";
 

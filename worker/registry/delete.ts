@@ -1,7 +1,7 @@
 import type { DeleteOptions } from "../../machinery/generated/meta.v1.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
-import { hasReason, notFound } from "../../machinery/status.ts";
+import { ignoreNotFound, notFound } from "../../machinery/status.ts";
 import type { Entry } from "../../machinery/store/store.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../call.ts";
@@ -114,9 +114,7 @@ export async function deletePage(storage: Storage, entries: readonly Entry[], op
     }
     if (steps.length === 0 || (await takeSteps(storage, steps))) continue;
     for (const current of batch) {
-      await deleteCurrent(storage, current, current.object.metadata.name ?? "", options).catch((error) => {
-        if (!hasReason(error, "NotFound")) throw error;
-      });
+      await deleteCurrent(storage, current, current.object.metadata.name ?? "", options).catch(ignoreNotFound);
     }
   }
 }

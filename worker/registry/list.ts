@@ -1,13 +1,9 @@
 import type { ListMeta, StatusDetails } from "../../machinery/generated/meta.v1.ts";
-import type { KubeObject } from "../../machinery/object.ts";
-import type { Resource } from "../../machinery/resource.ts";
 import { expired, StatusError, timedOut } from "../../machinery/status.ts";
 import type { Entry, Page, PageRequest, Range, Revision } from "../../machinery/store/store.ts";
-import type { Call } from "../call.ts";
 import { type Continuation, printContinuation } from "./continuation.ts";
-import { rangeOf, type Selectors } from "./range.ts";
 import { Selection } from "./selection.ts";
-import { Storage } from "./storage.ts";
+import type { Storage } from "./storage.ts";
 
 export type ListRequest = {
   readonly limit?: number;
@@ -94,28 +90,4 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
       return { resourceVersion: String(revision), continue: token, remainingItemCount: remaining };
     },
   };
-}
-
-/** For the server's own use, where a namespace has few such objects. */
-export async function listObjects<T extends KubeObject>(
-  call: Call,
-  resource: Resource<T>,
-  namespace = "",
-  selectors: Selectors = {},
-): Promise<T[]> {
-  const storage = await Storage.open(call, resource);
-  const objects: KubeObject[] = [];
-  for await (const entries of (await listRange(storage, rangeOf(resource, namespace, selectors), {})).batches()) {
-    objects.push(...(await storage.codec.decode(entries)));
-  }
-  return objects as T[];
-}
-
-export async function getObject<T extends KubeObject>(
-  call: Call,
-  resource: Resource<T>,
-  namespace: string,
-  name: string,
-): Promise<T | undefined> {
-  return (await (await Storage.open(call, resource)).read(namespace, name))?.object;
 }

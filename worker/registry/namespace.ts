@@ -7,8 +7,12 @@ import { byNamespace, type Configuration } from "../stores/configuration.ts";
 
 export const quotasIn = byNamespace<ResourceQuotaSpec>(resourceQuotas);
 
+export function namespaceMetadata(configuration: Configuration, namespace: string): KubeObject["metadata"] | undefined {
+  return configuration.get<KubeObject>(namespaces, "", namespace)?.metadata;
+}
+
 /** It exists, and is not being deleted. */
 export function isOpen(configuration: Configuration, namespace: string): boolean {
-  const known = configuration.get<KubeObject>(namespaces, "", namespace);
-  return known !== undefined && !known.metadata.deletionTimestamp;
+  const known = namespaceMetadata(configuration, namespace);
+  return known !== undefined && !known.deletionTimestamp;
 }

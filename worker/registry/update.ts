@@ -194,3 +194,8 @@ export async function updateObject(
   const storage = await Storage.open(call, target.resource);
   return Committer.run(storage, (committer) => new Update(storage, target, proposal, options).run(committer));
 }
+
+/** Whether an update failed because another writer changed or deleted the object first. */
+export function isRace(error: unknown): boolean {
+  return hasReason(error, "Conflict") || hasReason(error, "NotFound");
+}

@@ -1,23 +1,24 @@
 // `POST tenants/NAME/snapshot`: one page of a snapshot. The server keeps nothing between pages.
 import * as v from "valibot";
-import { type Tenant, tenants } from "../../apis/tenancy/index.ts";
+import { tenants } from "../../apis/tenancy/index.ts";
 import { timestamp } from "../../machinery/object.ts";
 import { FORMAT, FORMAT_VERSION, type Header, HeaderSchema, printItem } from "../../machinery/snapshot/format.ts";
 import type { PageHead } from "../../machinery/snapshot/protocol.ts";
-import { badRequest, conflict, notFound } from "../../machinery/status.ts";
+import { badRequest, conflict } from "../../machinery/status.ts";
 import { resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Entry } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import { internalCall } from "../call.ts";
+import { bodyText } from "../endpoints/decode.ts";
 import { answer } from "../endpoints/respond.ts";
 import type { Exchange } from "../exchange.ts";
 import { apiVersionIn, openSealed } from "../registry/codec.ts";
-import { getObject } from "../registry/list.ts";
+import { getExisting } from "../registry/objects.ts";
 import { SEEDED } from "../registry/seed-objects.ts";
 import type { Target } from "../registry/target.ts";
 import { addressOf, visitTenant } from "../tenancy/directory.ts";
-import { bodyText, parseAs } from "./input.ts";
+import { parseAs } from "./input.ts";
 import { FOUNDATIONS, headsOf, readPage } from "./stores.ts";
 
 const CursorSchema = v.object({
@@ -79,8 +80,7 @@ async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
 }
 
 export async function tenantSnapshot(exchange: Exchange, { name }: Target): Promise<Response> {
-  const tenant: Tenant | undefined = await getObject(exchange, tenants, "", name);
-  if (!tenant) throw notFound(tenants, name);
+  const tenant = await getExisting(exchange, tenants, "", name);
   const text = await bodyText(exchange);
   const cursor = text ? parseAs(CursorSchema, text, "the cursor") : undefined;
   const isSame = !cursor || cursor.id === addressOf(tenant).id;

@@ -3,7 +3,7 @@ import type { Change, Controller, Trigger } from "../../machinery/controller.ts"
 import { MAIN, storesOf, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Staging } from "../../machinery/store/staging.ts";
 import type { Call } from "../call.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 import { Cluster } from "../stores/cluster.ts";
 import { callStore } from "../stores/stubs.ts";
 import { addressOf, unlessGone } from "../tenancy/directory.ts";

@@ -1,11 +1,6 @@
 import * as v from "valibot";
 import { parseJson } from "../../machinery/json.ts";
 import { badRequest } from "../../machinery/status.ts";
-import type { Exchange } from "../exchange.ts";
-
-export async function bodyText({ body }: Exchange): Promise<string> {
-  return new TextDecoder().decode(await body.bytes());
-}
 
 /** The refusal never quotes the text, which may be a Secret. */
 export function parseAs<S extends v.GenericSchema>(schema: S, text: string, what: string): v.InferOutput<S> {

@@ -3,16 +3,17 @@ import { type Tenant, tenants } from "../../apis/tenancy/index.ts";
 import { own } from "../../machinery/json.ts";
 import { type Header, HeaderSchema } from "../../machinery/snapshot/format.ts";
 import type { Begun, Filled, RestoreStep } from "../../machinery/snapshot/protocol.ts";
-import { badRequest, conflict, notFound, type StatusError } from "../../machinery/status.ts";
+import { badRequest, conflict, type StatusError } from "../../machinery/status.ts";
 import { MAIN, storesOf } from "../../machinery/store/placement.ts";
 import type { Staging } from "../../machinery/store/staging.ts";
 import type { Revision } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import { internalCall } from "../call.ts";
+import { bodyText } from "../endpoints/decode.ts";
 import { JSON_TYPE } from "../endpoints/media.ts";
 import { answer } from "../endpoints/respond.ts";
 import type { Exchange } from "../exchange.ts";
-import { getObject } from "../registry/list.ts";
+import { getExisting } from "../registry/objects.ts";
 import { seededKey } from "../registry/seed-objects.ts";
 import type { Target } from "../registry/target.ts";
 import { Cluster, TenantGone } from "../stores/cluster.ts";
@@ -22,7 +23,7 @@ import { addressOf } from "../tenancy/directory.ts";
 import { recordOf, writeTenantRecord } from "../tenancy/record.ts";
 import { carryCredentials } from "./credentials.ts";
 import { fill } from "./fill.ts";
-import { bodyText, parseAs } from "./input.ts";
+import { parseAs } from "./input.ts";
 import { abandon, changeStores, stagedAddressOf } from "./status.ts";
 import { callStaging, headsOf } from "./stores.ts";
 
@@ -121,8 +122,7 @@ export async function tenantRestore(exchange: Exchange, { name }: Target): Promi
   const step = own<Step>(STEPS, query.get("step") ?? "");
   if (!step) throw badRequest(`step must be one of ${Object.keys(STEPS).join(", ")}`);
   if (query.has("dryRun")) throw badRequest("a restore has no dry run: it changes nothing until its last step");
-  const tenant = await getObject(exchange, tenants, "", name);
-  if (!tenant) throw notFound(tenants, name);
+  const tenant = await getExisting(exchange, tenants, "", name);
   const result = await step(exchange, tenant, query).catch((error: unknown) => {
     // The fence would take it to be about `root`.
     throw error instanceof TenantGone ? ended(tenant) : error;

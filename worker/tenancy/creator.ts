@@ -4,7 +4,7 @@ import type { Access, Decision } from "../auth/access.ts";
 import { isAllowed } from "../auth/authorize.ts";
 import { AUTHENTICATED } from "../auth/credential.ts";
 import type { Call } from "../call.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 
 const { group, plural } = tenants;
 

@@ -2,11 +2,11 @@ import { LRUCache } from "lru-cache";
 import { expiryOf, type Tenant, tenants } from "../../apis/tenancy/index.ts";
 import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
 import type { Int64 } from "../../machinery/json.ts";
-import { hasReason } from "../../machinery/status.ts";
+import { ignoreNotFound } from "../../machinery/status.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Call } from "../call.ts";
 import { deleteObject } from "../registry/delete.ts";
-import { getObject } from "../registry/list.ts";
+import { getObject } from "../registry/objects.ts";
 import { callStore } from "../stores/stubs.ts";
 import { addressOf, rememberTenant } from "./directory.ts";
 import { recordOf, writeTenantRecord } from "./record.ts";
@@ -47,9 +47,7 @@ async function provide(call: Call, subject: Subject, tenant: Tenant): Promise<bo
 async function expire(call: Call, { metadata: { name = "", uid, resourceVersion } }: Tenant): Promise<undefined> {
   const target = { resource: tenants, namespace: "", name, subresource: "" };
   // If the expiry was put off meanwhile, this is a conflict, and the job runs again.
-  await deleteObject(call, target, { preconditions: { uid, resourceVersion } }).catch((error) => {
-    if (!hasReason(error, "NotFound")) throw error;
-  });
+  await deleteObject(call, target, { preconditions: { uid, resourceVersion } }).catch(ignoreNotFound);
   return undefined;
 }
 

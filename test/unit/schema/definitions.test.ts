@@ -9,7 +9,7 @@ import type { Call } from "../../../worker/call.ts";
 import { conversionTrust } from "../../../worker/extensions/ca-bundle.ts";
 import { findCustom, storedResource, summarizeCustom } from "../../../worker/extensions/index.ts";
 import { parseOptions } from "../../../worker/options.ts";
-import { getObject } from "../../../worker/registry/list.ts";
+import { getObject } from "../../../worker/registry/objects.ts";
 import { canonical } from "../../../worker/registry/shape.ts";
 import { Configuration } from "../../../worker/stores/configuration.ts";
 

@@ -4,9 +4,9 @@ import type { Binding, Pod } from "../../../apis/generated/core.v1.ts";
 import { type FieldErrors, oneOf, required } from "../../../machinery/field-errors.ts";
 import { validateAnnotations } from "../../../machinery/metadata.ts";
 import { assertValid, badRequest, conflict } from "../../../machinery/status.ts";
+import { respondSuccess } from "../../endpoints/respond.ts";
 import type { Handler } from "../../endpoints/verbs.ts";
 import { admitRequest } from "../admit.ts";
-import { respondDone } from "./done.ts";
 import { rewritePod } from "./rewrite.ts";
 
 function* validateBinding({ metadata, target }: Binding): FieldErrors {
@@ -51,5 +51,5 @@ export const bindPod: Handler = async (exchange, target) => {
     const next = bound(current.object, binding, Date.now());
     return isDryRun ? [] : [await storage.stage(current, next)];
   });
-  return respondDone(exchange);
+  return respondSuccess(exchange, { code: 201 });
 };

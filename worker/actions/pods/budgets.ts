@@ -6,7 +6,7 @@ import { timestamp } from "../../../machinery/object.ts";
 import { matchesLabelSelector } from "../../../machinery/selectors/selector.ts";
 import { forbidden, StatusError } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
-import { listObjects } from "../../registry/list.ts";
+import { listObjects } from "../../registry/objects.ts";
 import { type Staged, Storage } from "../../registry/storage.ts";
 
 /** Evictions that the disruption controller has yet to see. They are listed in the budget's status. */

@@ -4,15 +4,15 @@ import type { Pod } from "../../../apis/generated/core.v1.ts";
 import type { Eviction } from "../../../apis/generated/policy.v1.ts";
 import { builtinType } from "../../../apis/types.ts";
 import { deepEqual } from "../../../machinery/json.ts";
-import { hasReason } from "../../../machinery/status.ts";
+import { ignoreNotFound } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
 import { assertValidOptions, validateDeleteOptions } from "../../endpoints/options.ts";
+import { respondSuccess } from "../../endpoints/respond.ts";
 import type { Handler } from "../../endpoints/verbs.ts";
 import { planDeletion } from "../../registry/deletion.ts";
 import type { Shape } from "../../registry/shape.ts";
 import { admitRequest } from "../admit.ts";
 import { chargeBudget } from "./budgets.ts";
-import { respondDone } from "./done.ts";
 import { rewritePod } from "./rewrite.ts";
 
 const shape: Shape<Eviction> = {
@@ -32,9 +32,7 @@ const DISRUPTED = {
 async function remove(call: Call, { metadata: { namespace = "", name = "", uid } }: Pod): Promise<void> {
   await rewritePod(call, namespace, name, async (current, storage) =>
     current.object.metadata.uid === uid ? [await storage.stage(current, undefined)] : [],
-  ).catch((error) => {
-    if (!hasReason(error, "NotFound")) throw error;
-  });
+  ).catch(ignoreNotFound);
 }
 
 /** The budget is charged in the commit that marks the pod, so that neither happens without the other. */
@@ -56,5 +54,5 @@ export const evictPod: Handler = async (exchange, target) => {
     return deepEqual(next, current.object) ? [] : [...charge, await storage.stage(current, next)];
   });
   if (expired) await remove(exchange, expired);
-  return respondDone(exchange);
+  return respondSuccess(exchange, { code: 201 });
 };

@@ -1,7 +1,7 @@
 import { pods } from "../../../apis/core/pods.ts";
-import { badRequest, notFound } from "../../../machinery/status.ts";
+import { badRequest } from "../../../machinery/status.ts";
 import type { Handler } from "../../endpoints/verbs.ts";
-import { getObject } from "../../registry/list.ts";
+import { getExisting } from "../../registry/objects.ts";
 import { bindPod } from "./binding.ts";
 import { evictPod } from "./eviction.ts";
 
@@ -10,7 +10,7 @@ const needsKubelet: Handler = async (exchange, { namespace, name: address, subre
   // A proxy's address is `[scheme:]name[:port]`.
   const parts = address.split(":");
   const name = subresource === "proxy" ? (parts[parts.length === 3 ? 1 : 0] ?? "") : address;
-  if (!(await getObject(exchange, pods, namespace, name))) throw notFound(pods, name);
+  await getExisting(exchange, pods, namespace, name);
   throw badRequest(
     `pods/${subresource} is not available: edgeplane has no kubelet, so pod "${name}" has no running containers`,
   );

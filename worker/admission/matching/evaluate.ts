@@ -9,6 +9,7 @@ import {
   MATCH_CONDITIONS_COST,
   type Value,
 } from "../../../machinery/cel/index.ts";
+import { joinFaults } from "../../../machinery/field-errors.ts";
 import { serviceAccountGroups, serviceAccountUsername } from "../../auth/access.ts";
 import { authorize } from "../../auth/authorize.ts";
 import type { Call } from "../../call.ts";
@@ -66,5 +67,5 @@ export function meetsConditions(
     if (result instanceof EvaluationError) faults.push(describeFailure(condition, result));
   }
   if (faults.length === 0) return true;
-  return { fault: faults.length === 1 ? faults.join() : `[${faults.join(", ")}]` };
+  return { fault: joinFaults(faults) };
 }

@@ -1,10 +1,10 @@
 // Which requests a webhook, a policy or a binding is asked about.
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import type { MatchResources, NamedRuleWithOperations } from "../../../apis/generated/admissionregistration.v1.ts";
-import type { KubeObject } from "../../../machinery/object.ts";
 import { type Labels, selects, toSelector } from "../../../machinery/selectors/selector.ts";
 import type { ResourceSummary } from "../../catalog.ts";
 import { summarizeCustom } from "../../extensions/index.ts";
+import { namespaceMetadata } from "../../registry/namespace.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 
 /** One of the groups and versions in which a resource is served. */
@@ -57,7 +57,7 @@ export function namespaceOf({ resource, namespace, name }: AdmissionRequest): st
 function namespaceLabels(request: AdmissionRequest): Labels | undefined {
   const { call, resource, subresource, object } = request;
   if (resource === namespaces && object && !subresource) return object.metadata.labels;
-  return call.cluster.configuration.get<KubeObject>(namespaces, "", namespaceOf(request))?.metadata.labels;
+  return namespaceMetadata(call.cluster.configuration, namespaceOf(request))?.labels;
 }
 
 function isSelected(

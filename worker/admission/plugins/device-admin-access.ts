@@ -1,9 +1,8 @@
-import { namespaces } from "../../../apis/core/namespaces.ts";
 import type { ResourceClaim, ResourceClaimTemplate } from "../../../apis/generated/resource.v1.ts";
 import { resourceClaims, resourceClaimTemplates } from "../../../apis/resource/claims.ts";
 import { disallowed } from "../../../machinery/field-errors.ts";
-import type { KubeObject } from "../../../machinery/object.ts";
 import { invalidObject } from "../../../machinery/status.ts";
+import { namespaceMetadata } from "../../registry/namespace.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 
 const LABEL = "resource.kubernetes.io/admin-access";
@@ -28,11 +27,7 @@ export const deviceAdminAccess: AdmissionPlugin = {
   validate(request) {
     const { call, resource, namespace, name } = request;
     const field = (resource === resourceClaims || resource === resourceClaimTemplates) && adminField(request);
-    if (
-      !field ||
-      call.cluster.configuration.get<KubeObject>(namespaces, "", namespace)?.metadata.labels?.[LABEL] === "true"
-    )
-      return;
+    if (!field || namespaceMetadata(call.cluster.configuration, namespace)?.labels?.[LABEL] === "true") return;
     throw invalidObject(resource, name, [
       disallowed(field, `admin access to devices requires the \`${LABEL}: true\` label on the containing namespace`),
     ]);

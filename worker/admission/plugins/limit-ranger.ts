@@ -8,6 +8,7 @@ import type {
   Pod,
   ResourceRequirements,
 } from "../../../apis/generated/core.v1.ts";
+import { joinFaults } from "../../../machinery/field-errors.ts";
 import { own } from "../../../machinery/json.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import { compareQuantities, NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
@@ -118,11 +119,6 @@ export const limitRanger: AdmissionPlugin = {
         demandsOf(request, item.type).flatMap((demand) => [...violations(item, demand)]),
       ),
     );
-    if (faults.size)
-      throw forbidden(
-        request.resource,
-        request.name,
-        faults.size === 1 ? [...faults].join() : `[${[...faults].join(", ")}]`,
-      );
+    if (faults.size) throw forbidden(request.resource, request.name, joinFaults([...faults]));
   },
 };

@@ -1,6 +1,6 @@
 import { namespaces } from "../../../apis/core/namespaces.ts";
-import type { KubeObject } from "../../../machinery/object.ts";
 import { forbidden, notFound } from "../../../machinery/status.ts";
+import { namespaceMetadata } from "../../registry/namespace.ts";
 import type { AdmissionPlugin } from "../plugin.ts";
 
 const IMMORTAL = ["default", "kube-system", "kube-public"];
@@ -14,9 +14,9 @@ export const namespaceLifecycle: AdmissionPlugin = {
     }
     const isReview = resource.kind === "LocalSubjectAccessReview" && !resource.definedBy;
     if (operation === "DELETE" || !resource.isNamespaced || isReview) return undefined;
-    const known = call.cluster.configuration.get<KubeObject>(namespaces, "", namespace);
+    const known = namespaceMetadata(call.cluster.configuration, namespace);
     if (!known) throw notFound(namespaces, namespace);
-    if (operation === "CREATE" && known.metadata.deletionTimestamp) {
+    if (operation === "CREATE" && known.deletionTimestamp) {
       const cause = {
         reason: "NamespaceTerminating",
         field: "metadata.namespace",

@@ -4,7 +4,7 @@ import { serviceAccounts } from "../../../apis/core/service-accounts.ts";
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from "../../../apis/generated/core.v1.ts";
 import { generatedName } from "../../../machinery/names.ts";
 import { forbidden } from "../../../machinery/status.ts";
-import { getObject } from "../../registry/list.ts";
+import { getObject } from "../../registry/objects.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { newPod, shownName } from "./new-pod.ts";
 

@@ -6,6 +6,7 @@ import { deepEqual, valueAt } from "../../../machinery/json.ts";
 import { type KubeObject, qualified } from "../../../machinery/object.ts";
 import { assertValid, forbidden } from "../../../machinery/status.ts";
 import { listRange } from "../../registry/list.ts";
+import { namespaceMetadata } from "../../registry/namespace.ts";
 import { rangeOf } from "../../registry/range.ts";
 import { Storage } from "../../registry/storage.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
@@ -42,7 +43,7 @@ function isNewCode(pod: Pod, previous: Pod | undefined): boolean {
 }
 
 function judge({ call, namespace, resource, name }: AdmissionRequest, pod: PodTemplateSpec): void {
-  const labels = call.cluster.configuration.get<KubeObject>(namespaces, "", namespace)?.metadata.labels;
+  const labels = namespaceMetadata(call.cluster.configuration, namespace)?.labels;
   const verdict = (mode: Mode): string | undefined => {
     const standard = standardOf(labels, mode);
     const found = violationsOf(pod, standard).map(({ name: check, details }) => `${check} (${details})`);

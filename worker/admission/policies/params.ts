@@ -4,7 +4,7 @@ import type { Resource } from "../../../machinery/resource.ts";
 import { toSelector } from "../../../machinery/selectors/selector.ts";
 import type { Call } from "../../call.ts";
 import { findResource, type ResourceSummary, summarizeResources } from "../../catalog.ts";
-import { getObject, listObjects } from "../../registry/list.ts";
+import { getObject, listObjects } from "../../registry/objects.ts";
 import { namespaceOf } from "../matching/rules.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 

@@ -3,7 +3,7 @@ import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/ad
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
 import { compareTexts } from "../../../machinery/text.ts";
-import { getObject } from "../../registry/list.ts";
+import { getObject } from "../../registry/objects.ts";
 import { compiled } from "../../stores/configuration.ts";
 import { bindingsOf } from "../matching/evaluate.ts";
 import { matchRequest } from "../matching/rules.ts";

@@ -11,8 +11,9 @@ import { forbidden } from "../../../machinery/status.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
 import { quotasIn } from "../../registry/namespace.ts";
 import { type Current, Storage } from "../../registry/storage.ts";
+import { isRace } from "../../registry/update.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
-import { isRace, recount } from "./recount.ts";
+import { recount } from "./recount.ts";
 import { covers } from "./scopes.ts";
 import { isMetered, namesFor, usageOf } from "./usage.ts";
 

@@ -4,15 +4,15 @@ import type { ResourceQuota, ResourceQuotaSpec } from "../../../apis/generated/c
 import type { Controller } from "../../../machinery/controller.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import type { Resource } from "../../../machinery/resource.ts";
-import { hasReason } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
 import { withoutAdmission } from "../../call.ts";
 import { findResource, summarizeResources } from "../../catalog.ts";
 import type { JobContext } from "../../jobs.ts";
-import { listObjects, listRange } from "../../registry/list.ts";
+import { listRange } from "../../registry/list.ts";
+import { listObjects } from "../../registry/objects.ts";
 import { rangeOf } from "../../registry/range.ts";
 import { Storage } from "../../registry/storage.ts";
-import { updateObject } from "../../registry/update.ts";
+import { isRace, updateObject } from "../../registry/update.ts";
 import { covers, scopesOf } from "./scopes.ts";
 import { isMetered, namesFor, usageOf } from "./usage.ts";
 
@@ -67,10 +67,6 @@ export async function recount(call: Call, quota: ResourceQuota): Promise<void> {
     { propose: async () => next },
     { isDryRun: false, manager: "edgeplane", shown: {} },
   );
-}
-
-export function isRace(error: unknown): boolean {
-  return hasReason(error, "Conflict") || hasReason(error, "NotFound");
 }
 
 /** Admission only ever raises a quota's usage. This counts it afresh whenever it may have fallen, or is not yet known. */

@@ -2,12 +2,11 @@
 import type { AdmissionResponse, AdmissionReview } from "../../../apis/generated/admission.v1.ts";
 import { builtinType } from "../../../apis/types.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
-import { isObject, type Json, type JsonObject, printJson } from "../../../machinery/json.ts";
+import { isObject, type Json, type JsonObject } from "../../../machinery/json.ts";
 import { qualifiedName } from "../../../machinery/names.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
-import { OutboundError } from "../../outbound/index.ts";
-import { fetchFor } from "../../outbound/tenant.ts";
+import { BadAnswer, isWebhookFailure, postReview } from "../../outbound/webhook.ts";
 import type { Subject } from "../matching/subject.ts";
 import type { Hook } from "./hooks.ts";
 
@@ -20,27 +19,16 @@ const reviewType = builtinType<AdmissionReview>("admission.k8s.io/v1", "Admissio
 export type Turn = { readonly phase: "mutation" | "validating"; readonly round: number; readonly index: number };
 type Answer = { readonly response: AdmissionResponse; readonly patch: JsonObject[] };
 
-class BadAnswer extends Error {}
-
 export function annotationKey({ phase, round, index }: Turn): string {
   return `${phase}.webhook.admission.k8s.io/round_${round}_index_${index}`;
 }
 
-async function post(call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
+function post(call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
   const { clientConfig, timeoutSeconds = 0 } = hook;
   const { url = "", service, caBundle } = clientConfig;
   const query = `?timeout=${timeoutSeconds}s`;
   const target = service ? { service: { ...service, path: (service.path ?? "") + query } } : { url: url + query };
-  const response = await fetchFor(call, target, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", Accept: "application/json" },
-    body: printJson(review),
-    caBundle,
-    timeoutMs: timeoutSeconds * 1000,
-    maxBytes: LARGEST_ANSWER,
-  });
-  if (!response.ok) throw new BadAnswer(`the server answered with status ${response.status}`);
-  return decodeJson(await response.text());
+  return postReview(call, target, review, { caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: LARGEST_ANSWER });
 }
 
 /** Only v1 asks a webhook to name the review that it answers, and to be exact about patches. */
@@ -93,7 +81,7 @@ function denial({ name }: Hook, { status }: AdmissionResponse): StatusError {
 export async function callWebhook(call: Call, hook: Hook, subject: Subject, turn: Turn): Promise<JsonObject[]> {
   await call.cluster.confirm();
   const answer = await ask(call, hook, subject, turn.phase === "mutation").catch((error: unknown) => {
-    if (!(error instanceof BadAnswer || error instanceof OutboundError || error instanceof StatusError)) throw error;
+    if (!isWebhookFailure(error)) throw error;
     if (hook.failurePolicy !== "Ignore") throw internalError(`failed calling webhook "${hook.name}": ${error.message}`);
     call.annotate(`failed-open.${annotationKey(turn)}`, hook.name);
   });
