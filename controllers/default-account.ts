@@ -1,6 +1,7 @@
 import { core, hasReason } from "../client/index.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { ControllerContext } from "./context.ts";
+import { isNamespaceTerminating } from "./predicates.ts";
 
 const NAME = "default";
 
@@ -19,9 +20,8 @@ export const defaultAccount: Controller<ControllerContext> = {
     try {
       await client.resource(core.serviceAccounts, namespace).create({ metadata: { name: NAME } });
     } catch (error) {
-      const isTerminating =
-        hasReason(error, "Forbidden") && error.details?.causes?.[0]?.reason === "NamespaceTerminating";
-      if (!isTerminating && !hasReason(error, "AlreadyExists") && !hasReason(error, "NotFound")) throw error;
+      if (!isNamespaceTerminating(error) && !hasReason(error, "AlreadyExists") && !hasReason(error, "NotFound"))
+        throw error;
     }
     return undefined;
   },

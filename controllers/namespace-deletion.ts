@@ -1,4 +1,5 @@
 import { CONTENT_FINALIZER } from "../apis/core/namespaces.ts";
+import { acceptAs } from "../client/collection.ts";
 import {
   type Client,
   core,
@@ -19,7 +20,7 @@ const PAGE = 1000;
 const DELETES_PER_RUN = 2000;
 const GATHER_MS = 50;
 const SHORTEST_WAIT_MS = 5000;
-const AS_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+const AS_METADATA = acceptAs("PartialObjectMetadataList");
 
 /** Deletes a resource's objects page by page, until `budget` of them have been newly deleted. Returns how many were. */
 async function deleteSome(client: Client, ref: ResourceRef, namespace: string, budget: number): Promise<number> {

@@ -4,7 +4,7 @@ import { UNAUTHENTICATED } from "./auth/credential.ts";
 import type { Call } from "./call.ts";
 import { Ticket } from "./flow/ticket.ts";
 import { RequestBody } from "./request-body.ts";
-import { parseRequest, type RequestInfo } from "./request-info.ts";
+import { type RequestInfo, requestInfoOf } from "./request-info.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Cluster } from "./stores/cluster.ts";
 
@@ -45,7 +45,7 @@ export class Exchange implements Call {
     this.#context = "cluster" in origin ? undefined : origin;
     this.runtime = runtime;
     this.request = request;
-    this.info = parseRequest(request);
+    this.info = requestInfoOf(request);
     this.body = new RequestBody(request);
     this.isInternal = internal !== undefined;
     this.#cluster = internal?.cluster;

@@ -5,6 +5,7 @@ import type { Json } from "../machinery/json.ts";
 import { validateValue } from "../machinery/schema/validate-value.ts";
 
 const text = v.pipe(v.string(), v.nonEmpty());
+const httpsUrl = v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL"));
 
 /** Where a `service` reference leads. Without `tenant` or `port`, it holds for all of them. */
 const serviceRoute = v.pipe(
@@ -13,7 +14,7 @@ const serviceRoute = v.pipe(
     namespace: text,
     name: text,
     port: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535))),
-    url: v.optional(v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL"))),
+    url: v.optional(httpsUrl),
     /** The name of a service binding of this worker. */
     binding: v.optional(text),
   }),
@@ -45,7 +46,7 @@ const audit = v.strictObject({
   /** Gets each batch as an EventList. `caBundle` is PEM in base64. */
   webhook: v.optional(
     v.strictObject({
-      url: v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL")),
+      url: httpsUrl,
       token: v.optional(text),
       caBundle: v.optional(text),
     }),

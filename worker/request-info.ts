@@ -55,7 +55,7 @@ function verbOf(method: string, name: string, query: URLSearchParams): string {
   return verb === "delete" ? "deletecollection" : verb;
 }
 
-export function parseRequest({ url: href, method }: Request): RequestInfo {
+export function requestInfoOf({ url: href, method }: Request): RequestInfo {
   const url = new URL(href);
   const segments = decodePath(url.pathname).split("/").slice(1);
   if (segments.at(-1) === "") segments.pop();

@@ -2,6 +2,7 @@ import { hasReason } from "../../client/index.ts";
 import type { Controller } from "../../machinery/controller.ts";
 import { SIMULATION_CHANGED } from "../../machinery/simulation.ts";
 import type { ControllerContext } from "../context.ts";
+import { isNamespaceTerminating } from "../predicates.ts";
 import { jobKey, type Loop } from "./loop.ts";
 import { heartbeat } from "./nodes/heartbeat.ts";
 import { kubelet, kubeletTriggers } from "./nodes/kubelet.ts";
@@ -47,8 +48,7 @@ export const simulation: Controller<ControllerContext> = {
     } catch (error) {
       // The loops share objects with each other and with users, so losing a race is no failure.
       if (hasReason(error, "Conflict")) return context.now();
-      if (hasReason(error, "Forbidden") && error.details?.causes?.[0]?.reason === "NamespaceTerminating")
-        return undefined;
+      if (isNamespaceTerminating(error)) return undefined;
       throw error;
     }
   },

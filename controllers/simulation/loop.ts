@@ -1,5 +1,4 @@
-import { type ApiObject, EventRecorder, type ResourceRef } from "../../client/index.ts";
-import type { Change } from "../../machinery/controller.ts";
+import { EventRecorder } from "../../client/index.ts";
 import type { ControllerContext } from "../context.ts";
 
 /** Does a bounded amount of work on the subject that `path` names. Returns when to run again, if at all. */
@@ -11,10 +10,6 @@ export const WRITES_PER_RUN = 50;
 /** A job's key: the loop's name, then its subject. */
 export function jobKey(loop: string, ...path: (string | undefined)[]): string {
   return [loop, ...path].join("/");
-}
-
-export function isOf({ resource }: Change, { apiVersion, kind }: ResourceRef<ApiObject>): boolean {
-  return resource.kind === kind && resource.apiVersion === apiVersion;
 }
 
 export function earliest(times: readonly (number | undefined)[]): number | undefined {

@@ -1,7 +1,8 @@
 import { core } from "../../client/index.ts";
 import type { Change } from "../../machinery/controller.ts";
 import type { ControllerContext } from "../context.ts";
-import { isOf, jobKey, type Loop } from "./loop.ts";
+import { isOf } from "../predicates.ts";
+import { jobKey, type Loop } from "./loop.ts";
 import { reportStatus } from "./status.ts";
 import { remove } from "./workloads/ownership.ts";
 

@@ -11,7 +11,7 @@ import { type Nature, relayBody, relaySocket } from "./streams.ts";
 /** Until the answer begins. */
 const TIMEOUT_MS = 60_000;
 /** An answer that is still flowing after this, such as a log that is followed, is overseen as a watch is. */
-const BRIEF_MS = 1000;
+const OVERSEEN_AFTER_MS = 1000;
 
 /** Spells out the very segments that were authorized, so that the other server cannot read them as another path. */
 export function pathToSend({ info: { url } }: Exchange, segments: readonly string[]): string {
@@ -53,7 +53,7 @@ export async function relay(
       return new Response(null, init);
     }
     if (!isLasting) {
-      const timer = setTimeout(() => oversight.begin().catch(oversight.end), BRIEF_MS);
+      const timer = setTimeout(() => oversight.begin().catch(oversight.end), OVERSEEN_AFTER_MS);
       oversight.onEnd(() => clearTimeout(timer));
     }
     return new Response(relayBody(response.body, oversight, isWatch ? watchNature(response) : "answer"), init);

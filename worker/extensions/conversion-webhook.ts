@@ -4,7 +4,7 @@ import { describeErrors } from "../../machinery/field-errors.ts";
 import { isObject, type Json, textOf, valueAt } from "../../machinery/json.ts";
 import { validateAnnotations, validateLabels } from "../../machinery/metadata.ts";
 import type { KubeObject } from "../../machinery/object.ts";
-import { StatusError } from "../../machinery/status.ts";
+import { unclassified } from "../../machinery/status.ts";
 import type { Call } from "../call.ts";
 import { BadAnswer, isWebhookFailure, postReview } from "../outbound/webhook.ts";
 
@@ -80,6 +80,6 @@ export async function convertByWebhook(
   } catch (error) {
     if (!isWebhookFailure(error)) throw error;
     const source = `${objects[0]?.apiVersion}, Kind=${objects[0]?.kind}`;
-    throw new StatusError(500, undefined, `conversion webhook for ${source} failed: ${error.message}`);
+    throw unclassified(`conversion webhook for ${source} failed: ${error.message}`);
   }
 }

@@ -17,7 +17,7 @@ import { digestsIn, loadDefinition, readDefinition } from "./definitions.ts";
 /** One version of one CRD, as far as the configuration tells. */
 type Served = { readonly digest: DefinitionDigest; readonly summary: ResourceSummary & Pick<Resource, "listKind"> };
 
-function serve({ digest, accepted }: Settlement, version: VersionDigest): Served {
+function servedAs({ digest, accepted }: Settlement, version: VersionDigest): Served {
   const { group, isNamespaced, requested } = digest;
   const { kind, listKind = `${kind}List`, singular = "", shortNames, categories } = accepted;
   const summary = {
@@ -41,7 +41,7 @@ const servedIn = compiled([customResourceDefinitions], (configuration): Readonly
   const all = [...groups.values()]
     .flatMap(settleNames)
     .filter(({ digest, accepted, conflict }) => !conflict || (digest.isEstablished && accepted.kind))
-    .flatMap((settlement) => settlement.digest.served.map((version) => serve(settlement, version)))
+    .flatMap((settlement) => settlement.digest.served.map((version) => servedAs(settlement, version)))
     .sort(inDiscoveryOrder);
   return new Map(all.map((served) => [`${served.summary.apiVersion}/${served.summary.plural}`, served]));
 });
@@ -57,12 +57,12 @@ function reserved({ runtime }: Call): ReadonlySet<string> {
   return names;
 }
 
-function isFree(call: Call, { digest, summary }: Served): boolean {
+function isUnreserved(call: Call, { digest, summary }: Served): boolean {
   return !reserved(call).has(summary.apiVersion) && !reserved(call).has(digest.name);
 }
 
 function allServed(call: Call): Served[] {
-  return [...servedIn(call.cluster.configuration).values()].filter((served) => isFree(call, served));
+  return [...servedIn(call.cluster.configuration).values()].filter((served) => isUnreserved(call, served));
 }
 
 function resourceOf(call: Call, { digest, summary }: Served, definition: Compiled | undefined): Resource | undefined {
@@ -85,14 +85,14 @@ export async function findCustom(
   plural: string,
 ): Promise<Resource | undefined> {
   const served = servedIn(call.cluster.configuration).get(`${group}/${version}/${plural}`);
-  if (!served || !isFree(call, served)) return undefined;
+  if (!served || !isUnreserved(call, served)) return undefined;
   return resourceOf(call, served, await loadDefinition(call, served.digest));
 }
 
 /** A CRD's resource in its storage version, served or not; nothing if it can have no objects. */
 export async function storedResource(call: Call, digest: DefinitionDigest): Promise<Resource | undefined> {
   if (reserved(call).has(digest.name)) return undefined;
-  const served = serve({ digest, accepted: digest.requested }, { name: digest.storageVersion });
+  const served = servedAs({ digest, accepted: digest.requested }, { name: digest.storageVersion });
   return resourceOf(call, served, await loadDefinition(call, digest));
 }
 

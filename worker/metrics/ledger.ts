@@ -96,13 +96,16 @@ export class Ledger {
       events: events.join("\n"),
       retention: { milliseconds: retentionSeconds * 1000, bytes: retainedBytes },
     };
-    const warn = (message: string) => (error: unknown) =>
+    const warn = (message: string, error: unknown): void =>
       console.warn(JSON.stringify({ message, tenantId: address.id, events: events.length, error: String(error) }));
 
     const stored = callAccounts(runtime, address, MAIN, (main) => main.report(report));
     await Promise.all([
-      stored.then((answer) => "outcome" in answer || learnOfOthers(address.id, answer), warn("a report was lost")),
-      sendOn(runtime, events).catch(warn("audit events could not be sent on")),
+      stored.then(
+        (answer) => "outcome" in answer || learnOfOthers(address.id, answer),
+        (error) => warn("a report was lost", error),
+      ),
+      sendOn(runtime, events).catch((error) => warn("audit events could not be sent on", error)),
     ]);
   }
 }

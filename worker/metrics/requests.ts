@@ -14,7 +14,7 @@ const SERVER_REPORT_AFTER_MS = 20_000;
 const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
 const KNOWN_PATH = /^\/(apis?|openapi\/v[23]|version|metrics|usage|audit|healthz|livez|readyz)(?=\/|$)/;
 const UNNAMED = `\n\n${OTHER}\n\n`;
-const VERSION = /^v\d{1,3}((alpha|beta)\d{1,3})?$/;
+const VERSION_NAME = /^v\d{1,3}((alpha|beta)\d{1,3})?$/;
 
 function verbLabel({ info: { verb }, request }: Exchange): string {
   if (verb === "list") return "LIST";
@@ -35,7 +35,7 @@ function isServed(exchange: Exchange): boolean {
   const builtin = findBuiltin(exchange, group, version, plural);
   if (builtin) return !subresource || subresourcesOf(builtin).some(({ name }) => name === subresource);
   const isDefined = exchange.cluster.configuration.get(customResourceDefinitions, "", `${plural}.${group}`);
-  return isDefined !== undefined && VERSION.test(version) && ["", "status", "scale"].includes(subresource);
+  return isDefined !== undefined && VERSION_NAME.test(version) && ["", "status", "scale"].includes(subresource);
 }
 
 /** Group, version, resource, subresource and scope. */

@@ -3,7 +3,7 @@ import { generatedName } from "../../machinery/names.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
-import { alreadyExists, assertValid, forbidden, StatusError } from "../../machinery/status.ts";
+import { alreadyExists, assertValid, forbidden, StatusError, unclassified } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../call.ts";
@@ -48,7 +48,7 @@ export async function createObject(
   );
   const { resourceVersion } = object.metadata;
   if (Number(resourceVersion) > 0 && !options.isDryRun) {
-    throw new StatusError(500, undefined, "resourceVersion should not be set on objects to be created");
+    throw unclassified("resourceVersion should not be set on objects to be created");
   }
   const created = await createTracked(await Storage.open(call, resource), target, object, options);
   return options.isDryRun ? withMetadata(created, { resourceVersion }) : created;

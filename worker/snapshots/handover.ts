@@ -16,7 +16,7 @@ type Subject = { readonly name: string; readonly staged: TenantAddress; readonly
 /** A tenant whose configuration never rests must not keep two sets of stores in service. */
 const MOST_RETIREMENTS = 10;
 
-function keyOf(tenant: Tenant | undefined): string | undefined {
+function jobKeyOf(tenant: Tenant | undefined): string | undefined {
   const staged = stagedAddressOf(tenant);
   if (!tenant || !staged) return undefined;
   return JSON.stringify({ name: tenant.metadata.name ?? "", staged, former: addressOf(tenant) } satisfies Subject);
@@ -28,7 +28,7 @@ function deadlineOf(tenant: Tenant | undefined): number {
 
 function triggers({ resource, previous, next }: Change): Trigger[] {
   if (resource !== tenants) return [];
-  const [ended, begun] = [keyOf(previous as Tenant | undefined), keyOf(next as Tenant | undefined)];
+  const [ended, begun] = [jobKeyOf(previous as Tenant | undefined), jobKeyOf(next as Tenant | undefined)];
   if (ended === begun) return [];
   return [...(ended ? [{ key: ended }] : []), ...(begun ? [{ key: begun, dueAt: deadlineOf(next as Tenant) }] : [])];
 }

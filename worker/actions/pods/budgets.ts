@@ -4,7 +4,7 @@ import type { PodDisruptionBudget } from "../../../apis/generated/policy.v1.ts";
 import { podDisruptionBudgets } from "../../../apis/policy/index.ts";
 import { timestamp } from "../../../machinery/object.ts";
 import { matchesLabelSelector } from "../../../machinery/selectors/selector.ts";
-import { forbidden, StatusError } from "../../../machinery/status.ts";
+import { forbidden, StatusError, unclassified } from "../../../machinery/status.ts";
 import type { Call } from "../../call.ts";
 import { listObjects } from "../../registry/objects.ts";
 import { type Staged, Storage } from "../../registry/storage.ts";
@@ -78,9 +78,7 @@ export async function chargeBudget(call: Call, pod: Pod, now: number): Promise<S
   const budgets = await listObjects(call, podDisruptionBudgets, namespace);
   const [budget, another] = budgets.filter(({ spec }) => matchesLabelSelector(spec.selector, labels));
   if (another) {
-    throw new StatusError(
-      500,
-      undefined,
+    throw unclassified(
       "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
     );
   }

@@ -6,7 +6,7 @@ import { forbidden, notFound } from "../../../machinery/status.ts";
 import { type Access, resourceOf } from "../../auth/access.ts";
 import { isAllowed } from "../../auth/authorize.ts";
 import { rulesOfRole, rulesOfUser } from "../../auth/rbac/grants.ts";
-import { allows, grantsOf } from "../../auth/rbac/rules.ts";
+import { accessesOf, allows } from "../../auth/rbac/rules.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 
 const EVERYTHING: PolicyRule[] = [
@@ -32,7 +32,7 @@ function assertHeld({ call, resource, namespace, name }: AdmissionRequest, wante
   const cost = held.reduce((sum, rule) => sum + Object.values(rule).flat().length, 1);
   const lacking: string[] = [];
   let comparisons = 0;
-  for (const access of wanted.values().flatMap(grantsOf)) {
+  for (const access of wanted.values().flatMap(accessesOf)) {
     comparisons += cost / 10 + 1;
     if (comparisons > MOST_COMPARISONS)
       throw forbidden(resource, name, "the rules grant too many combinations to check against the user's own");

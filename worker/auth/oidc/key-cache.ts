@@ -21,7 +21,7 @@ const FRESH_MS = 5 * 60_000;
 /** Through an issuer's outage, its last keys stay good this long. */
 const USABLE_MS = 6 * 3_600_000;
 const QUIET_MS = 10_000;
-const WAIT_MS = 25;
+const POLL_MS = 25;
 const CACHE_BYTES = 2 * 1024 * 1024;
 
 const cache = new LRUCache<string, Known>({
@@ -50,7 +50,7 @@ export async function issuerKeys(call: Call, issuer: Issuer, lacking?: IssuerKey
   let known = cache.get(id) ?? { quietUntil: 0 };
   while ((known.busyUntil ?? 0) > Date.now()) {
     // A promise belongs to the request that made it, so others can only look again.
-    await scheduler.wait(WAIT_MS);
+    await scheduler.wait(POLL_MS);
     known = cache.get(id) ?? { quietUntil: 0 };
   }
   const isWanted =

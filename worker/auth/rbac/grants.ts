@@ -24,7 +24,7 @@ function holderOf({ kind, name, namespace }: Subject, bindingNamespace: string):
 const filed = new WeakMap<BindingDigest, [heading: string, grant: Grant][]>();
 
 /** Kept for as long as the digest, since an index is made anew for each change to any binding. */
-function grantsOf(key: Key, digest: BindingDigest): [heading: string, grant: Grant][] {
+function filingsOf(key: Key, digest: BindingDigest): [heading: string, grant: Grant][] {
   let grants = filed.get(digest);
   if (!grants) {
     const { namespace, name: binding } = splitKey(key);
@@ -43,7 +43,7 @@ function indexOf(bindings: Resource): (configuration: Configuration) => Map<stri
   return compiled([bindings], (configuration) => {
     const index = new Map<string, Grant[]>();
     for (const [key, digest] of configuration.table<BindingDigest>(bindings)) {
-      for (const [heading, grant] of grantsOf(key, digest)) {
+      for (const [heading, grant] of filingsOf(key, digest)) {
         const grants = index.get(heading);
         if (grants) grants.push(grant);
         else index.set(heading, [grant]);

@@ -24,7 +24,7 @@ export function allows(rule: PolicyRule, access: Access): boolean {
 }
 
 /** Each single thing that a rule grants. A wildcard stays one, so only a wildcard covers it. */
-export function* grantsOf({
+export function* accessesOf({
   verbs,
   apiGroups = [],
   resources = [],

@@ -19,7 +19,7 @@ export interface Foreign {
 }
 
 /** Clients ask for it with `@` before `v1.0`, which no media type may hold. */
-const PROTOBUF_TYPE = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
+const V2_PROTOBUF_TYPE = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 
 const REVALIDATED = "no-cache, private";
 /** Kubernetes says `public`, but a tenant's schemas must stay out of shared caches. */
@@ -75,7 +75,7 @@ async function serveV2(
   assets: Assets,
   foreign: Foreign,
 ): Promise<Response> {
-  const type = negotiate(request, [JSON_TYPE, PROTOBUF_TYPE]);
+  const type = negotiate(request, [JSON_TYPE, V2_PROTOBUF_TYPE]);
   const local = load(resources, "v2", assets);
   const parts = foreign.merge?.(local) ?? local;
   const chunks = type === JSON_TYPE ? printDocument(parts, "v2") : encodeDocument(parts);
