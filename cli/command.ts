@@ -1,4 +1,5 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
+import { messageOf } from "../machinery/text.ts";
 
 /** A module in commands/. */
 export interface Command {
@@ -22,8 +23,4 @@ export function parseFlags<const F extends Flags>(args: string[], options: F): P
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,5 +1,6 @@
+import { messageOf } from "../machinery/text.ts";
 import manifest from "../package.json" with { type: "json" };
-import { type Command, messageOf, UsageError } from "./command.ts";
+import { type Command, UsageError } from "./command.ts";
 import { printable } from "./table.ts";
 
 type Entry = { readonly name: string; readonly summary: string; load(): Promise<Command> };

@@ -1,6 +1,7 @@
 import type { Status } from "../machinery/generated/meta.v1.ts";
 import { isObject, parseJson } from "../machinery/json.ts";
 import { StatusError } from "../machinery/status.ts";
+import { messageOf } from "../machinery/text.ts";
 
 /** No whole answer arrived, so a write may or may not have happened. A refusal is a `StatusError`. */
 export class NetworkError extends Error {
@@ -29,10 +30,6 @@ const REASONS: Readonly<Record<number, string>> = {
   504: "Timeout",
 };
 const LONGEST_QUOTED_BODY = 1024;
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
 
 export function fromStatus({ code = 500, reason, message = "", details }: Partial<Status>): StatusError {
   return new StatusError(code, reason || REASONS[code], message, details);

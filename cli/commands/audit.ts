@@ -1,10 +1,10 @@
 import { connect } from "../../client/node/index.ts";
 import type { AuditEvent, AuditEventList } from "../../machinery/audit.ts";
 import { qualified } from "../../machinery/object.ts";
+import { assertNoArguments, CONTEXT_FLAGS, formatOf, secondsOf } from "../arguments.ts";
 import { parseFlags, UsageError } from "../command.ts";
+import { printAs } from "../print-as.ts";
 import { printRows } from "../table.ts";
-import { assertNoArguments, formatOf, secondsOf } from "../tenancy/arguments.ts";
-import { printAs } from "../tenancy/kubeconfigs.ts";
 
 export const usage = `Shows a tenant's recent audit events, oldest first.
 
@@ -35,8 +35,7 @@ const FLAGS = {
   since: text,
   limit: { ...text, default: "100" },
   output: { ...text, short: "o", default: "table" },
-  kubeconfig: text,
-  context: text,
+  ...CONTEXT_FLAGS,
 } as const;
 
 const HEADING = ["TIME", "USER", "VERB", "RESOURCE", "NAMESPACE", "NAME", "CODE"];

@@ -1,15 +1,15 @@
+import { CONTEXT_FLAGS, CONTEXT_USAGE, onlyArgument } from "../arguments.ts";
 import { parseFlags, UsageError } from "../command.ts";
 import { writeSnapshot } from "../snapshots/file.ts";
 import { Progress } from "../snapshots/progress.ts";
 import { download } from "../snapshots/transfer.ts";
-import { CONNECTION_USAGE, CONTEXT_FLAGS, onlyArgument } from "../tenancy/arguments.ts";
 import { clientOf, rootContext } from "../tenancy/root.ts";
 
 export const usage = `Writes a snapshot of a tenant while it goes on serving. The file holds its Secrets unencrypted.
 
 Usage: edgeplane backup TENANT FILE [FLAGS]
 
-${CONNECTION_USAGE}`;
+${CONTEXT_USAGE}`;
 
 export async function run(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, CONTEXT_FLAGS);

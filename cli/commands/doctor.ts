@@ -2,11 +2,12 @@ import { Client } from "../../client/index.ts";
 import { type Context, KubeconfigError, loadContext, optionsFor } from "../../client/node/index.ts";
 import { contextsAt } from "../../client/node/kubeconfig.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
-import { messageOf, parseFlags, UsageError } from "../command.ts";
+import { messageOf } from "../../machinery/text.ts";
+import { CONTEXT_FLAGS, onlyArgument, secondsOf } from "../arguments.ts";
+import { parseFlags, UsageError } from "../command.ts";
 import { Probe } from "../doctor/probe.ts";
 import { adviseOnAccess, Problem, SEE_LOGS } from "../doctor/problem.ts";
 import { checkReachable, checkServer } from "../doctor/server.ts";
-import { CONTEXT_FLAGS, onlyArgument, secondsOf } from "../tenancy/arguments.ts";
 import { administratorToken, tenantUrl } from "../tenancy/root.ts";
 import { contextBySecret, SECRET_FLAGS, SECRET_USAGE, secretOf } from "../tenancy/secret.ts";
 

@@ -3,6 +3,7 @@ import { connect } from "../../client/node/index.ts";
 import type { ObjectRevision } from "../../machinery/history.ts";
 import { printJson } from "../../machinery/json.ts";
 import { diffObjects, isBaseline, managerOf, readableYaml, type Step, stepsOf } from "../../machinery/object-diff.ts";
+import { CONTEXT_FLAGS } from "../arguments.ts";
 import { parseFlags, UsageError } from "../command.ts";
 
 export const usage = `Shows an object's recent revisions as diffs, newest first. The object may have been deleted.
@@ -19,8 +20,7 @@ const FLAGS = {
   namespace: { type: "string", short: "n" },
   limit: { type: "string", default: "20" },
   output: { type: "string", short: "o", default: "diff" },
-  kubeconfig: { type: "string" },
-  context: { type: "string" },
+  ...CONTEXT_FLAGS,
 } as const;
 
 export async function run(args: string[]): Promise<void> {

@@ -1,9 +1,9 @@
 import type { Context } from "../../client/node/index.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { assertNoArguments, COMMON_FLAGS, CONTEXT_USAGE } from "../arguments.ts";
 import { parseFlags, UsageError } from "../command.ts";
-import { assertNoArguments, CONNECTION_FLAGS, CONNECTION_USAGE } from "../tenancy/arguments.ts";
 import { DELIVERY_FLAGS, DELIVERY_USAGE, deliveryOf } from "../tenancy/kubeconfigs.ts";
-import { administratorToken, clientOf, rootContext, tenantUrl } from "../tenancy/root.ts";
+import { administratorAccess, clientOf, rootContext } from "../tenancy/root.ts";
 import { contextBySecret, SECRET_FLAGS, SECRET_USAGE, type SecretFlags, secretOf } from "../tenancy/secret.ts";
 
 export const usage = `Prints a kubeconfig for a tenant's administrator, with a new token.
@@ -16,10 +16,10 @@ The second form needs no kubeconfig, so it makes the first one. Its default tena
   --server URL           The server, such as https://edgeplane.example.workers.dev
 ${SECRET_USAGE}
 ${DELIVERY_USAGE}
-${CONNECTION_USAGE}`;
+${CONTEXT_USAGE}`;
 
 const FLAGS = {
-  ...CONNECTION_FLAGS,
+  ...COMMON_FLAGS,
   ...DELIVERY_FLAGS,
   server: { type: "string" },
   ...SECRET_FLAGS,
@@ -46,6 +46,5 @@ export async function run(args: string[]): Promise<void> {
     return deliver(bySecret);
   }
   const root = bySecret ?? rootContext(flags);
-  const cluster = { ...root.cluster, server: tenantUrl(root.cluster.server, name) };
-  deliver({ name, cluster, token: await administratorToken(root, name, seconds) });
+  deliver(await administratorAccess(root, name, seconds));
 }

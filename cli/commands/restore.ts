@@ -1,8 +1,8 @@
+import { CONTEXT_FLAGS, CONTEXT_USAGE, onlyArgument, secondsOf } from "../arguments.ts";
 import { parseFlags, UsageError } from "../command.ts";
 import { readSnapshot, verifySnapshot } from "../snapshots/file.ts";
 import { Progress, reportSkipped } from "../snapshots/progress.ts";
 import { upload } from "../snapshots/transfer.ts";
-import { CONNECTION_USAGE, CONTEXT_FLAGS, onlyArgument, secondsOf } from "../tenancy/arguments.ts";
 import { clientOf, rootContext } from "../tenancy/root.ts";
 
 export const usage = `Replaces everything in a tenant with a snapshot, all at once. The tenant keeps its settings and its tokens.
@@ -13,7 +13,7 @@ Usage: edgeplane restore TENANT FILE [FLAGS]
   --verify               Only check that the file is whole; needs no server
   --skip-unknown         Leave out objects of kinds that the server lacks, instead of failing
   --timeout DURATION     When the server gives an unfinished restore up (default 1h, at most 6h)
-${CONNECTION_USAGE}`;
+${CONTEXT_USAGE}`;
 
 const FLAGS = {
   ...CONTEXT_FLAGS,

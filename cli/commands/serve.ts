@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
-import { messageOf, parseFlags, UsageError } from "../command.ts";
+import { messageOf } from "../../machinery/text.ts";
+import { assertNoArguments } from "../arguments.ts";
+import { parseFlags } from "../command.ts";
 import { type Server, startServer } from "../serve/server.ts";
 import type { ServerOptions } from "../serve/settings.ts";
 
@@ -50,7 +52,7 @@ export async function run(args: string[]): Promise<void> {
 
 function readFlags(args: string[]): [ServerOptions, faults: string[]] {
   const { values: flags, positionals } = parseFlags(args, FLAGS);
-  if (positionals.length > 0) throw new UsageError(`unexpected argument ${JSON.stringify(positionals[0])}`);
+  assertNoArguments(positionals);
 
   const faults: string[] = [];
   const options = flags["options-file"] ? readOptionsFile(flags["options-file"], faults) : {};

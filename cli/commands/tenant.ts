@@ -1,20 +1,22 @@
+import { acceptAs } from "../../client/collection.ts";
 import type { Context } from "../../client/node/index.ts";
 import type { Simulation } from "../../machinery/simulation.ts";
-import { parseFlags, UsageError } from "../command.ts";
-import { Progress, reportSkipped } from "../snapshots/progress.ts";
-import { download, upload } from "../snapshots/transfer.ts";
-import { printRows } from "../table.ts";
 import {
   assertNoArguments,
-  CONNECTION_FLAGS,
-  CONNECTION_USAGE,
+  COMMON_FLAGS,
+  CONTEXT_USAGE,
   formatOf,
   onlyArgument,
   runAction,
   secondsOf,
-} from "../tenancy/arguments.ts";
-import { DELIVERY_FLAGS, DELIVERY_USAGE, deliveryOf, printAs } from "../tenancy/kubeconfigs.ts";
-import { administratorToken, clientOf, rootContext, TENANTS, tenantPath, tenantUrl } from "../tenancy/root.ts";
+} from "../arguments.ts";
+import { parseFlags, UsageError } from "../command.ts";
+import { printAs } from "../print-as.ts";
+import { Progress, reportSkipped } from "../snapshots/progress.ts";
+import { download, upload } from "../snapshots/transfer.ts";
+import { printRows } from "../table.ts";
+import { DELIVERY_FLAGS, DELIVERY_USAGE, deliveryOf } from "../tenancy/kubeconfigs.ts";
+import { administratorAccess, clientOf, rootContext, TENANTS, tenantPath } from "../tenancy/root.ts";
 
 export const usage = `Manages tenants. It uses the kubeconfig's context for root on the current context's server.
 
@@ -44,10 +46,10 @@ delete:
   -o, --output FORMAT    text (default) or json
 
 all:
-${CONNECTION_USAGE}`;
+${CONTEXT_USAGE}`;
 
 const CREATE_FLAGS = {
-  ...CONNECTION_FLAGS,
+  ...COMMON_FLAGS,
   ...DELIVERY_FLAGS,
   ttl: { type: "string" },
   limit: { type: "string", multiple: true },
@@ -100,8 +102,7 @@ async function handOver(
   { seconds, deliver }: ReturnType<typeof deliveryOf>,
 ): Promise<void> {
   try {
-    const cluster = { ...root.cluster, server: tenantUrl(root.cluster.server, name) };
-    deliver({ name, cluster, token: await administratorToken(root, name, seconds) });
+    deliver(await administratorAccess(root, name, seconds));
   } catch (error) {
     console.error(`The tenant was created. To get its kubeconfig, run "edgeplane kubeconfig ${name}".`);
     throw error;
@@ -149,7 +150,7 @@ function printTable({ columnDefinitions, rows }: Table, isWide: boolean): void {
 
 async function list(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, {
-    ...CONNECTION_FLAGS,
+    ...COMMON_FLAGS,
     selector: { type: "string", short: "l" },
   });
   assertNoArguments(positionals);
@@ -159,7 +160,7 @@ async function list(args: string[]): Promise<void> {
   if (format === "json" || format === "yaml") return printAs(format, await client.request(TENANTS, { query }));
   const table = await client.request<Table>(TENANTS, {
     query: { ...query, includeObject: "None" },
-    accept: "application/json;as=Table;v=v1;g=meta.k8s.io",
+    accept: acceptAs("Table"),
   });
   if (table.rows.length === 0) console.error("No tenants found.");
   else if (format === "name") for (const { cells } of table.rows) console.log(cells[0]);
@@ -168,7 +169,7 @@ async function list(args: string[]): Promise<void> {
 
 async function remove(args: string[]): Promise<void> {
   const { values: flags, positionals: names } = parseFlags(args, {
-    ...CONNECTION_FLAGS,
+    ...COMMON_FLAGS,
     "ignore-not-found": { type: "boolean" },
   });
   if (names.length === 0 || names.includes("")) throw new UsageError("the tenant's name is missing");

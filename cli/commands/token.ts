@@ -1,16 +1,17 @@
 import { text } from "node:stream/consumers";
 import { connect, type KubeconfigOptions, loadContext } from "../../client/node/index.ts";
-import { parseFlags } from "../command.ts";
 import {
   assertNoArguments,
-  CONNECTION_FLAGS,
-  CONNECTION_USAGE,
+  COMMON_FLAGS,
+  CONTEXT_USAGE,
   formatOf,
   onlyArgument,
   runAction,
   secondsOf,
-} from "../tenancy/arguments.ts";
-import { kubeconfigOf, printAs } from "../tenancy/kubeconfigs.ts";
+} from "../arguments.ts";
+import { parseFlags } from "../command.ts";
+import { printAs } from "../print-as.ts";
+import { kubeconfigOf } from "../tenancy/kubeconfigs.ts";
 
 export const usage = `Manages the tokens of the current context's tenant.
 
@@ -29,7 +30,7 @@ rotate:
 
 all:
   -o, --output FORMAT    text (default) or json; for create also kubeconfig
-${CONNECTION_USAGE}`;
+${CONTEXT_USAGE}`;
 
 const KEYS = "/identity/keys";
 
@@ -41,7 +42,7 @@ function send<T>({ kubeconfig, context }: KubeconfigOptions, method: string, pat
 
 async function create(args: string[]): Promise<void> {
   const own = { group: { type: "string", multiple: true }, duration: { type: "string" } } as const;
-  const { values: flags, positionals } = parseFlags(args, { ...CONNECTION_FLAGS, ...own });
+  const { values: flags, positionals } = parseFlags(args, { ...COMMON_FLAGS, ...own });
   const username = onlyArgument("the user's name", positionals);
   const format = formatOf(flags.output, ["text", "json", "kubeconfig"]);
   const expirationSeconds = flags.duration && secondsOf("duration", flags.duration);
@@ -57,7 +58,7 @@ async function create(args: string[]): Promise<void> {
 }
 
 async function revoke(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, CONNECTION_FLAGS);
+  const { values: flags, positionals } = parseFlags(args, COMMON_FLAGS);
   const given = onlyArgument("the token or its id", positionals);
   const format = formatOf(flags.output, ["text", "json"]);
   const subject = given === "-" ? (await text(process.stdin)).trim() : given;
@@ -77,20 +78,26 @@ async function onKeys(flags: KubeconfigOptions & { output?: string }, method: st
 }
 
 function rotate(args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, { ...CONNECTION_FLAGS, overlap: { type: "string" } });
+  const { values: flags, positionals } = parseFlags(args, { ...COMMON_FLAGS, overlap: { type: "string" } });
   assertNoArguments(positionals);
   return onKeys(flags, "POST", { overlapSeconds: flags.overlap && secondsOf("overlap", flags.overlap) });
 }
 
-function plainly(method: string, args: string[]): Promise<void> {
-  const { values: flags, positionals } = parseFlags(args, CONNECTION_FLAGS);
+function onKeysWithoutBody(method: string, args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseFlags(args, COMMON_FLAGS);
   assertNoArguments(positionals);
   return onKeys(flags, method);
 }
 
 export function run(args: string[]): Promise<void> {
   return runAction(
-    { create, revoke, rotate, retire: (rest) => plainly("DELETE", rest), keys: (rest) => plainly("GET", rest) },
+    {
+      create,
+      revoke,
+      rotate,
+      retire: (rest) => onKeysWithoutBody("DELETE", rest),
+      keys: (rest) => onKeysWithoutBody("GET", rest),
+    },
     args,
   );
 }

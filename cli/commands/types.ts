@@ -4,7 +4,9 @@ import { apiextensions } from "../../client/index.ts";
 import { connect, type KubeconfigOptions } from "../../client/node/index.ts";
 import { printTypes } from "../../client/typescript.ts";
 import { isObject, type Json, valueAt } from "../../machinery/json.ts";
-import { messageOf, parseFlags } from "../command.ts";
+import { messageOf } from "../../machinery/text.ts";
+import { CONTEXT_FLAGS } from "../arguments.ts";
+import { parseFlags } from "../command.ts";
 
 export const usage = `Writes TypeScript types for custom resources, to use with edgeplane/client.
 
@@ -19,8 +21,7 @@ Usage: edgeplane types [NAME|GROUP ...] [FLAGS]
 const FLAGS = {
   filename: { type: "string", short: "f", multiple: true },
   output: { type: "string", short: "o" },
-  kubeconfig: { type: "string" },
-  context: { type: "string" },
+  ...CONTEXT_FLAGS,
 } as const;
 
 type Definition = apiextensions.CustomResourceDefinition;

@@ -1,4 +1,4 @@
-import { messageOf } from "../command.ts";
+import { messageOf } from "../../machinery/text.ts";
 
 /** A failed check, with what to do about it. */
 export class Problem extends Error {

@@ -1,6 +1,6 @@
 // The checks that need no tenant and no credential.
 import { type Client, NetworkError, StatusError } from "../../client/index.ts";
-import { messageOf } from "../command.ts";
+import { messageOf } from "../../machinery/text.ts";
 import { advise, Problem, SEE_LOGS } from "./problem.ts";
 
 const NOT_EDGEPLANE =

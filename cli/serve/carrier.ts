@@ -2,7 +2,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { CARRIAGE_HEADER, type Carriage, FAULT_HEADER, OutboundError } from "../../machinery/outbound.ts";
-import { messageOf } from "../command.ts";
+import { messageOf } from "../../machinery/text.ts";
 import { createDialer, type Dialer } from "./dialer.ts";
 import type { KeyPair } from "./x509.ts";
 

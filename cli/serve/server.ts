@@ -5,7 +5,7 @@ import { type Administration, administer } from "./admin.ts";
 import { listenForCalls } from "./carrier-socket.ts";
 import { loadIdentity } from "./identity.ts";
 import { connectApi } from "./local-request.ts";
-import { type ServerOptions, type Settings, settle } from "./settings.ts";
+import { resolveSettings, type ServerOptions, type Settings } from "./settings.ts";
 import { hostAndPort, supervise } from "./supervisor.ts";
 import { DIST } from "./workerd.ts";
 import { privateSockets, renderConfig } from "./workerd-config.ts";
@@ -24,7 +24,7 @@ type Cleanup = () => unknown;
 
 /** Resolves once the server is ready. `faults` that the caller has found are reported with those found here. */
 export async function startServer(options: ServerOptions = {}, faults: readonly string[] = []): Promise<Server> {
-  const settings = await settle(options, faults);
+  const settings = await resolveSettings(options, faults);
   const cleanups: Cleanup[] = [settings.unlock];
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => (stopped ??= unwind(cleanups));

@@ -4,8 +4,8 @@ import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
 import { createServer, isIP } from "node:net";
 import { join, resolve } from "node:path";
 import { tryLock } from "../../bin/lock.mjs";
+import { messageOf } from "../../machinery/text.ts";
 import type { OptionsInput } from "../../worker/options.ts";
-import { messageOf } from "../command.ts";
 import { DIST } from "./workerd.ts";
 import type { KeyPair } from "./x509.ts";
 
@@ -36,7 +36,7 @@ export interface Settings {
 }
 
 /** Defaults and checks the options, and locks the data folder. Throws all faults together. */
-export async function settle(given: ServerOptions, earlierFaults: readonly string[]): Promise<Settings> {
+export async function resolveSettings(given: ServerOptions, earlierFaults: readonly string[]): Promise<Settings> {
   const { port = 6443, bindAddress = "127.0.0.1", externalHostname, options = {} } = given;
   const dataDir = resolve(given.dataDir ?? ".edgeplane");
   const faults = [...earlierFaults];

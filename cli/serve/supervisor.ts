@@ -12,7 +12,7 @@ const RESTART_DELAY_MS = 100;
 /** Restarts in a row that may fail to listen before the launcher gives up. */
 const MOST_FAILED_RESTARTS = 6;
 
-interface Supervised {
+interface SupervisorOptions {
   readonly configFile: string;
   readonly sockets: PrivateSockets;
   readonly bindAddress: string;
@@ -20,7 +20,7 @@ interface Supervised {
   readonly secret: string;
 }
 
-export interface Runtime {
+interface Supervisor {
   readonly port: number;
   pid(): number | undefined;
   /** Rejects if workerd died and cannot be started again. */
@@ -39,7 +39,7 @@ export async function supervise({
   bindAddress,
   port: wanted,
   secret,
-}: Supervised): Promise<Runtime> {
+}: SupervisorOptions): Promise<Supervisor> {
   function launch(port: number): Workerd {
     for (const socket of [sockets.api, sockets.control]) rmSync(socket, { force: true });
     return spawnWorkerd({ configFile, secret, address: hostAndPort(bindAddress, port) });

@@ -4,8 +4,9 @@ import { delimiter, join } from "node:path";
 import { dump, loadAll } from "js-yaml";
 import { pem } from "../../client/node/credentials.ts";
 import type { Context } from "../../client/node/index.ts";
+import { formatOf, secondsOf } from "../arguments.ts";
+import { printAs } from "../print-as.ts";
 import { readIfPresent, writePrivate } from "../serve/files.ts";
-import { formatOf, secondsOf } from "./arguments.ts";
 
 type Named = { readonly name: string };
 type Kubeconfig = {
@@ -38,10 +39,6 @@ export function kubeconfigOf({ name, cluster, token }: Access): Kubeconfig {
     contexts: [{ name, context: { cluster: name, user: name } }],
   };
   return config;
-}
-
-export function printAs(format: "yaml" | "json", value: unknown): void {
-  process.stdout.write(format === "json" ? `${JSON.stringify(value, null, 2)}\n` : dump(value, { lineWidth: -1 }));
 }
 
 /** Where kubectl would put a new entry. */

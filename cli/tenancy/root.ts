@@ -2,6 +2,7 @@ import { Client } from "../../client/index.ts";
 import { type Context, type KubeconfigOptions, loadContext, optionsFor } from "../../client/node/index.ts";
 import { contextsAt } from "../../client/node/kubeconfig.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import type { Access } from "./kubeconfigs.ts";
 
 export const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 
@@ -35,4 +36,10 @@ export async function administratorToken(root: Context, name: string, expiration
     body,
   });
   return answer.status.token;
+}
+
+/** The way into a tenant on `root`'s server, as its administrator. */
+export async function administratorAccess(root: Context, name: string, expirationSeconds: number): Promise<Access> {
+  const cluster = { ...root.cluster, server: tenantUrl(root.cluster.server, name) };
+  return { name, cluster, token: await administratorToken(root, name, expirationSeconds) };
 }

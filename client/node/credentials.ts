@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import * as v from "valibot";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../../machinery/text.ts";
 import { type Context, type Exec, KubeconfigError } from "./kubeconfig.ts";
 
 export type Credential = { token?: string; cert?: string; key?: string; expiresAt?: number };

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
 import { loadAll } from "js-yaml";
 import * as v from "valibot";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../../machinery/text.ts";
 
 const text = v.nullish(v.string());
 const texts = v.nullish(v.array(v.string()));

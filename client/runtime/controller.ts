@@ -1,8 +1,8 @@
 import { splitApiVersion } from "../../machinery/object.ts";
 import { hasReason, ignoreNotFound } from "../../machinery/status.ts";
+import { messageOf } from "../../machinery/text.ts";
 import type { Client } from "../client.ts";
 import type { Selection } from "../collection.ts";
-import { messageOf } from "../errors.ts";
 import { type ApiObject, keyOf, type ResourceRef } from "../ref.ts";
 import type { Backoff } from "../timing.ts";
 import { EventRecorder } from "./event-recorder.ts";

@@ -1,7 +1,7 @@
 // What a view shows while it has nothing else to show.
 import type { ComponentChildren, VNode } from "preact";
-import { messageOf } from "../../client/errors.ts";
 import { hasReason, NetworkError } from "../../client/index.ts";
+import { messageOf } from "../../machinery/text.ts";
 import type { Live } from "../state/live.ts";
 import { Icon, type IconName } from "./icon.tsx";
 

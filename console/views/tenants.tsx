@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { messageOf } from "../../client/errors.ts";
 import { type KubeObject, keyOf } from "../../client/index.ts";
 import { sleep } from "../../client/timing.ts";
 import { valueAt } from "../../machinery/json.ts";
+import { messageOf } from "../../machinery/text.ts";
 import { cellText, formatCount, toneOf } from "../model/cells.ts";
 import { GAUGES, type Gauge, type Usage } from "../model/usage.ts";
 import { useLive } from "../state/live.ts";

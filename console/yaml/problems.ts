@@ -1,8 +1,8 @@
 // From a refusal to the lines of the text that caused it.
 import { EVENT_ID, getScalarValue } from "js-yaml";
-import { messageOf } from "../../client/errors.ts";
 import { StatusError } from "../../client/index.ts";
 import { parseYaml } from "../../machinery/codecs/yaml-events.ts";
+import { messageOf } from "../../machinery/text.ts";
 
 /** `line` counts from 1, and is absent for a problem of the whole object. */
 export type Problem = { readonly message: string; readonly field?: string; readonly line?: number };

@@ -6,6 +6,7 @@ import {
   OutboundError,
   type OutboundFault,
 } from "../../machinery/outbound.ts";
+import { messageOf } from "../../machinery/text.ts";
 import { type Destination, destinationOf, type Policy, type Target } from "./destination.ts";
 
 export { frontProxyName, OutboundError } from "../../machinery/outbound.ts";
@@ -69,10 +70,7 @@ export function createOutbound(env: object, policy: Policy): Outbound {
         if (timeout.signal.aborted) {
           throw new OutboundError("timeout", `${host} did not answer within ${init.timeoutMs / 1000}s`);
         }
-        throw new OutboundError(
-          "unreachable",
-          `cannot reach ${host}: ${error instanceof Error ? error.message : error}`,
-        );
+        throw new OutboundError("unreachable", `cannot reach ${host}: ${messageOf(error)}`);
       } finally {
         clearTimeout(timer);
       }

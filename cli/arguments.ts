@@ -1,10 +1,10 @@
-import { UsageError } from "../command.ts";
+import { UsageError } from "./command.ts";
 
 export const CONTEXT_FLAGS = { kubeconfig: { type: "string" }, context: { type: "string" } } as const;
 
-export const CONNECTION_FLAGS = { ...CONTEXT_FLAGS, output: { type: "string", short: "o" } } as const;
+export const COMMON_FLAGS = { ...CONTEXT_FLAGS, output: { type: "string", short: "o" } } as const;
 
-export const CONNECTION_USAGE = `  --kubeconfig FILE      Default: KUBECONFIG, then ~/.kube/config
+export const CONTEXT_USAGE = `  --kubeconfig FILE      Default: KUBECONFIG, then ~/.kube/config
   --context NAME         Default: the current context`;
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
