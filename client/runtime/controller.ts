@@ -8,7 +8,7 @@ import type { Backoff } from "../timing.ts";
 import { EventRecorder } from "./event-recorder.ts";
 import { Informers } from "./informer.ts";
 import { type ElectionOptions, whileLeading } from "./leader-election.ts";
-import { type Reconciliation, reconciliationOf, type Tools, type WithStatus } from "./reconciliation.ts";
+import { controllerOf, type Reconciliation, reconciliationOf, type Tools, type WithStatus } from "./reconciliation.ts";
 import { WorkQueue } from "./work-queue.ts";
 
 type Outcome = { requeueAfterMs: number } | undefined;
@@ -43,11 +43,12 @@ export type Controller = {
 
 const DEFAULT_WORKERS = 4;
 
-function controllerKeys(ref: ResourceRef<ApiObject>, { metadata }: ApiObject): string[] {
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+function controllerKeys(ref: ResourceRef<ApiObject>, dependent: ApiObject): string[] {
+  const owner = controllerOf(dependent);
   if (owner?.kind !== ref.kind || splitApiVersion(owner.apiVersion).group !== splitApiVersion(ref.apiVersion).group)
     return [];
-  return [keyOf({ metadata: { name: owner.name, namespace: ref.isNamespaced ? metadata.namespace : undefined } })];
+  const namespace = ref.isNamespaced ? dependent.metadata.namespace : undefined;
+  return [keyOf({ metadata: { name: owner.name, namespace } })];
 }
 
 async function reconcileOne<T extends WithStatus>(

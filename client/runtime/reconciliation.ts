@@ -31,6 +31,10 @@ export function controlledBy({ apiVersion = "", kind = "", metadata }: ApiObject
   return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
+export function controllerOf({ metadata }: ApiObject): OwnerReference | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}
+
 export function reconciliationOf<T extends WithStatus>(
   ref: ResourceRef<T>,
   object: T,

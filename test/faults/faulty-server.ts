@@ -6,6 +6,7 @@ import type { ServerOptions } from "../../cli/serve/settings.ts";
 import { storeName } from "../../machinery/store/placement.ts";
 import { bundleWorker } from "../../scripts/output.ts";
 import { Api, type Body } from "../support/api.ts";
+import { TENANTS } from "../support/identity.ts";
 
 /** What happens to the next calls into one store, from a worker or from another store. */
 export type Fault = {
@@ -31,7 +32,6 @@ type Command = (...args: unknown[]) => Promise<Body>;
 
 /** Sends a request through the other worker, which caches apart from the first. */
 export const SECOND_WORKER = { "x-worker": "second" };
-const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const PATIENCE_MS = 30_000;
 
 export async function until(holds: () => unknown): Promise<void> {

@@ -2,11 +2,11 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
+import { TENANTS } from "../support/identity.ts";
 import { type Api, type Body, newTenant, privateServer, rootTenant } from "../support/server.ts";
 import { APPS, JOBS, job, PODS, pod, workload } from "../support/workloads.ts";
 
 const NODES = "/api/v1/nodes";
-const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const DEPLOYMENTS = `${APPS}/deployments`;
 const NEVER_READY = { "simulation.edgeplane.dev/ready": "false" };
 

@@ -9,6 +9,7 @@ import { download, upload } from "../../cli/snapshots/transfer.ts";
 import type { Client } from "../../client/index.ts";
 import { connect } from "../../client/node/index.ts";
 import { Api } from "../support/api.ts";
+import { TENANTS } from "../support/identity.ts";
 import { edgeplane, type Outcome } from "../support/process.ts";
 import {
   contentsOf,
@@ -21,7 +22,6 @@ import {
 } from "../support/sample-tenant.ts";
 import { type Body, kubeconfigOf, newTenant, privateServer, rootTenant, scratchDir } from "../support/server.ts";
 
-const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const MAPS = "/api/v1/namespaces/default/configmaps";
 
 const cli = (...args: string[]): Promise<Outcome> => edgeplane([...args, "--kubeconfig", kubeconfigOf(rootTenant())]);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Server, startServer } from "../../cli/serve/server.ts";
 import { bundleWorker } from "../../scripts/output.ts";
 import { Api } from "./api.ts";
+import { TENANTS } from "./identity.ts";
 
 /** What a tenant's stores have cost. A wake-up is a store's start, or its alarm. Setting an alarm writes a row. */
 export type Bill = { calls: string[]; wakeUps: number; rowsWritten: number; rowsRead: number };
@@ -10,7 +11,6 @@ export type Bill = { calls: string[]; wakeUps: number; rowsWritten: number; rows
 export type CountedTenant = { readonly id: string; readonly api: Api };
 
 const NOTHING: Bill = { calls: [], wakeUps: 0, rowsWritten: 0, rowsRead: 0 };
-const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const HOUR_MS = 3_600_000;
 
 /** A server of its own, on loopback, that counts what Cloudflare would bill. */

@@ -5,12 +5,9 @@ export const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 export const AUTHN = "/apis/authentication.k8s.io/v1";
 export const CORE = "/api/v1/namespaces/default";
 
-export const tenantObject = (name: string, spec: object = {}) => ({
-  apiVersion: "tenancy.edgeplane.dev/v1",
-  kind: "Tenant",
-  metadata: { name },
-  spec,
-});
+export function tenantObject(name: string, spec: object = {}): Body {
+  return { apiVersion: "tenancy.edgeplane.dev/v1", kind: "Tenant", metadata: { name }, spec };
+}
 
 export async function userToken(admin: Api, username: string, rest: object = {}): Promise<string> {
   return (await admin.create("/identity/tokens", { username, ...rest })).token;

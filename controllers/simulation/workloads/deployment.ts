@@ -1,12 +1,13 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
 import { apps, controlledBy, core } from "../../../client/index.ts";
+import { controllerOf } from "../../../client/runtime/reconciliation.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { LAST_APPLIED } from "../../../machinery/metadata.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import type { ControllerContext } from "../../context.ts";
 import { earliest, recorder } from "../loop.ts";
 import { deadlineOf, deploymentStatus, isComplete } from "./deployment-status.ts";
-import { byAge, claim, controllerOf, remove } from "./ownership.ts";
+import { byAge, claim, remove } from "./ownership.ts";
 import { leewayOf, rescaled, rollingStep, sizeOf } from "./rollout.ts";
 import { revisionName, templateHash } from "./template-hash.ts";
 

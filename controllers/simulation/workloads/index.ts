@@ -1,4 +1,5 @@
 import { type ApiObject, apps, batch, core, type ResourceRef } from "../../../client/index.ts";
+import { controllerOf } from "../../../client/runtime/reconciliation.ts";
 import type { Change } from "../../../machinery/controller.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { matchesLabelSelector } from "../../../machinery/selectors/selector.ts";
@@ -9,7 +10,7 @@ import { jobKey, type Loop } from "../loop.ts";
 import { keepDaemonSet } from "./daemon-set.ts";
 import { keepDeployment } from "./deployment.ts";
 import { keepJob } from "./job.ts";
-import { controllerOf, type Workload } from "./ownership.ts";
+import type { Workload } from "./ownership.ts";
 import { keepReplicaSet } from "./replica-set.ts";
 import { keepStatefulSet } from "./stateful-set.ts";
 

@@ -1,13 +1,10 @@
 import { type ApiObject, controlledBy, type core, ignoreNotFound, type ResourceRef } from "../../../client/index.ts";
-import type { LabelSelector, OwnerReference } from "../../../machinery/generated/meta.v1.ts";
+import { controllerOf } from "../../../client/runtime/reconciliation.ts";
+import type { LabelSelector } from "../../../machinery/generated/meta.v1.ts";
 import type { ControllerContext } from "../../context.ts";
 
 /** An object that keeps pods after a template. */
 export type Workload = ApiObject & { spec: { selector?: LabelSelector | null; template: core.PodTemplateSpec } };
-
-export function controllerOf({ metadata }: ApiObject): OwnerReference | undefined {
-  return metadata.ownerReferences?.find(({ controller }) => controller);
-}
 
 export function byAge(a: ApiObject, b: ApiObject): number {
   const age = ({ metadata }: ApiObject): number => Date.parse(metadata.creationTimestamp ?? "");
