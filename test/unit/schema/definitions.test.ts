@@ -13,7 +13,7 @@ import { getObject } from "../../../worker/registry/objects.ts";
 import { canonical } from "../../../worker/registry/shape.ts";
 import { Configuration } from "../../../worker/stores/configuration.ts";
 
-vi.mock("../../../worker/registry/list.ts", () => ({ getObject: vi.fn() }));
+vi.mock("../../../worker/registry/objects.ts", () => ({ getObject: vi.fn() }));
 
 const object = (properties: JsonObject) => ({ type: "object", properties });
 const many = (count: number, value: (i: number) => Json) =>
