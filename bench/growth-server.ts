@@ -24,7 +24,7 @@ export interface InspectedServer {
 export const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const LIMITS = { objects: 1_000_000, bytes: 2 ** 32, watches: 10_000, requestsPerSecond: 1_000_000 };
 /** Cloudflare's limit. A heap that outgrows it ends the process, and so the run. */
-const V8_FLAGS = 'v8Flags = ["--max-old-space-size=128", "--expose-gc"],';
+const V8_FLAGS = '"--max-old-space-size=128", "--expose-gc",';
 
 const require = createRequire(import.meta.url);
 
@@ -72,7 +72,7 @@ export async function startInspected(): Promise<InspectedServer> {
     serving: issueServerCertificate(createAuthority("bench"), ["127.0.0.1"]),
     options: { allowPrivateAddresses: false },
   });
-  writeFileSync(configFile, config.replace("services = [", `${V8_FLAGS} $&`));
+  writeFileSync(configFile, config.replace("v8Flags = [", `$&${V8_FLAGS}`));
 
   const secret = crypto.randomUUID();
   const addresses = ["--socket-addr", "https=127.0.0.1:0", "--inspector-addr", "127.0.0.1:0", "--control-fd", "3"];

@@ -10,6 +10,9 @@ const STORE_KEY = "edgeplane-store";
 /** A SIGTERM to the process group reaches workerd too. It must go on serving until the launcher has ended the watches. */
 const SHUTDOWN_DELAY_MS = 10_000;
 
+/** On a busy machine, the one serving thread waits longer for helper threads than it takes to collect alone. */
+const V8_FLAGS = ["--single-threaded-gc"];
+
 interface WorkerdConfig {
   /** An absolute path: workerd's import path is the root. */
   readonly worker: string;
@@ -35,6 +38,7 @@ export function renderConfig({ worker, storesDir, assetsDir, sockets, serving, o
   return `using Workerd = import "/workerd/workerd.capnp";
 
 const config :Workerd.Config = (
+  v8Flags = ${quote(V8_FLAGS)},
   shutdownDelayMs = ${SHUTDOWN_DELAY_MS},
   services = [
     (name = "edgeplane", worker = (

@@ -73,19 +73,22 @@ describe("calls to a store", () => {
   const callsOf = async (act: () => Promise<unknown>) => (await server.billOf(tenant, act)).calls;
   const { ServiceAccount, RoleBinding, "Lease owned from another store": ownedLease, ...plain } = KINDS;
 
-  test.each(Object.entries<Kind>(plain))("%s: one to create, get or list, and two to change", async (_name, kind) => {
-    const { api } = tenant;
-    let object: Body;
-    expect(await callsOf(async () => (object = await create(kind)))).toEqual(["commit"]);
-    const { name } = object.metadata;
-    const path = `${kind.path}/${name}`;
-    expect(await callsOf(() => succeeds(api.get(path)))).toEqual(["read"]);
-    expect(await callsOf(() => succeeds(api.get(kind.path)))).toEqual(["list"]);
-    const next = { ...object, metadata: { ...object.metadata, labels: { a: "b" } } };
-    expect(await callsOf(() => succeeds(api.put(path, next)))).toEqual(["read", "commit"]);
-    expect(await callsOf(() => relabel(kind, name))).toEqual(["read", "commit"]);
-    expect(await callsOf(() => succeeds(api.delete(path)))).toEqual(["read", "commit"]);
-  });
+  test.each(Object.entries<Kind>(plain))(
+    "%s: one to create, get or list, two to change, and one to change again",
+    async (_name, kind) => {
+      const { api } = tenant;
+      let object: Body;
+      expect(await callsOf(async () => (object = await create(kind)))).toEqual(["commit"]);
+      const { name } = object.metadata;
+      const path = `${kind.path}/${name}`;
+      expect(await callsOf(() => succeeds(api.get(path)))).toEqual(["read"]);
+      expect(await callsOf(() => succeeds(api.get(kind.path)))).toEqual(["list"]);
+      const next = { ...object, metadata: { ...object.metadata, labels: { a: "b" } } };
+      expect(await callsOf(() => succeeds(api.put(path, next)))).toEqual(["read", "commit"]);
+      expect(await callsOf(() => relabel(kind, name))).toEqual(["commit"]);
+      expect(await callsOf(() => succeeds(api.delete(path)))).toEqual(["read", "commit"]);
+    },
+  );
 
   test.each([ServiceAccount, RoleBinding])("main tells each side store of a change to $path", async (kind) => {
     expect(await callsOf(() => create(kind))).toEqual(["commit", "announce", "announce"]);

@@ -9,10 +9,10 @@ import { type Api, type PrivateServer, privateServer } from "../support/server.t
 
 vi.mock("../../cli/serve/workerd-config.ts", async (original) => {
   const real = await original();
-  const capped = '$&\n  v8Flags = ["--max-old-space-size=128"],';
+  const capped = '$&"--max-old-space-size=128", ';
   function renderConfig(config) {
-    const text = real.renderConfig(config).replace("Workerd.Config = (", capped);
-    expect(text.match(/v8Flags/g)).toHaveLength(1);
+    const text = real.renderConfig(config).replace("v8Flags = [", capped);
+    expect(text.match(/max-old-space-size/g)).toHaveLength(1);
     return text;
   }
   return { ...real, renderConfig };

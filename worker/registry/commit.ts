@@ -4,6 +4,7 @@ import { type Key, keyOf, splitKey } from "../../machinery/store/keys.ts";
 import type { CommitResult, Epoch, Job } from "../../machinery/store/store.ts";
 import type { Call } from "../call.ts";
 import { resourceOfKind } from "../catalog.ts";
+import { noteCommitted } from "./recent.ts";
 import type { Staged, Storage } from "./storage.ts";
 
 type Full = Extract<CommitResult, { outcome: "full" }>;
@@ -88,6 +89,7 @@ export class Committer {
       limits: staged.every(({ change }) => isCleanUp(change, call)) ? undefined : { objects, bytes },
     };
     const result = await cluster.commit(store, transaction, this.#epoch);
+    if (result.outcome === "committed") noteCommitted(this.#storage, writes, result.revision);
     this.#hasTurn = result.outcome === "conflict" && takesTurns === true;
     if (result.outcome === "full")
       throw storeIsFull(this.#storage.resource, splitKey(writes[0]?.key ?? "").name, store, result);

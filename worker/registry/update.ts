@@ -11,9 +11,10 @@ import type { Call } from "../call.ts";
 import { apiVersionIn } from "./codec.ts";
 import { Committer, MOST_ATTEMPTS } from "./commit.ts";
 import { createTracked } from "./create.ts";
+import { lastUpdated } from "./recent.ts";
 import { prepareUpdate, validateObject, withDistinctOwners, withGeneration } from "./rules.ts";
 import { emptyObject } from "./shape.ts";
-import { type Current, Storage } from "./storage.ts";
+import { type Current, type Staged, Storage } from "./storage.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
 import { type View, viewOf } from "./view.ts";
 
@@ -27,6 +28,13 @@ export interface Proposal {
 }
 
 type Updated = { readonly object: KubeObject; readonly isNew: boolean };
+
+/** What an update comes to. One that changes nothing has no writes. */
+type Plan = {
+  readonly next: KubeObject;
+  readonly staged?: Staged[];
+  answerAt(revision: number): KubeObject | Promise<KubeObject>;
+};
 
 const MODIFIED = "the object has been modified; please apply your changes to the latest version and try again";
 
@@ -89,8 +97,10 @@ class Update {
     const storage = this.#storage;
     const { resource, namespace, name } = this.#target;
     const key = storage.key(namespace, name);
-    let current = await storage.read(namespace, name);
-    if (this.#options.isDryRun && resource.allocation) this.#taken = await storage.claimedByOthers(key);
+    const { isDryRun } = this.#options;
+    const guess = isDryRun ? undefined : await storage.current(lastUpdated(storage, key));
+    let current = guess ?? (await storage.read(namespace, name));
+    if (isDryRun && resource.allocation) this.#taken = await storage.claimedByOthers(key);
 
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
       if (!current) {
@@ -99,22 +109,37 @@ class Update {
         current = await storage.read(namespace, name);
         continue;
       }
-      const { next, request } = await this.#judge(current);
-      const encoded = await storage.codec.encode(next);
-      const isReleased = releases(resource, next, current.object);
-      const isUnchanged =
-        encoded.body === current.entry.body && apiVersionIn(encoded.form) === apiVersionIn(current.entry.form);
-      if (isUnchanged && !isReleased) return this.#answer(current.object);
-
-      const staged = await storage.stage(current, isReleased ? undefined : next, encoded);
-      if (this.#options.isDryRun) return this.#answer(next);
-      const result = await committer.commit([...request.alongside, staged], { takesTurns: true });
-      if (result.outcome === "committed")
-        return this.#answer(isReleased ? next : await storage.codec.asRead(next, encoded, result.revision));
+      const planning = this.#plan(current);
+      // A refusal, or "nothing to do", holds only if the guess was right.
+      if (current === guess && !(await planning.catch(() => undefined))?.staged) {
+        current = await storage.read(namespace, name);
+        if (current?.entry.revision !== guess.entry.revision) continue;
+      }
+      const { next, staged, answerAt } = await planning;
+      if (!staged || isDryRun) return this.#answer(next);
+      const result = await committer.commit(staged, { takesTurns: true });
+      if (result.outcome === "committed") return this.#answer(await answerAt(result.revision));
       if (result.outcome === "claimed") this.#taken = await storage.claimedByOthers(key);
       else if (result.key === key) current = await storage.current(result.current);
     }
     throw conflict(resource, name, MODIFIED);
+  }
+
+  async #plan(current: Current): Promise<Plan> {
+    const storage = this.#storage;
+    const { next, request } = await this.#judge(current);
+    const encoded = await storage.codec.encode(next);
+    const isReleased = releases(storage.resource, next, current.object);
+    const answerAt: Plan["answerAt"] = (revision) =>
+      isReleased ? next : storage.codec.asRead(next, encoded, revision);
+    const isUnchanged =
+      encoded.body === current.entry.body && apiVersionIn(encoded.form) === apiVersionIn(current.entry.form);
+    if (isUnchanged && !isReleased) return { next: current.object, answerAt };
+    return {
+      next,
+      answerAt,
+      staged: [...request.alongside, await storage.stage(current, isReleased ? undefined : next, encoded)],
+    };
   }
 
   #answer(object: KubeObject): Updated {
