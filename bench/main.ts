@@ -1,6 +1,8 @@
 // Measures edgeplane's real bundle beside kube-apiserver, taking turns. docs/benchmarks.md has the method.
+
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { chartOf } from "./chart.ts";
 import { HEADER, type Result, rowOf } from "./report.ts";
@@ -58,7 +60,7 @@ async function measure(group: readonly Scenario[]): Promise<void> {
     for (const side of sides) {
       const server = await start(side);
       servers.push(server);
-      benches.push({ server, user: await ordinaryUser(server.admin), seconds: Number(flags.seconds) });
+      benches.push({ server, user: await ordinaryUser(server.admin), seconds: Number(flags.seconds), cleanups: [] });
     }
     for (const scenario of group) {
       const samples = noSamples();
@@ -71,6 +73,8 @@ async function measure(group: readonly Scenario[]): Promise<void> {
         }
       }
       record({ ...scenario, samples });
+      for (const cleanup of benches.flatMap(({ cleanups }) => cleanups.splice(0))) cleanup();
+      await sleep(1000);
     }
   } finally {
     for (const server of servers) await server.stop();

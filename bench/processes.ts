@@ -18,6 +18,9 @@ export function cpuMs(pids: readonly number[]): number {
   }, 0);
 }
 
-export function residentMiB(pids: readonly number[]): number {
-  return pids.reduce((sum, pid) => sum + Number(/VmRSS:\s*(\d+)/.exec(read(`${pid}/status`))?.[1]) / 1024, 0);
+export function residentMiB(pids: readonly number[], part: "VmRSS" | "RssAnon" = "VmRSS"): number {
+  return pids.reduce(
+    (sum, pid) => sum + Number.parseInt(read(`${pid}/status`).split(`${part}:`)[1] ?? "", 10) / 1024,
+    0,
+  );
 }

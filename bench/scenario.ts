@@ -5,7 +5,13 @@ import type { Server } from "./servers.ts";
 export type Sample = { readonly value: number; readonly p99Ms?: number; readonly cpuMs?: number };
 
 /** A running server, and the ordinary user who does the work. */
-export type Bench = { readonly server: Server; readonly user: Endpoint; readonly seconds: number };
+export type Bench = {
+  readonly server: Server;
+  readonly user: Endpoint;
+  readonly seconds: number;
+  /** Run when a scenario ends. */
+  readonly cleanups: (() => void)[];
+};
 
 export type Measure = {
   readonly name: string;

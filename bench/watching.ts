@@ -14,12 +14,12 @@ function lineEnds(chunk: Buffer): number {
   return count;
 }
 
-/** Counts events without parsing them, so that the client is not what is measured. */
-export async function countEvents(
+async function connect(
   user: Endpoint,
   path: string,
   transport: Transport,
-  onEvents: (count: number) => void,
+  onData: (chunk: Buffer) => void,
+  onEnd: () => void,
 ): Promise<Watch> {
   if (transport === "WebSocket") {
     const options = {
@@ -29,14 +29,61 @@ export async function countEvents(
       skipUTF8Validation: true,
       perMessageDeflate: false,
     };
-    const socket = new WebSocket(user.url.replace("https", "wss") + path, options).on("message", () => onEvents(1));
+    const socket = new WebSocket(user.url.replace("https", "wss") + path, options).on("message", onData);
     await once(socket, "open");
-    return { pause: () => socket.pause(), close: () => socket.on("error", () => {}).terminate() };
+    socket.on("close", onEnd).on("error", () => {});
+    return { pause: () => socket.pause(), close: () => socket.terminate() };
   }
   const response = await open(user, "GET", path);
   if (response.statusCode !== 200) throw new Error(`a watch of ${path} answered ${response.statusCode}`);
-  response.on("data", (chunk) => onEvents(lineEnds(chunk))).on("error", () => {});
+  response
+    .on("data", onData)
+    .on("end", onEnd)
+    .on("error", () => {});
   return { pause: () => response.pause(), close: () => response.destroy() };
+}
+
+/**
+ * Counts events without parsing them, so that the client is not what is measured. Like an informer, it resumes a watch
+ * that the server ends, as kube-apiserver does to watchers that it cannot keep up with.
+ */
+export async function countEvents(
+  user: Endpoint,
+  path: string,
+  transport: Transport,
+  onEvents: (count: number) => void,
+): Promise<Watch> {
+  let tail: Buffer[] = [];
+  let isClosed = false;
+  const onData = (chunk: Buffer): void => {
+    tail = [...tail.slice(-1), chunk];
+    onEvents(lineEnds(chunk));
+  };
+  const resume = async (): Promise<void> => {
+    if (isClosed) return;
+    const [, last] =
+      [
+        ...Buffer.concat(tail)
+          .toString()
+          .matchAll(/"resourceVersion":"(\d+)"/g),
+      ].at(-1) ?? [];
+    watch = await connect(
+      user,
+      last ? path.replace(/resourceVersion=\d+/, `resourceVersion=${last}`) : path,
+      transport,
+      onData,
+      resume,
+    );
+    if (isClosed) watch.close();
+  };
+  let watch = await connect(user, path, transport, onData, resume);
+  return {
+    pause: () => watch.pause(),
+    close() {
+      isClosed = true;
+      watch.close();
+    },
+  };
 }
 
 /** Settles once `wanted` have been added, and fails if they do not come. */

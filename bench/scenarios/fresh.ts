@@ -55,6 +55,12 @@ export const freshScenarios: FreshScenario[] = [
     target: 2,
     run: ({ pids }) => sleep(3000).then(() => ({ value: residentMiB(pids) })),
   },
+  {
+    name: "Idle memory that is not the programs' shared code",
+    unit: "MiB",
+    target: 2,
+    run: async ({ pids }) => ({ value: residentMiB(pids, "RssAnon") }),
+  },
   ...(manifests
     ? [
         {
