@@ -7,6 +7,8 @@ function onServer(name: string, include: string[], testTimeout: number): TestPro
 
 export default defineConfig({
   test: {
+    // Most tests wait on a server, so more of them can run than there are cores.
+    maxWorkers: 3,
     maxConcurrency: 2,
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },

@@ -1,10 +1,20 @@
 import { once } from "node:events";
+import { join } from "node:path";
 import { createLocalJWKSet, jwtVerify } from "jose";
 import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { describeAggregation, discovered } from "../suites/aggregation.ts";
 import { API_SERVICES, extensionServer } from "../support/extension-server.ts";
-import { type Api, type Body, newTenant, privateServer } from "../support/server.ts";
+import { edgeplane } from "../support/process.ts";
+import {
+  type Api,
+  type Body,
+  kubeconfigOf,
+  newTenant,
+  privateServer,
+  rootTenant,
+  scratchDir,
+} from "../support/server.ts";
 
 const SERVICES = "/api/v1/namespaces/default/services";
 const BINDINGS = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
@@ -49,6 +59,19 @@ describe("identity", () => {
     expect(
       (await api.create("/apis/authentication.k8s.io/v1/tokenreviews", { spec })).status.authenticated,
     ).toBeFalsy();
+  });
+
+  test("the assertion still verifies after a restore", async () => {
+    using backend = await extensionServer("ext");
+    const api = await newTenant();
+    const file = join(scratchDir(), "snapshot");
+    const flags = [api.name, file, "--kubeconfig", kubeconfigOf(rootTenant())];
+    expect((await edgeplane(["backup", ...flags])).code).toBe(0);
+    expect(await edgeplane(["restore", ...flags])).toMatchObject({ code: 0 });
+    await backend.register(api);
+    const [assertion] = (await api.get(`${backend.collection}/a/echo`)).body.headers["edgeplane-assertion"];
+    const { payload } = await jwtVerify(assertion, createLocalJWKSet((await api.get("/openid/v1/jwks")).body));
+    expect(payload.sub).toBe("admin");
   });
 
   test("extension servers find the front proxy's CA and name in kube-system", async () => {

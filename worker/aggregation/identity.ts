@@ -29,7 +29,7 @@ export async function signAssertion({ runtime, cluster }: Call, backend: Backend
     .setSubject(username)
     .setIssuedAt()
     .setExpirationTime(`${ASSERTION_SECONDS}s`)
-    .sign((await accountKey(runtime.secret, cluster.address.id, kid)).privateKey);
+    .sign((await accountKey(runtime.secret, cluster.identity, kid)).privateKey);
 }
 
 /** HTTP drops the spaces around a value, which would make it another user's. */

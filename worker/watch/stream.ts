@@ -14,7 +14,7 @@ import type { Feed } from "./feed.ts";
 import type { EventPrinter } from "./printer.ts";
 import type { Sink } from "./sink.ts";
 
-export type WatchParts = {
+type WatchParts = {
   readonly exchange: Exchange;
   readonly storage: Storage;
   readonly options: WatchOptions;
