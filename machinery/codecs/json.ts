@@ -5,8 +5,11 @@ import { printPath } from "./path.ts";
 /** Levels of objects and lists. The deepest CRDs in use have under 100, and every walker may recurse this far. */
 export const MOST_NESTING = 512;
 
-/** Keys and values. A value costs far more in memory than the two or three bytes that it may take in a body. */
-export const MOST_VALUES = 200_000;
+/**
+ * Keys and values. Three bytes of a body can be a container that takes 600 in memory, with its defaults and copies, and
+ * an isolate has 128 MB. The largest CRDs in use have some 16,000.
+ */
+export const MOST_VALUES = 100_000;
 
 /** As many as Kubernetes reports. */
 export const MOST_DUPLICATES = 100;

@@ -62,7 +62,7 @@ test("a YAML merge takes from its first source, and gives way to later keys", ()
 test("YAML aliases may not explode, loop or pile up", () => {
   const chain = (length, item) => Array.from({ length }, (_, i) => `- &a${i + 1} ${item(`*a${i}`)}`).join("\n");
   expect(() => decodeYaml(`- &a0 x\n${chain(40, (alias) => `[${alias}, ${alias}]`)}`)).toThrow("excessive aliasing");
-  expect(() => decodeYaml(`- &a0 x\n${chain(600, (alias) => `[${alias}]`)}`)).toThrow("max depth");
+  expect(() => decodeYaml(`- &a0 x\n${chain(200, (alias) => `[[[${alias}]]]`)}`)).toThrow("max depth");
   expect(() => decodeYaml("&a [*a]")).toThrow("contains itself");
 });
 
