@@ -67,13 +67,14 @@ export async function countEvents(
           .toString()
           .matchAll(/"resourceVersion":"(\d+)"/g),
       ].at(-1) ?? [];
+    // A server that has stopped is not this watch's to report: whoever waits for its events will.
     watch = await connect(
       user,
       last ? path.replace(/resourceVersion=\d+/, `resourceVersion=${last}`) : path,
       transport,
       onData,
       resume,
-    );
+    ).catch(() => watch);
     if (isClosed) watch.close();
   };
   let watch = await connect(user, path, transport, onData, resume);

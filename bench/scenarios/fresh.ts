@@ -24,6 +24,8 @@ async function applyAll(server: Server, folder: string): Promise<Sample> {
   const [began, before] = [performance.now(), cpuMs(server.pids)];
   await apply("00-crds.yaml");
   await apply("05-namespaces.yaml");
+  // As kube-prometheus says to: kube-apiserver serves a CRD only some time after it is created.
+  await run("wait", "--for", "condition=Established", "--all", "customresourcedefinitions");
   await apply("10-install.yaml");
   return { value: performance.now() - began, cpuMs: cpuMs(server.pids) - before };
 }
