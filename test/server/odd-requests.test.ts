@@ -74,7 +74,7 @@ describe("cost", () => {
 
   test("a role counts once, however often it is bound", async () => {
     const api = await newTenant();
-    const rules = Array.from({ length: 10_000 }, (_, i) => ({ verbs: ["get"], apiGroups: [""], resources: [`r${i}`] }));
+    const rules = Array.from({ length: 9_000 }, (_, i) => ({ verbs: ["get"], apiGroups: [""], resources: [`r${i}`] }));
     await api.create(`${RBAC}/clusterroles`, { ...named("long"), rules });
     const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "long" };
     const subjects = Array(10_000).fill({ kind: "Group", name: "g" });

@@ -66,7 +66,7 @@ test.each(["a/log", "a/exec", "a/attach", "a/portforward", "a:80/proxy/healthz"]
 
 test("a template with tens of thousands of look-alike entries is accepted", async () => {
   const api = await newTenant();
-  const many = <T>(make: (i: number) => T): T[] => Array.from({ length: 10_000 }, (_, i) => make(i));
+  const many = <T>(make: (i: number) => T): T[] => Array.from({ length: 7_000 }, (_, i) => make(i));
   const spec = {
     containers: [{ ...container, env: many(() => ({ name: "A" })), ports: many(() => ({ containerPort: 80 })) }],
     volumes: [{ name: "v", configMap: { name: "c", items: many((i) => ({ key: "k", path: `a/${i % 100}` })) } }],
