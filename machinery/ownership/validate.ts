@@ -2,7 +2,7 @@ import { type FieldErrors, invalid, tooLong } from "../field-errors.ts";
 import type { ManagedFieldsEntry } from "../generated/meta.v1.ts";
 import { byteLength } from "../text.ts";
 
-const LONGEST_MANAGER = 128;
+export const LONGEST_MANAGER = 128;
 const LONGEST_SUBRESOURCE = 256;
 
 export function* validateManagerName(manager: string, field: string): FieldErrors {

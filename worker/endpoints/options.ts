@@ -1,7 +1,7 @@
 import { builtinType } from "../../apis/types.ts";
 import { disallowed, type FieldErrors, invalid, notSupported, oneOf, required } from "../../machinery/field-errors.ts";
 import type { DeleteOptions } from "../../machinery/generated/meta.v1.ts";
-import { validateManagerName } from "../../machinery/ownership/index.ts";
+import { LONGEST_MANAGER, validateManagerName } from "../../machinery/ownership/index.ts";
 import { assertValid, badRequest } from "../../machinery/status.ts";
 import type { Exchange } from "../exchange.ts";
 import type { WriteOptions } from "../registry/target.ts";
@@ -11,7 +11,6 @@ import { decodeBody } from "./decode.ts";
 export type FieldValidation = "Ignore" | "Warn" | "Strict";
 export type RequestOptions = WriteOptions & { readonly fieldValidation: FieldValidation; readonly isForced: boolean };
 
-const LONGEST_MANAGER = 128;
 const deleteOptionsType = builtinType<DeleteOptions>("v1", "DeleteOptions");
 
 export function assertValidOptions(kind: string, errors: FieldErrors): void {
