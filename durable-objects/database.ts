@@ -1,13 +1,13 @@
 import type { StoreUsage } from "../machinery/store/reports.ts";
-import type { CommitResult, Job, Transaction, Write } from "../machinery/store/store.ts";
-import { Digests, MOST_CONFIGURATION_BYTES } from "./digests.ts";
+import type { CommitResult, Job, Transaction, Write } from "../machinery/store/rpc.ts";
+import { Journal } from "./audit-log.ts";
+import { Digests, MOST_CONFIGURATION_BYTES } from "./configuration.ts";
+import { Terms } from "./index-entries.ts";
 import { Jobs } from "./jobs.ts";
-import { Journal } from "./journal.ts";
 import { type Head, Log } from "./log.ts";
 import { MeteredSql } from "./meter.ts";
 import { migrate } from "./migrations.ts";
 import { Objects } from "./objects.ts";
-import { Terms } from "./terms.ts";
 
 function advance(head: Head, { expected, value, configures }: Write, replacedBytes: number): Head {
   const revision = head.revision + 1;

@@ -1,6 +1,6 @@
 import { printEvent } from "../machinery/store/frames.ts";
 import { Candidate } from "../machinery/store/matching.ts";
-import type { Range, Revision, Stored } from "../machinery/store/store.ts";
+import type { Range, Revision, Stored } from "../machinery/store/rpc.ts";
 import type { Log, LoggedChange } from "./log.ts";
 
 /** One change of the log, as the event that each watcher sees. A body is read once, and only if someone wants it. */

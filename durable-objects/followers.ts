@@ -1,5 +1,5 @@
-import type { Epoch } from "../machinery/store/store.ts";
-import type { Announcement } from "./epochs.ts";
+import type { Epoch } from "../machinery/store/rpc.ts";
+import type { Announcement } from "./configuration-revisions.ts";
 import type { Peer } from "./host.ts";
 
 type CallPeer = (store: string, call: (peer: Peer) => Promise<void>) => Promise<void>;

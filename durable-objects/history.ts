@@ -1,5 +1,5 @@
 import type { Key } from "../machinery/store/keys.ts";
-import type { History, HistoryRequest, PastChange, Revision } from "../machinery/store/store.ts";
+import type { History, HistoryRequest, PastChange, Revision } from "../machinery/store/rpc.ts";
 import type { Database } from "./database.ts";
 
 type Row = {

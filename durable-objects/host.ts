@@ -1,5 +1,5 @@
 import type { TenantAddress } from "../machinery/store/placement.ts";
-import type { Announcement } from "./epochs.ts";
+import type { Announcement } from "./configuration-revisions.ts";
 import type { Retention } from "./log.ts";
 
 /** What the stores of one tenant ask of each other. */

@@ -1,4 +1,4 @@
-import type { Job } from "../machinery/store/store.ts";
+import type { Job } from "../machinery/store/rpc.ts";
 
 type QueuedJob = { kind: string; key: string; failures: number };
 /** Returns when to run the job again, if at all. */

@@ -1,5 +1,5 @@
 import { endOf, type Key } from "../machinery/store/keys.ts";
-import type { Epoch, Revision, Stored, Usage, Write } from "../machinery/store/store.ts";
+import type { Epoch, Revision, Stored, Usage, Write } from "../machinery/store/rpc.ts";
 import type { MeteredSql } from "./meter.ts";
 import { brief } from "./sql.ts";
 

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { endOf, type Key, prefixesOf } from "../machinery/store/keys.ts";
 import { Candidate } from "../machinery/store/matching.ts";
-import type { Entry, Page, PageRequest, Range, Revision } from "../machinery/store/store.ts";
+import type { Entry, Page, PageRequest, Range, Revision } from "../machinery/store/rpc.ts";
 import type { Log } from "./log.ts";
 import { brief, TEXT } from "./sql.ts";
 

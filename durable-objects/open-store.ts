@@ -1,8 +1,8 @@
 import { MAIN, type TenantAddress } from "../machinery/store/placement.ts";
-import type { CommitResult, Epoch, Stale, Transaction } from "../machinery/store/store.ts";
+import type { CommitResult, Epoch, Stale, Transaction } from "../machinery/store/rpc.ts";
 import { COMPACTION_JOB, Compaction } from "./compaction.ts";
+import type { Epochs } from "./configuration-revisions.ts";
 import { Database } from "./database.ts";
-import type { Epochs } from "./epochs.ts";
 import { Followers } from "./followers.ts";
 import type { StoreHost } from "./host.ts";
 import { Watchers } from "./watchers.ts";

@@ -1,4 +1,4 @@
-import type { Revision } from "../machinery/store/store.ts";
+import type { Revision } from "../machinery/store/rpc.ts";
 import type { Database } from "./database.ts";
 
 type Phase = "filling" | "sealed";

@@ -3,16 +3,16 @@ import { PING, PONG, WATCH_HEADER, type WatchRefusal, type WatchRequest } from "
 import type { Key } from "../machinery/store/keys.ts";
 import { MAIN, parseStoreName } from "../machinery/store/placement.ts";
 import type { Accounts, AuditSearch, Report } from "../machinery/store/reports.ts";
+import type * as contract from "../machinery/store/rpc.ts";
 import type { Staging } from "../machinery/store/staging.ts";
-import type * as contract from "../machinery/store/store.ts";
-import { type Announcement, Epochs } from "./epochs.ts";
+import { type Announcement, Epochs } from "./configuration-revisions.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { readHistory } from "./history.ts";
 import type { Peer, StoreHost } from "./host.ts";
+import { Turns } from "./key-locks.ts";
 import { schemaVersion } from "./migrations.ts";
 import { OpenStore, type Place } from "./open-store.ts";
 import { Stage } from "./stage.ts";
-import { Turns } from "./turns.ts";
 
 type Refusal = contract.Stale | contract.Gone;
 

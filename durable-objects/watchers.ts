@@ -1,9 +1,9 @@
 import { printFrame } from "../machinery/store/frames.ts";
-import type { Range, Revision } from "../machinery/store/store.ts";
-import { type Audience, Audiences } from "./audiences.ts";
-import type { Epochs } from "./epochs.ts";
+import type { Range, Revision } from "../machinery/store/rpc.ts";
+import type { Epochs } from "./configuration-revisions.ts";
 import { ChangeEvents } from "./events.ts";
 import type { Log, LoggedChange } from "./log.ts";
+import { type Audience, Audiences } from "./watcher-groups.ts";
 
 const BATCH_ROWS = 1000;
 const BATCH_BYTES = 512 * 1024;

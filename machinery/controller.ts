@@ -2,7 +2,7 @@ import type { OwnerReference } from "./generated/meta.v1.ts";
 import type { KubeObject } from "./object.ts";
 import type { Resource } from "./resource.ts";
 import type { Simulation } from "./simulation.ts";
-import type { Job } from "./store/store.ts";
+import type { Job } from "./store/rpc.ts";
 
 /**
  * A write about to commit: a creation has no `previous`, and a deletion no `next`. A restore shows each object as a

@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET } from "../worker/discovery/openapi/asset-names.ts";
+import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET } from "../worker/endpoints/openapi/asset-names.ts";
 import { buildConsole } from "./console.ts";
 import { writeDescriptions } from "./descriptions.ts";
 import { bundle, bundleWorker, DIST } from "./output.ts";

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { DESCRIPTIONS_ASSET, type Descriptions } from "../worker/discovery/openapi/asset-names.ts";
+import { DESCRIPTIONS_ASSET, type Descriptions } from "../worker/endpoints/openapi/asset-names.ts";
 import { shortName, WIRE_FACTS } from "./wire-facts.ts";
 
 const MODULES = fileURLToPath(new URL("../node_modules", import.meta.url));

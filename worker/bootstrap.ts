@@ -4,12 +4,12 @@ import type { Controller } from "../machinery/controller.ts";
 import type { Json } from "../machinery/json.ts";
 import { keyOf } from "../machinery/store/keys.ts";
 import { MAIN } from "../machinery/store/placement.ts";
-import type { Job } from "../machinery/store/store.ts";
-import type { HealthCheck } from "./endpoints/health.ts";
-import type { JobContext } from "./jobs.ts";
-import { getObject } from "./registry/objects.ts";
-import { Cluster } from "./stores/cluster.ts";
-import { records, recordWrite } from "./stores/records.ts";
+import type { Job } from "../machinery/store/rpc.ts";
+import { records, recordWrite } from "./config/records.ts";
+import type { HealthCheck } from "./endpoints/server/health.ts";
+import type { JobContext } from "./loopback/jobs.ts";
+import { Cluster } from "./storage/cluster.ts";
+import { getObject } from "./storage/objects.ts";
 import { addressOf, unlessGone } from "./tenancy/directory.ts";
 
 export interface BootstrapHook<Context> {

@@ -4,4 +4,4 @@ const server = createServer();
 
 export default server.worker;
 export const Store = server.Store;
-export { Control } from "./control.ts";
+export { Control } from "./platform/control.ts";

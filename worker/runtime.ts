@@ -1,11 +1,11 @@
+import { type Options, parseOptions } from "../apis/config/options.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { Resource } from "../machinery/resource.ts";
 import { unavailable } from "../machinery/status.ts";
 import type { TenantAddress } from "../machinery/store/placement.ts";
-import type { AdmissionPlugin } from "./admission/plugin.ts";
-import type { HealthCheck } from "./endpoints/health.ts";
-import type { Env } from "./env.ts";
-import { type Options, parseOptions } from "./options.ts";
+import type { AdmissionPlugin } from "./contracts/admission.ts";
+import type { HealthCheck } from "./endpoints/server/health.ts";
+import type { Env } from "./platform/env.ts";
 
 /** What one build of the server is made of. */
 export interface Parts {

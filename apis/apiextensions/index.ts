@@ -3,9 +3,9 @@ import type { Resource, WriteContext } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
 import type { CustomResourceDefinition as Definition } from "../generated/apiextensions.v1.ts";
 import { withDefinitionCondition } from "./conditions.ts";
-import { digestOf } from "./digest.ts";
 import { unknownFormats } from "./schema.ts";
 import { validateDefinition, validateDefinitionUpdate, validateNames } from "./validate.ts";
+import { digestOf } from "./view.ts";
 
 /** Holds a deleted CRD until its objects are gone. */
 export const CLEANUP_FINALIZER = "customresourcecleanup.apiextensions.k8s.io";

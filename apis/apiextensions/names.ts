@@ -1,6 +1,6 @@
 import { compareTexts } from "../../machinery/text.ts";
 import type { CustomResourceDefinitionNames as Names } from "../generated/apiextensions.v1.ts";
-import type { DefinitionDigest } from "./digest.ts";
+import type { DefinitionDigest } from "./view.ts";
 
 /** A CRD with the names that are its due. */
 export type Settlement = {

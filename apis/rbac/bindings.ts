@@ -8,8 +8,8 @@ import * as defaults from "../generated/default-roles.ts";
 import type { RoleBinding, Subject } from "../generated/rbac.v1.ts";
 import { checkEach, requiredText } from "../shared/checks.ts";
 import { WIDE } from "../shared/columns.ts";
+import { defaultsFrom } from "./bootstrap.ts";
 import { RBAC_GROUP } from "./roles.ts";
-import { defaultsFrom } from "./seeds.ts";
 
 /** What authorization needs of a binding of either kind. */
 export type BindingDigest = Pick<RoleBinding, "roleRef" | "subjects">;

@@ -5,7 +5,7 @@ import { defineResource } from "../define.ts";
 import * as defaults from "../generated/default-roles.ts";
 import type { AggregationRule, ClusterRole, PolicyRule, Role } from "../generated/rbac.v1.ts";
 import { checkEach } from "../shared/checks.ts";
-import { defaultsFrom } from "./seeds.ts";
+import { defaultsFrom } from "./bootstrap.ts";
 
 export const RBAC_GROUP = "rbac.authorization.k8s.io";
 

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
 import { createServer, isIP } from "node:net";
 import { join, resolve } from "node:path";
+import type { OptionsInput } from "../../apis/config/options.ts";
 import { tryLock } from "../../bin/lock.mjs";
 import { messageOf } from "../../machinery/text.ts";
-import type { OptionsInput } from "../../worker/options.ts";
 import { DIST } from "./workerd.ts";
 import type { KeyPair } from "./x509.ts";
 
@@ -74,7 +74,7 @@ export async function resolveSettings(given: ServerOptions, earlierFaults: reado
   const worker = resolve(given.worker ?? join(DIST, "worker.js"));
   await check("--worker: ", () => accessSync(worker, constants.R_OK));
   if (Object.keys(options).length > 0) {
-    await check("", async () => (await import("../../worker/options.ts")).parseOptions(options));
+    await check("", async () => (await import("../../apis/config/options.ts")).parseOptions(options));
   }
 
   const unlock = await check("--data-dir: ", () => lockDataDir(dataDir));

@@ -1,6 +1,6 @@
 // The socket between a worker and a store. The store sends one page of the log and, if that reached the head, every
 // later change. A change may come twice; the worker drops what is at or below its cursor.
-import type { Compacted, Epoch, Fence, Fenced, Range, Revision, Stored } from "./store.ts";
+import type { Compacted, Epoch, Fence, Fenced, Range, Revision, Stored } from "./rpc.ts";
 
 export const WATCH_HEADER = "x-watch";
 /** The runtime answers this for the store, without waking it. */

@@ -1,7 +1,7 @@
 import { type Json, own, parseJson, textOf, valueAt } from "../json.ts";
 import { satisfies, selects } from "../selectors/selector.ts";
 import { type Key, splitKey } from "./keys.ts";
-import type { Attributes, Range } from "./store.ts";
+import type { Attributes, Range } from "./rpc.ts";
 
 /** One revision of an object as selectors see it. Each part is read and parsed when a selector first needs it. */
 export class Candidate {

@@ -1,5 +1,5 @@
 import type { Series } from "../tally.ts";
-import type { Gone, Usage } from "./store.ts";
+import type { Gone, Usage } from "./rpc.ts";
 
 /** What one isolate saw of one tenant since its last report. */
 export type Report = {

@@ -1,4 +1,4 @@
-import type { CommitResult, Epoch, Fenced, Revision, Transaction } from "./store.ts";
+import type { CommitResult, Epoch, Fenced, Revision, Transaction } from "./rpc.ts";
 
 /** How a restore prepares fresh stores and does away with the ones they replace. Every call may be repeated. */
 export interface Staging {

@@ -3,7 +3,7 @@
 import first from "../../dist/worker.js?first";
 import second from "../../dist/worker.js?second";
 import { Store as RealStore } from "../../dist/worker.js?stores";
-import type { Env } from "../../worker/env.ts";
+import type { Env } from "../../worker/platform/env.ts";
 import type { Fault } from "./faulty-server.ts";
 
 export { Control } from "../../dist/worker.js?first";

@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { builtinResources } from "../../apis/index.ts";
 import { tenants } from "../../apis/tenancy/index.ts";
-import { api } from "../../worker/app.ts";
-import { subresourcesOf } from "../../worker/catalog.ts";
+import { api } from "../../worker/filters/chain.ts";
+import { subresourcesOf } from "../../worker/registry/catalog.ts";
 import { accountToken } from "../support/identity.ts";
 import { type Api, newTenant, rootTenant } from "../support/server.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createRemoteJWKSet, decodeJwt, decodeProtectedHeader, jwtVerify, SignJWT, UnsecuredJWT } from "jose";
 import { expect, inject, test } from "vitest";
 import { WebSocket } from "ws";
-import { accountKey, userKey } from "../../worker/auth/signing-keys.ts";
+import { accountKey, userKey } from "../../worker/auth/tokens/signing-keys.ts";
 import { accountToken, CORE, grant, userToken, whoIs } from "../support/identity.ts";
 import { newTenant, privateServer, rootTenant } from "../support/server.ts";
 

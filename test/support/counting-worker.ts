@@ -1,5 +1,5 @@
 // The server's own code, with a meter around what Cloudflare bills, and a clock that can be put forward.
-import type { Env } from "../../worker/env.ts";
+import type { Env } from "../../worker/platform/env.ts";
 import { createServer } from "../../worker/server.ts";
 import type { Bill } from "./counting-server.ts";
 

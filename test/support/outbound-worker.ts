@@ -1,7 +1,8 @@
 // The real worker, with two more paths through which a test drives its outbound calls.
+
+import { parseOptions } from "../../apis/config/options.ts";
 import worker from "../../worker/index.ts";
-import { parseOptions } from "../../worker/options.ts";
-import { createOutbound, OutboundError } from "../../worker/outbound/index.ts";
+import { createOutbound, OutboundError } from "../../worker/platform/outbound.ts";
 
 export * from "../../worker/index.ts";
 

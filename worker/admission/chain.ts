@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../machinery/object.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "./plugin.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../contracts/admission.ts";
 
 /** Runs the mutating plugins in order, each on the result of the one before. */
 export async function mutate(

@@ -1,7 +1,7 @@
-import { backendAdmission } from "../aggregation/admission.ts";
-import { conversionTrust } from "../extensions/ca-bundle.ts";
+import type { AdmissionPlugin } from "../contracts/admission.ts";
 import { tenantAdmission } from "../tenancy/admission.ts";
-import type { AdmissionPlugin } from "./plugin.ts";
+import { backendAdmission } from "./plugins/api-services.ts";
+import { conversionTrust } from "./plugins/ca-bundle.ts";
 import {
   certificateApproval,
   certificateSignature,

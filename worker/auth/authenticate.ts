@@ -1,8 +1,8 @@
 import { unauthorized } from "../../machinery/status.ts";
-import { ANONYMOUS, type Exchange } from "../exchange.ts";
-import { bearerToken } from "./bearer.ts";
-import { API_AUDIENCE, type Credential, TokenRefused } from "./credential.ts";
-import { verifyToken } from "./tokens.ts";
+import { bearerToken } from "../endpoints/request/bearer.ts";
+import { ANONYMOUS, type Exchange } from "../endpoints/request/call.ts";
+import { verifyToken } from "./authenticator.ts";
+import { API_AUDIENCE, type Credential, TokenRefused } from "./tokens/credential.ts";
 
 const API_AUDIENCES = [API_AUDIENCE];
 

@@ -1,10 +1,10 @@
 import { StatusError } from "../../machinery/status.ts";
-import type { Exchange } from "../exchange.ts";
-import { assertInService } from "../tenancy/standing.ts";
+import { accessOf } from "../endpoints/request/access.ts";
+import type { Exchange } from "../endpoints/request/call.ts";
+import { assertInService } from "../tenancy/status.ts";
 import { authenticate } from "./authenticate.ts";
-import { assertAllowed } from "./authorize.ts";
 import { impersonatedUser } from "./impersonate.ts";
-import { accessOf } from "./request-access.ts";
+import { assertAllowed } from "./rbac/authorize.ts";
 
 /** Judges an open watch again, as the filters did, under the configuration as it is now. */
 export async function isStillEntitled(exchange: Exchange): Promise<boolean> {

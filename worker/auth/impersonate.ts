@@ -1,9 +1,9 @@
 import type { User } from "../../machinery/object.ts";
 import { badRequest } from "../../machinery/status.ts";
-import type { Call } from "../call.ts";
-import { type Access, serviceAccountGroups } from "./access.ts";
-import { assertAllowed } from "./authorize.ts";
-import { AUTHENTICATED, UNAUTHENTICATED } from "./credential.ts";
+import type { Call } from "../contracts/call.ts";
+import { type Access, serviceAccountGroups } from "./rbac/access.ts";
+import { assertAllowed } from "./rbac/authorize.ts";
+import { AUTHENTICATED, UNAUTHENTICATED } from "./tokens/credential.ts";
 
 const EXTRA_PREFIX = "impersonate-extra-";
 const AUTHENTICATION_GROUP = "authentication.k8s.io";

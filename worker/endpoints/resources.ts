@@ -2,12 +2,12 @@ import { own } from "../../machinery/json.ts";
 import { qualified } from "../../machinery/object.ts";
 import type { Resource, Verb } from "../../machinery/resource.ts";
 import { badRequest, detailsOf, methodNotAllowed, noSuchPath, notFound } from "../../machinery/status.ts";
-import { ACTIONS } from "../actions/index.ts";
-import { admitConnect } from "../admission/connect.ts";
-import { findResource, subresourcesOf } from "../catalog.ts";
-import type { Exchange } from "../exchange.ts";
-import type { RequestInfo } from "../request-info.ts";
-import { HANDLERS } from "./verbs.ts";
+import { findResource, subresourcesOf } from "../registry/catalog.ts";
+import { admitConnect } from "./handlers/connect.ts";
+import { HANDLERS } from "./handlers/verbs.ts";
+import type { Exchange } from "./request/call.ts";
+import type { RequestInfo } from "./request/info.ts";
+import { ACTIONS } from "./subresources/index.ts";
 
 /** The verbs that a path has; none if there is no such path. */
 function verbsAt(resource: Resource, { isInNamespace, name, subresource, rest }: RequestInfo): readonly Verb[] {

@@ -1,5 +1,5 @@
-import { authorize, refusal } from "../auth/authorize.ts";
-import { accessOf } from "../auth/request-access.ts";
+import { authorize, refusal } from "../auth/rbac/authorize.ts";
+import { accessOf } from "../endpoints/request/access.ts";
 import { allowCreator, isTokenAccess } from "../tenancy/creator.ts";
 import type { Filter } from "./filter.ts";
 

@@ -1,4 +1,4 @@
-import { MOST_BODY_BYTES } from "../request-body.ts";
+import { MOST_BODY_BYTES } from "../endpoints/request/body.ts";
 import type { Filter } from "./filter.ts";
 
 const MOST_DISCARDED_BYTES = 4 * MOST_BODY_BYTES;

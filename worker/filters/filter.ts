@@ -1,4 +1,4 @@
 import type { MiddlewareHandler } from "hono";
-import type { ApiEnv } from "../exchange.ts";
+import type { ApiEnv } from "../endpoints/request/call.ts";
 
 export type Filter = MiddlewareHandler<ApiEnv>;

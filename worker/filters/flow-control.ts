@@ -1,6 +1,6 @@
 import { StatusError } from "../../machinery/status.ts";
-import { Throttled } from "../flow/ticket.ts";
 import type { Filter } from "./filter.ts";
+import { Throttled } from "./flowcontrol/ticket.ts";
 
 /** Holds a seat until the answer begins. Runs after impersonation, so the user acted as is classified. */
 export const flowControl: Filter = async ({ env: exchange }, next) => {

@@ -1,7 +1,7 @@
-import { audit } from "../audit/record.ts";
-import { Ledger } from "../metrics/ledger.ts";
-import { countRequest } from "../metrics/requests.ts";
+import { audit } from "./audit/record.ts";
 import type { Filter } from "./filter.ts";
+import { Ledger } from "./metrics/report-buffer.ts";
+import { countRequest } from "./metrics/requests.ts";
 
 const LONGEST_AUDIT_ID = 128;
 

@@ -1,5 +1,5 @@
 import { internalError, StatusError } from "../../machinery/status.ts";
-import { respondStatus } from "../endpoints/respond.ts";
+import { respondStatus } from "../endpoints/response/respond.ts";
 
 /** The one place where errors become responses. */
 export function recover(error: unknown, request: Request): Response {

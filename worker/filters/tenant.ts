@@ -1,5 +1,5 @@
 import { openTenant } from "../tenancy/directory.ts";
-import { assertInService, assertRouted } from "../tenancy/standing.ts";
+import { assertInService, assertRouted } from "../tenancy/status.ts";
 import type { Filter } from "./filter.ts";
 
 /** Resolves `/clusters/NAME` or the hostname, once. Nothing below knows of other tenants. */

@@ -1,5 +1,5 @@
 import { badRequest, timedOut } from "../../machinery/status.ts";
-import type { RequestInfo } from "../request-info.ts";
+import type { RequestInfo } from "../endpoints/request/info.ts";
 import type { Filter } from "./filter.ts";
 
 const LONGEST_MS = 60_000;

@@ -1,11 +1,11 @@
 import type { Change, Reference } from "../../machinery/controller.ts";
 import { conflict, forbidden, type GroupResource, type StatusError } from "../../machinery/status.ts";
 import { type Key, keyOf, splitKey } from "../../machinery/store/keys.ts";
-import type { CommitResult, Epoch, Job } from "../../machinery/store/store.ts";
-import type { Call } from "../call.ts";
-import { resourceOfKind } from "../catalog.ts";
-import { noteCommitted } from "./recent.ts";
-import type { Staged, Storage } from "./storage.ts";
+import type { CommitResult, Epoch, Job } from "../../machinery/store/rpc.ts";
+import type { Call } from "../contracts/call.ts";
+import { noteCommitted } from "../storage/recent-writes.ts";
+import type { Staged, Storage } from "../storage/storage.ts";
+import { resourceOfKind } from "./catalog.ts";
 
 type Full = Extract<CommitResult, { outcome: "full" }>;
 export type CommitOutcome = Exclude<CommitResult, Full>;

@@ -3,15 +3,15 @@ import { generatedName } from "../../machinery/names.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
+import { emptyObject } from "../../machinery/shape.ts";
 import { alreadyExists, assertValid, forbidden, StatusError, unclassified } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { mutate, validate } from "../admission/chain.ts";
-import type { Call } from "../call.ts";
+import type { Call } from "../contracts/call.ts";
+import { Storage } from "../storage/storage.ts";
 import { Committer, MOST_ATTEMPTS, tooContended } from "./commit.ts";
 import { fieldWriter } from "./ownership.ts";
 import { prepareCreate, validateObject, withDistinctOwners } from "./rules.ts";
-import { emptyObject } from "./shape.ts";
-import { Storage } from "./storage.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
 
 const MOST_GENERATED_NAMES = 8;

@@ -2,12 +2,12 @@ import type { DeleteOptions } from "../../machinery/generated/meta.v1.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { ignoreNotFound, notFound } from "../../machinery/status.ts";
-import type { Entry } from "../../machinery/store/store.ts";
+import type { Entry } from "../../machinery/store/rpc.ts";
 import { mutate, validate } from "../admission/chain.ts";
-import type { Call } from "../call.ts";
+import type { Call } from "../contracts/call.ts";
+import { type Current, type Staged, Storage } from "../storage/storage.ts";
 import { type CommitOutcome, Committer, MOST_ATTEMPTS, tooContended } from "./commit.ts";
 import { planDeletion } from "./deletion.ts";
-import { type Current, type Staged, Storage } from "./storage.ts";
 import { admissionRequest, type Target } from "./target.ts";
 
 export type Deleted = { readonly object: KubeObject; readonly isRemoved: boolean };

@@ -1,9 +1,9 @@
 import { type KubeObject, splitApiVersion, timestamp } from "../../machinery/object.ts";
 import type { Writer } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
-import type { Call } from "../call.ts";
-import { findResource } from "../catalog.ts";
-import { emptyObject, type Shape } from "./shape.ts";
+import { emptyObject, type Shape } from "../../machinery/shape.ts";
+import type { Call } from "../contracts/call.ts";
+import { findResource } from "./catalog.ts";
 import type { Target } from "./target.ts";
 
 function resetFieldsOf(resource: Resource, subresource: string): Writer["resetFields"] {

@@ -8,8 +8,8 @@ import { dnsSubdomain, pathSegment } from "../../machinery/names.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import { validateManagedFields } from "../../machinery/ownership/index.ts";
 import type { Resource, Warn, WriteContext } from "../../machinery/resource.ts";
-import type { Call } from "../call.ts";
-import { canonical } from "./shape.ts";
+import { canonical } from "../../machinery/shape.ts";
+import type { Call } from "../contracts/call.ts";
 
 /** Kubernetes sets no bound on the names of some kinds, but a name is part of a key and of a URL. */
 const LONGEST_NAME = 512;

@@ -8,8 +8,8 @@ import { dnsSubdomain } from "../../machinery/names.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { ownersAsScale, ownersFromScale } from "../../machinery/ownership/index.ts";
 import type { Resource, ScaleSubresource } from "../../machinery/resource.ts";
+import type { Shape } from "../../machinery/shape.ts";
 import { assertValid, internalError } from "../../machinery/status.ts";
-import type { Shape } from "./shape.ts";
 import type { View } from "./view.ts";
 
 const scaleShape: Shape<Scale> = {

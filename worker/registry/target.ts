@@ -2,10 +2,10 @@ import type { JsonObject } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
+import type { Shape } from "../../machinery/shape.ts";
 import { badRequest } from "../../machinery/status.ts";
-import type { AdmissionRequest } from "../admission/plugin.ts";
-import type { Call } from "../call.ts";
-import type { Shape } from "./shape.ts";
+import type { AdmissionRequest } from "../contracts/admission.ts";
+import type { Call } from "../contracts/call.ts";
 
 /** What a path names. Parts that it does not name are empty. */
 export type Target<T extends KubeObject = KubeObject> = {

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../machinery/object.ts";
+import type { Shape } from "../../machinery/shape.ts";
 import { scaleView } from "./scale.ts";
-import type { Shape } from "./shape.ts";
 import type { Target } from "./target.ts";
 
 /** How an endpoint shows an object, and takes a changed one back. All but `scale` show it as it is. */

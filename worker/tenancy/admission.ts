@@ -2,10 +2,10 @@ import { DEFAULT_LIMITS, type Tenant, type TenantSpec, tenants } from "../../api
 import { disallowed, type FieldError, invalid } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { assertValid } from "../../machinery/status.ts";
-import type { AdmissionPlugin } from "../admission/plugin.ts";
-import { assertAllowed } from "../auth/authorize.ts";
-import type { Call } from "../call.ts";
-import type { Cluster } from "../stores/cluster.ts";
+import { assertAllowed } from "../auth/rbac/authorize.ts";
+import type { AdmissionPlugin } from "../contracts/admission.ts";
+import type { Call } from "../contracts/call.ts";
+import type { Cluster } from "../storage/cluster.ts";
 import { visitTenant } from "./directory.ts";
 
 const UNTOUCHED: TenantSpec = { limits: DEFAULT_LIMITS };

@@ -1,10 +1,10 @@
 import { tenants } from "../../apis/tenancy/index.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
-import type { Access, Decision } from "../auth/access.ts";
-import { isAllowed } from "../auth/authorize.ts";
-import { AUTHENTICATED } from "../auth/credential.ts";
-import type { Call } from "../call.ts";
-import { getObject } from "../registry/objects.ts";
+import type { Access, Decision } from "../auth/rbac/access.ts";
+import { isAllowed } from "../auth/rbac/authorize.ts";
+import { AUTHENTICATED } from "../auth/tokens/credential.ts";
+import type { Call } from "../contracts/call.ts";
+import { getObject } from "../storage/objects.ts";
 
 const { group, plural } = tenants;
 

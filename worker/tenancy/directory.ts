@@ -5,12 +5,12 @@ import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { notFound, StatusError } from "../../machinery/status.ts";
 import { claimTerm, type Key, keyOf } from "../../machinery/store/keys.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
-import type { Env } from "../env.ts";
-import type { Exchange } from "../exchange.ts";
-import type { RequestInfo } from "../request-info.ts";
+import type { Exchange } from "../endpoints/request/call.ts";
+import type { RequestInfo } from "../endpoints/request/info.ts";
+import type { Env } from "../platform/env.ts";
+import { callStore } from "../platform/stubs.ts";
 import type { Runtime } from "../runtime.ts";
-import { Cluster, TenantGone } from "../stores/cluster.ts";
-import { callStore } from "../stores/stubs.ts";
+import { Cluster, TenantGone } from "../storage/cluster.ts";
 import { clientOf, withinBudget } from "./lookup-budget.ts";
 import { writeTenantRecord } from "./record.ts";
 

@@ -4,10 +4,10 @@ import type { Change, Controller, Trigger } from "../../machinery/controller.ts"
 import type { Int64 } from "../../machinery/json.ts";
 import { ignoreNotFound } from "../../machinery/status.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
-import type { Call } from "../call.ts";
+import type { Call } from "../contracts/call.ts";
+import { callStore } from "../platform/stubs.ts";
 import { deleteObject } from "../registry/delete.ts";
-import { getObject } from "../registry/objects.ts";
-import { callStore } from "../stores/stubs.ts";
+import { getObject } from "../storage/objects.ts";
 import { addressOf, rememberTenant } from "./directory.ts";
 import { recordOf, writeTenantRecord } from "./record.ts";
 

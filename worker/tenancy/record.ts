@@ -4,10 +4,10 @@ import { SIMULATION_CHANGED } from "../../machinery/simulation.ts";
 import { unavailable } from "../../machinery/status.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
-import type { Env } from "../env.ts";
-import type { Configuration } from "../stores/configuration.ts";
-import { records, recordWrite } from "../stores/records.ts";
-import { callStore } from "../stores/stubs.ts";
+import type { Configuration } from "../config/configuration.ts";
+import { records, recordWrite } from "../config/records.ts";
+import type { Env } from "../platform/env.ts";
+import { callStore } from "../platform/stubs.ts";
 
 /** A tenant's own copy of its Tenant, which keeps `root` off the path of its requests. */
 export type TenantRecord = Pick<Tenant, "metadata" | "spec">;

@@ -5,14 +5,14 @@ import { validatingAdmissionPolicies as policies } from "../../../apis/admission
 import { mutatingWebhookConfigurations as webhooks } from "../../../apis/admissionregistration/webhooks.ts";
 import { configMaps } from "../../../apis/core/config-maps.ts";
 import type { Resource } from "../../../machinery/resource.ts";
+import { canonical } from "../../../machinery/shape.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
 import { validatingPolicies } from "../../../worker/admission/policies/validating.ts";
 import { mutatingWebhooks } from "../../../worker/admission/webhooks/mutating.ts";
 import { webhookTrust } from "../../../worker/admission/webhooks/trust.ts";
-import { canonical } from "../../../worker/registry/shape.ts";
+import { Configuration } from "../../../worker/config/configuration.ts";
 import { admissionRequest } from "../../../worker/registry/target.ts";
-import { StaleConfiguration } from "../../../worker/stores/cluster.ts";
-import { Configuration } from "../../../worker/stores/configuration.ts";
+import { StaleConfiguration } from "../../../worker/storage/cluster.ts";
 
 const RULES = [{ operations: ["*"], apiGroups: ["*"], apiVersions: ["*"], resources: ["*"] }];
 

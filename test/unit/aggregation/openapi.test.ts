@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { backendOf } from "../../../worker/aggregation/backends.ts";
-import { V2_SHARE } from "../../../worker/aggregation/openapi-v2.ts";
+import { backendOf } from "../../../worker/config/api-services.ts";
+import { V2_SHARE } from "../../../worker/endpoints/aggregation/openapi-v2.ts";
 
 test("a document whose shared parameters multiply it is refused", async () => {
   const backend = backendOf({ group: "a.b", version: "v1", groupPriorityMinimum: 1, versionPriority: 1 });

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { MOST_SERIES, Tally } from "../../../machinery/tally.ts";
-import { Gate } from "../../../worker/flow/gate.ts";
-import type { Level } from "../../../worker/flow/plan.ts";
-import { type Claim, Pool } from "../../../worker/flow/pool.ts";
-import { Rate } from "../../../worker/flow/rate.ts";
+import { Gate } from "../../../worker/filters/flowcontrol/gate.ts";
+import type { Level } from "../../../worker/filters/flowcontrol/plan.ts";
+import { type Claim, Pool } from "../../../worker/filters/flowcontrol/pool.ts";
+import { Rate } from "../../../worker/filters/flowcontrol/rate.ts";
 
 describe("a pool", () => {
   const claim = (flow: string, onTurn?: () => void): Claim => ({ flow, weight: 1, expiresAt: 100, onTurn });

@@ -6,8 +6,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { defineResource } from "../../../apis/define.ts";
 import { writeDescriptions } from "../../../scripts/descriptions.ts";
 import gnostic from "../../../scripts/facts/openapi-v2-protobuf.json" with { type: "json" };
-import { BUILD_ID_ASSET } from "../../../worker/discovery/openapi/asset-names.ts";
-import { serveOpenApi } from "../../../worker/discovery/openapi/serve.ts";
+import { BUILD_ID_ASSET } from "../../../worker/endpoints/openapi/asset-names.ts";
+import { serveOpenApi } from "../../../worker/endpoints/openapi/serve.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "openapi-"));
 const assets = { fetch: async (url) => new Response(readFileSync(join(folder, new URL(url).pathname))) };

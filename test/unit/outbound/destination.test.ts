@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { parseOptions } from "../../../apis/config/options.ts";
 import { isPublicAddress } from "../../../machinery/outbound.ts";
-import { parseOptions } from "../../../worker/options.ts";
-import { destinationOf, type ServiceReference } from "../../../worker/outbound/destination.ts";
+import { destinationOf, type ServiceReference } from "../../../worker/platform/destination.ts";
 
 const strict = parseOptions({});
 const lenient = parseOptions({ allowPrivateAddresses: true });

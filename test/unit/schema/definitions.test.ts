@@ -1,19 +1,19 @@
 import { describe, expect, test, vi } from "vitest";
-import { digestOf } from "../../../apis/apiextensions/digest.ts";
 import { customResourceDefinitions as crds } from "../../../apis/apiextensions/index.ts";
 import { settleNames } from "../../../apis/apiextensions/names.ts";
+import { digestOf } from "../../../apis/apiextensions/view.ts";
+import { parseOptions } from "../../../apis/config/options.ts";
 import type { Json, JsonObject } from "../../../machinery/json.ts";
+import { canonical } from "../../../machinery/shape.ts";
 import { assertValid } from "../../../machinery/status.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
-import type { Call } from "../../../worker/call.ts";
-import { conversionTrust } from "../../../worker/extensions/ca-bundle.ts";
-import { findCustom, storedResource, summarizeCustom } from "../../../worker/extensions/index.ts";
-import { parseOptions } from "../../../worker/options.ts";
-import { getObject } from "../../../worker/registry/objects.ts";
-import { canonical } from "../../../worker/registry/shape.ts";
-import { Configuration } from "../../../worker/stores/configuration.ts";
+import { conversionTrust } from "../../../worker/admission/plugins/ca-bundle.ts";
+import { findCustom, storedResource, summarizeCustom } from "../../../worker/apiextensions/index.ts";
+import { Configuration } from "../../../worker/config/configuration.ts";
+import type { Call } from "../../../worker/contracts/call.ts";
+import { getObject } from "../../../worker/storage/objects.ts";
 
-vi.mock("../../../worker/registry/objects.ts", () => ({ getObject: vi.fn() }));
+vi.mock("../../../worker/storage/objects.ts", () => ({ getObject: vi.fn() }));
 
 const object = (properties: JsonObject) => ({ type: "object", properties });
 const many = (count: number, value: (i: number) => Json) =>

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Configuration } from "../../../worker/stores/configuration.ts";
+import { Configuration } from "../../../worker/config/configuration.ts";
 
 const THINGS = { group: "example.com", plural: "things" };
 const keyOf = (n: number) => `example.com/things//t${n}`;

@@ -10,9 +10,9 @@ import {
   type Value,
 } from "../../../machinery/cel/index.ts";
 import { joinFaults } from "../../../machinery/field-errors.ts";
-import { serviceAccountGroups, serviceAccountUsername } from "../../auth/access.ts";
-import { authorize } from "../../auth/authorize.ts";
-import type { Call } from "../../call.ts";
+import { serviceAccountGroups, serviceAccountUsername } from "../../auth/rbac/access.ts";
+import { authorize } from "../../auth/rbac/authorize.ts";
+import type { Call } from "../../contracts/call.ts";
 import type { Subject } from "./subject.ts";
 
 function authorizerOf({ cluster, user }: Call): Authorize {

@@ -2,10 +2,10 @@
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import type { MatchResources, NamedRuleWithOperations } from "../../../apis/generated/admissionregistration.v1.ts";
 import { type Labels, selects, toSelector } from "../../../machinery/selectors/selector.ts";
-import type { ResourceSummary } from "../../catalog.ts";
-import { summarizeCustom } from "../../extensions/index.ts";
-import { namespaceMetadata } from "../../registry/namespace.ts";
-import type { AdmissionRequest } from "../plugin.ts";
+import { summarizeCustom } from "../../apiextensions/index.ts";
+import { namespaceMetadata } from "../../config/namespaces.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
+import type { ResourceSummary } from "../../registry/catalog.ts";
 
 /** One of the groups and versions in which a resource is served. */
 export type Version = Pick<ResourceSummary, "group" | "version" | "apiVersion">;

@@ -2,10 +2,10 @@ import type { AdmissionRequest as ReviewRequest } from "../../../apis/generated/
 import type { GroupVersionKind } from "../../../machinery/generated/meta.v1.ts";
 import type { JsonObject } from "../../../machinery/json.ts";
 import { type KubeObject, splitApiVersion, withMetadata } from "../../../machinery/object.ts";
+import { canonical, type Shape } from "../../../machinery/shape.ts";
 import { internalError } from "../../../machinery/status.ts";
-import { findResource } from "../../catalog.ts";
-import { canonical, type Shape } from "../../registry/shape.ts";
-import type { AdmissionRequest } from "../plugin.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
+import { findResource } from "../../registry/catalog.ts";
 import { namespaceOf, type Version } from "./rules.ts";
 
 /** A request as a webhook or a policy sees it, in the version that it asked for. */

@@ -5,9 +5,9 @@ import type { CertificateSigningRequest } from "../../../apis/generated/certific
 import { invalid } from "../../../machinery/field-errors.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { forbidden, invalidObject } from "../../../machinery/status.ts";
-import { MASTERS } from "../../auth/access.ts";
-import { isAllowed } from "../../auth/authorize.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { MASTERS } from "../../auth/rbac/access.ts";
+import { isAllowed } from "../../auth/rbac/authorize.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 
 const CLIENT_SIGNER = "kubernetes.io/kube-apiserver-client";
 

@@ -4,7 +4,7 @@ import { classNameOf } from "../../../apis/core/storage/class-name.ts";
 import type { PersistentVolumeClaim } from "../../../apis/generated/core.v1.ts";
 import { type StorageClassDigest, storageClasses } from "../../../apis/storage/storage-classes.ts";
 import { forbidden } from "../../../machinery/status.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 /** A claim grows only if its class allows it. Validation has already refused one that is not bound. */
 export const claimResize: AdmissionPlugin = {

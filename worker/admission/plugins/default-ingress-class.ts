@@ -2,7 +2,7 @@ import type { Ingress } from "../../../apis/generated/networking.v1.ts";
 import { ingressClasses } from "../../../apis/networking/ingress-classes.ts";
 import { ingresses } from "../../../apis/networking/ingresses.ts";
 import { type ClassDigest, defaultClassName } from "../../../apis/shared/default-class.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 /** A new Ingress that names no class, by field or by annotation, gets the default one. */
 export const defaultIngressClass: AdmissionPlugin = {

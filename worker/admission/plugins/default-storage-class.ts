@@ -3,7 +3,7 @@ import { classNameOf } from "../../../apis/core/storage/class-name.ts";
 import type { PersistentVolumeClaim } from "../../../apis/generated/core.v1.ts";
 import { type ClassDigest, defaultClassName } from "../../../apis/shared/default-class.ts";
 import { storageClasses } from "../../../apis/storage/storage-classes.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 /** A new claim that says nothing of its class gets the default one. */
 export const defaultStorageClass: AdmissionPlugin = {

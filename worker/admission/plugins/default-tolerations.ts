@@ -1,6 +1,6 @@
 import { pods } from "../../../apis/core/pods.ts";
 import type { Pod } from "../../../apis/generated/core.v1.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 const TAINTS = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 const SECONDS = 300;

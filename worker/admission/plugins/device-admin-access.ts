@@ -2,8 +2,8 @@ import type { ResourceClaim, ResourceClaimTemplate } from "../../../apis/generat
 import { resourceClaims, resourceClaimTemplates } from "../../../apis/resource/claims.ts";
 import { disallowed } from "../../../machinery/field-errors.ts";
 import { invalidObject } from "../../../machinery/status.ts";
-import { namespaceMetadata } from "../../registry/namespace.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { namespaceMetadata } from "../../config/namespaces.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 
 const LABEL = "resource.kubernetes.io/admin-access";
 

@@ -13,8 +13,8 @@ import { own } from "../../../machinery/json.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import { compareQuantities, NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import { forbidden } from "../../../machinery/status.ts";
-import { byNamespace } from "../../stores/configuration.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { byNamespace } from "../../config/configuration.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { newPod } from "./new-pod.ts";
 
 const rangesIn = byNamespace<LimitRangeItem[]>(limitRanges);

@@ -1,7 +1,7 @@
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { forbidden, notFound } from "../../../machinery/status.ts";
-import { namespaceMetadata } from "../../registry/namespace.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import { namespaceMetadata } from "../../config/namespaces.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 const IMMORTAL = ["default", "kube-system", "kube-public"];
 

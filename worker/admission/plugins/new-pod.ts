@@ -1,6 +1,6 @@
 import { pods } from "../../../apis/core/pods.ts";
 import type { Pod } from "../../../apis/generated/core.v1.ts";
-import type { AdmissionRequest } from "../plugin.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
 
 /** The pod that a request creates, if that is what it does. */
 export function newPod({ resource, subresource, operation, object }: AdmissionRequest): Pod | undefined {

@@ -3,8 +3,8 @@ import type { Pod } from "../../../apis/generated/core.v1.ts";
 import type { PriorityClass } from "../../../apis/generated/scheduling.v1.ts";
 import { priorityClasses } from "../../../apis/scheduling/index.ts";
 import { forbidden } from "../../../machinery/status.ts";
-import type { Call } from "../../call.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import type { Call } from "../../contracts/call.ts";
 import { newPod, shownName } from "./new-pod.ts";
 
 type Known = Pick<PriorityClass, "value" | "preemptionPolicy" | "globalDefault"> & { name?: string };

@@ -3,11 +3,11 @@ import { RBAC_GROUP } from "../../../apis/rbac/roles.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
 import { forbidden, notFound } from "../../../machinery/status.ts";
-import { type Access, resourceOf } from "../../auth/access.ts";
-import { isAllowed } from "../../auth/authorize.ts";
+import { type Access, resourceOf } from "../../auth/rbac/access.ts";
+import { isAllowed } from "../../auth/rbac/authorize.ts";
 import { rulesOfRole, rulesOfUser } from "../../auth/rbac/grants.ts";
 import { accessesOf, allows } from "../../auth/rbac/rules.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 
 const EVERYTHING: PolicyRule[] = [
   { verbs: ["*"], apiGroups: ["*"], resources: ["*"] },

@@ -4,7 +4,7 @@ import type { Pod } from "../../../apis/generated/core.v1.ts";
 import { type RuntimeClassDigest, runtimeClasses } from "../../../apis/node/index.ts";
 import { own } from "../../../machinery/json.ts";
 import { forbidden, type StatusError } from "../../../machinery/status.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { newPod, shownName } from "./new-pod.ts";
 
 const WRONG_OVERHEAD = "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead";

@@ -4,8 +4,8 @@ import { serviceAccounts } from "../../../apis/core/service-accounts.ts";
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from "../../../apis/generated/core.v1.ts";
 import { generatedName } from "../../../machinery/names.ts";
 import { forbidden } from "../../../machinery/status.ts";
-import { getObject } from "../../registry/objects.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import { getObject } from "../../storage/objects.ts";
 import { newPod, shownName } from "./new-pod.ts";
 
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -4,7 +4,7 @@ import { persistentVolumes } from "../../../apis/core/storage/volumes.ts";
 import { volumeAttributesClasses } from "../../../apis/storage/attributes-classes.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 const FINALIZERS = new Map<Resource, string>([
   [persistentVolumes, VOLUME_PROTECTION],

@@ -1,7 +1,7 @@
 import { isNotReadyTaint, NOT_READY_TAINT } from "../../../apis/core/node-readiness.ts";
 import { nodes } from "../../../apis/core/nodes.ts";
 import type { Node } from "../../../apis/generated/core.v1.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
 /** Keeps pods off a new node until it is ready. A built-in job lifts the taint. */
 export const taintNodesByCondition: AdmissionPlugin = {

@@ -5,11 +5,11 @@ import type { Pod, PodTemplateSpec } from "../../../apis/generated/core.v1.ts";
 import { deepEqual, valueAt } from "../../../machinery/json.ts";
 import { type KubeObject, qualified } from "../../../machinery/object.ts";
 import { assertValid, forbidden } from "../../../machinery/status.ts";
-import { listRange } from "../../registry/list.ts";
-import { namespaceMetadata } from "../../registry/namespace.ts";
-import { rangeOf } from "../../registry/range.ts";
-import { Storage } from "../../registry/storage.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { namespaceMetadata } from "../../config/namespaces.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import { listRange } from "../../storage/list.ts";
+import { rangeOf } from "../../storage/range.ts";
+import { Storage } from "../../storage/storage.ts";
 import {
   isStricter,
   LABEL_PREFIX,

@@ -2,7 +2,7 @@ import type { BindingDigest } from "../../../apis/admissionregistration/bindings
 import { DENIAL_CODES, type PolicyDigest } from "../../../apis/admissionregistration/policies.ts";
 import { type JsonObject, printJson } from "../../../machinery/json.ts";
 import { forbidden, StatusError } from "../../../machinery/status.ts";
-import type { AdmissionRequest } from "../plugin.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
 import type { Verdict } from "./judge.ts";
 
 export type BoundPolicy = { readonly name: string; readonly spec: PolicyDigest; readonly bindings: BindingDigest[] };

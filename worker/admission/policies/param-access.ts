@@ -8,9 +8,9 @@ import { disallowed } from "../../../machinery/field-errors.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { splitApiVersion } from "../../../machinery/object.ts";
 import { invalidObject } from "../../../machinery/status.ts";
-import type { Access } from "../../auth/access.ts";
-import { isAllowed } from "../../auth/authorize.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import type { Access } from "../../auth/rbac/access.ts";
+import { isAllowed } from "../../auth/rbac/authorize.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { summarizeParams } from "./params.ts";
 
 /** While the kind is unknown it could become any, so the right must cover all that it could be. */

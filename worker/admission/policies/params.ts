@@ -2,11 +2,11 @@ import type { ParamKind, ParamRef } from "../../../apis/generated/admissionregis
 import { type KubeObject, splitApiVersion } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { toSelector } from "../../../machinery/selectors/selector.ts";
-import type { Call } from "../../call.ts";
-import { findResource, type ResourceSummary, summarizeResources } from "../../catalog.ts";
-import { getObject, listObjects } from "../../registry/objects.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
+import type { Call } from "../../contracts/call.ts";
+import { findResource, type ResourceSummary, summarizeResources } from "../../registry/catalog.ts";
+import { getObject, listObjects } from "../../storage/objects.ts";
 import { namespaceOf } from "../matching/rules.ts";
-import type { AdmissionRequest } from "../plugin.ts";
 
 /** The stored resource that a policy takes its parameters from, if the tenant has it. */
 export function summarizeParams(call: Call, { apiVersion = "", kind }: ParamKind): ResourceSummary | undefined {

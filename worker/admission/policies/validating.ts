@@ -3,12 +3,12 @@ import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/ad
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
 import { compareTexts } from "../../../machinery/text.ts";
-import { getObject } from "../../registry/objects.ts";
-import { compiled } from "../../stores/configuration.ts";
+import { compiled } from "../../config/configuration.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import { getObject } from "../../storage/objects.ts";
 import { bindingsOf } from "../matching/evaluate.ts";
 import { matchRequest } from "../matching/rules.ts";
 import { subjectsOf } from "../matching/subject.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { judge } from "./judge.ts";
 import { type BoundPolicy, Outcome } from "./outcome.ts";
 import { collectParams, findParamResource } from "./params.ts";

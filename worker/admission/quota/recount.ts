@@ -4,15 +4,15 @@ import type { ResourceQuota, ResourceQuotaSpec } from "../../../apis/generated/c
 import type { Controller } from "../../../machinery/controller.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import type { Resource } from "../../../machinery/resource.ts";
-import type { Call } from "../../call.ts";
-import { withoutAdmission } from "../../call.ts";
-import { findResource, summarizeResources } from "../../catalog.ts";
-import type { JobContext } from "../../jobs.ts";
-import { listRange } from "../../registry/list.ts";
-import { listObjects } from "../../registry/objects.ts";
-import { rangeOf } from "../../registry/range.ts";
-import { Storage } from "../../registry/storage.ts";
+import type { Call } from "../../contracts/call.ts";
+import { withoutAdmission } from "../../contracts/call.ts";
+import type { JobContext } from "../../loopback/jobs.ts";
+import { findResource, summarizeResources } from "../../registry/catalog.ts";
 import { isRace, updateObject } from "../../registry/update.ts";
+import { listRange } from "../../storage/list.ts";
+import { listObjects } from "../../storage/objects.ts";
+import { rangeOf } from "../../storage/range.ts";
+import { Storage } from "../../storage/storage.ts";
 import { covers, scopesOf } from "./scopes.ts";
 import { isMetered, namesFor, usageOf } from "./usage.ts";
 

@@ -6,11 +6,11 @@ import type { Budget } from "../../../machinery/cel/index.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { forbidden } from "../../../machinery/status.ts";
 import { compareTexts } from "../../../machinery/text.ts";
-import { compiled } from "../../stores/configuration.ts";
+import { compiled } from "../../config/configuration.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
 import { bindingsOf, meetsConditions } from "../matching/evaluate.ts";
 import { matchRequest, type Version } from "../matching/rules.ts";
 import type { Subject } from "../matching/subject.ts";
-import type { AdmissionRequest } from "../plugin.ts";
 
 export interface Hook extends Webhook, MatchResources {
   readonly configuration: string;

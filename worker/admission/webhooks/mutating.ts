@@ -5,9 +5,9 @@ import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
 import { validateManagedFields } from "../../../machinery/ownership/index.ts";
 import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { mutate } from "../chain.ts";
 import { type Subject, subjectOf } from "../matching/subject.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
 import { annotationKey, callWebhook, type Turn } from "./review.ts";
 

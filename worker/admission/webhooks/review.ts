@@ -5,8 +5,8 @@ import { decodeJson } from "../../../machinery/codecs/json.ts";
 import { isObject, type Json, type JsonObject } from "../../../machinery/json.ts";
 import { qualifiedName } from "../../../machinery/names.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
-import type { Call } from "../../call.ts";
-import { BadAnswer, isWebhookFailure, postReview } from "../../outbound/webhook.ts";
+import type { Call } from "../../contracts/call.ts";
+import { BadAnswer, isWebhookFailure, postReview } from "../../egress/webhook.ts";
 import type { Subject } from "../matching/subject.ts";
 import type { Hook } from "./hooks.ts";
 

@@ -3,8 +3,8 @@ import {
   validatingWebhookConfigurations,
   type WebhookConfiguration,
 } from "../../../apis/admissionregistration/webhooks.ts";
-import { warnOfCaBundle } from "../../extensions/ca-bundle.ts";
-import type { AdmissionPlugin } from "../plugin.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
+import { warnOfCaBundle } from "../plugins/ca-bundle.ts";
 
 export const webhookTrust: AdmissionPlugin = {
   name: "WebhookTrust",

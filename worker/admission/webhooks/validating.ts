@@ -1,7 +1,7 @@
 import { validatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
 import { Budget } from "../../../machinery/cel/index.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { type Subject, subjectsOf } from "../matching/subject.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
 import { callWebhook } from "./review.ts";
 

@@ -1,7 +1,7 @@
 import type { Issuer } from "../../../apis/tenancy/issuers.ts";
 import { own } from "../../../machinery/json.ts";
 import type { User } from "../../../machinery/object.ts";
-import { AUTHENTICATED, credentialId, TokenRefused } from "../credential.ts";
+import { AUTHENTICATED, credentialId, TokenRefused } from "../tokens/credential.ts";
 
 type Claims = Readonly<Record<string, unknown>>;
 

@@ -1,8 +1,8 @@
 import type { JSONWebKeySet } from "jose";
 import * as v from "valibot";
 import type { Issuer } from "../../../apis/tenancy/issuers.ts";
-import type { Call } from "../../call.ts";
-import { createOutbound } from "../../outbound/index.ts";
+import type { Call } from "../../contracts/call.ts";
+import { createOutbound } from "../../platform/outbound.ts";
 
 export const FETCH_TIMEOUT_MS = 5000;
 const MOST_DOCUMENT_BYTES = 128 * 1024;

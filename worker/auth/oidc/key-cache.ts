@@ -2,8 +2,8 @@ import type { JWTVerifyGetKey } from "jose";
 import { createLocalJWKSet } from "jose/jwks/local";
 import { LRUCache } from "lru-cache";
 import type { Issuer } from "../../../apis/tenancy/issuers.ts";
-import type { Call } from "../../call.ts";
-import { TokenRefused } from "../credential.ts";
+import type { Call } from "../../contracts/call.ts";
+import { TokenRefused } from "../tokens/credential.ts";
 import { FETCH_TIMEOUT_MS, fetchKeySet } from "./discovery.ts";
 
 export type IssuerKeys = { readonly resolve: JWTVerifyGetKey; readonly freshUntil: number };

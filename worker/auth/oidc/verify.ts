@@ -3,8 +3,8 @@ import { JOSEError, JWKSMultipleMatchingKeys, JWKSNoMatchingKey, JWSSignatureVer
 import { jwtVerify } from "jose/jwt/verify";
 import { ISSUER_ALGORITHMS, type Issuer } from "../../../apis/tenancy/issuers.ts";
 import { ROOT_TENANT } from "../../../machinery/root-token.ts";
-import type { Call } from "../../call.ts";
-import { API_AUDIENCE, type Credential, TokenRefused } from "../credential.ts";
+import type { Call } from "../../contracts/call.ts";
+import { API_AUDIENCE, type Credential, TokenRefused } from "../tokens/credential.ts";
 import { userOfClaims } from "./claims.ts";
 import { type IssuerKeys, issuerKeys } from "./key-cache.ts";
 

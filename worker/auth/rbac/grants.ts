@@ -4,8 +4,8 @@ import { clusterRoles, roles } from "../../../apis/rbac/roles.ts";
 import type { User } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { type Key, splitKey } from "../../../machinery/store/keys.ts";
-import { type Configuration, compiled } from "../../stores/configuration.ts";
-import { serviceAccountUsername } from "../access.ts";
+import { type Configuration, compiled } from "../../config/configuration.ts";
+import { serviceAccountUsername } from "./access.ts";
 
 /** One binding's word for one subject. The namespace is empty for a ClusterRoleBinding. */
 export type Grant = {

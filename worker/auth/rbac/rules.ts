@@ -1,5 +1,5 @@
 import type { PolicyRule } from "../../../apis/generated/rbac.v1.ts";
-import { type Access, resourceOf } from "../access.ts";
+import { type Access, resourceOf } from "./access.ts";
 
 function lists(values: readonly string[] | null | undefined, wanted: string): boolean {
   return values?.some((value) => value === "*" || value === wanted) ?? false;

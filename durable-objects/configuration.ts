@@ -1,0 +1,64 @@
+import type { Key } from "../machinery/store/keys.ts";
+import type { ConfigurationChanges, Epoch, Write } from "../machinery/store/rpc.ts";
+import type { Log } from "./log.ts";
+
+/** All digests travel in one RPC message, and live in every isolate that serves the tenant. */
+export const MOST_CONFIGURATION_BYTES = 12 * 1024 * 1024;
+
+/** The tenant's configuration, as `main` keeps it for workers to cache. */
+export class Digests {
+  readonly #sql: SqlStorage;
+  readonly #log: Log;
+  /** Never less than the true size. It is measured again only when it nears the limit. */
+  #ceiling = Number.POSITIVE_INFINITY;
+
+  constructor(sql: SqlStorage, log: Log) {
+    this.#sql = sql;
+    this.#log = log;
+  }
+
+  /** Writes that do not grow the configuration always fit, so that a full tenant can still clean up. */
+  fit(writes: readonly Write[]): boolean {
+    const most = writes.reduce(
+      (sum, { key, configures }) => sum + (configures?.digest ? key.length + configures.digest.length : 0),
+      0,
+    );
+    if (most === 0) return true;
+    this.#ceiling += most;
+    if (this.#ceiling <= MOST_CONFIGURATION_BYTES) return true;
+    const { size, replaced } = this.#sql
+      .exec<{ size: number; replaced: number }>(
+        `SELECT total(n) AS size, total(n) FILTER (WHERE key IN (SELECT value FROM json_each(?))) AS replaced
+         FROM (SELECT key, length(key) + length(digest) AS n FROM configuration)`,
+        JSON.stringify(writes.map(({ key }) => key)),
+      )
+      .one();
+    this.#ceiling = size + most;
+    // Marking an object as deleted grows its digest a little.
+    return (
+      size + most - replaced <= MOST_CONFIGURATION_BYTES ||
+      (replaced > 0 && most - replaced < 256 && size < 1.1 * MOST_CONFIGURATION_BYTES)
+    );
+  }
+
+  record(key: Key, digest: string | undefined): void {
+    if (digest === undefined) this.#sql.exec("DELETE FROM configuration WHERE key = ?", key);
+    else this.#sql.exec("INSERT OR REPLACE INTO configuration VALUES (?, ?)", key, digest);
+  }
+
+  changesSince(since: Epoch): ConfigurationChanges {
+    const { epoch } = this.#log.head;
+    if (since >= epoch) return { epoch, since: epoch, digests: [] };
+    if (since < this.#log.compacted) {
+      return {
+        epoch,
+        since: 0,
+        digests: [...this.#sql.exec("SELECT key, digest FROM configuration").raw<[Key, string]>()],
+      };
+    }
+    // A change of configuration is the row that sets the epoch to its own revision.
+    const changed = `SELECT key, digest FROM (SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision)
+      LEFT JOIN configuration USING (key)`;
+    return { epoch, since, digests: [...this.#sql.exec(changed, since, epoch).raw<[Key, string | null]>()] };
+  }
+}

@@ -1,0 +1,29 @@
+import type { Key } from "../machinery/store/keys.ts";
+import type { Write } from "../machinery/store/rpc.ts";
+
+type Holder = { term: string; key: Key };
+
+/** An index that writers fill: owners to their dependents, and claimed values to their one holder. */
+export class Terms {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  isHeld(term: string, byOtherThan: Key = ""): boolean {
+    return (
+      this.#sql.exec("SELECT 1 FROM terms WHERE term = ? AND key != ? LIMIT 1", term, byOtherThan).toArray().length > 0
+    );
+  }
+
+  holders(prefix: string, limit: number, after: Holder = { term: prefix, key: "" }): Holder[] {
+    const query = "SELECT term, key FROM terms WHERE (term, key) > (?, ?) AND term < ? ORDER BY term, key LIMIT ?";
+    return this.#sql.exec<Holder>(query, after.term, after.key, `${prefix}\u{10ffff}`, limit).toArray();
+  }
+
+  record({ key, addsTerms = [], dropsTerms = [] }: Write): void {
+    for (const term of dropsTerms) this.#sql.exec("DELETE FROM terms WHERE term = ? AND key = ?", term, key);
+    for (const term of addsTerms) this.#sql.exec("INSERT OR IGNORE INTO terms VALUES (?, ?)", term, key);
+  }
+}

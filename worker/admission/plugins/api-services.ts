@@ -1,0 +1,22 @@
+import { apiServices, isHandedOver } from "../../../apis/apiregistration/index.ts";
+import type { APIService } from "../../../apis/generated/apiregistration.v1.ts";
+import { forbidden } from "../../../machinery/status.ts";
+import { backendOf, backendsIn } from "../../config/api-services.ts";
+import type { AdmissionPlugin } from "../../contracts/admission.ts";
+import { warnOfCaBundle } from "./ca-bundle.ts";
+
+/** One request for discovery may have to call them all. */
+const MOST_BACKENDS = 100;
+
+export const backendAdmission: AdmissionPlugin = {
+  name: "APIServiceBackends",
+  validate({ call, resource, subresource, name, object }) {
+    if (resource !== apiServices || subresource || !object) return;
+    const { spec } = object as APIService;
+    if (!isHandedOver(spec)) return;
+    const backends = backendsIn(call.cluster.configuration);
+    if (backends.size >= MOST_BACKENDS && !backends.has(backendOf(spec).apiVersion))
+      throw forbidden(resource, name, `at most ${MOST_BACKENDS} APIServices of a tenant may name a service`);
+    warnOfCaBundle(call, spec, "spec");
+  },
+};

@@ -1,0 +1,67 @@
+import { approvalCondition } from "../../apis/apiextensions/approval.ts";
+import { isTrue, withDefinitionCondition } from "../../apis/apiextensions/conditions.ts";
+import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
+import { type Settlement, settleNames } from "../../apis/apiextensions/names.ts";
+import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
+import type { Controller } from "../../machinery/controller.ts";
+import { deepEqual } from "../../machinery/json.ts";
+import type { JobContext } from "../loopback/jobs.ts";
+import { digestsIn, readDefinition, writeStatus } from "./definitions.ts";
+
+const WRITES_PER_RUN = 20;
+
+const NO_CONFLICTS = { reason: "NoConflicts", message: "no conflicts found" };
+const ESTABLISHED = { status: "True", reason: "InitialNamesAccepted", message: "the initial names have been accepted" };
+const NOT_ESTABLISHED = { status: "False", reason: "NotAccepted", message: "not all names are accepted" };
+
+/** Told from the digest, so that a CRD whose status is right is never read. */
+function isBehind({ digest, accepted, conflict }: Settlement): boolean {
+  return (
+    !deepEqual(digest.accepted, accepted) ||
+    digest.verdict !== (conflict ?? NO_CONFLICTS).reason ||
+    (!conflict && !digest.isEstablished) ||
+    digest.owesApproval === true
+  );
+}
+
+function settled(
+  crd: CustomResourceDefinition,
+  { accepted, conflict }: Settlement,
+  now: number,
+): CustomResourceDefinition {
+  const conditions = [
+    { type: "NamesAccepted", status: conflict ? "False" : "True", ...(conflict ?? NO_CONFLICTS) },
+    !isTrue(crd, "Established") && { type: "Established", ...(conflict ? NOT_ESTABLISHED : ESTABLISHED) },
+    approvalCondition(crd),
+  ];
+  return conditions.reduce<CustomResourceDefinition>(
+    (next, condition) => (condition ? withDefinitionCondition(next, condition, now) : next),
+    { ...crd, status: { ...crd.status, acceptedNames: accepted } },
+  );
+}
+
+/** Writes to each CRD's status the names that it is served under. One job has a whole group, so no two race for a name. */
+export const definitionNaming: Controller<JobContext> = {
+  name: "crd-naming",
+
+  // A new CRD holds its names before its create is acknowledged, so no later one can take them.
+  runsBeforeAnswer: true,
+
+  triggers({ resource, previous, next, now }) {
+    if (resource !== customResourceDefinitions) return [];
+    return [{ key: ((next ?? previous) as CustomResourceDefinition).spec.group, dueAt: previous && now }];
+  },
+
+  async reconcile(group, { call }) {
+    const behind = settleNames(digestsIn(call.cluster.configuration).filter((digest) => digest.group === group)).filter(
+      isBehind,
+    );
+    // Every write to a CRD queues this job again: that sees to the rest, and to any that changed meanwhile.
+    for (const settlement of behind.slice(0, WRITES_PER_RUN)) {
+      const crd = await readDefinition(call, settlement.digest);
+      if (!crd || !deepEqual(crd.spec.names, settlement.digest.requested)) return undefined;
+      if (!(await writeStatus(call, crd, settled(crd, settlement, Date.now())))) return undefined;
+    }
+    return undefined;
+  },
+};

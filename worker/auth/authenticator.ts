@@ -1,0 +1,98 @@
+import { decodeProtectedHeader } from "jose/decode/protected_header";
+import { JOSEError } from "jose/errors";
+import { decodeJwt } from "jose/jwt/decode";
+import { LRUCache } from "lru-cache";
+import { serviceAccounts } from "../../apis/core/service-accounts.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import { ROOT_KEY_ID, ROOT_TENANT } from "../../machinery/root-token.ts";
+import type { Call } from "../contracts/call.ts";
+import type { Cluster } from "../storage/cluster.ts";
+import { issuersOf, verifyOidcToken } from "./oidc/verify.ts";
+import { verifyAccountToken } from "./tokens/account-tokens.ts";
+import { boundUntil, vouchesUntil } from "./tokens/bindings.ts";
+import { type Credential, TokenRefused } from "./tokens/credential.ts";
+import { keyringOf, trustedUntil } from "./tokens/keyring.ts";
+import { isRevoked } from "./tokens/revocations.ts";
+import { USER_ALGORITHM, verifyUserToken } from "./tokens/user-tokens.ts";
+
+const LONGEST_TOKEN = 32 * 1024;
+/** Of tokens as text. */
+const CACHE_BYTES = 2 * 1024 * 1024;
+
+/** By tenant id and token. It spares the signature check alone: what can change is judged at every request. */
+const verified = new LRUCache<string, Credential>({
+  maxSize: CACHE_BYTES,
+  sizeCalculation: (_credential, key) => key.length,
+});
+
+/** No rotation ends the key of `root` that comes straight from the server's secret: it is the way back in. */
+function keyTrustedUntil(cluster: Cluster, keyId: string): number {
+  const isRootKey = keyId === ROOT_KEY_ID && cluster.address.id === ROOT_TENANT;
+  return isRootKey ? Number.POSITIVE_INFINITY : trustedUntil(keyringOf(cluster), keyId);
+}
+
+/** Nothing in here has been verified: it only picks the key and the rules. */
+function peek(token: string): { iss?: unknown; kid?: unknown; alg?: unknown } {
+  if (token.length > LONGEST_TOKEN) throw new TokenRefused(`the token has more than ${LONGEST_TOKEN} characters`);
+  try {
+    const { kid, alg } = decodeProtectedHeader(token);
+    return { kid, alg, iss: decodeJwt(token).iss };
+  } catch {
+    throw new TokenRefused();
+  }
+}
+
+async function checkSignature(call: Call, token: string): Promise<Credential> {
+  const { iss, kid, alg } = peek(token);
+  try {
+    if (typeof kid === "string" && keyTrustedUntil(call.cluster, kid) > 0)
+      return await (alg === USER_ALGORITHM ? verifyUserToken : verifyAccountToken)(call, token, kid);
+    const issuer = issuersOf(call).find(({ url }) => url === iss);
+    if (!issuer) throw new TokenRefused("the token is signed by no key or issuer that this tenant trusts");
+    return await verifyOidcToken(call, issuer, token);
+  } catch (error) {
+    throw error instanceof JOSEError ? new TokenRefused(error.message) : error;
+  }
+}
+
+function isFresh(call: Call, { trust }: Credential): boolean {
+  return !trust || (trust.until > Date.now() && issuersOf(call).some((issuer) => issuer === trust.issuer));
+}
+
+/** What a token says, if one whom the tenant trusts has signed it. It may be revoked, or meant for someone else. */
+export async function readToken(call: Call, token: string): Promise<Credential> {
+  const key = `${call.cluster.address.id} ${token}`;
+  const known = verified.get(key);
+  if (known && isFresh(call, known)) return known;
+  const credential = await checkSignature(call, token);
+  verified.set(key, credential);
+  return credential;
+}
+
+function unlessPast(end: number, refusal: string): number {
+  if (end <= Date.now()) throw new TokenRefused(refusal);
+  return end;
+}
+
+/** A token that is good now for one of the audiences, with `expiresAt` as the first end that can be foreseen. */
+export async function verifyToken(call: Call, token: string, audiences: readonly string[]): Promise<Credential> {
+  const credential = await readToken(call, token);
+  const { cluster } = call;
+  const { signed, account, binding } = credential;
+  if (!audiences.some((audience) => credential.audiences.includes(audience))) {
+    const [has, wanted] = [credential.audiences, audiences].map((list) => JSON.stringify(list));
+    throw new TokenRefused(`token audiences ${has} is invalid for the target audiences ${wanted}`);
+  }
+  const ends = [unlessPast(credential.expiresAt, "the token has expired")];
+  if (signed) {
+    if (isRevoked(cluster, signed.id)) throw new TokenRefused("the token has been revoked");
+    ends.push(unlessPast(keyTrustedUntil(cluster, signed.keyId), "the token's key has been retired"));
+  }
+  if (account) {
+    const digest = cluster.configuration.get<KubeObject>(serviceAccounts, account.namespace, account.name);
+    ends.push(unlessPast(vouchesUntil(digest?.metadata, account), "service account token has been invalidated"));
+  }
+  if (binding) ends.push(unlessPast(await boundUntil(call, binding), "service account token has been invalidated"));
+  const expiresAt = Math.min(...ends);
+  return expiresAt < credential.expiresAt ? { ...credential, expiresAt } : credential;
+}

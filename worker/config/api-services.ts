@@ -1,0 +1,31 @@
+import { type ApiServiceDigest, apiServices, isHandedOver } from "../../apis/apiregistration/index.ts";
+import { apiVersionOf } from "../../machinery/object.ts";
+import type { ServiceReference } from "../platform/outbound.ts";
+import { compiled } from "./configuration.ts";
+
+/** A group and version that another server has been handed. */
+export type Backend = Omit<ApiServiceDigest, "service"> & {
+  /** The APIService's. */
+  readonly name: string;
+  readonly group: string;
+  readonly version: string;
+  readonly apiVersion: string;
+  readonly service: ServiceReference;
+};
+
+export function backendOf(digest: ApiServiceDigest): Backend {
+  const { group = "", version = "", service: { namespace = "", name = "", port } = {} } = digest;
+  const apiVersion = apiVersionOf(group, version);
+  return { ...digest, name: `${version}.${group}`, group, version, apiVersion, service: { namespace, name, port } };
+}
+
+/** By apiVersion. */
+export const backendsIn = compiled([apiServices], (configuration): ReadonlyMap<string, Backend> => {
+  const backends = [...configuration.table<ApiServiceDigest>(apiServices).values()].filter(isHandedOver).map(backendOf);
+  return new Map(backends.map((backend) => [backend.apiVersion, backend]));
+});
+
+/** Changes whenever calls to the backend would go elsewhere, or be trusted differently. */
+export function routeOf({ service, caBundle, insecureSkipTLSVerify }: Backend): string {
+  return JSON.stringify([service, caBundle, insecureSkipTLSVerify]);
+}

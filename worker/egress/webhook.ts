@@ -1,0 +1,31 @@
+import { decodeJson } from "../../machinery/codecs/json.ts";
+import { type Json, printJson } from "../../machinery/json.ts";
+import { StatusError } from "../../machinery/status.ts";
+import type { Call } from "../contracts/call.ts";
+import { OutboundError, type Target } from "../platform/outbound.ts";
+import { fetchFor, type TenantInit } from "./egress.ts";
+
+/** The webhook answered, but not as its protocol says. */
+export class BadAnswer extends Error {}
+
+/** Whether the error is the webhook's doing, or the network's. Any other is a bug of the server. */
+export function isWebhookFailure(error: unknown): error is Error {
+  return error instanceof BadAnswer || error instanceof OutboundError || error instanceof StatusError;
+}
+
+/** Sends an AdmissionReview or a ConversionReview, and returns the answer unchecked. */
+export async function postReview(
+  call: Call,
+  target: Target,
+  review: object,
+  settings: Pick<TenantInit, "caBundle" | "timeoutMs" | "maxBytes">,
+): Promise<Json> {
+  const response = await fetchFor(call, target, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", Accept: "application/json" },
+    body: printJson(review),
+    ...settings,
+  });
+  if (!response.ok) throw new BadAnswer(`the server answered with status ${response.status}`);
+  return decodeJson(await response.text());
+}

@@ -1,0 +1,56 @@
+import type { ObjectHistory, ObjectRevision } from "../../../machinery/history.ts";
+import { printJson } from "../../../machinery/json.ts";
+import { badRequest, notFound } from "../../../machinery/status.ts";
+import type { History } from "../../../machinery/store/rpc.ts";
+import { assertAllowed } from "../../auth/rbac/authorize.ts";
+import type { Target } from "../../registry/target.ts";
+import { Storage } from "../../storage/storage.ts";
+import { accessOf } from "../request/access.ts";
+import type { Exchange } from "../request/call.ts";
+import { JSON_TYPE } from "../request/media.ts";
+import { answer } from "../response/respond.ts";
+
+const MOST_REVISIONS = 100;
+
+function wholeNumber(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name);
+  if (text && !/^\d{1,15}$/.test(text))
+    throw badRequest(`invalid ${name}: ${JSON.stringify(text)} is not a whole number`);
+  return Number(text) || undefined;
+}
+
+/** Serves `GET …/NAME?history=true`. A parameter, not a subresource, leaves discovery as Kubernetes has it. */
+export async function history(
+  exchange: Exchange,
+  { resource, namespace, name, subresource }: Target,
+): Promise<Response> {
+  if (subresource) throw badRequest("history is kept for whole objects, not for subresources");
+  // It shows what a watch would have, earlier objects of this name included, so `get` is not enough.
+  assertAllowed(exchange, { ...accessOf(exchange.info), verb: "watch" });
+
+  const query = exchange.info.url.searchParams;
+  const from = wholeNumber(query, "continue");
+  const limit = Math.min(wholeNumber(query, "limit") ?? MOST_REVISIONS, MOST_REVISIONS);
+  const storage = await Storage.open(exchange, resource);
+  const { changes, next } = await exchange.cluster.call<History>(storage.store, (stub, fence) =>
+    stub.history(storage.key(namespace, name), { from, limit }, fence),
+  );
+  if (!changes.length && !from) throw notFound(resource, name);
+
+  const objects = (await storage.codec.decode(changes.flatMap(({ stored }) => stored ?? []))).values();
+  const revisions = changes.map(
+    ({ revision, time, isCreation, stored }): ObjectRevision => ({
+      type: !stored ? "DELETED" : isCreation ? "ADDED" : "MODIFIED",
+      resourceVersion: String(revision),
+      time: new Date(time).toISOString(),
+      object: stored && objects.next().value,
+    }),
+  );
+  const body: ObjectHistory = {
+    kind: "History",
+    apiVersion: "meta.edgeplane.dev/v1",
+    metadata: { continue: next?.toString() },
+    revisions,
+  };
+  return answer(`${printJson(body)}\n`, JSON_TYPE);
+}

@@ -1,0 +1,117 @@
+import { decodeJson } from "../../../machinery/codecs/json.ts";
+import { decodeYaml, yamlText } from "../../../machinery/codecs/yaml.ts";
+import { invalid } from "../../../machinery/field-errors.ts";
+import { isObject, type Json } from "../../../machinery/json.ts";
+import type { KubeObject } from "../../../machinery/object.ts";
+import { applyConfiguration, forbiddenNulls, trackUpdate } from "../../../machinery/ownership/index.ts";
+import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
+import { applyMergePatch } from "../../../machinery/patch/merge-patch.ts";
+import { applyStrategicPatch } from "../../../machinery/patch/strategic.ts";
+import { canonical, type Shape } from "../../../machinery/shape.ts";
+import {
+  assertValid,
+  badRequest,
+  hasReason,
+  invalidObject,
+  StatusError,
+  unclassified,
+  unsupportedMediaType,
+} from "../../../machinery/status.ts";
+import { fieldWriter } from "../../registry/ownership.ts";
+import type { Target } from "../../registry/target.ts";
+import type { Proposal } from "../../registry/update.ts";
+import type { Exchange } from "../request/call.ts";
+import { asShape, bodyText, Strictness } from "../request/decode.ts";
+import { contentTypeOf } from "../request/media.ts";
+import type { RequestOptions } from "../request/options.ts";
+
+const JSON_PATCH = "application/json-patch+json";
+const MERGE_PATCH = "application/merge-patch+json";
+const STRATEGIC_PATCH = "application/strategic-merge-patch+json";
+export const APPLY_PATCH = "application/apply-patch+yaml";
+
+/** Custom resources have no patch strategies, so they take no strategic merge patch. */
+export function patchTypeOf({ request }: Exchange, { resource }: Target): string {
+  const accepted = [JSON_PATCH, MERGE_PATCH, ...(resource.definedBy ? [] : [STRATEGIC_PATCH]), APPLY_PATCH];
+  const type = contentTypeOf(request);
+  if (accepted.includes(type)) return type;
+  const { code, reason, message } = unsupportedMediaType(accepted);
+  throw new StatusError(code, reason, message, [STRATEGIC_PATCH, ""].includes(type) ? undefined : {});
+}
+
+/** What a body would be refused for with a 400 is the patch's fault when a patch led to it. */
+function decodePatched(
+  exchange: Exchange,
+  shape: Shape,
+  patched: Json,
+  strictness: Strictness,
+  text: string,
+): KubeObject {
+  try {
+    const object = asShape(shape, patched, strictness);
+    strictness.settle(exchange, shape);
+    return object;
+  } catch (error) {
+    if (!hasReason(error, "BadRequest")) throw error;
+    throw invalidObject({ group: "", kind: "" }, "", [invalid("patch", text, error.message)]);
+  }
+}
+
+export async function patchProposal(
+  exchange: Exchange,
+  target: Target,
+  shape: Shape,
+  type: string,
+  options: RequestOptions,
+): Promise<Proposal> {
+  const text = await bodyText(exchange);
+  const strictness = new Strictness(options.fieldValidation);
+  const patch = decodeJson(text, strictness.onDuplicate);
+  const patched = (live: KubeObject): Json => {
+    if (type === JSON_PATCH) return applyJsonPatch(live, patch);
+    return type === MERGE_PATCH ? applyMergePatch(live, patch) : applyStrategicPatch(live, patch, shape.type.schema);
+  };
+  return {
+    propose: (live) =>
+      trackUpdate(
+        live,
+        decodePatched(exchange, shape, patched(live), strictness, text),
+        fieldWriter(exchange, target, shape, options.manager),
+      ),
+  };
+}
+
+/** Kubernetes answers every applied value that does not fit its type with a 500. */
+function decodeApplied(shape: Shape, merged: KubeObject): KubeObject {
+  try {
+    return canonical(shape, merged);
+  } catch (error) {
+    throw hasReason(error, "BadRequest") ? unclassified(`failed to convert new object: ${error.message}`) : error;
+  }
+}
+
+export async function applyProposal(
+  exchange: Exchange,
+  target: Target,
+  shape: Shape,
+  options: RequestOptions,
+): Promise<Proposal> {
+  const strictness = new Strictness(options.fieldValidation);
+  const applied = decodeYaml(yamlText(await exchange.body.bytes()), strictness.onDuplicate);
+  if (!isObject(applied)) throw badRequest("error decoding patch: an apply patch must be an object");
+  if (applied.apiVersion !== shape.apiVersion || applied.kind !== shape.kind) {
+    throw badRequest(`an apply patch here must have apiVersion ${shape.apiVersion} and kind ${shape.kind}`);
+  }
+  strictness.settle(exchange, shape);
+  return {
+    createsMissing: true,
+    async propose(live) {
+      const writer = fieldWriter(exchange, target, shape, options.manager);
+      const merged = await applyConfiguration(live, applied, writer, options.isForced);
+      const object = decodeApplied(shape, merged);
+      if (target.resource.definedBy && target.subresource !== "scale")
+        assertValid(target.resource, target.name, forbiddenNulls(merged, writer));
+      return object;
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { keyOf } from "../../../machinery/store/keys.ts";
+import { BINDABLE, boundUntil } from "../../auth/tokens/bindings.ts";
+import type { Binding } from "../../auth/tokens/credential.ts";
+import type { Call } from "../../contracts/call.ts";
+import { Feed } from "../../storage/resuming-watch.ts";
+
+/** Follows the object that a watch's token is bound to. Polling it would keep an idle store awake. */
+export class BindingWatch {
+  readonly #feed: Feed;
+  readonly #end: () => void;
+  #until = Number.POSITIVE_INFINITY;
+  #isClosed = false;
+
+  /** Calls `end` when the object is gone, or can no longer be followed. */
+  constructor(call: Call, binding: Binding, end: () => void) {
+    const resource = BINDABLE[binding.kind];
+    const range = { prefix: keyOf(resource, binding.namespace, binding.name) };
+    this.#feed = new Feed(call.cluster, call.cluster.storeOf(resource), range, undefined);
+    this.#end = end;
+    this.#follow(call, binding).then(end, end);
+  }
+
+  /** Call at intervals. It also notices when an object that a finalizer holds has been deleted for too long. */
+  beat(): void {
+    if (this.#until <= Date.now()) this.#end();
+    this.#feed.checkLiveness();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#feed.close();
+  }
+
+  /** Each read comes after the feed has connected, so no change falls between the two. */
+  async #follow(call: Call, binding: Binding): Promise<void> {
+    await this.#feed.connect();
+    while (!this.#isClosed) {
+      this.#until = await boundUntil(call, binding);
+      if (this.#until <= Date.now()) return;
+      await this.#feed.take();
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import { printJson } from "../../../machinery/json.ts";
+import { noSuchPath, notAcceptable } from "../../../machinery/status.ts";
+import { acceptedChoices, JSON_TYPE } from "../request/media.ts";
+import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET, type Descriptions } from "./asset-names.ts";
+import { type Part, type Published, partsOf, printDocument } from "./document.ts";
+import { rootOf } from "./operations.ts";
+import { type Dialect, Schemas } from "./schemas.ts";
+import { encodeDocument } from "./v2-protobuf.ts";
+
+type Assets = { fetch(url: string): Promise<Response> };
+
+/** What aggregated servers add. */
+export interface Foreign {
+  /** Their entries in the index of v3. */
+  readonly roots?: readonly string[];
+  /** Changes whenever what `merge` adds to v2 does. */
+  readonly stamp?: string;
+  merge?(local: AsyncIterable<Part>): AsyncIterable<Part>;
+}
+
+/** Clients ask for it with `@` before `v1.0`, which no media type may hold. */
+const V2_PROTOBUF_TYPE = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
+
+const REVALIDATED = "no-cache, private";
+/** Kubernetes says `public`, but a tenant's schemas must stay out of shared caches. */
+const KEPT = "private, max-age=31536000, immutable";
+
+let buildId: string | undefined;
+
+/** Answers for `path`, which starts with `/openapi/`. */
+export function serveOpenApi(
+  request: Request,
+  path: string,
+  resources: readonly Published[],
+  assets: Assets,
+  foreign: Foreign = {},
+): Promise<Response> {
+  if (path === "/openapi/v2") return serveV2(request, resources, assets, foreign);
+  const byRoot = Map.groupBy(resources, ({ apiVersion }) => rootOf(apiVersion));
+  if (path === "/openapi/v3") return serveIndex(byRoot, assets, foreign);
+  const members = path.startsWith("/openapi/v3/") && byRoot.get(path.slice("/openapi/v3/".length));
+  if (!members) throw noSuchPath();
+  return serveV3(request, members, assets);
+}
+
+/** client-go puts the server's own path, and so the tenant, before a URL that starts with `/openapi/v3`. */
+async function serveIndex(
+  byRoot: Map<string, Published[]>,
+  assets: Assets,
+  { roots = [] }: Foreign,
+): Promise<Response> {
+  const paths: Record<string, { serverRelativeURL: string }> = {};
+  for (const [root, members] of byRoot)
+    paths[root] = { serverRelativeURL: `/openapi/v3/${root}?hash=${await hashOf(members, assets)}` };
+  for (const root of roots) paths[root] = { serverRelativeURL: `/openapi/v3/${root}` };
+  return new Response(printJson({ paths }), { headers: { "content-type": JSON_TYPE, "cache-control": REVALIDATED } });
+}
+
+async function serveV3(request: Request, resources: readonly Published[], assets: Assets): Promise<Response> {
+  const type = negotiate(request, [JSON_TYPE]);
+  const hash = await hashOf(resources, assets);
+  const url = new URL(request.url);
+  const wanted = url.searchParams.get("hash");
+  if (wanted && wanted !== hash) {
+    const headers = { location: `${url.pathname}?hash=${hash}`, "cache-control": REVALIDATED };
+    return new Response(null, { status: 301, headers });
+  }
+  const chunks = printDocument(load(resources, "v3", assets), "v3");
+  return respond(request, chunks, { type, hash, caching: wanted ? KEPT : REVALIDATED });
+}
+
+async function serveV2(
+  request: Request,
+  resources: readonly Published[],
+  assets: Assets,
+  foreign: Foreign,
+): Promise<Response> {
+  const type = negotiate(request, [JSON_TYPE, V2_PROTOBUF_TYPE]);
+  const local = load(resources, "v2", assets);
+  const parts = foreign.merge?.(local) ?? local;
+  const chunks = type === JSON_TYPE ? printDocument(parts, "v2") : encodeDocument(parts);
+  return respond(request, chunks, { type, hash: await hashOf(resources, assets, foreign.stamp), caching: REVALIDATED });
+}
+
+function negotiate(request: Request, offered: readonly string[]): string {
+  for (const choice of acceptedChoices(request)) {
+    const type = choice.type.replace("@", ".");
+    if (type === "*/*" || type === "application/*") return JSON_TYPE;
+    if (offered.includes(type)) return type;
+  }
+  throw notAcceptable(offered);
+}
+
+/** The chunks are made as the client reads them, and not at all for a 304. */
+function respond(
+  request: Request,
+  chunks: AsyncIterator<Uint8Array>,
+  { type, hash, caching }: { type: string; hash: string; caching: string },
+): Response {
+  const headers = { "content-type": type, etag: `"${hash}"`, "cache-control": caching, vary: "Accept" };
+  if (request.headers.get("if-none-match")?.includes(headers.etag)) return new Response(null, { status: 304, headers });
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+    const { done, value } = await chunks.next();
+    if (done) controller.close();
+    else controller.enqueue(value);
+  };
+  return new Response(new ReadableStream({ pull }), { headers });
+}
+
+async function* load(resources: readonly Published[], dialect: Dialect, assets: Assets): AsyncGenerator<Part> {
+  const descriptions: Descriptions = JSON.parse(await readAsset(assets, DESCRIPTIONS_ASSET));
+  yield* partsOf(resources, new Schemas(dialect, descriptions));
+}
+
+async function readAsset(assets: Assets, name: string): Promise<string> {
+  const response = await assets.fetch(`https://assets/${name}`);
+  if (!response.ok) throw new Error(`the build's static file ${name} is missing`);
+  return response.text();
+}
+
+/** Of what a document is made from, so that the index need not make any. */
+async function hashOf(resources: readonly Published[], assets: Assets, foreignStamp = ""): Promise<string> {
+  buildId ??= await readAsset(assets, BUILD_ID_ASSET);
+  const sources = printJson([buildId, foreignStamp, resources.map(({ apiVersion, stamp }) => [apiVersion, stamp])]);
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(sources));
+  return Array.from(new Uint8Array(digest, 0, 16), (byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join("");
+}

@@ -1,0 +1,104 @@
+import { unwrap } from "../../../machinery/codecs/envelope.ts";
+import { decodeJson } from "../../../machinery/codecs/json.ts";
+import { decodeYaml, yamlText } from "../../../machinery/codecs/yaml.ts";
+import { invalid } from "../../../machinery/field-errors.ts";
+import { deepEqual, isObject, type Json, textOf, valueAt } from "../../../machinery/json.ts";
+import { type KubeObject, splitApiVersion, withMetadata } from "../../../machinery/object.ts";
+import type { ObjectType } from "../../../machinery/schema/object-type.ts";
+import { canonical, type Shape } from "../../../machinery/shape.ts";
+import { badRequest, invalidObject, unsupportedMediaType } from "../../../machinery/status.ts";
+import type { Call } from "../../contracts/call.ts";
+import type { Exchange } from "./call.ts";
+import { contentTypeOf, JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "./media.ts";
+import type { FieldValidation } from "./options.ts";
+
+const MOST_FAULTS = 100;
+const MOST_FAULT_CHARACTERS = 64 * 1024;
+const utf8 = new TextDecoder();
+
+/** Collects unknown and duplicate fields, to be warned of or refused as `fieldValidation` says. */
+export class Strictness {
+  readonly #mode: FieldValidation;
+  readonly #faults = new Set<string>();
+  #characters = 0;
+  readonly onDuplicate: ((path: string) => void) | undefined;
+  readonly onUnknown: ((path: string) => void) | undefined;
+
+  constructor(mode: FieldValidation) {
+    this.#mode = mode;
+    if (mode === "Ignore") return;
+    this.onDuplicate = (path) => this.#note("duplicate", path);
+    this.onUnknown = (path) => this.#note("unknown", path);
+  }
+
+  /** Throws a 400 under `Strict`, and warns otherwise. */
+  settle(call: Call, { apiVersion, kind }: Shape): void {
+    if (this.#mode === "Strict" && this.#faults.size) {
+      const version = apiVersion.split("/").at(-1);
+      throw badRequest(
+        `${kind} in version "${version}" cannot be handled as a ${kind}: strict decoding error: ${[...this.#faults].join(", ")}`,
+      );
+    }
+    for (const fault of this.#faults) call.warn(fault);
+  }
+
+  #note(fault: string, path: string): void {
+    if (this.#faults.size >= MOST_FAULTS || this.#characters > MOST_FAULT_CHARACTERS) return;
+    this.#characters += path.length;
+    this.#faults.add(`${fault} field ${JSON.stringify(path)}`);
+  }
+}
+
+export async function bodyText({ body }: Exchange): Promise<string> {
+  return utf8.decode(await body.bytes());
+}
+
+export async function decodeBody(
+  exchange: Exchange,
+  { protobuf }: Pick<ObjectType<never>, "protobuf">,
+  strictness?: Strictness,
+): Promise<Json> {
+  // `kubectl scale` sends JSON with no Content-Type.
+  const contentType = contentTypeOf(exchange.request) || JSON_TYPE;
+  if (contentType === JSON_TYPE) return decodeJson(await bodyText(exchange), strictness?.onDuplicate);
+  if (contentType === YAML_TYPE) return decodeYaml(yamlText(await exchange.body.bytes()), strictness?.onDuplicate);
+  if (contentType !== PROTOBUF_TYPE || !protobuf)
+    throw unsupportedMediaType([JSON_TYPE, YAML_TYPE, ...(protobuf ? [PROTOBUF_TYPE] : [])]);
+  const { apiVersion, kind, message } = unwrap(await exchange.body.bytes());
+  return { ...(protobuf.decode(message) as object), apiVersion, kind };
+}
+
+/** The value as an object of the kind, if it does not claim to be of another. */
+export function asShape<T extends KubeObject>(shape: Shape<T>, value: Json, strictness: Strictness): T {
+  if (!isObject(value)) throw badRequest(`the body must be a ${shape.kind} object`);
+  const { apiVersion, kind } = value;
+  // Only a built-in kind can be told from the path alone.
+  if (shape.definedBy && !kind) throw badRequest("Object 'Kind' is missing in the request's body");
+  if ((apiVersion || shape.definedBy) && apiVersion !== shape.apiVersion) {
+    throw badRequest(
+      `the API version in the data (${textOf(apiVersion)}) does not match the expected API version (${shape.apiVersion})`,
+    );
+  }
+  if (shape.definedBy && typeof kind === "string" && kind !== shape.kind) {
+    const sent = { group: splitApiVersion(shape.apiVersion).group, kind };
+    const name = textOf(valueAt(value, ["metadata", "name"]));
+    throw invalidObject(sent, name, [invalid("kind", kind, `must be ${shape.kind}`)]);
+  }
+  if (kind && kind !== shape.kind) throw badRequest(`${textOf(kind)} cannot be handled as a ${shape.kind}`);
+  const object = canonical(shape, value, strictness.onUnknown);
+  // The canonical form omits empty lists, but this one asks to clear the entries.
+  const clearsOwners = deepEqual(valueAt(value, ["metadata", "managedFields"]), []);
+  return clearsOwners ? withMetadata(object, { managedFields: [] }) : object;
+}
+
+/** The request's body as an object of the kind, in canonical form and with its defaults. */
+export async function readObject<T extends KubeObject>(
+  exchange: Exchange,
+  shape: Shape<T>,
+  fieldValidation: FieldValidation,
+): Promise<T> {
+  const strictness = new Strictness(fieldValidation);
+  const object = asShape(shape, await decodeBody(exchange, shape.type, strictness), strictness);
+  strictness.settle(exchange, shape);
+  return object;
+}

@@ -1,0 +1,55 @@
+import type { TenantLimits } from "../../../apis/tenancy/index.ts";
+import { qualified } from "../../../machinery/object.ts";
+import { splitKey } from "../../../machinery/store/keys.ts";
+import { MAIN } from "../../../machinery/store/placement.ts";
+import type { StoreUsage } from "../../../machinery/store/reports.ts";
+import { records } from "../../config/records.ts";
+import { callAccounts } from "../../filters/metrics/report-buffer.ts";
+import type { Runtime } from "../../runtime.ts";
+import { type Cluster, TenantGone } from "../../storage/cluster.ts";
+import { JSON_TYPE } from "../request/media.ts";
+import { answer } from "../response/respond.ts";
+
+export type Figures = Omit<StoreUsage, "census">;
+export type TenantUsage = Figures & {
+  readonly apiVersion: string;
+  readonly kind: "TenantUsage";
+  readonly metadata: { readonly name?: string; readonly uid?: string };
+  readonly limits: TenantLimits;
+  readonly stores: readonly (Figures & { readonly name: string })[];
+  /** Objects by resource, such as `deployments.apps`. */
+  readonly resources: Readonly<Record<string, number>>;
+};
+
+/** Asks each store that the tenant has ever used. */
+export async function usageOf(runtime: Runtime, cluster: Cluster): Promise<TenantUsage> {
+  const stores = await Promise.all(
+    [MAIN, ...(await cluster.sideStores())].map(async (name) => {
+      const usage = await callAccounts(runtime, cluster.address, name, (store) => store.usage());
+      if ("outcome" in usage) throw new TenantGone();
+      return { name, ...usage };
+    }),
+  );
+  const total = (figure: keyof Figures): number => stores.reduce((sum, store) => sum + store[figure], 0);
+  const resources = stores
+    .flatMap(({ census }) => census.map(([prefix, objects]) => ({ ...splitKey(prefix), objects })))
+    .filter(({ group }) => group !== records("").group);
+  const { metadata, spec } = cluster.tenant;
+  return {
+    apiVersion: "tenancy.edgeplane.dev/v1",
+    kind: "TenantUsage",
+    metadata: { name: metadata.name, uid: metadata.uid },
+    objects: total("objects"),
+    bytes: total("bytes"),
+    databaseBytes: total("databaseBytes"),
+    rowsWritten: total("rowsWritten"),
+    watches: total("watches"),
+    limits: spec.limits,
+    stores: stores.map(({ census: _, ...figures }) => figures),
+    resources: Object.fromEntries(resources.map(({ group, plural, objects }) => [qualified(plural, group), objects])),
+  };
+}
+
+export async function serveUsage(runtime: Runtime, cluster: Cluster): Promise<Response> {
+  return answer(`${JSON.stringify(await usageOf(runtime, cluster))}\n`, JSON_TYPE);
+}

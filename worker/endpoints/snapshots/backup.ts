@@ -1,0 +1,96 @@
+// `POST tenants/NAME/snapshot`: one page of a snapshot. The server keeps nothing between pages.
+import * as v from "valibot";
+import { tenants } from "../../../apis/tenancy/index.ts";
+import { timestamp } from "../../../machinery/object.ts";
+import { FORMAT, FORMAT_VERSION, type Header, HeaderSchema, printItem } from "../../../machinery/snapshot/format.ts";
+import type { PageHead } from "../../../machinery/snapshot/protocol.ts";
+import { badRequest, conflict } from "../../../machinery/status.ts";
+import { resourcePrefix, splitKey } from "../../../machinery/store/keys.ts";
+import { MAIN } from "../../../machinery/store/placement.ts";
+import type { Entry } from "../../../machinery/store/rpc.ts";
+import { SEEDED } from "../../config/bootstrap-objects.ts";
+import type { Call } from "../../contracts/call.ts";
+import { internalCall } from "../../contracts/call.ts";
+import type { Target } from "../../registry/target.ts";
+import { apiVersionIn, openSealed } from "../../storage/codec.ts";
+import { getExisting } from "../../storage/objects.ts";
+import { addressOf, visitTenant } from "../../tenancy/directory.ts";
+import type { Exchange } from "../request/call.ts";
+import { bodyText } from "../request/decode.ts";
+import { answer } from "../response/respond.ts";
+import { parseAs } from "./input.ts";
+import { FOUNDATIONS, headsOf, readPage } from "./stores.ts";
+
+const CursorSchema = v.object({
+  /** Of the stores, which a restore replaces. */
+  id: v.string(),
+  revisions: HeaderSchema.entries.revisions,
+  section: v.number(),
+  after: v.optional(v.string()),
+});
+type Cursor = v.InferOutput<typeof CursorSchema>;
+type Section = { readonly store: string; readonly revision: number; readonly prefix: string };
+type Answer = PageHead & { readonly items?: string };
+
+function sectionsOf({ revisions }: Cursor): Section[] {
+  return revisions.flatMap((pinned) =>
+    [...(pinned.store === MAIN ? FOUNDATIONS.map(resourcePrefix) : []), ""].map((prefix) => ({ ...pinned, prefix })),
+  );
+}
+
+/** The server's own records stay behind: keys and revocations belong to the tenant, not to its contents. */
+function belongsTo({ prefix }: Section, { key }: Entry): boolean {
+  const isFoundation = FOUNDATIONS.some((resource) => key.startsWith(resourcePrefix(resource)));
+  return prefix !== "" || !(isFoundation || splitKey(key).group === SEEDED.group);
+}
+
+async function firstPage({ cluster }: Call): Promise<Answer> {
+  const revisions = await headsOf(cluster);
+  const prefix = resourcePrefix(SEEDED);
+  const { entries } = await readPage(cluster, MAIN, prefix, { revision: revisions[0]?.revision });
+  const header: Header = {
+    format: FORMAT,
+    version: FORMAT_VERSION,
+    tenant: cluster.tenant.metadata.name ?? "",
+    createdAt: timestamp(Date.now()),
+    revisions,
+    seeded: entries.map(({ key }) => key.slice(prefix.length)),
+  };
+  return { header, next: { id: cluster.address.id, revisions, section: 0 } satisfies Cursor };
+}
+
+async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
+  const { cluster } = call;
+  const sections = sectionsOf(cursor);
+  const section = sections[cursor.section];
+  // Asking a store that the tenant does not have would create it.
+  if (!section || (section.store !== MAIN && !(await cluster.sideStores()).includes(section.store)))
+    throw badRequest("the cursor is not one that this server gave");
+  const { store, prefix, revision } = section;
+  const after = cursor.after?.startsWith(prefix) ? cursor.after : undefined;
+  const page = await readPage(cluster, store, prefix, { revision, after });
+  const items = page.entries
+    .filter((entry) => belongsTo(section, entry))
+    .map(async (entry) => {
+      const { key, form, body } = await openSealed(call, entry);
+      return printItem(apiVersionIn(form), splitKey(key).plural, body);
+    });
+  const next = { ...cursor, section: cursor.section + (page.next ? 0 : 1), after: page.next };
+  return { next: next.section < sections.length ? next : undefined, items: (await Promise.all(items)).join("") };
+}
+
+export async function tenantSnapshot(exchange: Exchange, { name }: Target): Promise<Response> {
+  const tenant = await getExisting(exchange, tenants, "", name);
+  const text = await bodyText(exchange);
+  const cursor = text ? parseAs(CursorSchema, text, "the cursor") : undefined;
+  const isSame = !cursor || cursor.id === addressOf(tenant).id;
+  const page = isSame
+    ? await visitTenant(exchange.runtime, tenant, (cluster) => {
+        const call = internalCall(exchange.runtime, cluster, exchange.user);
+        return cursor ? laterPage(call, cursor) : firstPage(call);
+      })
+    : undefined;
+  if (!page) throw conflict(tenants, name, "the tenant was restored or deleted while it was being read");
+  const { items = "", ...head } = page;
+  return answer(`${JSON.stringify(head)}\n${items}`, "application/jsonl");
+}

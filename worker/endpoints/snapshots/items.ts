@@ -1,0 +1,85 @@
+// A snapshot is untrusted: it supplies objects and nothing else. Keys, indexes, claims, configuration and jobs are
+// derived from each object here, by the code that derives them for any other write.
+
+import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
+import type { DefinitionDigest } from "../../../apis/apiextensions/view.ts";
+import { namespaces } from "../../../apis/core/namespaces.ts";
+import { checkTree, MOST_NESTING } from "../../../machinery/codecs/json.ts";
+import { type FieldErrors, required } from "../../../machinery/field-errors.ts";
+import { isObject, type JsonObject } from "../../../machinery/json.ts";
+import { validateMetadata } from "../../../machinery/metadata.ts";
+import { dnsSubdomain } from "../../../machinery/names.ts";
+import { type KubeObject, qualified, splitApiVersion } from "../../../machinery/object.ts";
+import type { Resource } from "../../../machinery/resource.ts";
+import { canonical } from "../../../machinery/shape.ts";
+import type { Item } from "../../../machinery/snapshot/format.ts";
+import { assertValid, badRequest, StatusError } from "../../../machinery/status.ts";
+import type { Job, Write } from "../../../machinery/store/rpc.ts";
+import { storedResource } from "../../apiextensions/index.ts";
+import type { Call } from "../../contracts/call.ts";
+import { findBuiltin } from "../../registry/catalog.ts";
+import { validateObject } from "../../registry/rules.ts";
+import { Storage } from "../../storage/storage.ts";
+
+export type Placed = { readonly store: string; readonly write: Write; readonly jobs: readonly Job[] };
+
+/** Nothing, if the tenant stores no such resource. */
+export async function storageFor(call: Call, { apiVersion, resource: plural }: Item): Promise<Storage | undefined> {
+  const { configuration } = call.cluster;
+  const { group, version } = splitApiVersion(apiVersion);
+  const digest = configuration.get<DefinitionDigest>(customResourceDefinitions, "", qualified(plural, group));
+  const resource = findBuiltin(call, group, version, plural) ?? (digest && (await storedResource(call, digest)));
+  if (!resource?.verbs.includes("watch")) return undefined;
+  if (!configuration.isSeeded(resource))
+    throw badRequest(`the snapshot has ${qualified(plural, group)}, which its header does not list as seeded`);
+  return Storage.open(call, resource);
+}
+
+/** A custom object stays in the version that it was stored in, so a restore calls no conversion webhook. */
+function revived(resource: Resource, apiVersion: string, content: JsonObject): KubeObject {
+  const revive = resource.conversion?.revive;
+  return revive && apiVersion !== resource.apiVersion
+    ? revive({ ...content, apiVersion, kind: resource.kind } as KubeObject)
+    : canonical(resource, content);
+}
+
+/** Judged as an update that changes nothing. A custom object may be older than its schema, and is let off that. */
+function* faultsOf(resource: Resource, object: KubeObject): FieldErrors {
+  const { metadata } = object;
+  if (!metadata.uid) yield required("metadata.uid");
+  if (!metadata.creationTimestamp) yield required("metadata.creationTimestamp");
+  yield* resource.definedBy
+    ? validateMetadata(metadata, resource.isNamespaced, dnsSubdomain)
+    : validateObject(resource, "", object, object);
+}
+
+async function staged(storage: Storage, { apiVersion, object: content }: Item): Promise<Placed | undefined> {
+  const { call, resource, codec, store } = storage;
+  if (!isObject(content) || !isObject(content.metadata)) throw badRequest("it has no metadata");
+  // Its managedFields lie deeper than anything that a client may send.
+  checkTree(content, -MOST_NESTING);
+  const object = revived(resource, apiVersion, content);
+  const { namespace, name = "" } = object.metadata;
+  assertValid(resource, name, faultsOf(resource, object));
+  if (namespace && !call.cluster.configuration.get(namespaces, "", namespace)) return undefined;
+
+  const encoded = await codec.encode(object);
+  const form = apiVersion === resource.apiVersion ? encoded.form : apiVersion;
+  const { write, change } = await storage.stage(undefined, object, { ...encoded, form });
+  // Due at once: each controller tells from the object itself what is left to do, and when.
+  const jobs = call.runtime.triggers.flatMap((controller) =>
+    controller.triggers(change).map(({ key, ifTerm }) => ({ kind: controller.name, key, ifTerm })),
+  );
+  return { store, write, jobs };
+}
+
+/** Nothing, if the object's namespace is gone: it was deleted between the moments at which two stores were read. */
+export async function place(storage: Storage, item: Item): Promise<Placed | undefined> {
+  try {
+    return await staged(storage, item);
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    const { group, plural } = storage.resource;
+    throw badRequest(`one of the snapshot's ${qualified(plural, group)} cannot be restored: ${error.message}`);
+  }
+}

@@ -1,0 +1,45 @@
+import { hasReason, notAcceptable } from "../../../machinery/status.ts";
+import type { Target } from "../../registry/target.ts";
+import { listRange } from "../../storage/list.ts";
+import { Feed } from "../../storage/resuming-watch.ts";
+import { Selection } from "../../storage/selection.ts";
+import { Storage } from "../../storage/storage.ts";
+import type { Exchange } from "../request/call.ts";
+import { selectedRange, watchOptions } from "../request/list-options.ts";
+import { JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "../request/media.ts";
+import { formatFor, wrongTransform } from "../response/respond.ts";
+import { httpSink } from "./http-sink.ts";
+import { EventPrinter } from "./printer.ts";
+import { handshakeRefusal, isUpgrade, socketSink } from "./socket-sink.ts";
+import { WatchStream } from "./stream.ts";
+
+export async function watch(exchange: Exchange, target: Target): Promise<Response> {
+  const { request, cluster } = exchange;
+  const query = exchange.info.url.searchParams;
+  const format = formatFor(exchange, target.resource);
+  if (format.as === "PartialObjectMetadataList") throw wrongTransform(format.as, false);
+  if (format.media === YAML_TYPE) throw notAcceptable([JSON_TYPE, PROTOBUF_TYPE]);
+  const [range, options] = [selectedRange(target, query), watchOptions(query)];
+  const refusal = isUpgrade(request) ? handshakeRefusal(request) : undefined;
+  if (refusal) return refusal;
+
+  const storage = await Storage.open(exchange, target.resource);
+  const printer = new EventPrinter(storage, format, query);
+  // The store is reached before the answer begins, so that a stale fence or a refusal is still an HTTP matter.
+  const initial = options.sendsInitialEvents
+    ? await listRange(storage, range, { notOlderThan: options.revision })
+    : undefined;
+  const selection = new Selection(storage, range);
+  const feed = new Feed(cluster, storage.store, selection.range, initial?.revision ?? options.revision);
+  const failure = await feed.connect().then(
+    () => undefined,
+    (error) => {
+      if (hasReason(error, "Expired")) return error;
+      throw error;
+    },
+  );
+
+  const sink = isUpgrade(request) ? socketSink(request) : httpSink(request, format.media);
+  void new WatchStream({ exchange, storage, options, initial, feed, selection, printer, sink }).run(failure);
+  return sink.response;
+}

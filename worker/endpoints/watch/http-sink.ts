@@ -1,0 +1,40 @@
+import { type MediaType, PROTOBUF_TYPE } from "../request/media.ts";
+import type { Message } from "./printer.ts";
+import type { Sink } from "./sink.ts";
+
+const utf8 = new TextEncoder();
+const LENGTH_BYTES = 4;
+
+/** Each protobuf message comes after its length. */
+function framed(messages: readonly Uint8Array[]): Uint8Array {
+  const bytes = new Uint8Array(messages.reduce((sum, { length }) => sum + LENGTH_BYTES + length, 0));
+  const view = new DataView(bytes.buffer);
+  let offset = 0;
+  for (const message of messages) {
+    view.setUint32(offset, message.length);
+    bytes.set(message, offset + LENGTH_BYTES);
+    offset += LENGTH_BYTES + message.length;
+  }
+  return bytes;
+}
+
+export function httpSink(request: Request, media: MediaType): Sink {
+  const { readable, writable } = new IdentityTransformStream();
+  const writer = writable.getWriter();
+  const isProtobuf = media === PROTOBUF_TYPE;
+  // Compression would hold small events back.
+  const headers = {
+    "content-type": isProtobuf ? `${media};stream=watch` : media,
+    "cache-control": "no-cache, private, no-transform",
+    "content-encoding": "identity",
+  };
+  return {
+    response: new Response(readable, { headers }),
+    send: (messages: readonly Message[]) =>
+      writer.write(isProtobuf ? framed(messages as Uint8Array[]) : utf8.encode(messages.join(""))),
+    idle: async () => (isProtobuf ? undefined : writer.write(utf8.encode(" "))),
+    onLeave: (listener) => request.signal.addEventListener("abort", listener),
+    close: () => writer.close(),
+    cut: () => void writer.abort().catch(() => {}),
+  };
+}

@@ -1,0 +1,47 @@
+import { offeredProtocols } from "../request/bearer.ts";
+import type { Sink } from "./sink.ts";
+
+/** Past this, a watch waits for its client. No event says when a socket has drained, so it looks, ever more rarely. */
+const MOST_BUFFERED_BYTES = 1024 * 1024;
+const LONGEST_PAUSE_MS = 500;
+
+export function isUpgrade({ headers }: Request): boolean {
+  return headers.get("upgrade")?.toLowerCase() === "websocket";
+}
+
+/** Kubernetes refuses a handshake with a bare status code. */
+export function handshakeRefusal(request: Request): Response | undefined {
+  if (!request.headers.has("origin")) return new Response(null, { status: 403 });
+  return offeredProtocols(request).others.length > 1 ? new Response(null, { status: 400 }) : undefined;
+}
+
+export function socketSink(request: Request): Sink {
+  const { 0: theirs, 1: socket } = new WebSocketPair();
+  const [protocol] = offeredProtocols(request).others;
+  socket.accept();
+  const close = (): void => {
+    if (socket.readyState !== WebSocket.CLOSED) socket.close(1000);
+  };
+  return {
+    response: new Response(null, {
+      status: 101,
+      webSocket: theirs,
+      // Unless told of no extensions the runtime agrees to compress, which keeps a deflater for each socket.
+      headers: { "sec-websocket-extensions": "none", ...(protocol && { "sec-websocket-protocol": protocol }) },
+    }),
+    async send(messages) {
+      for (const message of messages) socket.send(message);
+      for (let pause = 1; socket.bufferedAmount > MOST_BUFFERED_BYTES; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+        if (socket.readyState !== WebSocket.OPEN) throw new Error("the client has left");
+        await scheduler.wait(pause);
+      }
+    },
+    async idle() {},
+    onLeave(listener) {
+      socket.addEventListener("close", listener);
+      socket.addEventListener("error", listener);
+    },
+    close: async () => close(),
+    cut: close,
+  };
+}

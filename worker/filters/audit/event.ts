@@ -1,0 +1,76 @@
+import { AUDIT_API_VERSION, type AuditEvent, type AuditLevel, type AuditStage } from "../../../machinery/audit.ts";
+import type { Status } from "../../../machinery/generated/meta.v1.ts";
+import { microTimestamp, type User } from "../../../machinery/object.ts";
+import { StatusError } from "../../../machinery/status.ts";
+import { ANONYMOUS, type Exchange } from "../../endpoints/request/call.ts";
+import { isHarmless, isSensitive, withoutTokens } from "./redaction.ts";
+
+/** How a request ended. */
+export type Outcome = { readonly auditId: string; readonly response: Response; readonly error: Error | undefined };
+
+/** A client chooses these texts, and must not fill the log with one. */
+const LONGEST_TEXT = 1024;
+const MOST_ANNOTATIONS = 64;
+const MOST_ADDRESSES = 8;
+
+const clipped = (text: string): string => text.slice(0, LONGEST_TEXT);
+
+export function authenticatedUser({ impersonator, user }: Exchange, code: number): Partial<User> {
+  return impersonator ?? (code === 401 && user === ANONYMOUS ? {} : user);
+}
+
+/** Only the last is vouched for: Cloudflare sets it. */
+function sourcesOf({ headers }: Request): string[] | undefined {
+  const claimed = (headers.get("x-forwarded-for") ?? "").split(",", MOST_ADDRESSES);
+  const addresses = [...claimed, headers.get("cf-connecting-ip") ?? ""]
+    .map((address) => address.trim())
+    .filter((address, index, all) => /^[\da-f:.]{2,45}$/i.test(address) && address !== all[index + 1]?.trim());
+  return addresses.length ? addresses : undefined;
+}
+
+function statusOf({ response: { status: code }, error }: Outcome, isSecret: boolean): Status {
+  if (!(error instanceof StatusError)) return { metadata: {}, code };
+  const message = isSecret && code !== 401 && code !== 404 && code !== 429 ? undefined : clipped(error.message);
+  return { metadata: {}, status: "Failure", message, reason: error.reason, code };
+}
+
+function stageOf({ info }: Exchange, { response, error }: Outcome): AuditStage {
+  if (error) return error instanceof StatusError ? "ResponseComplete" : "Panic";
+  return info.verb === "watch" || response.status === 101 ? "ResponseStarted" : "ResponseComplete";
+}
+
+/** The event of a request's last stage, without bodies. */
+export function eventOf(exchange: Exchange, outcome: Outcome, level: AuditLevel): AuditEvent {
+  const { info, request, impersonator, user } = exchange;
+  const isSecret = isSensitive(info);
+  const annotations: Record<string, string> = { "edgeplane.dev/tenant": exchange.cluster.tenant.metadata.name ?? "" };
+  let room = MOST_ANNOTATIONS;
+  for (const [key, value] of exchange.annotations)
+    if ((!isSecret || isHarmless(key)) && room-- > 0) annotations[clipped(key)] = clipped(value);
+  const objectRef = {
+    resource: clipped(info.plural),
+    namespace: clipped(info.namespace) || undefined,
+    name: clipped(info.name || exchange.createdName) || undefined,
+    apiGroup: clipped(info.group) || undefined,
+    apiVersion: clipped(info.version),
+    subresource: clipped(info.subresource) || undefined,
+  };
+  return {
+    kind: "Event",
+    apiVersion: AUDIT_API_VERSION,
+    level,
+    auditID: outcome.auditId,
+    stage: stageOf(exchange, outcome),
+    requestURI: clipped(info.path + withoutTokens(info.url.search)),
+    verb: info.verb,
+    user: authenticatedUser(exchange, outcome.response.status),
+    impersonatedUser: impersonator && user,
+    sourceIPs: sourcesOf(request),
+    userAgent: clipped(request.headers.get("user-agent") ?? "") || undefined,
+    objectRef: info.isResourceRequest ? objectRef : undefined,
+    responseStatus: statusOf(outcome, isSecret),
+    requestReceivedTimestamp: microTimestamp(exchange.receivedAt),
+    stageTimestamp: microTimestamp(Date.now()),
+    annotations,
+  };
+}

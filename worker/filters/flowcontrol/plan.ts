@@ -1,0 +1,83 @@
+import { CATCH_ALL, defaultLevels, defaultSchemas, EXEMPT } from "../../../apis/flowcontrol/defaults.ts";
+import { type LevelDigest, priorityLevels } from "../../../apis/flowcontrol/priority-levels.ts";
+import { flowSchemas, type SchemaDigest } from "../../../apis/flowcontrol/schemas.ts";
+import { digestOf } from "../../../apis/flowcontrol/shared.ts";
+import type { FlowSchemaSpec } from "../../../apis/generated/flowcontrol.v1.ts";
+import { compareTexts } from "../../../machinery/text.ts";
+import { compiled } from "../../config/configuration.ts";
+
+/** Requests that one isolate runs at once for one tenant's limited levels, and again for its exempt one. */
+const SEATS = 250;
+/** However a level is configured. A waiting request holds little but its connection. */
+const MOST_WAITING = 10_000;
+/** The exempt level has no shares by default, and an administrator must get through a flood. */
+const LEAST_EXEMPT_RATE_SHARES = 20;
+
+export type Level = {
+  readonly name: string;
+  readonly uid: string;
+  readonly seats: number;
+  readonly lendable: number;
+  readonly borrowable: number;
+  /** Both 0 for a level that rejects. */
+  readonly mostWaiting: number;
+  readonly mostWaitingInFlow: number;
+  /** Of the tenant's rate, the part that is held in reserve for this level. */
+  readonly ratePart: number;
+};
+
+export type Schema = {
+  readonly name: string;
+  readonly uid: string;
+  readonly spec: FlowSchemaSpec;
+  readonly level: Level;
+};
+
+/** A tenant's FlowSchemas in the order in which they are tried, and its priority levels. */
+export type Plan = { readonly schemas: readonly Schema[]; readonly levels: ReadonlyMap<string, Level> };
+
+function sharesOf({ spec: { limited, exempt } }: LevelDigest): number {
+  return (limited ?? exempt)?.nominalConcurrencyShares ?? 0;
+}
+
+function levelOf(digest: LevelDigest, allShares: number): Level {
+  const { name, uid, spec } = digest;
+  const shares = sharesOf(digest);
+  const nominal = Math.ceil((SEATS * shares) / allShares);
+  const percent = (part: number): number => Math.round((nominal * part) / 100);
+  const { queues = 0, handSize = 0, queueLengthLimit = 0 } = spec.limited?.limitResponse.queuing ?? {};
+  const { borrowingLimitPercent } = spec.limited ?? {};
+  const isExempt = !spec.limited;
+  return {
+    name,
+    uid,
+    seats: isExempt ? SEATS : nominal,
+    lendable: percent((spec.limited ?? spec.exempt)?.lendablePercent ?? 0),
+    borrowable: isExempt ? 0 : borrowingLimitPercent === undefined ? SEATS : percent(borrowingLimitPercent),
+    mostWaiting: isExempt ? MOST_WAITING : Math.min(MOST_WAITING, queues * queueLengthLimit),
+    mostWaitingInFlow: isExempt ? MOST_WAITING : handSize * queueLengthLimit,
+    ratePart: (shares + (isExempt ? LEAST_EXEMPT_RATE_SHARES : 0)) / (allShares + LEAST_EXEMPT_RATE_SHARES),
+  };
+}
+
+/** `exempt` and `catch-all` hold even while they are deleted. */
+function withMandatory<T extends { name: string }>(digests: Iterable<T>, defaults: readonly T[]): T[] {
+  const mandatory = defaults.filter(({ name }) => name === EXEMPT || name === CATCH_ALL);
+  return [...new Map([...mandatory, ...digests].map((digest) => [digest.name, digest])).values()];
+}
+
+export const planOf = compiled([flowSchemas, priorityLevels], (configuration): Plan => {
+  const levelDigests = withMandatory(
+    configuration.table<LevelDigest>(priorityLevels).values(),
+    defaultLevels().map(digestOf),
+  );
+  const allShares = levelDigests.reduce((sum, digest) => sum + sharesOf(digest), 0);
+  const levels = new Map(levelDigests.map((digest) => [digest.name, levelOf(digest, allShares)]));
+  const schemas = withMandatory(configuration.table<SchemaDigest>(flowSchemas).values(), defaultSchemas().map(digestOf))
+    .sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareTexts(a.name, b.name))
+    .flatMap((digest) => {
+      const level = levels.get(digest.spec.priorityLevelConfiguration.name);
+      return level ? [{ ...digest, level }] : [];
+    });
+  return { schemas, levels };
+});

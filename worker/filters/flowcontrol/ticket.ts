@@ -1,0 +1,152 @@
+import { StatusError } from "../../../machinery/status.ts";
+import { UNAUTHENTICATED } from "../../auth/tokens/credential.ts";
+import { MOST_BODY_BYTES } from "../../endpoints/request/body.ts";
+import type { Exchange } from "../../endpoints/request/call.ts";
+import type { Ledger } from "../metrics/report-buffer.ts";
+import { classify, flowOf } from "./classify.ts";
+import { type Gate, gateOf } from "./gate.ts";
+import { planOf, type Schema } from "./plan.ts";
+import type { Claim, Pool } from "./pool.ts";
+
+const LONGEST_WAIT_MS = 15_000;
+/** Longer than any request may take. */
+const CLAIM_LASTS_MS = 65_000;
+/** Seats alone bound what these take, so a Lease never waits behind a large upload. */
+const SMALL_BODY_BYTES = 32 * 1024;
+
+const CAUSES = {
+  "tenant-rate": "the tenant's limit of requests per second is used up",
+  "anonymous-rate": "the tenant gets too many requests without valid credentials",
+  "concurrency-limit": "the request's priority level has no free seat",
+  "queue-full": "the request's priority level has too many waiting",
+  "time-out": "the request waited too long for its turn",
+  cancelled: "the request ended while it waited for its turn",
+};
+type Cause = keyof typeof CAUSES;
+
+/** A refusal by flow control. It says nothing of the tenant's objects or rights, so no store has to vouch for it. */
+export class Throttled extends StatusError {
+  constructor(cause: Cause) {
+    super(429, "TooManyRequests", `Too many requests, please try again later: ${CAUSES[cause]}`, {
+      retryAfterSeconds: 1,
+    });
+  }
+}
+
+/** Until it has been read, a body of unknown length may be as long as any. */
+function bodyBytesOf(request: Request): number {
+  if (request.method === "GET") return 0;
+  const length = request.headers.get("content-length");
+  if (length === null) return request.body ? MOST_BODY_BYTES : 0;
+  return Math.min(Number(length), MOST_BODY_BYTES);
+}
+
+/** One request's dealings with flow control. It pays once, however often it is replayed. */
+export class Ticket {
+  #held: { readonly pool: Pool; readonly claim: Claim }[] = [];
+  #gate: Gate | undefined;
+  #schema: Schema | undefined;
+  #refusal: Cause | undefined;
+  #waitedMs = 0;
+  #isClosed = false;
+  #isStranger = false;
+  /** Whether the request counted against the tenant's rate. */
+  isPaid = false;
+
+  /** For a request that is refused before it can be classified, or is anonymous. */
+  payAsStranger({ cluster }: Exchange): void {
+    if (this.#isStranger || this.#schema) return;
+    const { requestsPerSecond } = cluster.tenant.spec.limits;
+    if (!gateOf(cluster.address.id).rate.admitsStranger(requestsPerSecond, Date.now())) this.#refuse("anonymous-rate");
+    this.#isStranger = true;
+  }
+
+  /** Throws `Throttled`. Only a request that must wait gets a promise. */
+  enter(exchange: Exchange): Promise<void> | undefined {
+    const { cluster, user, info, request } = exchange;
+    if (this.#isClosed) this.#refuse("cancelled");
+    const isAnonymous = !exchange.impersonator && user.groups.includes(UNAUTHENTICATED);
+    if (isAnonymous) this.payAsStranger(exchange);
+
+    const now = Date.now();
+    const plan = planOf(cluster.configuration);
+    const schema = classify(plan, user, info);
+    const { level } = schema;
+    const flow = flowOf(schema, user, info);
+    const gate = gateOf(cluster.address.id);
+    this.#gate = gate;
+    this.#schema = schema;
+    if (!this.isPaid && !isAnonymous) {
+      if (!gate.rate.admits(cluster.tenant.spec.limits.requestsPerSecond, level, flow, now))
+        this.#refuse("tenant-rate");
+      this.isPaid = true;
+    }
+
+    const pool = gate.seatsOf(level, plan);
+    const seat: Claim = { flow, weight: 1, expiresAt: now + CLAIM_LASTS_MS };
+    this.#held.push({ pool, claim: seat });
+    if (pool.tryTake(seat, now)) return this.#takeRoomForBody(gate, seat, exchange);
+    if (level.mostWaiting === 0) this.#refuse("concurrency-limit");
+    if (pool.waiting >= level.mostWaiting || pool.waitingIn(flow) >= level.mostWaitingInFlow)
+      this.#refuse("queue-full");
+    return this.#wait(pool, seat, request).then(() => this.#takeRoomForBody(gate, seat, exchange));
+  }
+
+  leave(): void {
+    if (this.#held.length === 0) return;
+    for (const { pool, claim } of this.#held) pool.leave(claim);
+    this.#held = [];
+    this.#gate?.dispatch();
+  }
+
+  /** After a timeout, the request's work may still reach `enter`, and must then take nothing. */
+  close(): void {
+    this.#isClosed = true;
+    this.leave();
+  }
+
+  label(headers: Headers): void {
+    if (!this.#schema) return;
+    headers.set("x-kubernetes-pf-flowschema-uid", this.#schema.uid);
+    headers.set("x-kubernetes-pf-prioritylevel-uid", this.#schema.level.uid);
+  }
+
+  count(ledger: Ledger): void {
+    const labels = this.#schema ? `${this.#schema.name}\n${this.#schema.level.name}` : "\n";
+    if (this.isPaid) ledger.admitted++;
+    if (this.#refusal) ledger.tally.observe(`rejected\n${labels}\n${this.#refusal}`);
+    else if (this.#schema) ledger.tally.observe(`dispatched\n${labels}`, this.#waitedMs);
+  }
+
+  #takeRoomForBody(
+    { bodies }: Gate,
+    { flow, expiresAt }: Claim,
+    { request, body }: Exchange,
+  ): Promise<void> | undefined {
+    const weight = bodyBytesOf(request);
+    if (!(weight > SMALL_BODY_BYTES)) return undefined;
+    const claim: Claim = { flow, weight, expiresAt };
+    this.#held.push({ pool: bodies, claim });
+    body.onMeasured = (length) => bodies.shrink(claim, length);
+    return bodies.tryTake(claim, Date.now()) ? undefined : this.#wait(bodies, claim, request);
+  }
+
+  /** Another request only settles the promise; the runtime continues it in this one. */
+  async #wait(pool: Pool, claim: Claim, { signal }: Request): Promise<void> {
+    const began = Date.now();
+    const { promise, resolve } = Promise.withResolvers<Cause | undefined>();
+    const timer = setTimeout(() => resolve("time-out"), LONGEST_WAIT_MS);
+    signal.addEventListener("abort", () => resolve("cancelled"));
+    claim.onTurn = () => resolve(undefined);
+    pool.enqueue(claim);
+    const cause = await promise;
+    clearTimeout(timer);
+    this.#waitedMs += Date.now() - began;
+    if (cause || this.#isClosed) this.#refuse(cause ?? "cancelled");
+  }
+
+  #refuse(cause: Cause): never {
+    this.#refusal = cause;
+    throw new Throttled(cause);
+  }
+}

@@ -1,0 +1,132 @@
+// How an object lies in a store: JSON that starts with `metadata`, without kind, apiVersion or resourceVersion. Those
+// are spliced in on the way out, so a body need not be parsed to be served, and a deletion can show its own revision.
+import { parseJson, printJson } from "../../machinery/json.ts";
+import type { KubeObject } from "../../machinery/object.ts";
+import { splitApiVersion, withMetadata } from "../../machinery/object.ts";
+import type { Resource } from "../../machinery/resource.ts";
+import { canonical } from "../../machinery/shape.ts";
+import type { Stored } from "../../machinery/store/rpc.ts";
+import type { Call } from "../contracts/call.ts";
+import { findBuiltin } from "../registry/catalog.ts";
+import { seal, unseal } from "./encryption.ts";
+
+const OPENING = '{"metadata":{';
+const SEALED = "sealed ";
+
+/** An object in its storage version, with its body as text. */
+export type Encoded = { readonly object: KubeObject; readonly form: string; readonly body: string };
+
+function printBody({ kind: _kind, apiVersion: _apiVersion, metadata, ...content }: KubeObject): string {
+  const rest = printJson(content);
+  return `{"metadata":${printJson({ ...metadata, resourceVersion: undefined })}${rest === "{}" ? "}" : `,${rest.slice(1)}`}`;
+}
+
+/** A form is the apiVersion, then for a custom resource the stamp of its schema. */
+export function apiVersionIn(form: string): string {
+  return form.split(" ", 1)[0] ?? "";
+}
+
+export async function openSealed<T extends Stored>({ runtime, cluster }: Call, stored: T): Promise<T> {
+  if (!stored.form.startsWith(SEALED)) return stored;
+  return {
+    ...stored,
+    form: stored.form.slice(SEALED.length),
+    body: await unseal(runtime.secret, cluster.address.id, stored.body),
+  };
+}
+
+/** Turns one resource's objects into stored text and back. */
+export class Codec {
+  readonly #call: Call;
+  readonly #resource: Resource;
+  /** Bodies in this form are served as they are. */
+  readonly #servedForm: string;
+  /** The resource whose fields and digest describe the stored object. */
+  readonly stored: Resource;
+
+  constructor(call: Call, resource: Resource) {
+    const { conversion } = resource;
+    this.#call = call;
+    this.#resource = resource;
+    this.#servedForm = this.#formOf(resource.apiVersion);
+    const home =
+      conversion &&
+      findBuiltin(
+        call,
+        conversion.home.group,
+        splitApiVersion(conversion.storageApiVersion).version,
+        conversion.home.plural,
+      );
+    this.stored = home ?? resource;
+  }
+
+  async encode(served: KubeObject): Promise<Encoded> {
+    const { conversion, apiVersion } = this.#resource;
+    const storageApiVersion = conversion?.storageApiVersion ?? apiVersion;
+    if (storageApiVersion === apiVersion) return { object: served, form: this.#servedForm, body: printBody(served) };
+    const [converted = served] = (await conversion?.convert([served], storageApiVersion)) ?? [];
+    const object = this.stored === this.#resource ? converted : this.stored.type.conform(converted);
+    // No stamp: the storage version's schema has yet to default it.
+    return { object, form: storageApiVersion, body: printBody(object) };
+  }
+
+  /** What goes to the store. Secrets are encrypted, so that neither the table nor the log shows them. */
+  async seal({ form, body }: Encoded): Promise<{ form: string; body: string }> {
+    if (this.#resource.group !== "" || this.#resource.plural !== "secrets") return { form, body };
+    return { form: SEALED + form, body: await seal(this.#call.runtime.secret, this.#call.cluster.address.id, body) };
+  }
+
+  /** Converts in one batch, since a conversion may be a call to a webhook. */
+  async decode(entries: readonly Stored[]): Promise<KubeObject[]> {
+    const { kind, apiVersion, conversion } = this.#resource;
+    const plain = await this.#unsealAll(entries);
+    const objects = plain.map((entry) =>
+      parseJson<KubeObject>(this.#splice(entry, `"kind":"${kind}","apiVersion":"${apiVersionIn(entry.form)}",`)),
+    );
+    if (plain.every(({ form }) => form === this.#servedForm)) return objects;
+    const renewed = (all: KubeObject[], renew: (object: KubeObject) => KubeObject): KubeObject[] =>
+      all.map((object, i) => (plain[i]?.form === this.#servedForm ? object : renew(object)));
+    if (conversion?.revive) return conversion.convert(renewed(objects, conversion.revive), apiVersion);
+    const converted = (await conversion?.convert(objects, apiVersion)) ?? objects;
+    return renewed(converted, (object) => canonical(this.#resource, object));
+  }
+
+  async decodeOne(entry: Stored): Promise<KubeObject> {
+    return (await this.decode([entry]))[0] as KubeObject;
+  }
+
+  /** An object that was just written, as a read would give it. */
+  asRead(object: KubeObject, { form, body }: Encoded, revision: number): KubeObject | Promise<KubeObject> {
+    const isAsSent = form === this.#servedForm;
+    return isAsSent
+      ? withMetadata(object, { resourceVersion: String(revision) })
+      : this.decodeOne({ form, body, revision });
+  }
+
+  /** The objects as JSON. Items of a built-in list have no kind or apiVersion. */
+  async print(entries: readonly Stored[], isTyped: boolean): Promise<string[]> {
+    const { kind, apiVersion } = this.#resource;
+    const plain = await this.#unsealAll(entries);
+    if (plain.every(({ form }) => form === this.#servedForm)) {
+      const type = isTyped ? `"kind":"${kind}","apiVersion":"${apiVersion}",` : "";
+      return plain.map((entry) => this.#splice(entry, type));
+    }
+    const objects = await this.decode(plain);
+    return objects.map((object) => printJson(isTyped ? object : { ...object, kind: undefined, apiVersion: undefined }));
+  }
+
+  #unsealAll(entries: readonly Stored[]): readonly Stored[] | Promise<Stored[]> {
+    return entries.some(({ form }) => form.startsWith(SEALED))
+      ? Promise.all(entries.map((entry) => openSealed(this.#call, entry)))
+      : entries;
+  }
+
+  #splice({ revision, body }: Stored, type: string): string {
+    return `{${type}"metadata":{"resourceVersion":"${revision}",${body.slice(OPENING.length)}`;
+  }
+
+  #formOf(apiVersion: string): string {
+    const { definedBy } = this.#resource;
+    return definedBy ? `${apiVersion} ${definedBy.stamp}` : apiVersion;
+  }
+}
