@@ -1,3 +1,4 @@
+import { parseSeconds } from "../machinery/duration.ts";
 import { UsageError } from "./command.ts";
 
 export const CONTEXT_FLAGS = { kubeconfig: { type: "string" }, context: { type: "string" } } as const;
@@ -7,14 +8,12 @@ export const COMMON_FLAGS = { ...CONTEXT_FLAGS, output: { type: "string", short:
 export const CONTEXT_USAGE = `  --kubeconfig FILE      Default: KUBECONFIG, then ~/.kube/config
   --context NAME         Default: the current context`;
 
-const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
-
 /** Such as `90s`, `1h30m` or `7d`. */
 export function secondsOf(flag: string, text: string): number {
-  if (!/^(0|(\d{1,9}[smhd]){1,4})$/.test(text))
+  const seconds = parseSeconds(text);
+  if (seconds === undefined || !Number.isInteger(seconds))
     throw new UsageError(`--${flag} must be a duration such as 90s, 1h30m or 7d, not ${JSON.stringify(text)}`);
-  const parts = [...text.matchAll(/(\d+)(\D)/g)];
-  return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 0), 0);
+  return seconds;
 }
 
 /** The first format is the default. */

@@ -29,7 +29,7 @@ const REASONS: Readonly<Record<number, string>> = {
   503: "ServiceUnavailable",
   504: "Timeout",
 };
-const LONGEST_QUOTED_BODY = 1024;
+const MAX_QUOTED_BODY_LENGTH = 1024;
 
 export function fromStatus({ code = 500, reason, message = "", details }: Partial<Status>): StatusError {
   return new StatusError(code, reason || REASONS[code], message, details);
@@ -53,7 +53,7 @@ function retryAfterSeconds(header: string | null): number | undefined {
 
 /** Proxies, and some of the server's own filters, refuse in plain text. */
 export function refusal({ status: code, headers }: Response, text: string): StatusError {
-  const status = statusIn(text) ?? { message: text.trim().slice(0, LONGEST_QUOTED_BODY) || `HTTP status ${code}` };
+  const status = statusIn(text) ?? { message: text.trim().slice(0, MAX_QUOTED_BODY_LENGTH) || `HTTP status ${code}` };
   const seconds = retryAfterSeconds(headers.get("Retry-After"));
   const details = seconds === undefined ? status.details : { ...status.details, retryAfterSeconds: seconds };
   return fromStatus({ ...status, code, details });

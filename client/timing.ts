@@ -2,7 +2,7 @@ export type Backoff = { readonly initialMs: number; readonly mostMs: number };
 export type RateLimit = { readonly perSecond: number; readonly burst: number };
 
 /** `setTimeout` fires at once when asked for more. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Ends early, without an error, when the signal aborts. */
 export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
@@ -13,7 +13,7 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
       signal?.removeEventListener("abort", wake);
       resolve();
     };
-    const timer = setTimeout(wake, Math.min(milliseconds, LONGEST_TIMER_MS));
+    const timer = setTimeout(wake, Math.min(milliseconds, MAX_TIMER_MS));
     signal?.addEventListener("abort", wake);
   });
 }

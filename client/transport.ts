@@ -47,7 +47,7 @@ export type RequestOptions = {
 
 const DEFAULT_RETRIES = 5;
 /** A server that asks for more gets its refusal handed to the caller. */
-const LONGEST_RETRY_AFTER_SECONDS = 60;
+const MAX_RETRY_AFTER_SECONDS = 60;
 
 /** Requests to one server: credentials, pacing, and answers turned into values or errors. */
 export class Transport {
@@ -101,7 +101,7 @@ export class Transport {
       const error = refusal(response, await this.#reach(() => response.text(), signal));
       const seconds = error.details?.retryAfterSeconds ?? Number.POSITIVE_INFINITY;
       const isTransient = error.code === 429 || error.code >= 500;
-      if (!isTransient || attempt >= retries || seconds > LONGEST_RETRY_AFTER_SECONDS) throw error;
+      if (!isTransient || attempt >= retries || seconds > MAX_RETRY_AFTER_SECONDS) throw error;
       await sleep(seconds * 1000, signal);
     }
   }

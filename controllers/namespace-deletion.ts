@@ -19,7 +19,7 @@ import { conditionsFor, type Remains } from "./namespace-conditions.ts";
 const PAGE = 1000;
 const DELETES_PER_RUN = 2000;
 const GATHER_MS = 50;
-const SHORTEST_WAIT_MS = 5000;
+const MIN_WAIT_MS = 5000;
 const AS_METADATA = acceptAs("PartialObjectMetadataList");
 
 /** Deletes a resource's objects page by page, until `budget` of them have been newly deleted. Returns how many were. */
@@ -135,7 +135,7 @@ export const namespaceDeletion: Controller<ControllerContext> = {
       .catch(ignoreNotFound);
     // An object's going queues this job. The timer is for failures, and waits longer the longer they last.
     if (remains.objects.size || remains.failures.length || remains.undiscovered.length)
-      return now + Math.max(SHORTEST_WAIT_MS, now - Date.parse(since));
+      return now + Math.max(MIN_WAIT_MS, now - Date.parse(since));
     if (!told) return undefined;
     const finalizers = told.spec.finalizers?.filter((finalizer) => finalizer !== CONTENT_FINALIZER);
     await namespaces.update({ ...told, spec: { finalizers } }, { subresource: "finalize" }).catch(ignoreNotFound);

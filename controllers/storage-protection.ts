@@ -5,7 +5,7 @@ import { dnsSubdomain } from "../machinery/names.ts";
 import type { KubeObject } from "../machinery/object.ts";
 import type { ControllerContext } from "./context.ts";
 
-const MOST_RELEASES = 200;
+const MAX_RELEASES = 200;
 
 function isWaiting({ metadata }: KubeObject, finalizer: string): boolean {
   return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(finalizer));
@@ -70,9 +70,9 @@ export const claimProtection: Controller<ControllerContext> = {
     if (!unused.size) return undefined;
     for await (const pod of client.resource(core.pods, namespace).all({ fieldSelector: "spec.nodeName!=" }))
       for (const name of claimsHeldBy(pod)) unused.delete(name);
-    for (const claim of unused.values().take(MOST_RELEASES))
+    for (const claim of unused.values().take(MAX_RELEASES))
       await release(client, core.persistentVolumeClaims, claim, CLAIM_PROTECTION);
-    return unused.size > MOST_RELEASES ? now() : undefined;
+    return unused.size > MAX_RELEASES ? now() : undefined;
   },
 };
 

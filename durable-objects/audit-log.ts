@@ -14,7 +14,7 @@ const PAGE_BYTES = 1024 * 1024;
  * What isolates report: audit events, a batch to a row, and the sum of their counters. Old events go when new ones
  * come, so nothing here wakes an idle tenant.
  */
-export class Journal {
+export class AuditLog {
   readonly #sql: MeteredSql;
   #recent: readonly Arrival[] = [];
 

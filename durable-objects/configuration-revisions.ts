@@ -1,26 +1,26 @@
 import type { Key } from "../machinery/store/keys.ts";
-import type { Epoch } from "../machinery/store/rpc.ts";
+import type { ConfigurationRevision } from "../machinery/store/rpc.ts";
 
 /** The keys of configuration that changed after `since`, up to `epoch`. */
 export type Announcement = {
-  readonly since: Epoch;
-  readonly epoch: Epoch;
-  readonly revokedAt: Epoch;
+  readonly since: ConfigurationRevision;
+  readonly epoch: ConfigurationRevision;
+  readonly revokedAt: ConfigurationRevision;
   readonly keys: readonly Key[];
 };
 
-const MOST_KEYS = 4096;
+const MAX_KEYS = 4096;
 
 /**
- * What a store knows of its tenant's configuration. It lives in memory alone: where it cannot tell whether a guard
+ * What a store knows of its tenant's configuration. It lives in memory alone: where it cannot tell whether a precondition
  * holds it says no, which costs the writer a replay and nothing else.
  */
-export class Epochs {
-  epoch: Epoch = 0;
-  revokedAt: Epoch = 0;
-  /** Every change after this epoch is in `#changedAt`. */
-  #completeSince: Epoch = 0;
-  readonly #changedAt = new Map<Key, Epoch>();
+export class ConfigurationRevisions {
+  epoch: ConfigurationRevision = 0;
+  revokedAt: ConfigurationRevision = 0;
+  /** Every change after this configuration revision is in `#changedAt`. */
+  #completeSince: ConfigurationRevision = 0;
+  readonly #changedAt = new Map<Key, ConfigurationRevision>();
 
   /** Where the configuration stands, for a store that need not be told what changed. */
   get standing(): Announcement {
@@ -30,7 +30,7 @@ export class Epochs {
   learn({ since, epoch, revokedAt, keys }: Announcement): void {
     this.revokedAt = Math.max(this.revokedAt, revokedAt);
     if (epoch <= this.epoch) return;
-    if (since > this.epoch || this.#changedAt.size > MOST_KEYS) {
+    if (since > this.epoch || this.#changedAt.size > MAX_KEYS) {
       this.#changedAt.clear();
       this.#completeSince = since;
     }
@@ -38,7 +38,7 @@ export class Epochs {
     for (const key of keys) this.#changedAt.set(key, epoch);
   }
 
-  areUnchanged(keys: readonly Key[], since: Epoch): boolean {
+  areUnchanged(keys: readonly Key[], since: ConfigurationRevision): boolean {
     return keys.every((key) => since >= this.#completeSince && since >= (this.#changedAt.get(key) ?? 0));
   }
 }

@@ -1,12 +1,12 @@
 import type { Key } from "../machinery/store/keys.ts";
-import type { ConfigurationChanges, Epoch, Write } from "../machinery/store/rpc.ts";
+import type { ConfigurationChanges, ConfigurationRevision, Write } from "../machinery/store/rpc.ts";
 import type { Log } from "./log.ts";
 
-/** All digests travel in one RPC message, and live in every isolate that serves the tenant. */
-export const MOST_CONFIGURATION_BYTES = 12 * 1024 * 1024;
+/** All configuration views travel in one RPC message, and live in every isolate that serves the tenant. */
+export const MAX_CONFIGURATION_BYTES = 12 * 1024 * 1024;
 
 /** The tenant's configuration, as `main` keeps it for workers to cache. */
-export class Digests {
+export class ConfigurationTable {
   readonly #sql: SqlStorage;
   readonly #log: Log;
   /** Never less than the true size. It is measured again only when it nears the limit. */
@@ -25,7 +25,7 @@ export class Digests {
     );
     if (most === 0) return true;
     this.#ceiling += most;
-    if (this.#ceiling <= MOST_CONFIGURATION_BYTES) return true;
+    if (this.#ceiling <= MAX_CONFIGURATION_BYTES) return true;
     const { size, replaced } = this.#sql
       .exec<{ size: number; replaced: number }>(
         `SELECT total(n) AS size, total(n) FILTER (WHERE key IN (SELECT value FROM json_each(?))) AS replaced
@@ -34,10 +34,10 @@ export class Digests {
       )
       .one();
     this.#ceiling = size + most;
-    // Marking an object as deleted grows its digest a little.
+    // Marking an object as deleted grows its configuration view a little.
     return (
-      size + most - replaced <= MOST_CONFIGURATION_BYTES ||
-      (replaced > 0 && most - replaced < 256 && size < 1.1 * MOST_CONFIGURATION_BYTES)
+      size + most - replaced <= MAX_CONFIGURATION_BYTES ||
+      (replaced > 0 && most - replaced < 256 && size < 1.1 * MAX_CONFIGURATION_BYTES)
     );
   }
 
@@ -46,7 +46,7 @@ export class Digests {
     else this.#sql.exec("INSERT OR REPLACE INTO configuration VALUES (?, ?)", key, digest);
   }
 
-  changesSince(since: Epoch): ConfigurationChanges {
+  changesSince(since: ConfigurationRevision): ConfigurationChanges {
     const { epoch } = this.#log.head;
     if (since >= epoch) return { epoch, since: epoch, digests: [] };
     if (since < this.#log.compacted) {
@@ -56,7 +56,7 @@ export class Digests {
         digests: [...this.#sql.exec("SELECT key, digest FROM configuration").raw<[Key, string]>()],
       };
     }
-    // A change of configuration is the row that sets the epoch to its own revision.
+    // A change of configuration is the row that sets the configuration revision to its own revision.
     const changed = `SELECT key, digest FROM (SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision)
       LEFT JOIN configuration USING (key)`;
     return { epoch, since, digests: [...this.#sql.exec(changed, since, epoch).raw<[Key, string | null]>()] };

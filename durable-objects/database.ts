@@ -1,8 +1,8 @@
 import type { StoreUsage } from "../machinery/store/reports.ts";
 import type { CommitResult, Job, Transaction, Write } from "../machinery/store/rpc.ts";
-import { Journal } from "./audit-log.ts";
-import { Digests, MOST_CONFIGURATION_BYTES } from "./configuration.ts";
-import { Terms } from "./index-entries.ts";
+import { AuditLog } from "./audit-log.ts";
+import { ConfigurationTable, MAX_CONFIGURATION_BYTES } from "./configuration.ts";
+import { IndexEntries } from "./index-entries.ts";
 import { Jobs } from "./jobs.ts";
 import { type Head, Log } from "./log.ts";
 import { MeteredSql } from "./meter.ts";
@@ -30,10 +30,10 @@ export class Database {
   readonly sql: MeteredSql;
   readonly log: Log;
   readonly objects: Objects;
-  readonly terms: Terms;
-  readonly digests: Digests;
+  readonly terms: IndexEntries;
+  readonly digests: ConfigurationTable;
   readonly jobs: Jobs;
-  readonly journal: Journal;
+  readonly auditLog: AuditLog;
 
   constructor(storage: DurableObjectStorage) {
     migrate(storage);
@@ -41,10 +41,10 @@ export class Database {
     this.sql = new MeteredSql(storage.sql);
     this.log = new Log(this.sql);
     this.objects = new Objects(this.sql, this.log);
-    this.terms = new Terms(this.sql);
-    this.digests = new Digests(this.sql, this.log);
+    this.terms = new IndexEntries(this.sql);
+    this.digests = new ConfigurationTable(this.sql, this.log);
     this.jobs = new Jobs(storage, this.sql);
-    this.journal = new Journal(this.sql);
+    this.auditLog = new AuditLog(this.sql);
   }
 
   commit(transaction: Transaction, now: number): CommitResult {
@@ -101,7 +101,7 @@ export class Database {
     }
     return this.digests.fit(writes)
       ? undefined
-      : { outcome: "full", limit: "configuration bytes", most: MOST_CONFIGURATION_BYTES };
+      : { outcome: "full", limit: "configuration bytes", most: MAX_CONFIGURATION_BYTES };
   }
 
   #write(write: Write, head: Head, id: string, now: number): void {

@@ -1,4 +1,4 @@
-import type { Epoch } from "../machinery/store/rpc.ts";
+import type { ConfigurationRevision } from "../machinery/store/rpc.ts";
 import type { Announcement } from "./configuration-revisions.ts";
 import type { Peer } from "./host.ts";
 
@@ -9,8 +9,8 @@ export class Followers {
   readonly #sql: SqlStorage;
   readonly #callPeer: CallPeer;
   #names: readonly string[];
-  /** Every one of them is known to have reached this epoch. */
-  announced: Epoch = 0;
+  /** Every one of them is known to have reached this configuration revision. */
+  announced: ConfigurationRevision = 0;
 
   constructor(sql: SqlStorage, callPeer: CallPeer) {
     this.#sql = sql;

@@ -4,7 +4,7 @@ import type { Write } from "../machinery/store/rpc.ts";
 type Holder = { term: string; key: Key };
 
 /** An index that writers fill: owners to their dependents, and claimed values to their one holder. */
-export class Terms {
+export class IndexEntries {
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {

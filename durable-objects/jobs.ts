@@ -8,7 +8,7 @@ const AT_ONCE = 6;
 /** Then a fresh alarm takes over, with a fresh budget of CPU time and subrequests. */
 const JOBS_PER_ALARM = 60;
 const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 3_600_000;
+const MAX_BACKOFF_MS = 3_600_000;
 
 /** The job table and the one alarm that drains it. The alarm is never later than the earliest job. */
 export class Jobs {
@@ -75,7 +75,7 @@ export class Jobs {
       (error) => {
         console.warn(JSON.stringify({ message: "a job failed and will run again", kind, key, error: String(error) }));
         return {
-          due: Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** failures, LONGEST_BACKOFF_MS),
+          due: Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS),
           failures: failures + 1,
         };
       },

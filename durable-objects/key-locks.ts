@@ -3,10 +3,10 @@ import type { Key } from "../machinery/store/keys.ts";
 type Turn = { timer: ReturnType<typeof setTimeout>; waiting: { writer: string; begin: () => void }[] };
 
 /** How long a writer that vanished holds up the others. */
-const TURN_MS = 1000;
+const LOCK_MS = 1000;
 
 /** Writers that lose on one key take turns. Otherwise the nearest would always win, and a distant one starve. */
-export class Turns {
+export class KeyLocks {
   readonly #turns = new Map<Key, Turn>();
   readonly #heldBy = new Map<string, Key>();
 
@@ -38,6 +38,6 @@ export class Turns {
 
   #grant(key: Key, holder: string, waiting: Turn["waiting"]): void {
     this.#heldBy.set(holder, key);
-    this.#turns.set(key, { waiting, timer: setTimeout(() => this.release(holder), TURN_MS) });
+    this.#turns.set(key, { waiting, timer: setTimeout(() => this.release(holder), LOCK_MS) });
   }
 }

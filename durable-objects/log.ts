@@ -1,10 +1,15 @@
 import { endOf, type Key } from "../machinery/store/keys.ts";
-import type { Epoch, Revision, Stored, Usage, Write } from "../machinery/store/rpc.ts";
+import type { ConfigurationRevision, Revision, Stored, Usage, Write } from "../machinery/store/rpc.ts";
 import type { MeteredSql } from "./meter.ts";
 import { brief } from "./sql.ts";
 
 /** The store as of one revision. `written` counts every byte ever written. */
-export type Head = Usage & { revision: Revision; epoch: Epoch; revokedAt: Epoch; written: number };
+export type Head = Usage & {
+  revision: Revision;
+  epoch: ConfigurationRevision;
+  revokedAt: ConfigurationRevision;
+  written: number;
+};
 
 /** A row of the log without its body. `attributes` is null for a deletion, and `before` for a creation. */
 export type LoggedChange = {

@@ -1,7 +1,7 @@
 import { MAIN, type TenantAddress } from "../machinery/store/placement.ts";
-import type { CommitResult, Epoch, Stale, Transaction } from "../machinery/store/rpc.ts";
+import type { CommitResult, ConfigurationRevision, Stale, Transaction } from "../machinery/store/rpc.ts";
 import { COMPACTION_JOB, Compaction } from "./compaction.ts";
-import type { Epochs } from "./configuration-revisions.ts";
+import type { ConfigurationRevisions } from "./configuration-revisions.ts";
 import { Database } from "./database.ts";
 import { Followers } from "./followers.ts";
 import type { StoreHost } from "./host.ts";
@@ -17,25 +17,25 @@ const ANNOUNCE_AGAIN_MS = 5000;
 /** A store whose tenant is known to exist: its tables, and all that has to follow a commit. */
 export class OpenStore {
   readonly #place: Place;
-  readonly #epochs: Epochs;
+  readonly #revisions: ConfigurationRevisions;
   readonly #compaction: Compaction;
   readonly database: Database;
   readonly watchers: Watchers;
   readonly followers: Followers;
 
-  constructor(state: DurableObjectState, place: Place, epochs: Epochs) {
+  constructor(state: DurableObjectState, place: Place, revisions: ConfigurationRevisions) {
     const { host, address } = place;
     this.#place = place;
-    this.#epochs = epochs;
+    this.#revisions = revisions;
     this.database = new Database(state.storage);
     const { log, sql } = this.database;
-    epochs.learn({ since: log.head.epoch, epoch: log.head.epoch, revokedAt: log.head.revokedAt, keys: [] });
-    this.watchers = new Watchers(state, log, epochs);
+    revisions.learn({ since: log.head.epoch, epoch: log.head.epoch, revokedAt: log.head.revokedAt, keys: [] });
+    this.watchers = new Watchers(state, log, revisions);
     this.followers = new Followers(sql, (store, call) => host.callPeer(address, store, call));
     this.#compaction = new Compaction(this.database, this.watchers, host.retention);
   }
 
-  staleSince(epoch: Epoch): Stale {
+  staleSince(epoch: ConfigurationRevision): Stale {
     return {
       outcome: "stale",
       changes: this.#place.name === MAIN ? this.database.digests.changesSince(epoch) : undefined,
@@ -46,7 +46,7 @@ export class OpenStore {
   async commit(transaction: Transaction): Promise<CommitResult | Stale> {
     const { database, watchers, followers } = this;
     const { writes, guards = [], epoch } = transaction;
-    if (!this.#epochs.areUnchanged(guards, epoch)) return this.staleSince(epoch);
+    if (!this.#revisions.areUnchanged(guards, epoch)) return this.staleSince(epoch);
     const now = Date.now();
     const before = database.log.head;
     const result = database.commit(transaction, now);
@@ -63,7 +63,7 @@ export class OpenStore {
     const { head } = database.log;
     const announcement = { since: before.epoch, epoch: head.epoch, revokedAt: head.revokedAt, keys };
     const changes = database.digests.changesSince(epoch);
-    this.#epochs.learn(announcement);
+    this.#revisions.learn(announcement);
     if (head.revokedAt > before.revokedAt) watchers.broadcast();
     await followers.announce(announcement);
     return { ...result, changes };
@@ -74,7 +74,7 @@ export class OpenStore {
     return this.database.jobs.drain(async (kind, key) => {
       if (kind === COMPACTION_JOB) return this.#compaction.run(Date.now());
       // A sweep must not find a side store empty while that still takes the namespace for open.
-      if (this.followers.announced < this.#epochs.epoch) await this.followers.announce(this.#epochs.standing);
+      if (this.followers.announced < this.#revisions.epoch) await this.followers.announce(this.#revisions.standing);
       return kind === ANNOUNCEMENT_JOB ? undefined : host.runJob(address, name, kind, key);
     });
   }

@@ -5,11 +5,11 @@ import { MAIN, parseStoreName } from "../machinery/store/placement.ts";
 import type { Accounts, AuditSearch, Report } from "../machinery/store/reports.ts";
 import type * as contract from "../machinery/store/rpc.ts";
 import type { Staging } from "../machinery/store/staging.ts";
-import { type Announcement, Epochs } from "./configuration-revisions.ts";
+import { type Announcement, ConfigurationRevisions } from "./configuration-revisions.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { readHistory } from "./history.ts";
 import type { Peer, StoreHost } from "./host.ts";
-import { Turns } from "./key-locks.ts";
+import { KeyLocks } from "./key-locks.ts";
 import { schemaVersion } from "./migrations.ts";
 import { OpenStore, type Place } from "./open-store.ts";
 import { Stage } from "./stage.ts";
@@ -18,16 +18,16 @@ type Refusal = contract.Stale | contract.Gone;
 
 const GONE: contract.Gone = { outcome: "gone" };
 
-/** One of a tenant's stores: the only writer of its history. These are its calls, and the fence before them. */
+/** One of a tenant's stores: the only writer of its history. These are its calls, and the configuration check before them. */
 export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Accounts, Staging, Peer {
   readonly #place: Place;
   readonly #stage = new Stage(this.ctx.storage);
-  readonly #turns = new Turns();
+  readonly #turns = new KeyLocks();
   readonly #group = new GroupCommit();
-  #epochs = new Epochs();
+  #revisions = new ConfigurationRevisions();
   /** Absent until the tenant is known to exist. */
   #opened: OpenStore | undefined;
-  /** Keeps a founding write that a deletion overtook from bringing the tenant back. */
+  /** Keeps a provisioning write that a deletion overtook from bringing the tenant back. */
   #wasErased = false;
 
   constructor(state: DurableObjectState, env: Env, host: StoreHost) {
@@ -38,16 +38,20 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     if (store === MAIN && schemaVersion(state.storage.sql)) this.#open();
   }
 
-  read(keys: readonly Key[], fence: contract.Fence): Promise<contract.Fenced<contract.Entries>> {
-    return this.#behind(fence, ({ database: { log, objects } }) => ({
+  read(keys: readonly Key[], check: contract.ConfigurationCheck): Promise<contract.Checked<contract.Entries>> {
+    return this.#behind(check, ({ database: { log, objects } }) => ({
       outcome: "read",
       head: log.head.revision,
       entries: keys.map((key) => objects.get(key)),
     }));
   }
 
-  list(range: contract.Range, page: contract.PageRequest, fence: contract.Fence): ReturnType<contract.Store["list"]> {
-    return this.#behind(fence, ({ database: { log, objects } }) => {
+  list(
+    range: contract.Range,
+    page: contract.PageRequest,
+    check: contract.ConfigurationCheck,
+  ): ReturnType<contract.Store["list"]> {
+    return this.#behind(check, ({ database: { log, objects } }) => {
       const { revision = log.head.revision } = page;
       if (revision > log.head.revision) return { outcome: "future", head: log.head.revision };
       return revision < log.compacted
@@ -59,38 +63,45 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   holders(
     prefix: string,
     limit: number,
-    fence: contract.Fence,
+    check: contract.ConfigurationCheck,
     after?: { term: string; key: Key },
   ): ReturnType<contract.Store["holders"]> {
-    return this.#behind(fence, ({ database }) => ({
+    return this.#behind(check, ({ database }) => ({
       outcome: "holders",
       holders: database.terms.holders(prefix, limit, after),
     }));
   }
 
-  occupied(prefixes: readonly string[], fence: contract.Fence): ReturnType<contract.Store["occupied"]> {
-    return this.#behind(fence, ({ database }) => ({
+  occupied(prefixes: readonly string[], check: contract.ConfigurationCheck): ReturnType<contract.Store["occupied"]> {
+    return this.#behind(check, ({ database }) => ({
       outcome: "occupied",
       occupied: prefixes.map((prefix) => database.objects.hasAny(prefix)),
     }));
   }
 
-  history(key: Key, request: contract.HistoryRequest, fence: contract.Fence): ReturnType<contract.Store["history"]> {
-    return this.#behind(fence, ({ database }) => readHistory(this.ctx.storage.sql, database, key, request));
+  history(
+    key: Key,
+    request: contract.HistoryRequest,
+    check: contract.ConfigurationCheck,
+  ): ReturnType<contract.Store["history"]> {
+    return this.#behind(check, ({ database }) => readHistory(this.ctx.storage.sql, database, key, request));
   }
 
-  async commit(transaction: contract.Transaction, fence: contract.Fence): ReturnType<contract.Store["commit"]> {
+  async commit(
+    transaction: contract.Transaction,
+    check: contract.ConfigurationCheck,
+  ): ReturnType<contract.Store["commit"]> {
     await this.#group.join();
     const { id, writes, takesTurns, founds, isRepeat } = transaction;
     if (founds && !this.#opened && !this.#wasErased) this.#open();
     const contested = writes.find(({ key }) => this.#turns.isContested(key));
     if (contested) await this.#turns.take(contested.key, id);
 
-    // A repeat may have committed under the fence that it no longer passes, and must not be replayed.
+    // A repeat may have committed under the configuration check that it no longer passes, and must not be replayed.
     const hasCommitted = isRepeat && (await this.#ready())?.database.log.revisionOf(id) !== undefined;
     const result = hasCommitted
       ? await this.#behind("confirmed", (opened) => opened.commit({ ...transaction, guards: [] }))
-      : await this.#behind(fence, (opened) => opened.commit(transaction));
+      : await this.#behind(check, (opened) => opened.commit(transaction));
 
     if (result.outcome === "conflict" && takesTurns) {
       await this.#turns.take(result.key, id);
@@ -105,7 +116,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     this.#turns.release(id);
   }
 
-  async configuration(since: contract.Epoch): Promise<contract.ConfigurationChanges | contract.Gone> {
+  async configuration(since: contract.ConfigurationRevision): Promise<contract.ConfigurationChanges | contract.Gone> {
     return this.#opened?.database.digests.changesSince(since) ?? GONE;
   }
 
@@ -114,15 +125,15 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   }
 
   async report(report: Report): ReturnType<Accounts["report"]> {
-    return this.#opened?.database.journal.accept(report, Date.now()) ?? GONE;
+    return this.#opened?.database.auditLog.accept(report, Date.now()) ?? GONE;
   }
 
   async auditBatches(search: AuditSearch): ReturnType<Accounts["auditBatches"]> {
-    return this.#opened?.database.journal.batches(search) ?? [];
+    return this.#opened?.database.auditLog.batches(search) ?? [];
   }
 
   async counters(): ReturnType<Accounts["counters"]> {
-    return this.#opened?.database.journal.totals.series ?? [];
+    return this.#opened?.database.auditLog.totals.series ?? [];
   }
 
   async usage(): ReturnType<Accounts["usage"]> {
@@ -132,12 +143,12 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
 
   async follow(store: string): Promise<Announcement | undefined> {
     this.#opened?.followers.add(store);
-    return this.#opened && this.#epochs.standing;
+    return this.#opened && this.#revisions.standing;
   }
 
   async announce(announcement: Announcement): Promise<void> {
-    const isNews = announcement.revokedAt > this.#epochs.revokedAt;
-    this.#epochs.learn(announcement);
+    const isNews = announcement.revokedAt > this.#revisions.revokedAt;
+    this.#revisions.learn(announcement);
     if (isNews && this.ctx.getWebSockets().length) (this.#opened ?? this.#open()).watchers.broadcast();
   }
 
@@ -148,7 +159,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
       for (const socket of this.ctx.getWebSockets()) socket.close(1000);
       this.#opened?.watchers.forgetAll();
       this.#opened = undefined;
-      this.#epochs = new Epochs();
+      this.#revisions = new ConfigurationRevisions();
       this.#wasErased = true;
       await this.ctx.storage.deleteAll();
     });
@@ -176,8 +187,8 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     return this.#stage.release();
   }
 
-  async retire(epoch: contract.Epoch): Promise<boolean> {
-    if (this.#epochs.epoch > epoch) return false;
+  async retire(epoch: contract.ConfigurationRevision): Promise<boolean> {
+    if (this.#revisions.epoch > epoch) return false;
     await this.erase();
     return true;
   }
@@ -211,27 +222,30 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   }
 
   #open(): OpenStore {
-    this.#opened = new OpenStore(this.ctx, this.#place, this.#epochs);
+    this.#opened = new OpenStore(this.ctx, this.#place, this.#revisions);
     return this.#opened;
   }
 
-  /** A side store that has just woken asks `main` whether the tenant lives, and at which epoch. */
+  /** A side store that has just woken asks `main` whether the tenant lives, and at which configuration revision. */
   async #ready(): Promise<OpenStore | undefined> {
     if (this.#opened || this.#place.name === MAIN) return this.#opened;
-    const epochs = this.#epochs;
+    const revisions = this.#revisions;
     const standing = await this.#place.host.callPeer(this.#place.address, MAIN, (main) =>
       main.follow(this.#place.name),
     );
-    const wasErased = epochs !== this.#epochs;
+    const wasErased = revisions !== this.#revisions;
     if (!standing || wasErased) return undefined;
-    epochs.learn(standing);
+    revisions.learn(standing);
     return this.#opened ?? this.#open();
   }
 
-  /** Runs `act` if the tenant lives and the fence holds, with nothing awaited in between. */
-  async #behind<T>(fence: contract.Fence, act: (opened: OpenStore) => T | Promise<T>): Promise<T | Refusal> {
+  /** Runs `act` if the tenant lives and the configuration check holds, with nothing awaited in between. */
+  async #behind<T>(
+    check: contract.ConfigurationCheck,
+    act: (opened: OpenStore) => T | Promise<T>,
+  ): Promise<T | Refusal> {
     const opened = this.#opened ?? (await this.#ready());
     if (!opened) return GONE;
-    return fence !== "confirmed" && fence.epoch < this.#epochs.epoch ? opened.staleSince(fence.epoch) : act(opened);
+    return check !== "confirmed" && check.epoch < this.#revisions.epoch ? opened.staleSince(check.epoch) : act(opened);
   }
 }

@@ -3,10 +3,13 @@ import type { Candidate } from "../machinery/store/matching.ts";
 import type { Range } from "../machinery/store/rpc.ts";
 
 /** The sockets that watch one range. Their events are matched and printed once. */
-export type Audience = { readonly range: Range; readonly sockets: Set<WebSocket> };
+export type WatcherGroup = { readonly range: Range; readonly sockets: Set<WebSocket> };
 
 /** A label or field that some ranges pin to one value, such as a kubelet's `spec.nodeName`; or none, for all others. */
-type Route = { valueIn(object: Candidate): string | undefined; readonly byValue: Map<string, Map<string, Audience>> };
+type Route = {
+  valueIn(object: Candidate): string | undefined;
+  readonly byValue: Map<string, Map<string, WatcherGroup>>;
+};
 
 function routeOf({ labels, fields }: Range): { name: string; value: string; valueIn: Route["valueIn"] } {
   const [label, field] = [labels, fields].map((selector) =>
@@ -26,9 +29,9 @@ function entry<K, V>(map: Map<K, V>, key: K, create: () => V): V {
 }
 
 /** Finds who may care about a change, by its key and then by its labels and fields, without looking at anyone else. */
-export class Audiences {
+export class WatcherGroups {
   readonly #byPrefix = new Map<string, Map<string, Route>>();
-  readonly #bySocket = new Map<WebSocket, Audience>();
+  readonly #bySocket = new Map<WebSocket, WatcherGroup>();
 
   get size(): number {
     return this.#bySocket.size;
@@ -42,29 +45,29 @@ export class Audiences {
     const { name, value, valueIn } = routeOf(range);
     const routes = entry(this.#byPrefix, range.prefix, () => new Map<string, Route>());
     const { byValue } = entry(routes, name, (): Route => ({ valueIn, byValue: new Map() }));
-    const audiences = entry(byValue, value, () => new Map<string, Audience>());
-    const audience = entry(audiences, JSON.stringify(range), (): Audience => ({ range, sockets: new Set() }));
-    audience.sockets.add(socket);
-    this.#bySocket.set(socket, audience);
+    const groups = entry(byValue, value, () => new Map<string, WatcherGroup>());
+    const group = entry(groups, JSON.stringify(range), (): WatcherGroup => ({ range, sockets: new Set() }));
+    group.sockets.add(socket);
+    this.#bySocket.set(socket, group);
   }
 
   delete(socket: WebSocket): void {
-    const audience = this.#bySocket.get(socket);
+    const group = this.#bySocket.get(socket);
     this.#bySocket.delete(socket);
-    if (!audience?.sockets.delete(socket) || audience.sockets.size) return;
-    const { range } = audience;
+    if (!group?.sockets.delete(socket) || group.sockets.size) return;
+    const { range } = group;
     const { name, value } = routeOf(range);
     const routes = this.#byPrefix.get(range.prefix);
     const byValue = routes?.get(name)?.byValue;
-    const audiences = byValue?.get(value);
-    audiences?.delete(JSON.stringify(range));
-    if (!audiences?.size) byValue?.delete(value);
+    const groups = byValue?.get(value);
+    groups?.delete(JSON.stringify(range));
+    if (!groups?.size) byValue?.delete(value);
     if (!byValue?.size) routes?.delete(name);
     if (!routes?.size) this.#byPrefix.delete(range.prefix);
   }
 
   /** `states` are the object before and after the change. */
-  *concerned(key: Key, states: readonly Candidate[]): Generator<Audience> {
+  *concerned(key: Key, states: readonly Candidate[]): Generator<WatcherGroup> {
     for (const prefix of prefixesOf(key)) {
       for (const { valueIn, byValue } of this.#byPrefix.get(prefix)?.values() ?? []) {
         for (const value of new Set(states.map(valueIn)))

@@ -1,15 +1,15 @@
 import { printFrame } from "../machinery/store/frames.ts";
 import type { Range, Revision } from "../machinery/store/rpc.ts";
-import type { Epochs } from "./configuration-revisions.ts";
+import type { ConfigurationRevisions } from "./configuration-revisions.ts";
 import { ChangeEvents } from "./events.ts";
 import type { Log, LoggedChange } from "./log.ts";
-import { type Audience, Audiences } from "./watcher-groups.ts";
+import { type WatcherGroup, WatcherGroups } from "./watcher-groups.ts";
 
 const BATCH_ROWS = 1000;
 const BATCH_BYTES = 512 * 1024;
 /** A round of sending is followed by a pause in proportion to it, in which writers run and events gather. */
 const PAUSE_MS_PER_SOCKET = 0.15;
-const LONGEST_PAUSE_MS = 250;
+const MAX_PAUSE_MS = 250;
 
 /**
  * Sends changes to the workers that watch them, off the writer's path. An attached socket has been sent everything up
@@ -19,26 +19,26 @@ const LONGEST_PAUSE_MS = 250;
 export class Watchers {
   readonly #state: DurableObjectState;
   readonly #log: Log;
-  readonly #epochs: Epochs;
-  #loaded: Audiences | undefined;
+  readonly #revisions: ConfigurationRevisions;
+  #loaded: WatcherGroups | undefined;
   #sent: Revision;
   #isScheduled = false;
   #resumesAt = 0;
 
-  constructor(state: DurableObjectState, log: Log, epochs: Epochs) {
+  constructor(state: DurableObjectState, log: Log, revisions: ConfigurationRevisions) {
     this.#state = state;
     this.#log = log;
-    this.#epochs = epochs;
+    this.#revisions = revisions;
     this.#sent = log.head.revision;
   }
 
   get count(): number {
-    return this.#audiences.size;
+    return this.#groups.size;
   }
 
-  get #audiences(): Audiences {
+  get #groups(): WatcherGroups {
     if (this.#loaded) return this.#loaded;
-    this.#loaded = new Audiences();
+    this.#loaded = new WatcherGroups();
     for (const socket of this.#state.getWebSockets()) {
       const range: Range | null = socket.deserializeAttachment();
       if (range) this.#loaded.add(socket, range);
@@ -48,19 +48,19 @@ export class Watchers {
 
   /** Sends one batch of what was missed. If more remains the socket closes, and its worker asks again when it is ready. */
   attach(socket: WebSocket, range: Range, after: Revision): void {
-    const audiences = this.#audiences;
+    const groups = this.#groups;
     this.#state.acceptWebSocket(socket);
     let events = "";
     const reached = this.#readBatch(this.#log.changesAfter(after, BATCH_ROWS, range.prefix), (_key, change) => {
       events += change.printedFor(range);
     });
-    socket.send(printFrame(reached, this.#epochs.revokedAt, events));
+    socket.send(printFrame(reached, this.#revisions.revokedAt, events));
     if (reached < this.#log.head.revision) {
       socket.close(1000);
       return;
     }
     socket.serializeAttachment(range);
-    audiences.add(socket, range);
+    groups.add(socket, range);
   }
 
   detach(socket: WebSocket): void {
@@ -85,30 +85,30 @@ export class Watchers {
   /** Brings every worker up to the head: before a compaction passes its cursor, and when rights may have changed. */
   broadcast(): void {
     while (this.count > 0 && this.#sent < this.#log.head.revision) this.#sendBatch();
-    const frame = printFrame(this.#log.head.revision, this.#epochs.revokedAt);
-    for (const socket of this.#audiences.sockets()) this.#send(socket, frame);
+    const frame = printFrame(this.#log.head.revision, this.#revisions.revokedAt);
+    for (const socket of this.#groups.sockets()) this.#send(socket, frame);
   }
 
   /** For a store that is being erased: a timer still pending must find nothing to do. */
   forgetAll(): void {
-    this.#loaded = new Audiences();
+    this.#loaded = new WatcherGroups();
   }
 
   #sendBatch(): void {
-    const pending = new Map<Audience, string>();
+    const pending = new Map<WatcherGroup, string>();
     this.#sent = this.#readBatch(this.#log.changesAfter(this.#sent, BATCH_ROWS), (key, change) => {
-      for (const audience of this.#audiences.concerned(key, change.states)) {
-        const event = change.printedFor(audience.range);
-        if (event) pending.set(audience, (pending.get(audience) ?? "") + event);
+      for (const group of this.#groups.concerned(key, change.states)) {
+        const event = change.printedFor(group.range);
+        if (event) pending.set(group, (pending.get(group) ?? "") + event);
       }
     });
     let reached = 0;
     for (const [{ sockets }, events] of pending) {
-      const frame = printFrame(this.#sent, this.#epochs.revokedAt, events);
+      const frame = printFrame(this.#sent, this.#revisions.revokedAt, events);
       for (const socket of sockets) this.#send(socket, frame);
       reached += sockets.size;
     }
-    this.#resumesAt = Date.now() + Math.min(Math.floor(reached * PAUSE_MS_PER_SOCKET), LONGEST_PAUSE_MS);
+    this.#resumesAt = Date.now() + Math.min(Math.floor(reached * PAUSE_MS_PER_SOCKET), MAX_PAUSE_MS);
   }
 
   /** Visits changes until a batch is full. Returns the revision up to which none was left out. */

@@ -1,4 +1,4 @@
-import { GO_DURATION } from "./codecs/time.ts";
+import { parseGoDuration } from "./duration.ts";
 import type { TextRule } from "./field-errors.ts";
 
 type CronField = { readonly least: number; readonly most: number; readonly names?: string };
@@ -17,7 +17,7 @@ const EVERY = "@every ";
 const SHORT_ZONES = /^(?:CET|EET|EST|GMT|HST|MET|MST|PRC|ROC|ROK|UCT|UTC|WET)$/;
 
 function isInterval(text: string): boolean {
-  return text.startsWith(EVERY) && GO_DURATION.test(text.slice(EVERY.length));
+  return text.startsWith(EVERY) && parseGoDuration(text.slice(EVERY.length)) !== undefined;
 }
 
 function numberIn(text: string, { least, names }: CronField): number {

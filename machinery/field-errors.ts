@@ -5,11 +5,11 @@ export type FieldError = { reason: string; field: string; message: string };
 /** What a validator gives: an array, or a generator that yields them. */
 export type FieldErrors = Iterable<FieldError>;
 
-const LONGEST_QUOTE = 1024;
+const MAX_QUOTE_LENGTH = 1024;
 
 function show(value: Json | undefined): string {
   const text = printJson(value ?? null);
-  return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
+  return text.length > MAX_QUOTE_LENGTH ? `${text.slice(0, MAX_QUOTE_LENGTH)}…` : text;
 }
 
 function cause(reason: string, field: string, summary: string, detail?: string): FieldError {

@@ -5,7 +5,7 @@ export type Ip = ipaddr.IPv4 | ipaddr.IPv6;
 /** `address` is as it was written, so it may have bits set beyond the prefix. */
 export type Cidr = { readonly address: Ip; readonly prefixLength: number };
 
-const LONGEST_ADDRESS = 64;
+const MAX_ADDRESS_LENGTH = 64;
 const DOTTED = /(?<=^|:)\d+(?:\.\d+){3}$/;
 const LEADING_ZERO = /(?:^|:)0\d+\.|[./]0\d/;
 
@@ -16,7 +16,7 @@ function parseDotted(text: string): number[] | undefined {
 
 /** The library also takes short, octal and zoned forms, and misreads `::1.2.3.4`, so it sees hexadecimal groups only. */
 function parseAddress(text: string): Ip | undefined {
-  if (text.length > LONGEST_ADDRESS) return undefined;
+  if (text.length > MAX_ADDRESS_LENGTH) return undefined;
   const dotted = DOTTED.exec(text);
   const octets = dotted ? parseDotted(dotted[0]) : [];
   if (!octets) return undefined;

@@ -6,8 +6,8 @@ type Step = (values: Json[], budget: Budget) => Json[];
 type Budget = { left: number };
 
 /** Unions and recursive descents multiply, so a short path could otherwise visit values without end. */
-const MOST_VISITS = 200_000;
-const LONGEST_PATH = 4096;
+const MAX_VISITS = 200_000;
+const MAX_PATH_LENGTH = 4096;
 
 const FIELD = String.raw`(?:\\.|[^\s.,[\]$@{}\\])*`;
 const QUOTED = String.raw`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`;
@@ -30,11 +30,12 @@ class Mismatch extends Error {}
  * fit some part of the value finds nothing at all.
  */
 export function compileJsonPath(path: string): (value: Json) => Json[] {
-  if (path.length > LONGEST_PATH) throw badRequest(`a JSONPath may not be longer than ${LONGEST_PATH} characters`);
+  if (path.length > MAX_PATH_LENGTH)
+    throw badRequest(`a JSONPath may not be longer than ${MAX_PATH_LENGTH} characters`);
   const find = parse(path);
   return (value) => {
     try {
-      return find([value], { left: MOST_VISITS });
+      return find([value], { left: MAX_VISITS });
     } catch (error) {
       if (error instanceof Mismatch) return [];
       throw error;

@@ -12,7 +12,7 @@ export type Hunk = StructuredPatchHunk;
 export type Step = ObjectRevision & { readonly before: KubeObject | undefined };
 
 /** The search takes time with the square of this. Past it, the whole text is shown as replaced. */
-const MOST_EDITS = 2000;
+const MAX_EDITS = 2000;
 
 /** Without what every write changes. */
 export function withoutBookkeeping(object: KubeObject): KubeObject {
@@ -25,7 +25,7 @@ export function readableYaml(object: KubeObject | undefined): string {
 
 export function diffObjects(before: KubeObject | undefined, after: KubeObject | undefined): Hunk[] {
   const [old, next] = [readableYaml(before), readableYaml(after)];
-  const patch = old && next && structuredPatch("", "", old, next, "", "", { context: 3, maxEditLength: MOST_EDITS });
+  const patch = old && next && structuredPatch("", "", old, next, "", "", { context: 3, maxEditLength: MAX_EDITS });
   if (patch) return patch.hunks;
   const [removed, added] = [marked(old, "-"), marked(next, "+")];
   return [{ oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: removed.concat(added) }];

@@ -10,11 +10,11 @@ export const NOT_A_QUANTITY =
 const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,18}))?$/;
 const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-const LARGEST_BINARY = (2n ** 63n - 1n) * NANOS_PER_UNIT;
+const MAX_BINARY_BYTES = (2n ** 63n - 1n) * NANOS_PER_UNIT;
 
 /** Amounts saturate at this many digits of nanos, so that `1e999999999` costs no more than `1e400`. */
-const MOST_DIGITS = 400;
-const SATURATED = 10n ** BigInt(MOST_DIGITS);
+const MAX_DIGITS = 400;
+const SATURATED = 10n ** BigInt(MAX_DIGITS);
 /** Digits below a nano that can still matter after multiplying by 2^60. */
 const GUARD_DIGITS = 60;
 
@@ -48,7 +48,7 @@ function nanosOf({ digits, exponent, kibis }: Literal): bigint {
   if (!significant) return 0n;
   const shift = exponent + 9;
   const wholeLength = significant.length + shift;
-  if (wholeLength > MOST_DIGITS) return SATURATED;
+  if (wholeLength > MAX_DIGITS) return SATURATED;
   if (wholeLength <= -GUARD_DIGITS) return 1n;
   const factor = 1024n ** BigInt(kibis);
   if (shift >= 0) return BigInt(significant) * 10n ** BigInt(shift) * factor;
@@ -62,7 +62,7 @@ function nanosOf({ digits, exponent, kibis }: Literal): bigint {
 function quantityOf(literal: Literal): Quantity {
   let nanos = nanosOf(literal);
   let { format } = literal;
-  if (format === "BinarySI" && nanos > LARGEST_BINARY) nanos = LARGEST_BINARY;
+  if (format === "BinarySI" && nanos > MAX_BINARY_BYTES) nanos = MAX_BINARY_BYTES;
   if (format === "BinarySI" && nanos > 0n && nanos < NANOS_PER_UNIT) format = "DecimalSI";
   return { nanos: literal.isNegative ? -nanos : nanos, format };
 }

@@ -124,9 +124,9 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   readonly conversion?: Conversion;
 
   /** Makes the kind part of the tenant's configuration: this much of each object is at hand for every request. */
-  digest?(object: T): Json;
+  configurationView?(object: T): Json;
   /** Objects that every tenant starts with. They are written when the resource is first used. */
-  seeds?(): readonly T[];
+  bootstrapObjects?(): readonly T[];
 }
 
 /** One resource in one group and version, built-in or custom. */
@@ -146,8 +146,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends Strategy<T>
   readonly type: ObjectType<T>;
   /** Sent as a warning with every request. */
   readonly deprecation?: string;
-  /** For a custom resource, its CRD. Objects stored under another `stamp` are pruned and defaulted on reading. */
-  readonly definedBy?: { readonly name: string; readonly stamp: string; readonly isTerminating: boolean };
+  /** For a custom resource, its CRD. Objects stored under another `schemaVersion` are pruned and defaulted on reading. */
+  readonly definedBy?: { readonly name: string; readonly schemaVersion: string; readonly isTerminating: boolean };
 }
 
 export const ALL_VERBS: readonly Verb[] = [

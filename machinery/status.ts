@@ -26,9 +26,9 @@ export type GroupResource = { readonly group: string; readonly plural: string };
 export type GroupKind = { readonly group: string; readonly kind: string };
 
 /** Bounds the answer to an object with a fault in every item. */
-const MOST_CAUSES = 1000;
+const MAX_CAUSES = 1000;
 /** And to one whose faults all lie under a very long key. */
-const MOST_CAUSE_CHARACTERS = 1024 * 1024;
+const MAX_CAUSE_CHARACTERS = 1024 * 1024;
 
 export function hasReason(error: unknown, reason: string): error is StatusError {
   return error instanceof StatusError && error.reason === reason;
@@ -119,7 +119,7 @@ export function assertValid(kind: GroupKind, name: string, errors: FieldErrors):
   let characters = 0;
   for (const error of errors) {
     characters += error.field.length + error.message.length;
-    if (causes.push(error) === MOST_CAUSES || characters > MOST_CAUSE_CHARACTERS) break;
+    if (causes.push(error) === MAX_CAUSES || characters > MAX_CAUSE_CHARACTERS) break;
   }
   if (causes.length) throw invalidObject(kind, name, causes);
 }

@@ -7,7 +7,7 @@ export type Series = readonly [key: SeriesKey, figures: readonly number[]];
 export const BUCKETS_MS: readonly number[] = [5, 25, 50, 100, 200, 400, 1000, 2000, 5000, 15_000, 30_000, 60_000];
 
 /** Past this, a new series is counted in its family under the one label value `OTHER`. */
-export const MOST_SERIES = 1000;
+export const MAX_SERIES = 1000;
 export const OTHER = "other";
 
 /** Counters that only grow, so that those of many isolates can be added up. */
@@ -40,7 +40,7 @@ export class Tally {
   #figuresOf(key: SeriesKey): number[] {
     const known = this.#series.get(key);
     if (known) return known;
-    const kept = this.#series.size < MOST_SERIES ? key : key.replace(/\n.*/gs, `\n${OTHER}`);
+    const kept = this.#series.size < MAX_SERIES ? key : key.replace(/\n.*/gs, `\n${OTHER}`);
     const figures = this.#series.get(kept) ?? [];
     this.#series.set(kept, figures);
     return figures;

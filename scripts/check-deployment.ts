@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { ROOT } from "./output.ts";
 import { WRANGLER, WRANGLER_ENV } from "./wrangler-dev.ts";
 
-const MOST_BUNDLE_KIB = 4096;
-const MOST_START_UP_MS = 100;
+const MAX_BUNDLE_KIB = 4096;
+const MAX_START_UP_MS = 100;
 /** The profiler counts elapsed time, so a busy machine can only add to it: the best attempt counts. */
 const ATTEMPTS = 5;
 
@@ -21,11 +21,11 @@ function report(what: string, figure: number, most: number, unit: string): void 
   if (figure > most) process.exitCode = 1;
 }
 
-report("bundle", measure(["deploy", "--dry-run"], /Total Upload: ([\d.]+) KiB/), MOST_BUNDLE_KIB, "KiB");
+report("bundle", measure(["deploy", "--dry-run"], /Total Upload: ([\d.]+) KiB/), MAX_BUNDLE_KIB, "KiB");
 
 const profile = ["check", "startup", "--outfile", join(ROOT, ".wrangler/start-up.cpuprofile")];
 let best = Number.POSITIVE_INFINITY;
-for (let attempt = 0; attempt < ATTEMPTS && best > MOST_START_UP_MS; attempt++) {
+for (let attempt = 0; attempt < ATTEMPTS && best > MAX_START_UP_MS; attempt++) {
   best = Math.min(best, measure(profile, /Active: ([\d.]+) ms/));
 }
-report("start-up CPU", best, MOST_START_UP_MS, "ms");
+report("start-up CPU", best, MAX_START_UP_MS, "ms");

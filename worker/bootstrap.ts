@@ -26,7 +26,7 @@ const DONE = records("bootstrapped");
 const JOB = { kind: "bootstrap", key: "" };
 /** The queued job covers a crash, and should not start while the first attempt is still at work. */
 const FIRST_ATTEMPT_MS = 60_000;
-const FOUNDING_MS = 1000;
+const PROVISIONING_MS = 1000;
 
 function isOwed({ configuration }: Cluster, name: string): boolean {
   const isPlanned = configuration.get<string[]>(PLAN, "", "owed")?.includes(name) ?? false;
@@ -54,8 +54,8 @@ function starter(names: string[]): Controller<JobContext> {
       if (!tenant) return undefined;
       const address = addressOf(tenant);
       const cluster = await Cluster.openCurrent(call.runtime.env, address).catch(unlessGone);
-      // After a crash, the job that founds the store may come second.
-      if (!cluster) return Date.now() + FOUNDING_MS;
+      // After a crash, the job that provisions the store may come second.
+      if (!cluster) return Date.now() + PROVISIONING_MS;
       const safetyNet = { ...JOB, dueAt: Date.now() + FIRST_ATTEMPT_MS };
       if (!(await record(cluster, keyOf(PLAN, "", "owed"), names, [safetyNet]))) return undefined;
       // A failure does not fail the create: the job is made due, and reports its own failures.

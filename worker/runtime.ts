@@ -31,13 +31,13 @@ export type JobRunner = (
   key: string,
 ) => Promise<number | undefined>;
 
-const SHORTEST_SECRET = 32;
+const MIN_SECRET_LENGTH = 32;
 
 export function createRuntime(env: Env, parts: Parts, runJob: JobRunner): Runtime {
   const secret = env.EDGEPLANE_SECRET ?? "";
-  if (secret.length < SHORTEST_SECRET) {
+  if (secret.length < MIN_SECRET_LENGTH) {
     throw unavailable(
-      `EDGEPLANE_SECRET must be set, to at least ${SHORTEST_SECRET} characters: openssl rand -base64 32 | npx wrangler secret put EDGEPLANE_SECRET`,
+      `EDGEPLANE_SECRET must be set, to at least ${MIN_SECRET_LENGTH} characters: openssl rand -base64 32 | npx wrangler secret put EDGEPLANE_SECRET`,
     );
   }
   return { ...parts, env, secret, options: parseOptions(env.EDGEPLANE_OPTIONS), runJob };

@@ -13,7 +13,7 @@ import { checkEach, requiredOneOf, requiredText, uniqueness } from "../shared/ch
 import { UNSET } from "../shared/columns.ts";
 import { ADMISSION_GROUP, validateMatch, withMatchDefaults } from "./matching.ts";
 
-export type BindingDigest = ValidatingAdmissionPolicyBindingSpec & { name: string };
+export type BindingView = ValidatingAdmissionPolicyBindingSpec & { name: string };
 
 function* validateParamRef({ name, selector, parameterNotFoundAction }: ParamRef, field: string): FieldErrors {
   yield* matches(name, pathSegment, `${field}.name`);
@@ -60,7 +60,7 @@ export const validatingAdmissionPolicyBindings = defineResource<ValidatingAdmiss
   scope: "Cluster",
   requiresResourceVersion: true,
   generationOf: ({ spec }) => spec,
-  digest: ({ metadata: { name = "" }, spec }): BindingDigest => ({ name, ...spec }),
+  configurationView: ({ metadata: { name = "" }, spec }): BindingView => ({ name, ...spec }),
   defaults(binding) {
     const { matchResources: match } = binding.spec;
     return { ...binding, spec: { ...binding.spec, matchResources: match && withMatchDefaults(match) } };

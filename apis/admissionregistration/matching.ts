@@ -9,7 +9,7 @@ import { type Compiler, validateExpression } from "./expressions.ts";
 export const ADMISSION_GROUP = "admissionregistration.k8s.io";
 export const FAILURE_POLICIES: readonly string[] = ["Fail", "Ignore"];
 
-const MOST_CONDITIONS = 64;
+const MAX_CONDITIONS = 64;
 
 type Selection = Pick<MatchResources, "matchPolicy" | "namespaceSelector" | "objectSelector">;
 
@@ -83,7 +83,7 @@ export function* validateMatch(match: MatchResources, field: string): FieldError
 }
 
 export function* validateConditions(conditions: MatchCondition[] = [], compiler: Compiler, field: string): FieldErrors {
-  if (conditions.length > MOST_CONDITIONS) yield tooMany(field, conditions.length, MOST_CONDITIONS);
+  if (conditions.length > MAX_CONDITIONS) yield tooMany(field, conditions.length, MAX_CONDITIONS);
   const unique = uniqueness();
   yield* checkEach(conditions, field, function* ({ name, expression }, at) {
     yield* validateExpression(compiler.compile("condition", expression), `${at}.expression`);

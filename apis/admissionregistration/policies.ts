@@ -20,7 +20,7 @@ import { withStatusOnly } from "../shared/status.ts";
 import { Compiler, validateExpression } from "./expressions.ts";
 import { ADMISSION_GROUP, FAILURE_POLICIES, validateConditions, validateMatch, withMatchDefaults } from "./matching.ts";
 
-export type PolicyDigest = ValidatingAdmissionPolicySpec;
+export type PolicyView = ValidatingAdmissionPolicySpec;
 
 /** The reasons that a validation may give, with their status codes. */
 export const DENIAL_CODES: Readonly<Record<string, number>> = {
@@ -29,8 +29,8 @@ export const DENIAL_CODES: Readonly<Record<string, number>> = {
   RequestEntityTooLarge: 413,
 };
 
-const MOST_ANNOTATIONS = 20;
-const LONGEST_VALUE_EXPRESSION = 5 * 1024;
+const MAX_ANNOTATIONS = 20;
+const MAX_VALUE_EXPRESSION_LENGTH = 5 * 1024;
 
 function apiVersionRule(apiVersion: string): string[] {
   const { group, version } = splitApiVersion(apiVersion);
@@ -65,13 +65,13 @@ function* validateValidation(validation: Validation, compiler: Compiler, field: 
 
 function* validateAnnotations(annotations: AuditAnnotation[], policy: string, compiler: Compiler): FieldErrors {
   const field = "spec.auditAnnotations";
-  if (annotations.length > MOST_ANNOTATIONS)
-    yield invalid(field, annotations, `must not have more than ${MOST_ANNOTATIONS} auditAnnotations`);
+  if (annotations.length > MAX_ANNOTATIONS)
+    yield invalid(field, annotations, `must not have more than ${MAX_ANNOTATIONS} auditAnnotations`);
   const unique = uniqueness();
   yield* checkEach(annotations, field, function* ({ key, valueExpression }, at) {
     yield* matches(`${policy}/${key}`, qualifiedName, `${at}.key`);
-    if (byteLength(valueExpression.trim()) > LONGEST_VALUE_EXPRESSION)
-      yield required(`${at}.valueExpression`, `must not exceed ${LONGEST_VALUE_EXPRESSION} bytes in length`);
+    if (byteLength(valueExpression.trim()) > MAX_VALUE_EXPRESSION_LENGTH)
+      yield required(`${at}.valueExpression`, `must not exceed ${MAX_VALUE_EXPRESSION_LENGTH} bytes in length`);
     else yield* validateExpression(compiler.compile("annotation", valueExpression), `${at}.valueExpression`);
     yield* unique(key, `${at}.key`);
   });
@@ -112,7 +112,7 @@ export const validatingAdmissionPolicies = defineResource<ValidatingAdmissionPol
   scope: "Cluster",
   requiresResourceVersion: true,
   generationOf: ({ spec }) => spec,
-  digest: ({ spec }): PolicyDigest => spec,
+  configurationView: ({ spec }): PolicyView => spec,
   defaults(policy) {
     const { failurePolicy = "Fail", matchConstraints: match } = policy.spec;
     return { ...policy, spec: { ...policy.spec, failurePolicy, matchConstraints: match && withMatchDefaults(match) } };

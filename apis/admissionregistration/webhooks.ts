@@ -21,10 +21,10 @@ import {
 /** A validating webhook is a mutating one without `reinvocationPolicy`. */
 export type Webhook = MutatingWebhook;
 export type WebhookConfiguration = MutatingWebhookConfiguration;
-export type WebhooksDigest = { name: string; webhooks: Webhook[] };
+export type WebhooksView = { name: string; webhooks: Webhook[] };
 
 const SIDE_EFFECTS = ["None", "NoneOnDryRun"];
-const LONGEST_TIMEOUT_SECONDS = 30;
+const MAX_TIMEOUT_SECONDS = 30;
 
 function withDefaults(webhook: Webhook): Webhook {
   const { clientConfig, failurePolicy = "Fail", timeoutSeconds = 10 } = webhook;
@@ -52,8 +52,8 @@ function* validateWebhook(webhook: Webhook, compiler: Compiler, field: string): 
   yield* validateSelection(webhook, field);
   if (sideEffects === null) yield required(`${field}.sideEffects`, `must specify one of ${SIDE_EFFECTS.join(", ")}`);
   yield* oneOf(sideEffects, SIDE_EFFECTS, `${field}.sideEffects`);
-  if (timeoutSeconds < 1 || timeoutSeconds > LONGEST_TIMEOUT_SECONDS) {
-    const detail = `the timeout value must be between 1 and ${LONGEST_TIMEOUT_SECONDS} seconds`;
+  if (timeoutSeconds < 1 || timeoutSeconds > MAX_TIMEOUT_SECONDS) {
+    const detail = `the timeout value must be between 1 and ${MAX_TIMEOUT_SECONDS} seconds`;
     yield invalid(`${field}.timeoutSeconds`, timeoutSeconds, detail);
   }
   yield* oneOf(webhook.reinvocationPolicy, ["IfNeeded", "Never"], `${field}.reinvocationPolicy`);
@@ -70,7 +70,7 @@ function defineConfigurations(kind: string, ownDefaults: Partial<Webhook>): Reso
     scope: "Cluster",
     requiresResourceVersion: true,
     generationOf: ({ webhooks }) => webhooks,
-    digest: ({ metadata: { name = "" }, webhooks = [] }): WebhooksDigest => ({ name, webhooks }),
+    configurationView: ({ metadata: { name = "" }, webhooks = [] }): WebhooksView => ({ name, webhooks }),
     defaults: (configuration) => ({
       ...configuration,
       webhooks: configuration.webhooks?.map((webhook) => ({ ...ownDefaults, ...withDefaults(webhook) })),

@@ -5,7 +5,7 @@ import type { CustomResourceDefinition as Definition } from "../generated/apiext
 import { withDefinitionCondition } from "./conditions.ts";
 import { unknownFormats } from "./schema.ts";
 import { validateDefinition, validateDefinitionUpdate, validateNames } from "./validate.ts";
-import { digestOf } from "./view.ts";
+import { configurationViewOf } from "./view.ts";
 
 /** Holds a deleted CRD until its objects are gone. */
 export const CLEANUP_FINALIZER = "customresourcecleanup.apiextensions.k8s.io";
@@ -63,7 +63,7 @@ export const customResourceDefinitions = defineResource<Definition>({
     }),
   prepareUpdate: (next, { status }) => withStorageVersion({ ...next, status }),
   prepareDelete: markTerminating,
-  digest: digestOf,
+  configurationView: configurationViewOf,
   generationOf: ({ spec }) => spec,
 
   validate: validateDefinition,

@@ -1,10 +1,10 @@
 import { compareTexts } from "../../machinery/text.ts";
 import type { CustomResourceDefinitionNames as Names } from "../generated/apiextensions.v1.ts";
-import type { DefinitionDigest } from "./view.ts";
+import type { DefinitionView } from "./view.ts";
 
 /** A CRD with the names that are its due. */
 export type Settlement = {
-  readonly digest: DefinitionDigest;
+  readonly view: DefinitionView;
   readonly accepted: Names;
   readonly conflict?: { readonly reason: string; readonly message: string };
 };
@@ -26,14 +26,14 @@ function listed(names: string | string[] | undefined): string[] {
  * Shares out the names of one group. A CRD keeps what it holds, and a free name goes to the oldest that asks.
  * Serving and the CRDs' status both follow from this, so a CRD is served before its status says so.
  */
-export function settleNames(group: readonly DefinitionDigest[]): Settlement[] {
+export function settleNames(group: readonly DefinitionView[]): Settlement[] {
   const claimants = group.toSorted((a, b) => compareTexts(a.createdAt + a.name, b.createdAt + b.name));
   const holders = { resource: new Map<string, string>(), kind: new Map<string, string>() };
   for (const { name, accepted } of claimants)
     for (const [slot, space] of SLOTS) for (const held of listed(accepted[slot])) holders[space].set(held, name);
 
-  return claimants.map((digest) => {
-    const { name, requested, accepted: before } = digest;
+  return claimants.map((view) => {
+    const { name, requested, accepted: before } = view;
     let accepted: Names = { ...before, categories: requested.categories };
     let conflict: Settlement["conflict"];
     for (const [slot, space, reason] of SLOTS) {
@@ -47,6 +47,6 @@ export function settleNames(group: readonly DefinitionDigest[]): Settlement[] {
       accepted = { ...accepted, [slot]: requested[slot] };
       for (const one of wanted) holders[space].set(one, name);
     }
-    return { digest, accepted, conflict };
+    return { view, accepted, conflict };
   });
 }

@@ -14,10 +14,10 @@ const ROOT_KEYWORDS_WITH_STATUS =
   "description type format title maximum exclusiveMaximum minimum exclusiveMinimum maxLength minLength pattern maxItems minItems uniqueItems multipleOf required items properties externalDocs example x-kubernetes-preserve-unknown-fields x-kubernetes-validations";
 
 /** More than any answer shows. */
-const MOST_ERRORS = 1000;
+const MAX_ERRORS = 1000;
 
 function firstOf(errors: FieldErrors): FieldError[] {
-  return Iterator.from(errors).take(MOST_ERRORS).toArray();
+  return Iterator.from(errors).take(MAX_ERRORS).toArray();
 }
 
 function* validateRoot({ schema, field }: Node, hasStatus: boolean): FieldErrors {

@@ -16,8 +16,8 @@ import { validateSchema } from "./schema.ts";
 
 const COLUMN_TYPES = ["boolean", "date", "integer", "number", "string"];
 const COLUMN_FORMATS = ["byte", "date", "date-time", "double", "float", "int32", "int64", "password"];
-const MOST_SELECTABLE_FIELDS = 8;
-const LONGEST_DEPRECATION_WARNING = 256;
+const MAX_SELECTABLE_FIELDS = 8;
+const MAX_DEPRECATION_WARNING_LENGTH = 256;
 
 /** The keys of a path such as `.spec.replicas`. */
 export function keysOf(path: string): string[] {
@@ -72,15 +72,15 @@ function* validateSelectable({ selectableFields = [], schema }: Version, field: 
     else if (seen.has(jsonPath)) yield duplicate(at, jsonPath);
     else seen.add(jsonPath);
   }
-  if (seen.size > MOST_SELECTABLE_FIELDS) yield tooMany(field, seen.size, MOST_SELECTABLE_FIELDS);
+  if (seen.size > MAX_SELECTABLE_FIELDS) yield tooMany(field, seen.size, MAX_SELECTABLE_FIELDS);
 }
 
 function* validateDeprecation({ deprecated, deprecationWarning: text }: Version, field: string): FieldErrors {
   if (text === undefined) return;
   if (!deprecated) yield invalid(field, text, "can only be set for deprecated versions");
   else if (!text) yield invalid(field, text, "must not be an empty string");
-  else if (byteLength(text) > LONGEST_DEPRECATION_WARNING)
-    yield invalid(field, text, `must be <= ${LONGEST_DEPRECATION_WARNING} characters long`);
+  else if (byteLength(text) > MAX_DEPRECATION_WARNING_LENGTH)
+    yield invalid(field, text, `must be <= ${MAX_DEPRECATION_WARNING_LENGTH} characters long`);
   else if (/[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/u.test(text))
     yield invalid(field, text, "must only contain printable UTF-8 characters");
 }

@@ -6,10 +6,10 @@ import type {
 import { approvalCondition } from "./approval.ts";
 import { isTrue } from "./conditions.ts";
 
-export type VersionDigest = { name: string; hasStatus?: true; hasScale?: true };
+export type VersionView = { name: string; hasStatus?: true; hasScale?: true };
 
 /** What routing and discovery need of a CRD. Every worker holds one for each CRD of a tenant, so it has no schema. */
-export type DefinitionDigest = {
+export type DefinitionView = {
   name: string;
   uid: string;
   generation: number;
@@ -25,10 +25,10 @@ export type DefinitionDigest = {
   /** Its status does not yet say what its approval annotation does. */
   owesApproval?: true;
   storageVersion: string;
-  served: VersionDigest[];
+  served: VersionView[];
 };
 
-export function digestOf(crd: CustomResourceDefinition): DefinitionDigest {
+export function configurationViewOf(crd: CustomResourceDefinition): DefinitionView {
   const { metadata, spec, status } = crd;
   const approval = approvalCondition(crd);
   const isApprovalShown = status.conditions?.some(

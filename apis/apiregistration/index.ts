@@ -9,7 +9,7 @@ import { validate, validateStatus } from "./validate.ts";
 
 const GROUP = "apiregistration.k8s.io";
 
-export type ApiServiceDigest = APIServiceSpec & { isDown?: true };
+export type ApiServiceView = APIServiceSpec & { isDown?: true };
 
 /** Unlike Kubernetes, this never hands over the two groups that an administrator needs to take one back. */
 export function isHandedOver({ service, group }: APIServiceSpec): boolean {
@@ -56,11 +56,11 @@ export const apiServices = defineResource<APIService>({
     column("Available", describeAvailability),
     age,
   ],
-  digest: (apiService): ApiServiceDigest => ({
+  configurationView: (apiService): ApiServiceView => ({
     ...apiService.spec,
     isDown: availabilityOf(apiService)?.status === "False" || undefined,
   }),
-  seeds: builtinApiServices,
+  bootstrapObjects: builtinApiServices,
 });
 
 export const resources: Resource[] = [apiServices];

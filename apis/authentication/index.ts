@@ -5,8 +5,8 @@ import type { SelfSubjectReview, TokenRequest, TokenReview } from "../generated/
 
 const GROUP = "authentication.k8s.io";
 const USUAL_TOKEN_SECONDS = 3600;
-const SHORTEST_TOKEN_SECONDS = 600;
-export const LONGEST_TOKEN_SECONDS = 2 ** 32;
+const MIN_TOKEN_SECONDS = 600;
+export const MAX_TOKEN_SECONDS = 2 ** 32;
 
 /** Not a resource of its own: it is posted to the subresource `token` of a ServiceAccount or a Tenant. */
 export const tokenRequests = defineResource<TokenRequest>({
@@ -23,9 +23,9 @@ export const tokenRequests = defineResource<TokenRequest>({
 
 export function* validateTokenRequest({ spec: { expirationSeconds } }: TokenRequest): FieldErrors {
   const field = "spec.expirationSeconds";
-  if (Number(expirationSeconds) < SHORTEST_TOKEN_SECONDS)
+  if (Number(expirationSeconds) < MIN_TOKEN_SECONDS)
     yield invalid(field, expirationSeconds, "may not specify a duration less than 10 minutes");
-  if (Number(expirationSeconds) > LONGEST_TOKEN_SECONDS)
+  if (Number(expirationSeconds) > MAX_TOKEN_SECONDS)
     yield invalid(field, expirationSeconds, "may not specify a duration larger than 2^32 seconds");
 }
 

@@ -11,7 +11,7 @@ import { among, filled, shape, text } from "../shared/combinators.ts";
 import { validateJobSpec, withJobTemplateDefaults } from "./job-spec.ts";
 
 /** The controller adds 11 characters to name a Job, whose name must fit in a label. */
-const LONGEST_NAME = 52;
+const MAX_NAME_LENGTH = 52;
 
 function withDefaults({ spec, ...cronJob }: CronJob): CronJob {
   return {
@@ -62,8 +62,8 @@ export const cronJobs = defineResource<CronJob>({
   prepareCreate: prepare,
   prepareUpdate: prepare,
   *validate({ metadata: { name = "" }, spec }) {
-    if (name.length > LONGEST_NAME)
-      yield invalid("metadata.name", name, `must be no more than ${LONGEST_NAME} characters`);
+    if (name.length > MAX_NAME_LENGTH)
+      yield invalid("metadata.name", name, `must be no more than ${MAX_NAME_LENGTH} characters`);
     yield* validateSpec(spec, "spec");
   },
   *warnings({ metadata, spec }, previous) {

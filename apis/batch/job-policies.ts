@@ -12,8 +12,8 @@ import { requiredOneOf } from "../shared/checks.ts";
 import { all, among, atMost, each, filled, shape, text } from "../shared/combinators.ts";
 import { countIndexes, INDEXES_FORMAT, parseIndexes } from "./indexes.ts";
 
-const MOST_RULES = 20;
-const LONGEST_INDEXES = 64 * 1024;
+const MAX_RULES = 20;
+const MAX_INDEXES_LENGTH = 64 * 1024;
 
 function* validateExitCodes({ operator, values }: PodFailurePolicyOnExitCodesRequirement, field: string): FieldErrors {
   const codes = values ?? [];
@@ -35,7 +35,7 @@ const failureRule = shape<PodFailurePolicyRule>(
     action: filled(among("Count", "FailIndex", "FailJob", "Ignore")),
     onExitCodes: validateExitCodes,
     onPodConditions: all<PodFailurePolicyOnPodConditionsPattern[]>(
-      atMost(MOST_RULES),
+      atMost(MAX_RULES),
       each(shape({ type: text(qualifiedName), status: among("False", "True", "Unknown") })),
     ),
   },
@@ -54,7 +54,7 @@ export function* validateFailurePolicy(spec: JobSpec, field: string): FieldError
   if (!podFailurePolicy) return;
   const rules = podFailurePolicy.rules ?? [];
   const containers = new Set(Array.from(containersOf(template.spec), ([{ name }]) => name));
-  yield* atMost(MOST_RULES)(rules, `${field}.podFailurePolicy.rules`);
+  yield* atMost(MAX_RULES)(rules, `${field}.podFailurePolicy.rules`);
   for (const [i, rule] of rules.entries()) {
     const at = `${field}.podFailurePolicy.rules[${i}]`;
     const container = rule.onExitCodes?.containerName;
@@ -81,7 +81,8 @@ function* validateSuccessRule(
     yield required(field, "at least one of succeededCount or succeededIndexes must be specified");
   }
   const intervals = parseIndexes(succeededIndexes, completions);
-  if ((succeededIndexes?.length ?? 0) > LONGEST_INDEXES) yield tooLong(`${field}.succeededIndexes`, LONGEST_INDEXES);
+  if ((succeededIndexes?.length ?? 0) > MAX_INDEXES_LENGTH)
+    yield tooLong(`${field}.succeededIndexes`, MAX_INDEXES_LENGTH);
   if (!intervals) yield invalid(`${field}.succeededIndexes`, succeededIndexes, INDEXES_FORMAT);
   if (succeededCount === undefined) return;
   const at = `${field}.succeededCount`;
@@ -101,6 +102,6 @@ export function* validateSuccessPolicy(
   const rules = successPolicy.rules ?? [];
   if (!rules.length)
     yield required(`${at}.rules`, "at least one rules must be specified when the successPolicy is specified");
-  yield* atMost(MOST_RULES)(rules, `${at}.rules`);
+  yield* atMost(MAX_RULES)(rules, `${at}.rules`);
   for (const [i, rule] of rules.entries()) yield* validateSuccessRule(rule, completions, `${at}.rules[${i}]`);
 }

@@ -14,8 +14,8 @@ import { among, type Rule, shape } from "../shared/combinators.ts";
 import { validateFailurePolicy, validateSuccessPolicy } from "./job-policies.ts";
 
 /** The status lists indexes, and has to fit in an object. */
-const MOST_INDEXES = 100_000;
-const MOST_INDEXES_OF_HUGE_JOB = 10_000;
+const MAX_INDEXES = 100_000;
+const MAX_INDEXES_OF_HUGE_JOB = 10_000;
 
 /** The defaults that apply in a CronJob's template too. */
 export function withJobTemplateDefaults(spec: JobSpec): JobSpec {
@@ -55,10 +55,10 @@ function* validateIndexing(spec: JobSpec, field: string): FieldErrors {
   else if (maxFailedIndexes !== undefined && maxFailedIndexes > completions) {
     yield invalid(`${field}.maxFailedIndexes`, maxFailedIndexes, "must be less than or equal to completions");
   }
-  const isHuge = (completions ?? 0) > MOST_INDEXES && backoffLimitPerIndex !== undefined;
+  const isHuge = (completions ?? 0) > MAX_INDEXES && backoffLimitPerIndex !== undefined;
   if (isHuge && maxFailedIndexes === undefined)
-    yield required(`${field}.maxFailedIndexes`, `must be specified when completions is above ${MOST_INDEXES}`);
-  const most = isHuge ? MOST_INDEXES_OF_HUGE_JOB : MOST_INDEXES;
+    yield required(`${field}.maxFailedIndexes`, `must be specified when completions is above ${MAX_INDEXES}`);
+  const most = isHuge ? MAX_INDEXES_OF_HUGE_JOB : MAX_INDEXES;
   for (const key of ["parallelism", "maxFailedIndexes"] as const) {
     if ((spec[key] ?? 0) > most)
       yield invalid(

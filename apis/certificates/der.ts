@@ -13,9 +13,9 @@ export const BIT_STRING = 0x03;
 const OBJECT_ID = 0x06;
 export const SEQUENCE = 0x30;
 export const SET = 0x31;
-const LONGEST_OBJECT_ID = 128;
+const MAX_OBJECT_ID_LENGTH = 128;
 /** Of one request or certificate: room for thousands of host names. Kubernetes has no such limit. */
-const MOST_BYTES = 128 * 1024;
+const MAX_BYTES = 128 * 1024;
 
 /** The blocks of a field of bytes. Text around them, and a block that cannot be decoded, are passed over. */
 export function* pemBlocks(base64: string): Generator<PemBlock, undefined> {
@@ -61,7 +61,7 @@ export function partsOf(element: Element | undefined, tag = SEQUENCE): Element[]
 
 /** The parts of the one sequence that `bytes` hold. */
 export function sequenceIn(bytes: Uint8Array): Element[] {
-  if (bytes.length > MOST_BYTES) throw new Malformed(`a PEM block may not hold more than ${MOST_BYTES} bytes`);
+  if (bytes.length > MAX_BYTES) throw new Malformed(`a PEM block may not hold more than ${MAX_BYTES} bytes`);
   const [only, trailing] = elements(bytes);
   if (trailing) throw new Malformed("asn1: trailing data");
   return partsOf(only);
@@ -70,7 +70,7 @@ export function sequenceIn(bytes: Uint8Array): Element[] {
 /** In dotted form. */
 export function objectId(element: Element | undefined): string {
   const { content } = tagged(element, OBJECT_ID);
-  if (content.length > LONGEST_OBJECT_ID) throw new Malformed("asn1: an object identifier is too long");
+  if (content.length > MAX_OBJECT_ID_LENGTH) throw new Malformed("asn1: an object identifier is too long");
   const arcs: number[] = [];
   let arc = 0;
   for (const byte of content) {

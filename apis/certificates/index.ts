@@ -10,9 +10,9 @@ import { faultsOf } from "./der.ts";
 import { approval, hasCondition, status } from "./status.ts";
 import { parseRequest } from "./x509.ts";
 
-const LONGEST_DOMAIN = 253;
-const LONGEST_SIGNER = 571;
-const LEAST_SECONDS = 600;
+const MAX_DOMAIN_LENGTH = 253;
+const MAX_SIGNER_LENGTH = 571;
+const MIN_SECONDS = 600;
 const USAGES =
   "signing,digital signature,content commitment,key encipherment,key agreement,data encipherment,cert sign,crl sign,encipher only,decipher only,any,server auth,client auth,code signing,email protection,s/mime,ipsec end system,ipsec tunnel,ipsec user,timestamping,ocsp signing,microsoft sgc,netscape sgc";
 
@@ -27,14 +27,14 @@ function* validateSignerName(name: string, field: string): FieldErrors {
       name,
       "must be a fully qualified domain and path of the form 'example.com/signer-name'",
     );
-  if (domain.length > LONGEST_DOMAIN) yield tooLong(field, LONGEST_DOMAIN);
+  if (domain.length > MAX_DOMAIN_LENGTH) yield tooLong(field, MAX_DOMAIN_LENGTH);
   if (domain.split(".").some((label) => dnsLabel(label).length))
     yield invalid(field, domain, "each part of the domain must be a DNS label");
   if (!domain.includes("."))
     yield invalid(field, domain, "should be a domain with at least two segments separated by dots");
   if (path.split(".").some((part) => dnsSubdomain(part).length))
     yield invalid(field, path, "each part of the path must be a DNS subdomain");
-  if (name.length > LONGEST_SIGNER) yield tooLong(field, LONGEST_SIGNER);
+  if (name.length > MAX_SIGNER_LENGTH) yield tooLong(field, MAX_SIGNER_LENGTH);
 }
 
 /** The request's signature is checked in admission, since that cannot be done synchronously. */
@@ -46,7 +46,7 @@ const requestSpec = shape<CertificateSigningRequestSpec>(
     ),
     signerName: validateSignerName,
     expirationSeconds: holds(
-      (seconds) => seconds >= LEAST_SECONDS,
+      (seconds) => seconds >= MIN_SECONDS,
       "may not specify a duration less than 600 seconds (10 minutes)",
     ),
   },

@@ -96,6 +96,6 @@ export const limitRanges = defineResource<LimitRange>({
   }),
   validate: ({ spec }) => limits(spec.limits ?? [], "spec.limits"),
 
-  digest: ({ spec }) => spec.limits ?? [],
+  configurationView: ({ spec }) => spec.limits ?? [],
   columns: [createdAt],
 });

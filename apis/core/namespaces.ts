@@ -59,6 +59,8 @@ export const namespaces = defineResource<Namespace>({
 
   fields: { "status.phase": ({ status }) => status.phase ?? "" },
   columns: [column("Status", ({ status }) => status.phase ?? ""), age],
-  digest: ({ metadata: { name, labels, deletionTimestamp } }) => ({ metadata: { name, labels, deletionTimestamp } }),
-  seeds: () => SYSTEM_NAMESPACES.map((name) => prepareCreate({ metadata: { name }, spec: {}, status: {} })),
+  configurationView: ({ metadata: { name, labels, deletionTimestamp } }) => ({
+    metadata: { name, labels, deletionTimestamp },
+  }),
+  bootstrapObjects: () => SYSTEM_NAMESPACES.map((name) => prepareCreate({ metadata: { name }, spec: {}, status: {} })),
 });

@@ -116,7 +116,7 @@ export const resourceQuotas = defineResource<ResourceQuota>({
   validate,
   validateUpdate,
 
-  digest: ({ spec }) => spec,
+  configurationView: ({ spec }) => spec,
   columns: [
     column("Request", (quota) => describeUsage(quota, false)),
     column("Limit", (quota) => describeUsage(quota, true)),

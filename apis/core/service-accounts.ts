@@ -31,6 +31,6 @@ export const serviceAccounts = defineResource<ServiceAccount>({
       : [],
 
   columns: [column("Secrets", ({ secrets = [] }) => secrets.length), age],
-  digest: ({ metadata: { uid, deletionTimestamp } }) => ({ metadata: { uid, deletionTimestamp } }),
-  seeds: () => SYSTEM_NAMESPACES.map((namespace) => ({ metadata: { name: "default", namespace } })),
+  configurationView: ({ metadata: { uid, deletionTimestamp } }) => ({ metadata: { uid, deletionTimestamp } }),
+  bootstrapObjects: () => SYSTEM_NAMESPACES.map((namespace) => ({ metadata: { name: "default", namespace } })),
 });

@@ -63,5 +63,5 @@ export const services = defineResource<Service>({
     age,
     column("Selector", ({ spec }) => showSelector({ matchLabels: spec.selector }), WIDE),
   ],
-  seeds: () => [apiServerService()],
+  bootstrapObjects: () => [apiServerService()],
 });

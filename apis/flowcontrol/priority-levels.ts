@@ -10,12 +10,12 @@ import type {
 } from "../generated/flowcontrol.v1.ts";
 import { NONE } from "../shared/columns.ts";
 import { CATCH_ALL, defaultLevels, EXEMPT } from "./defaults.ts";
-import { type Digest, digestOf, FLOW_CONTROL_GROUP, fixedSpec, statusSubresource } from "./shared.ts";
+import { configurationViewOf, FLOW_CONTROL_GROUP, fixedSpec, statusSubresource, type View } from "./shared.ts";
 
-export type LevelDigest = Digest<PriorityLevelConfigurationSpec>;
+export type LevelView = View<PriorityLevelConfigurationSpec>;
 
-const MOST_QUEUES = 10_000_000;
-const MOST_ENTROPY_BITS = 60;
+const MAX_QUEUES = 10_000_000;
+const MAX_ENTROPY_BITS = 60;
 
 function limitedDefaults(limited: Limited): Limited {
   const { nominalConcurrencyShares, lendablePercent = 0, limitResponse } = limited;
@@ -56,8 +56,8 @@ function* validateShares(part: Limited | ExemptPriorityLevelConfiguration, field
 function handSizeFault({ queues, handSize }: QueuingConfiguration): string | undefined {
   if (handSize <= 0) return "must be positive";
   if (handSize > queues) return `should not be greater than queues (${queues})`;
-  return Math.ceil(Math.log2(queues) * handSize) > MOST_ENTROPY_BITS
-    ? `required entropy bits of deckSize ${queues} and handSize ${handSize} should not be greater than ${MOST_ENTROPY_BITS}`
+  return Math.ceil(Math.log2(queues) * handSize) > MAX_ENTROPY_BITS
+    ? `required entropy bits of deckSize ${queues} and handSize ${handSize} should not be greater than ${MAX_ENTROPY_BITS}`
     : undefined;
 }
 
@@ -65,7 +65,7 @@ function* validateQueuing(queuing: QueuingConfiguration, field: string): FieldEr
   const { queues, handSize, queueLengthLimit } = queuing;
   if (queueLengthLimit <= 0) yield invalid(`${field}.queueLengthLimit`, queueLengthLimit, "must be positive");
   if (queues <= 0) yield invalid(`${field}.queues`, queues, "must be positive");
-  if (queues > MOST_QUEUES) yield invalid(`${field}.queues`, queues, `must not be greater than ${MOST_QUEUES}`);
+  if (queues > MAX_QUEUES) yield invalid(`${field}.queues`, queues, `must not be greater than ${MAX_QUEUES}`);
   const fault = handSizeFault(queuing);
   if (fault) yield invalid(`${field}.handSize`, handSize, fault);
 }
@@ -128,6 +128,6 @@ export const priorityLevels = defineResource<PriorityLevelConfiguration>({
     queuingColumn("QueueLengthLimit", "queueLengthLimit"),
     age,
   ],
-  digest: digestOf,
-  seeds: defaultLevels,
+  configurationView: configurationViewOf,
+  bootstrapObjects: defaultLevels,
 });

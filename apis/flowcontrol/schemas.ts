@@ -7,9 +7,9 @@ import { checkEach } from "../shared/checks.ts";
 import { NONE } from "../shared/columns.ts";
 import { CATCH_ALL, DANGLING, defaultSchemas, EXEMPT } from "./defaults.ts";
 import { validateRule } from "./rules.ts";
-import { type Digest, digestOf, FLOW_CONTROL_GROUP, fixedSpec, statusSubresource } from "./shared.ts";
+import { configurationViewOf, FLOW_CONTROL_GROUP, fixedSpec, statusSubresource, type View } from "./shared.ts";
 
-export type SchemaDigest = Digest<FlowSchemaSpec>;
+export type SchemaView = View<FlowSchemaSpec>;
 
 const DEFAULT_PRECEDENCE = 1000;
 const LAST_PRECEDENCE = 10_000;
@@ -55,6 +55,6 @@ export const flowSchemas = defineResource<FlowSchema>({
     age,
     column("MissingPL", ({ status }) => status.conditions?.find(({ type }) => type === DANGLING)?.status ?? "?"),
   ],
-  digest: digestOf,
-  seeds: defaultSchemas,
+  configurationView: configurationViewOf,
+  bootstrapObjects: defaultSchemas,
 });

@@ -8,9 +8,9 @@ import { withStatusOnly } from "../shared/status.ts";
 export const FLOW_CONTROL_GROUP = "flowcontrol.apiserver.k8s.io";
 
 type Configured<Spec> = { metadata: ObjectMeta; spec: Spec; status: FlowSchemaStatus };
-export type Digest<Spec> = { name: string; uid: string; spec: Spec };
+export type View<Spec> = { name: string; uid: string; spec: Spec };
 
-export function digestOf<Spec>({ metadata: { name = "", uid = "" }, spec }: Configured<Spec>): Digest<Spec> {
+export function configurationViewOf<Spec>({ metadata: { name = "", uid = "" }, spec }: Configured<Spec>): View<Spec> {
   return { name, uid, spec };
 }
 

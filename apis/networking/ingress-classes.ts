@@ -15,10 +15,10 @@ import { defineResource } from "../define.ts";
 import type { IngressClass, IngressClassParametersReference } from "../generated/networking.v1.ts";
 import { requiredText } from "../shared/checks.ts";
 import { NONE } from "../shared/columns.ts";
-import { classDigest } from "../shared/default-class.ts";
+import { classView } from "../shared/default-class.ts";
 import { typedReference } from "./references.ts";
 
-const LONGEST_CONTROLLER = 250;
+const MAX_CONTROLLER_LENGTH = 250;
 
 const domainPrefixedPath: TextRule = (name) => {
   const [, domain, path] = /^([^/]+)\/(.+)$/s.exec(name) ?? [];
@@ -39,7 +39,7 @@ function* validateParameters(parameters: IngressClassParametersReference, field:
 }
 
 function* validate({ spec: { controller = "", parameters } }: IngressClass): FieldErrors {
-  if (controller.length > LONGEST_CONTROLLER) yield tooLong("spec.controller", LONGEST_CONTROLLER);
+  if (controller.length > MAX_CONTROLLER_LENGTH) yield tooLong("spec.controller", MAX_CONTROLLER_LENGTH);
   yield* requiredText(controller, domainPrefixedPath, "spec.controller");
   if (parameters) yield* validateParameters(parameters, "spec.parameters");
 }
@@ -62,7 +62,7 @@ export const ingressClasses = defineResource<IngressClass>({
   validate,
   validateUpdate: (next, previous) => immutable(next.spec.controller, previous.spec.controller, "spec.controller"),
   generationOf: ({ spec }) => spec,
-  digest: (ingressClass) => classDigest(ingressClass, "ingressclass.kubernetes.io/is-default-class"),
+  configurationView: (ingressClass) => classView(ingressClass, "ingressclass.kubernetes.io/is-default-class"),
 
   columns: [
     column("Controller", ({ spec }) => spec.controller ?? ""),

@@ -48,5 +48,5 @@ export const serviceCidrs = defineResource<ServiceCIDR>({
   validate,
 
   columns: [column("CIDRs", ({ spec }) => spec.cidrs?.join() ?? ""), age],
-  seeds: () => [defaultRange()],
+  bootstrapObjects: () => [defaultRange()],
 });

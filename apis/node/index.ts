@@ -11,7 +11,7 @@ import type { Toleration } from "../generated/core.v1.ts";
 import type { RuntimeClass } from "../generated/node.v1.ts";
 import { all, distinct, each } from "../shared/combinators.ts";
 
-export type RuntimeClassDigest = Pick<RuntimeClass, "overhead" | "scheduling">;
+export type RuntimeClassView = Pick<RuntimeClass, "overhead" | "scheduling">;
 
 const tolerations = all<readonly Toleration[]>(
   (items, field) => each(validateToleration)(items, `${field}.tolerations`),
@@ -43,7 +43,7 @@ export const runtimeClasses = defineResource<RuntimeClass>({
   validate,
   validateUpdate: (next, previous) => immutable(next.handler, previous.handler, "handler"),
   warnings,
-  digest: ({ overhead, scheduling }): RuntimeClassDigest => ({ overhead, scheduling }),
+  configurationView: ({ overhead, scheduling }): RuntimeClassView => ({ overhead, scheduling }),
 
   columns: [column("Handler", ({ handler }) => handler), age],
 });

@@ -12,7 +12,7 @@ import { defaultsFrom } from "./bootstrap.ts";
 import { RBAC_GROUP } from "./roles.ts";
 
 /** What authorization needs of a binding of either kind. */
-export type BindingDigest = Pick<RoleBinding, "roleRef" | "subjects">;
+export type BindingView = Pick<RoleBinding, "roleRef" | "subjects">;
 
 function withDefaults(binding: RoleBinding): RoleBinding {
   const { roleRef, subjects } = binding;
@@ -71,7 +71,7 @@ function strategy(isNamespaced: boolean): Strategy<RoleBinding> {
       age,
       ...["User", "Group", "ServiceAccount"].map(subjectColumn),
     ],
-    digest: ({ roleRef, subjects }): BindingDigest => ({ roleRef, subjects }),
+    configurationView: ({ roleRef, subjects }): BindingView => ({ roleRef, subjects }),
   };
 }
 
@@ -81,7 +81,7 @@ export const roleBindings = defineResource<RoleBinding>({
   names: { plural: "rolebindings" },
   scope: "Namespaced",
   ...strategy(true),
-  seeds: defaultsFrom(defaults.roleBindings),
+  bootstrapObjects: defaultsFrom(defaults.roleBindings),
 });
 
 export const clusterRoleBindings = defineResource<RoleBinding>({
@@ -90,5 +90,5 @@ export const clusterRoleBindings = defineResource<RoleBinding>({
   names: { plural: "clusterrolebindings" },
   scope: "Cluster",
   ...strategy(false),
-  seeds: defaultsFrom(defaults.clusterRoleBindings),
+  bootstrapObjects: defaultsFrom(defaults.clusterRoleBindings),
 });

@@ -41,7 +41,7 @@ const common = {
   group: RBAC_GROUP,
   nameRule: pathSegment,
   createsOnUpdate: true,
-  digest: ({ rules }: Role): PolicyRule[] => rules ?? [],
+  configurationView: ({ rules }: Role): PolicyRule[] => rules ?? [],
 };
 
 export const roles = defineResource<Role>({
@@ -50,7 +50,7 @@ export const roles = defineResource<Role>({
   names: { plural: "roles" },
   scope: "Namespaced",
   validate: ({ rules }) => checkEach(rules, "rules", (rule, at) => validateRule(rule, true, at)),
-  seeds: defaultsFrom(defaults.roles),
+  bootstrapObjects: defaultsFrom(defaults.roles),
 });
 
 export const clusterRoles = defineResource<ClusterRole>({
@@ -62,5 +62,5 @@ export const clusterRoles = defineResource<ClusterRole>({
     yield* checkEach(rules, "rules", (rule, at) => validateRule(rule, false, at));
     if (aggregationRule) yield* validateAggregation(aggregationRule);
   },
-  seeds: defaultsFrom(defaults.clusterRoles),
+  bootstrapObjects: defaultsFrom(defaults.clusterRoles),
 });

@@ -10,10 +10,10 @@ import type {
   ResourceClaimSpec,
 } from "../generated/resource.v1.ts";
 import { all, among, distinct, each, filled, holds, type Rule, shape, text } from "../shared/combinators.ts";
-import { configuration, label, listOf, MOST_ENTRIES, validateAttributeName } from "./rules.ts";
+import { configuration, label, listOf, MAX_ENTRIES, validateAttributeName } from "./rules.ts";
 import { selectors } from "./selectors.ts";
 
-const MOST_ALTERNATIVES = 8;
+const MAX_ALTERNATIVES = 8;
 
 function mapRequests(
   spec: ResourceClaimSpec,
@@ -76,7 +76,7 @@ const request = all<DeviceRequest>(shape({ name: label }), function* ({ exactly,
   else if (!firstAvailable) yield required(field, choice);
   else
     yield* listOf(
-      MOST_ALTERNATIVES,
+      MAX_ALTERNATIVES,
       shape<DeviceSubRequest>({ name: label }, exactRequest),
       distinctNames,
     )(firstAvailable, `${field}.firstAvailable`);
@@ -101,7 +101,7 @@ export function requestReference({ requests }: DeviceClaim): Rule<string> {
 
 export function requestReferences(claim: DeviceClaim): Rule<readonly string[]> {
   return listOf(
-    MOST_ENTRIES,
+    MAX_ENTRIES,
     requestReference(claim),
     distinct((name) => name),
   );
@@ -121,8 +121,8 @@ function validateConstrained({ matchAttribute, distinctAttribute }: DeviceConstr
 export function validateClaimSpec({ devices }: ResourceClaimSpec, field: string): FieldErrors {
   const requests = requestReferences(devices);
   return shape<DeviceClaim>({
-    requests: listOf(MOST_ENTRIES, request, distinctNames),
-    constraints: listOf(MOST_ENTRIES, shape({ requests }, validateConstrained)),
-    config: listOf(MOST_ENTRIES, shape({ requests }, configuration)),
+    requests: listOf(MAX_ENTRIES, request, distinctNames),
+    constraints: listOf(MAX_ENTRIES, shape({ requests }, validateConstrained)),
+    config: listOf(MAX_ENTRIES, shape({ requests }, configuration)),
   })(devices, `${field}.devices`);
 }

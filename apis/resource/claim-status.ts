@@ -26,11 +26,11 @@ import {
 import { conditions } from "../shared/conditions.ts";
 import { withStatusOnly } from "../shared/status.ts";
 import { requestReference, requestReferences, withOperators } from "./claim-spec.ts";
-import { configuration, label, listOf, MOST_ENTRIES, poolName, validateData } from "./rules.ts";
+import { configuration, label, listOf, MAX_ENTRIES, poolName, validateData } from "./rules.ts";
 
-const MOST_CONSUMERS = 256;
-const MOST_CONDITIONS = 8;
-const MOST_ADDRESSES = 16;
+const MAX_CONSUMERS = 256;
+const MAX_CONDITIONS = 8;
+const MAX_ADDRESSES = 16;
 
 function idOf({
   driver,
@@ -65,7 +65,7 @@ export function prepareStatus(next: ResourceClaim, previous: ResourceClaim): Res
 }
 
 const consumers = listOf<ResourceClaimConsumerReference>(
-  MOST_CONSUMERS,
+  MAX_CONSUMERS,
   needs("resource", "name", "uid"),
   distinct(({ uid }) => uid, ".uid"),
 );
@@ -87,13 +87,13 @@ const deviceStatus = shape<AllocatedDeviceStatus>({
   pool: poolName,
   device: label,
   shareID,
-  conditions: all(atMost(MOST_CONDITIONS), conditions),
+  conditions: all(atMost(MAX_CONDITIONS), conditions),
   data: validateData,
   networkData: shape({
     interfaceName: atMostBytes(256),
     hardwareAddress: atMostBytes(128),
     ips: listOf(
-      MOST_ADDRESSES,
+      MAX_ADDRESSES,
       interfaceAddress,
       distinct((address) => address),
     ),
@@ -104,11 +104,11 @@ function allocationOf(claim: DeviceClaim): Rule<AllocationResult> {
   return shape({
     devices: shape({
       results: listOf(
-        MOST_ENTRIES,
+        MAX_ENTRIES,
         shape({ request: requestReference(claim), driver: csiDriverName, pool: poolName, device: label, shareID }),
       ),
       config: listOf(
-        2 * MOST_ENTRIES,
+        2 * MAX_ENTRIES,
         shape({ source: filled(among("FromClaim", "FromClass")), requests: requestReferences(claim) }, configuration),
       ),
     }),

@@ -2,10 +2,10 @@ import { age } from "../../machinery/columns.ts";
 import { defineResource } from "../define.ts";
 import type { DeviceClass, DeviceClassSpec } from "../generated/resource.v1.ts";
 import { shape } from "../shared/combinators.ts";
-import { configuration, listOf, MOST_ENTRIES } from "./rules.ts";
+import { configuration, listOf, MAX_ENTRIES } from "./rules.ts";
 import { selectors } from "./selectors.ts";
 
-const classSpec = shape<DeviceClassSpec>({ selectors, config: listOf(MOST_ENTRIES, configuration) });
+const classSpec = shape<DeviceClassSpec>({ selectors, config: listOf(MAX_ENTRIES, configuration) });
 
 function withoutGatedFields(deviceClass: DeviceClass): DeviceClass {
   return { ...deviceClass, spec: { ...deviceClass.spec, extendedResourceName: undefined } };

@@ -6,11 +6,11 @@ import { csiDriverName } from "../core/pod/disk-volumes.ts";
 import type { DeviceConfiguration } from "../generated/resource.v1.ts";
 import { all, atMost, atMostBytes, each, filled, needs, type Rule, shape, text } from "../shared/combinators.ts";
 
-const LONGEST_DATA = 10 * 1024;
-const LONGEST_POOL_NAME = 253;
-const LONGEST_IDENTIFIER = 32;
+const MAX_DATA_LENGTH = 10 * 1024;
+const MAX_POOL_NAME_LENGTH = 253;
+const MAX_IDENTIFIER_LENGTH = 32;
 /** Of requests, selectors, constraints, configurations and results alike. */
-export const MOST_ENTRIES = 32;
+export const MAX_ENTRIES = 32;
 
 export const label: Rule<string> = text(dnsLabel);
 
@@ -20,7 +20,7 @@ export function listOf<T>(most: number, item: Rule<T>, ...whole: Rule<readonly T
 
 export const poolName: Rule<string> = filled(
   all(
-    atMostBytes(LONGEST_POOL_NAME),
+    atMostBytes(MAX_POOL_NAME_LENGTH),
     text((name) => name.split("/").flatMap(dnsSubdomain)),
   ),
 );
@@ -32,7 +32,7 @@ const cIdentifier = patternRule(
   ["my_name", "MY_NAME", "MyName"],
 );
 
-const identifier = filled(all(atMostBytes(LONGEST_IDENTIFIER), text(cIdentifier)));
+const identifier = filled(all(atMostBytes(MAX_IDENTIFIER_LENGTH), text(cIdentifier)));
 
 /** The name of an attribute or a capacity: an identifier, perhaps after a driver's domain. */
 export function* validateAttributeName(name: string, field: string): FieldErrors {
@@ -45,7 +45,7 @@ export function* validateAttributeName(name: string, field: string): FieldErrors
 
 /** What a driver keeps for itself. */
 export function* validateData(data: Json, field: string): FieldErrors {
-  if (byteLength(printJson(data)) > LONGEST_DATA) yield tooLong(field, LONGEST_DATA);
+  if (byteLength(printJson(data)) > MAX_DATA_LENGTH) yield tooLong(field, MAX_DATA_LENGTH);
   else if (!isObject(data)) yield invalid(field, "<value omitted>", "parameters must be a valid JSON object");
 }
 

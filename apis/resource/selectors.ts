@@ -14,10 +14,10 @@ import { disallowed, type FieldErrors, invalid, tooLong } from "../../machinery/
 import { byteLength } from "../../machinery/text.ts";
 import type { DeviceSelector } from "../generated/resource.v1.ts";
 import { needs, type Rule, shape } from "../shared/combinators.ts";
-import { listOf, MOST_ENTRIES } from "./rules.ts";
+import { listOf, MAX_ENTRIES } from "./rules.ts";
 
-const LONGEST_EXPRESSION = 10 * 1024;
-const MOST_COST = 1_000_000;
+const MAX_EXPRESSION_LENGTH = 10 * 1024;
+const MAX_COST = 1_000_000;
 
 const DEVICE: Type = objectType("kubernetes.DRADevice", {
   driver: STRING,
@@ -29,16 +29,16 @@ const DEVICE: Type = objectType("kubernetes.DRADevice", {
 function sizeAt([, field, ...steps]: readonly string[]): number | undefined {
   if (field === "driver") return 63;
   if (steps.at(-1) === "@keys") return steps.length === 1 ? 63 : 32;
-  return steps.length < 2 ? MOST_ENTRIES : 64;
+  return steps.length < 2 ? MAX_ENTRIES : 64;
 }
 
 function* validateExpression(expression: string, field: string): FieldErrors {
-  if (byteLength(expression) > LONGEST_EXPRESSION) return yield tooLong(field, LONGEST_EXPRESSION);
+  if (byteLength(expression) > MAX_EXPRESSION_LENGTH) return yield tooLong(field, MAX_EXPRESSION_LENGTH);
   try {
     const { type, cost = 0 } = compile(expression, { variables: { device: DEVICE } }, { sizeAt, hasBind: true });
     if (type !== BOOL && type !== DYN)
       yield invalid(field, expression, `must evaluate to bool or the unknown type, not ${describeType(type)}`);
-    else if (cost > MOST_COST) yield disallowed(field, "too complex, exceeds cost limit");
+    else if (cost > MAX_COST) yield disallowed(field, "too complex, exceeds cost limit");
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;
     yield invalid(field, expression, error.message);
@@ -47,4 +47,4 @@ function* validateExpression(expression: string, field: string): FieldErrors {
 
 const selector = shape<DeviceSelector>({ cel: shape({ expression: validateExpression }) }, needs("cel"));
 
-export const selectors: Rule<readonly DeviceSelector[]> = listOf(MOST_ENTRIES, selector);
+export const selectors: Rule<readonly DeviceSelector[]> = listOf(MAX_ENTRIES, selector);

@@ -8,10 +8,10 @@ import { defineResource } from "../define.ts";
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from "../generated/resource.v1.ts";
 import { positive } from "../shared/checks.ts";
 import { all, atMostBytes, distinct, holds, type Rule, shape, text } from "../shared/combinators.ts";
-import { label, listOf, MOST_ENTRIES, poolName, validateAttributeName } from "./rules.ts";
+import { label, listOf, MAX_ENTRIES, poolName, validateAttributeName } from "./rules.ts";
 
-const MOST_DEVICES = 128;
-const LONGEST_VALUE = 64;
+const MAX_DEVICES = 128;
+const MAX_VALUE_LENGTH = 64;
 
 function withoutGatedFields(slice: ResourceSlice): ResourceSlice {
   const { perDeviceNodeSelection, sharedCounters, ...spec } = slice.spec;
@@ -34,10 +34,10 @@ function exactlyOne<T extends object>(...keys: NoInfer<keyof T & string>[]): Rul
 
 const attribute = shape<DeviceAttribute>(
   {
-    string: atMostBytes(LONGEST_VALUE),
+    string: atMostBytes(MAX_VALUE_LENGTH),
     version: all(
       holds(isVersion, "must be a string compatible with semver.org spec 2.0.0"),
-      atMostBytes(LONGEST_VALUE),
+      atMostBytes(MAX_VALUE_LENGTH),
     ),
   },
   exactlyOne("int", "bool", "string", "version"),
@@ -57,8 +57,8 @@ function* validateDevice({ name, attributes = {}, capacity = {} }: Device, field
   }
   for (const key of Object.keys(capacity)) yield* validateAttributeName(key, `${field}.capacity[${shortenedKey(key)}]`);
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
-  if (count > MOST_ENTRIES)
-    yield invalid(field, count, `the total number of attributes and capacities must not exceed ${MOST_ENTRIES}`);
+  if (count > MAX_ENTRIES)
+    yield invalid(field, count, `the total number of attributes and capacities must not exceed ${MAX_ENTRIES}`);
 }
 
 function* validateNodes({ nodeName, nodeSelector, allNodes }: ResourceSliceSpec, field: string): FieldErrors {
@@ -83,7 +83,7 @@ const sliceSpec = shape<ResourceSliceSpec>(
     nodeSelector,
     allNodes: holds((isOn) => isOn, "must be either unset or set to true"),
     devices: listOf(
-      MOST_DEVICES,
+      MAX_DEVICES,
       validateDevice,
       distinct(({ name }) => name, ".name"),
     ),

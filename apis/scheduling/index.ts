@@ -56,13 +56,13 @@ export const priorityClasses = defineResource<PriorityClass>({
     age,
     column("PreemptionPolicy", ({ preemptionPolicy = "" }) => preemptionPolicy),
   ],
-  digest: ({ metadata: { name }, value, preemptionPolicy, globalDefault }) => ({
+  configurationView: ({ metadata: { name }, value, preemptionPolicy, globalDefault }) => ({
     name,
     value,
     preemptionPolicy,
     globalDefault,
   }),
-  seeds: () =>
+  bootstrapObjects: () =>
     Object.entries(SYSTEM_CLASSES).map(([name, rest]) => ({
       metadata: { name, generation: 1 },
       preemptionPolicy: PREEMPT,

@@ -7,9 +7,9 @@ import { validateInlineSpec, withVolumeSpecDefaults } from "../core/storage/volu
 import { defineResource } from "../define.ts";
 import type { VolumeAttachment, VolumeAttachmentSource, VolumeError } from "../generated/storage.v1.ts";
 import { withStatusOnly } from "../shared/status.ts";
-import { bytesOf, MOST_MAP_BYTES } from "./parameters.ts";
+import { bytesOf, MAX_MAP_BYTES } from "./parameters.ts";
 
-const LONGEST_ERROR = 1024;
+const MAX_ERROR_LENGTH = 1024;
 
 function defaults(attachment: VolumeAttachment): VolumeAttachment {
   const { spec } = attachment;
@@ -54,10 +54,11 @@ function prepareStatus(next: VolumeAttachment, previous: VolumeAttachment): Volu
 }
 
 function* validateStatus({ status }: VolumeAttachment): FieldErrors {
-  if (bytesOf(status.attachmentMetadata ?? {}) > MOST_MAP_BYTES)
-    yield tooLong("status.attachmentMetadata", MOST_MAP_BYTES);
+  if (bytesOf(status.attachmentMetadata ?? {}) > MAX_MAP_BYTES)
+    yield tooLong("status.attachmentMetadata", MAX_MAP_BYTES);
   for (const key of ["attachError", "detachError"] as const) {
-    if (byteLength(status[key]?.message ?? "") > LONGEST_ERROR) yield tooLong(`status.${key}.message`, LONGEST_ERROR);
+    if (byteLength(status[key]?.message ?? "") > MAX_ERROR_LENGTH)
+      yield tooLong(`status.${key}.message`, MAX_ERROR_LENGTH);
   }
 }
 

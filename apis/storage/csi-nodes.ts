@@ -10,7 +10,7 @@ import { uniqueness } from "../shared/checks.ts";
 import { countColumn } from "../shared/columns.ts";
 import { all, distinct, each, filled, holds, shape } from "../shared/combinators.ts";
 
-const LONGEST_NODE_ID = 256;
+const MAX_NODE_ID_LENGTH = 256;
 
 function* validateTopologyKeys({ topologyKeys }: CSINodeDriver, field: string): FieldErrors {
   const unique = uniqueness();
@@ -27,7 +27,7 @@ const drivers = all<readonly CSINodeDriver[]>(
       {
         name: csiDriverName,
         nodeID: filled(
-          holds((id) => byteLength(id) <= LONGEST_NODE_ID, `must be ${LONGEST_NODE_ID} characters or less`),
+          holds((id) => byteLength(id) <= MAX_NODE_ID_LENGTH, `must be ${MAX_NODE_ID_LENGTH} characters or less`),
         ),
         allocatable: shape({ count: nonNegative }),
       },

@@ -5,8 +5,8 @@ import type { KubeObject } from "../../machinery/object.ts";
 import { byteLength } from "../../machinery/text.ts";
 import { filled, type Rule, text } from "../shared/combinators.ts";
 
-const MOST_PARAMETERS = 512;
-export const MOST_MAP_BYTES = 256 * 1024;
+const MAX_PARAMETERS = 512;
+export const MAX_MAP_BYTES = 256 * 1024;
 
 export const provisionerName: Rule<string> = filled(text((name) => qualifiedName(name.toLowerCase())));
 
@@ -15,9 +15,9 @@ export function bytesOf(map: Readonly<Record<string, string>>): number {
 }
 
 export function* validateParameters(parameters: Readonly<Record<string, string>> = {}): FieldErrors {
-  if (Object.keys(parameters).length > MOST_PARAMETERS) return yield tooLong("parameters", MOST_PARAMETERS);
+  if (Object.keys(parameters).length > MAX_PARAMETERS) return yield tooLong("parameters", MAX_PARAMETERS);
   if (Object.hasOwn(parameters, "")) yield invalid("parameters", "", "field can not be empty");
-  if (bytesOf(parameters) > MOST_MAP_BYTES) yield tooLong("parameters", MOST_MAP_BYTES);
+  if (bytesOf(parameters) > MAX_MAP_BYTES) yield tooLong("parameters", MAX_MAP_BYTES);
 }
 
 /** How a class refuses a change to the fields that volumes were made by. */

@@ -6,10 +6,10 @@ import { defineResource } from "../define.ts";
 import type { TopologySelectorTerm } from "../generated/core.v1.ts";
 import type { StorageClass } from "../generated/storage.v1.ts";
 import { all, distinct, each, needs, shape, text } from "../shared/combinators.ts";
-import { type ClassDigest, classDigest } from "../shared/default-class.ts";
+import { type ClassView, classView } from "../shared/default-class.ts";
 import { provisionerName, validateParameters, validateUnchanged } from "./parameters.ts";
 
-export type StorageClassDigest = ClassDigest & { allowsExpansion: boolean };
+export type StorageClassView = ClassView & { allowsExpansion: boolean };
 
 const DEFAULT_MARKERS = [
   "storageclass.kubernetes.io/is-default-class",
@@ -57,15 +57,15 @@ function* warnings({ allowedTopologies = [] }: StorageClass): Iterable<string> {
   }
 }
 
-function digest(storageClass: StorageClass): StorageClassDigest {
+function view(storageClass: StorageClass): StorageClassView {
   return {
-    ...classDigest(storageClass, ...DEFAULT_MARKERS),
+    ...classView(storageClass, ...DEFAULT_MARKERS),
     allowsExpansion: storageClass.allowVolumeExpansion ?? false,
   };
 }
 
 function shownName(storageClass: StorageClass): string {
-  const { name, isDefault } = digest(storageClass);
+  const { name, isDefault } = view(storageClass);
   return isDefault ? `${name} (default)` : name;
 }
 
@@ -80,7 +80,7 @@ export const storageClasses = defineResource<StorageClass>({
   validate,
   validateUpdate,
   warnings,
-  digest,
+  configurationView: view,
 
   columns: [
     column("Name", shownName, { format: "name" }),

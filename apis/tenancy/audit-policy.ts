@@ -2,9 +2,9 @@ import { AUDIT_LEVELS, AUDIT_STAGES } from "../../machinery/audit.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 
 /** Every request is held against the rules. */
-const MOST_ITEMS = 100;
+const MAX_ITEMS = 100;
 
-const listOf = (items: Schema): Schema => ({ type: "array", maxItems: MOST_ITEMS, items });
+const listOf = (items: Schema): Schema => ({ type: "array", maxItems: MAX_ITEMS, items });
 const text: Schema = { type: "string", maxLength: 512 };
 const texts = listOf(text);
 const omissions: Record<string, Schema> = {

@@ -29,19 +29,19 @@ export const ISSUER_ALGORITHMS = [
   "EdDSA",
 ];
 
-const MOST_ISSUERS = 8;
-const MOST_ENTRIES = 32;
-const LONGEST_TEXT = 1024;
-const LONGEST_CA = 32 * 1024;
+const MAX_ISSUERS = 8;
+const MAX_ENTRIES = 32;
+const MAX_TEXT_LENGTH = 1024;
+const MAX_CA_LENGTH = 32 * 1024;
 
 function text(description: string, minLength = 1): Schema {
-  return { type: "string", minLength, maxLength: LONGEST_TEXT, description };
+  return { type: "string", minLength, maxLength: MAX_TEXT_LENGTH, description };
 }
 
 export const ISSUERS_SCHEMA: Schema = {
   description: "OpenID Connect providers whose ID tokens the tenant accepts.",
   type: "array",
-  maxItems: MOST_ISSUERS,
+  maxItems: MAX_ISSUERS,
   "x-kubernetes-list-type": "map",
   "x-kubernetes-list-map-keys": ["url"],
   items: {
@@ -52,18 +52,18 @@ export const ISSUERS_SCHEMA: Schema = {
       audiences: {
         type: "array",
         minItems: 1,
-        maxItems: MOST_ENTRIES,
+        maxItems: MAX_ENTRIES,
         items: text("A token must be for one of these."),
       },
       certificateAuthority: {
         type: "string",
-        maxLength: LONGEST_CA,
+        maxLength: MAX_CA_LENGTH,
         description: "PEM. Default: the public authorities.",
       },
       algorithms: {
         type: "array",
         minItems: 1,
-        maxItems: MOST_ENTRIES,
+        maxItems: MAX_ENTRIES,
         items: { type: "string", enum: ISSUER_ALGORITHMS },
         description: "The signatures to accept. Default: all of them.",
       },
@@ -74,7 +74,7 @@ export const ISSUERS_SCHEMA: Schema = {
       uidClaim: text("The claim that holds the user's UID."),
       requiredClaims: {
         type: "object",
-        maxProperties: MOST_ENTRIES,
+        maxProperties: MAX_ENTRIES,
         additionalProperties: text("The value that the claim must have.", 0),
       },
     },

@@ -1,7 +1,7 @@
 import type { AuditPolicy } from "../../machinery/audit.ts";
 import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
-import { MOST_SIMULATED_NODES, type Simulation } from "../../machinery/simulation.ts";
+import { MAX_SIMULATED_NODES, type Simulation } from "../../machinery/simulation.ts";
 import { auditPolicySchema } from "./audit-policy.ts";
 import { ISSUERS_SCHEMA, type Issuer } from "./issuers.ts";
 
@@ -43,7 +43,7 @@ export const DEFAULT_LIMITS: TenantLimits = {
   requestsPerSecond: 1000,
 };
 
-const MOST_OWN_STORES = 8;
+const MAX_OWN_STORES = 8;
 
 function limit(name: keyof TenantLimits, description: string): Schema {
   return { type: "integer", minimum: 1, maximum: Number.MAX_SAFE_INTEGER, default: DEFAULT_LIMITS[name], description };
@@ -74,7 +74,7 @@ const spec: Schema = {
     ownStores: {
       description: "Custom API groups that get a store each. A group can join or leave only while it has no objects.",
       type: "array",
-      maxItems: MOST_OWN_STORES,
+      maxItems: MAX_OWN_STORES,
       items: { type: "string" },
       "x-kubernetes-list-type": "set",
     },
@@ -94,7 +94,7 @@ const spec: Schema = {
       type: "object",
       required: ["nodes"],
       properties: {
-        nodes: { type: "integer", minimum: 0, maximum: MOST_SIMULATED_NODES, description: "How many nodes." },
+        nodes: { type: "integer", minimum: 0, maximum: MAX_SIMULATED_NODES, description: "How many nodes." },
         controllers: {
           type: "boolean",
           default: true,

@@ -25,7 +25,7 @@ ${SECRET_USAGE}
 
 const FLAGS = { ...CONTEXT_FLAGS, ...SECRET_FLAGS, timeout: { type: "string", default: "10s" } } as const;
 const TOKEN_SECONDS = 3600;
-const LONGEST_TIMEOUT_SECONDS = 300;
+const MAX_TIMEOUT_SECONDS = 300;
 
 type Flags = ReturnType<typeof parseFlags<typeof FLAGS>>["values"];
 
@@ -98,7 +98,7 @@ export async function run(args: string[]): Promise<number> {
   const url = onlyArgument("the URL", positionals).replace(/\/$/, "");
   if (!url.startsWith("https://") || !URL.canParse(url)) throw new UsageError("the URL must start with https://");
   const seconds = secondsOf("timeout", flags.timeout);
-  if (!seconds || seconds > LONGEST_TIMEOUT_SECONDS) throw new UsageError("--timeout must be between 1s and 5m");
+  if (!seconds || seconds > MAX_TIMEOUT_SECONDS) throw new UsageError("--timeout must be between 1s and 5m");
 
   const known = knownContext(url, flags);
   const ca = flags["certificate-authority"];

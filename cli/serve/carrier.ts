@@ -7,7 +7,7 @@ import { createDialer, type Dialer } from "./dialer.ts";
 import type { KeyPair } from "./x509.ts";
 
 /** A `caBundle` travels in a header, and may be as large as the object that holds it. */
-const MOST_HEADER_BYTES = 4 << 20;
+const MAX_HEADER_BYTES = 4 << 20;
 
 const NOT_PASSED_ON = [CARRIAGE_HEADER, FAULT_HEADER, "host", "connection", "keep-alive", "upgrade"];
 
@@ -17,7 +17,7 @@ const NOT_PASSED_ON = [CARRIAGE_HEADER, FAULT_HEADER, "host", "connection", "kee
  */
 export function createCarrier(frontProxyAuthority: KeyPair): Server {
   const dial = createDialer(frontProxyAuthority);
-  const server = createServer({ maxHeaderSize: MOST_HEADER_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
+  const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
   server.on("request", (request, response) => carry(dial, request, response));
   server.on("upgrade", (request: IncomingMessage, socket: Socket) => {
     // Node no longer minds this socket's errors, and one would end the launcher for all tenants.

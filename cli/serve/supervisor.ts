@@ -10,7 +10,7 @@ const DRAIN_MS = 5000;
 const SIGNAL_INTERVAL_MS = 10;
 const RESTART_DELAY_MS = 100;
 /** Restarts in a row that may fail to listen before the launcher gives up. */
-const MOST_FAILED_RESTARTS = 6;
+const MAX_FAILED_RESTARTS = 6;
 
 interface SupervisorOptions {
   readonly configFile: string;
@@ -50,7 +50,7 @@ export async function supervise({
   const port = await current.listening;
 
   async function restartWhenDead(): Promise<void> {
-    for (let failures = 0; failures < MOST_FAILED_RESTARTS; ) {
+    for (let failures = 0; failures < MAX_FAILED_RESTARTS; ) {
       const how = await current.exited;
       if (!stopping) await sleep(RESTART_DELAY_MS * 2 ** failures);
       if (stopping) return;

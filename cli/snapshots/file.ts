@@ -9,7 +9,7 @@ import {
   FORMAT_VERSION,
   type Header,
   HeaderSchema,
-  MOST_LINE_BYTES,
+  MAX_LINE_BYTES,
   type Trailer,
 } from "../../machinery/snapshot/format.ts";
 
@@ -77,7 +77,7 @@ async function* linesOf(file: string): AsyncGenerator<string, void> {
       const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
       pending.push(chunk.subarray(start, end));
       length += end - start;
-      if (length > MOST_LINE_BYTES) throw damaged(file, `a line has more than ${MOST_LINE_BYTES} bytes`);
+      if (length > MAX_LINE_BYTES) throw damaged(file, `a line has more than ${MAX_LINE_BYTES} bytes`);
       start = end;
       if (chunk[end - 1] !== NEWLINE) break;
       yield Buffer.concat(pending).toString();

@@ -1,6 +1,6 @@
 import type { Client } from "../../client/index.ts";
 import type { Query } from "../../client/transport.ts";
-import { MOST_BATCH_OBJECTS } from "../../machinery/snapshot/format.ts";
+import { MAX_BATCH_OBJECTS } from "../../machinery/snapshot/format.ts";
 import type { Begun, Filled, PageHead, RestoreStep } from "../../machinery/snapshot/protocol.ts";
 import { tenantPath } from "../tenancy/root.ts";
 import type { Snapshot } from "./file.ts";
@@ -35,7 +35,7 @@ async function* batchesOf(lines: AsyncIterable<string>): AsyncGenerator<string> 
   let bytes = 0;
   for await (const line of lines) {
     const size = Buffer.byteLength(line);
-    if (batch.length === MOST_BATCH_OBJECTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+    if (batch.length === MAX_BATCH_OBJECTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
       yield batch.join("");
       [batch, bytes] = [[], 0];
     }

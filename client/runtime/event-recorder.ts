@@ -12,9 +12,9 @@ export type EventType = "Normal" | "Warning";
 /** One Event and its repeats. `written` is the count that the server was last sent. */
 type Series = { event: Input<Event>; count: number; written: number; writing: Promise<void> };
 
-const MOST_SERIES = 4096;
-const LONGEST_MESSAGE = 1024;
-const LONGEST_NAME_PREFIX = 200;
+const MAX_SERIES = 4096;
+const MAX_MESSAGE_LENGTH = 1024;
+const MAX_NAME_PREFIX_LENGTH = 200;
 const WRITE_TIMEOUT_MS = 10_000;
 
 /** Writes Events. A repeat raises the count of the first, and a burst of repeats is one write. */
@@ -22,7 +22,7 @@ export class EventRecorder {
   readonly #events: ResourceClient<Event>;
   readonly #component: string;
   readonly #onError: (error: unknown) => void;
-  readonly #series = new LRUCache<string, Series>({ max: MOST_SERIES });
+  readonly #series = new LRUCache<string, Series>({ max: MAX_SERIES });
 
   constructor(client: Client, component: string, onError: (error: unknown) => void = console.error) {
     this.#events = client.resource(events);
@@ -33,7 +33,7 @@ export class EventRecorder {
   /** Never rejects: a lost Event must not fail the work that it reports. */
   record(object: ApiObject, type: EventType, reason: string, message: string): Promise<void> {
     const { namespace, name, uid } = object.metadata;
-    const shown = message.slice(0, LONGEST_MESSAGE).toWellFormed();
+    const shown = message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
     const key = JSON.stringify([object.kind, namespace, name, uid, type, reason, shown]);
     const series = this.#series.get(key) ?? this.#start(object, { type, reason, message: shown });
     this.#series.set(key, series);
@@ -48,7 +48,7 @@ export class EventRecorder {
     const event = {
       ...what,
       // Events about cluster-wide objects live in `default`.
-      metadata: { name: `${name.slice(0, LONGEST_NAME_PREFIX)}.${suffix}`, namespace: namespace ?? "default" },
+      metadata: { name: `${name.slice(0, MAX_NAME_PREFIX_LENGTH)}.${suffix}`, namespace: namespace ?? "default" },
       involvedObject: { apiVersion, kind, namespace, name, uid, resourceVersion },
       source: { component: this.#component },
       reportingComponent: this.#component,

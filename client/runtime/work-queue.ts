@@ -1,4 +1,4 @@
-import { type Backoff, backoffDelay, LONGEST_TIMER_MS } from "../timing.ts";
+import { type Backoff, backoffDelay, MAX_TIMER_MS } from "../timing.ts";
 
 const BACKOFF: Backoff = { initialMs: 10, mostMs: 5 * 60_000 };
 
@@ -41,10 +41,10 @@ export class WorkQueue<Key = string> {
     earlier?.cancel();
     const due = (): void => {
       this.#delayed.delete(key);
-      if (milliseconds > LONGEST_TIMER_MS) this.addAfter(key, milliseconds - LONGEST_TIMER_MS);
+      if (milliseconds > MAX_TIMER_MS) this.addAfter(key, milliseconds - MAX_TIMER_MS);
       else this.add(key);
     };
-    const timer = setTimeout(due, Math.min(milliseconds, LONGEST_TIMER_MS));
+    const timer = setTimeout(due, Math.min(milliseconds, MAX_TIMER_MS));
     this.#delayed.set(key, { dueAt, cancel: () => clearTimeout(timer) });
   }
 

@@ -3,7 +3,7 @@ import { isObject, parseJson } from "../../machinery/json.ts";
 import { StatusError } from "../../machinery/status.ts";
 import { type ListOptions, paged, type Selection, selectionQuery } from "../collection.ts";
 import { fromStatus, NetworkError } from "../errors.ts";
-import { type Backoff, backoffDelay, LONGEST_TIMER_MS, sleep } from "../timing.ts";
+import { type Backoff, backoffDelay, MAX_TIMER_MS, sleep } from "../timing.ts";
 import type { Query, Transport } from "../transport.ts";
 import { openHttpWatch } from "./http.ts";
 import { openSocketWatch } from "./websocket.ts";
@@ -46,7 +46,7 @@ type Frame<Sent> =
   | { type: "ERROR"; object: Status };
 
 const BACKOFF: Backoff = { initialMs: 200, mostMs: 15_000 };
-const SHORTEST_TIMEOUT_SECONDS = 300;
+const MIN_TIMEOUT_SECONDS = 300;
 /** A connection that outlives its timeout by this much has died unnoticed. */
 const GRACE_SECONDS = 30;
 /** A connection that ends sooner, having brought nothing, counts as a failure. */
@@ -102,10 +102,10 @@ class Watcher<T, Sent> {
 
   async *#step(): AsyncGenerator<WatchEvent<T>> {
     // Spread out, so that watches opened together do not reconnect together.
-    const { signal, timeoutSeconds = Math.floor(SHORTEST_TIMEOUT_SECONDS * (1 + Math.random())) } = this.#options;
+    const { signal, timeoutSeconds = Math.floor(MIN_TIMEOUT_SECONDS * (1 + Math.random())) } = this.#options;
     const connection = new AbortController();
     const giveUp = (): void => connection.abort(new NetworkError(this.#source.transport.options.server, "timed out"));
-    const timer = setTimeout(giveUp, Math.min((timeoutSeconds + GRACE_SECONDS) * 1000, LONGEST_TIMER_MS));
+    const timer = setTimeout(giveUp, Math.min((timeoutSeconds + GRACE_SECONDS) * 1000, MAX_TIMER_MS));
     const close = (): void => {
       clearTimeout(timer);
       connection.abort();

@@ -7,7 +7,7 @@ const TOKEN_PROTOCOL = "base64url.bearer.authorization.k8s.io.";
 /** The server wants one protocol besides the token's, to echo in its place. */
 const COMPANION_PROTOCOL = "base64.binary.k8s.io";
 /** Sockets have no back pressure. A reader this far behind hangs up, and later resumes from where it got to. */
-const MOST_BUFFERED_CHARACTERS = 16 * 1024 * 1024;
+const MAX_BUFFERED_CHARACTERS = 16 * 1024 * 1024;
 const CLEAN_CLOSES = [1000, 1005];
 
 /** A socket's messages, held until they are read. */
@@ -43,7 +43,7 @@ class Inbox {
     if (this.#closeCode !== undefined) return;
     this.#messages.push(message);
     this.#characters += message.length;
-    if (this.#characters > MOST_BUFFERED_CHARACTERS) this.#hangUp();
+    if (this.#characters > MAX_BUFFERED_CHARACTERS) this.#hangUp();
     this.#wake?.();
   }
 

@@ -1,8 +1,8 @@
+import { parseSeconds } from "../../machinery/duration.ts";
 import { type Json, printJson } from "../../machinery/json.ts";
 
 export type Tone = "good" | "busy" | "bad";
 
-const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, y: 31_536_000 };
 const TONES: readonly (readonly [Tone, RegExp])[] = [
   ["good", /^(Running|Active|Ready|Bound|Available|Complete|Completed|Succeeded|Normal|True)$/],
   ["busy", /^(Pending|Terminating|Suspended|ContainerCreating|SchedulingGated|Unknown|Warning|Init:.*)$/],
@@ -18,11 +18,9 @@ export function cellText(cell: Json | undefined): string {
 export function cellOrder(cell: Json | undefined): string | number {
   if (typeof cell === "number") return cell;
   const text = cellText(cell);
-  if (!/^(\d+[smhdy]){1,2}$/.test(text)) return text;
-  return [...text.matchAll(/(\d+)(\D)/g)].reduce(
-    (sum, [, count, unit = ""]) => sum + Number(count) * (SECONDS[unit] ?? 0),
-    0,
-  );
+  const [, years, rest = ""] = /^(?:(\d+)y)?((?:\d+[smhd]){0,2})$/.exec(text) ?? [];
+  if (!years && !rest) return text;
+  return Number(years ?? 0) * 365 * 86_400 + (parseSeconds(rest) ?? 0);
 }
 
 export function toneOf(text: string): Tone | undefined {

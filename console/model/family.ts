@@ -23,8 +23,8 @@ type Scope = {
   readonly signal: AbortSignal;
 };
 
-const MOST_SEARCHED_OF_A_KIND = 5000;
-const MOST_GENERATIONS = 16;
+const MAX_SEARCHED_OF_A_KIND = 5000;
+const MAX_GENERATIONS = 16;
 
 async function searchDependents(
   { client, resources, signal }: Scope,
@@ -35,7 +35,7 @@ async function searchDependents(
     candidates.map((resource) =>
       client
         .resource(resource, namespace)
-        .listMetadata({ limit: MOST_SEARCHED_OF_A_KIND, signal })
+        .listMetadata({ limit: MAX_SEARCHED_OF_A_KIND, signal })
         .catch(() => undefined),
     ),
   );
@@ -54,7 +54,7 @@ async function searchDependents(
 
 /** References may form cycles, so each object is followed only the first time that it is met. */
 function isFirstMeeting(met: Set<string>, { metadata: { uid = "" } }: Relative, generation: number): boolean {
-  return generation < MOST_GENERATIONS && !met.has(uid) && Boolean(met.add(uid));
+  return generation < MAX_GENERATIONS && !met.has(uid) && Boolean(met.add(uid));
 }
 
 /** The tops of the lines of owners that end in `relative`. */

@@ -4,7 +4,7 @@ import type { Hunk } from "../../machinery/object-diff.ts";
 import { type Token, tokenize } from "../yaml/tokens.ts";
 
 /** Lines past these go without colours, so that the largest objects still open at once. */
-const MOST_COLOURED_LINES = 3000;
+const MAX_COLOURED_LINES = 3000;
 
 function Tokens({ tokens = [] }: { tokens: readonly Token[] | undefined }): VNode {
   return (
@@ -24,12 +24,12 @@ export function Yaml({ text, notes }: { text: string; notes?: ReadonlyMap<number
     const lines = text.split("\n");
     return (
       <pre class="code">
-        {tokenize(lines.slice(0, MOST_COLOURED_LINES)).map((tokens, i) => (
+        {tokenize(lines.slice(0, MAX_COLOURED_LINES)).map((tokens, i) => (
           <div key={i} class="line" data-number={i + 1} data-note={notes?.get(i + 1)}>
             <Tokens tokens={tokens} />
           </div>
         ))}
-        {lines.length > MOST_COLOURED_LINES && <div class="line">{lines.slice(MOST_COLOURED_LINES).join("\n")}</div>}
+        {lines.length > MAX_COLOURED_LINES && <div class="line">{lines.slice(MAX_COLOURED_LINES).join("\n")}</div>}
       </pre>
     );
   }, [text, notes]);
@@ -38,7 +38,7 @@ export function Yaml({ text, notes }: { text: string; notes?: ReadonlyMap<number
 const CHANGES: Readonly<Record<string, "ins" | "del">> = { "+": "ins", "-": "del" };
 
 function DiffHunk({ hunk: { lines, oldStart, newStart } }: { hunk: Hunk }): VNode {
-  const shown = lines.slice(0, MOST_COLOURED_LINES);
+  const shown = lines.slice(0, MAX_COLOURED_LINES);
   const tokens = tokenize(shown.map((line) => line.slice(1)));
   let [old, next] = [oldStart, newStart];
   return (

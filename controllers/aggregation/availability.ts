@@ -8,8 +8,8 @@ import type { Controller } from "../../machinery/controller.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import type { ControllerContext } from "../context.ts";
 
-const SHORTEST_WAIT_MS = 1000;
-const LONGEST_WAIT_MS = 30_000;
+const MIN_WAIT_MS = 1000;
+const MAX_WAIT_MS = 30_000;
 /** After this, a backend that stays down is checked only while the tenant is in use. */
 const PATIENCE_MS = 15 * 60_000;
 
@@ -28,7 +28,7 @@ async function check(name: string, { client, aggregation, now }: ControllerConte
   const { status, lastTransitionTime } = availabilityOf(judged) ?? {};
   const downFor = now() - Date.parse(lastTransitionTime ?? "");
   if (status === "True" || downFor > PATIENCE_MS) return undefined;
-  return now() + Math.min(Math.max(downFor / 4, SHORTEST_WAIT_MS), LONGEST_WAIT_MS);
+  return now() + Math.min(Math.max(downFor / 4, MIN_WAIT_MS), MAX_WAIT_MS);
 }
 
 /** Keeps the condition `Available`. A key is an APIService's name, or `namespace/name` of an ExternalName Service. */

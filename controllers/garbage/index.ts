@@ -1,7 +1,7 @@
 import type { Change, Controller, Reference, Trigger } from "../../machinery/controller.ts";
 import type { OwnerReference } from "../../machinery/generated/meta.v1.ts";
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../machinery/metadata.ts";
-import { ownerTerm } from "../../machinery/store/keys.ts";
+import { ownerEntry } from "../../machinery/store/keys.ts";
 import type { ControllerContext, Located } from "../context.ts";
 import { amend, collect, disown } from "./dependents.ts";
 import { Owners, stateOf } from "./owners.ts";
@@ -21,7 +21,7 @@ function keyOf({ apiVersion, kind, name, uid, namespace, isGone }: OwnerJob): st
 
 function asOwner({ resource: { apiVersion, kind }, previous, next }: Change): Trigger[] {
   const { name = "", uid = "", namespace } = (previous ?? next)?.metadata ?? {};
-  if (!next) return [{ key: keyOf({ apiVersion, kind, name, uid, namespace, isGone: true }), ifTerm: ownerTerm(uid) }];
+  if (!next) return [{ key: keyOf({ apiVersion, kind, name, uid, namespace, isGone: true }), ifTerm: ownerEntry(uid) }];
   const state = stateOf(next.metadata);
   const hasMoved = state !== "alive" && (!previous || state !== stateOf(previous.metadata));
   return hasMoved ? [{ key: keyOf({ apiVersion, kind, name, uid, namespace }) }] : [];

@@ -10,7 +10,7 @@ export const MATCH_CONDITIONS_COST = 2_500_000;
  * Kubernetes prices some long work at nothing (constants in a loop, comparing nested lists) and leaves it to a
  * timeout. Clocks stand still on Workers, so that work is counted too, in steps of some 20 ns.
  */
-const MOST_STEPS = 30_000_000;
+const MAX_STEPS = 30_000_000;
 
 /** What a series of runs may spend. */
 export class Budget {
@@ -32,7 +32,7 @@ export class Budget {
     this.cost += cost;
     this.#steps += steps;
     if (this.cost > EXPRESSION_COST) throw new CostError("expression");
-    if (this.#steps > MOST_STEPS || this.cost > this.#left) throw new CostError("budget");
+    if (this.#steps > MAX_STEPS || this.cost > this.#left) throw new CostError("budget");
   }
 
   step(steps: number): void {

@@ -20,7 +20,7 @@ import {
 import type { Unifier } from "./unify.ts";
 import { TYPE, typeName, UINT } from "./values.ts";
 
-const MOST_ISSUES = 20;
+const MAX_ISSUES = 20;
 
 const LITERAL_TYPES = [STRING, INT, BOOL, DOUBLE, UINT, BYTES, NULL];
 
@@ -48,7 +48,7 @@ class Checker {
 
   /** Checking goes on with `dyn`, so that one mistake is reported once. */
   #report({ offset }: Expr, message: string): Type {
-    if (this.issues.length < MOST_ISSUES) this.issues.push({ offset, message });
+    if (this.issues.length < MAX_ISSUES) this.issues.push({ offset, message });
     return DYN;
   }
 

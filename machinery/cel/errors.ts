@@ -1,14 +1,14 @@
 /** Why an expression was refused. `offset` is where in its source, or -1 for all of it. */
 export type Issue = { readonly offset: number; readonly message: string };
 
-const LONGEST_SNIPPET = 512;
+const MAX_SNIPPET_LENGTH = 512;
 
 function locate(source: string, { offset, message }: Issue): string {
   if (offset < 0) return `ERROR: <input>:-1:0: ${message}`;
   const before = source.slice(0, offset).split("\n");
   const column = before.at(-1)?.length ?? 0;
   const [line = ""] = source.slice(offset - column).split("\n", 1);
-  const snippet = line.length > LONGEST_SNIPPET ? "" : `\n | ${line}\n | ${".".repeat(column)}^`;
+  const snippet = line.length > MAX_SNIPPET_LENGTH ? "" : `\n | ${line}\n | ${".".repeat(column)}^`;
   return `ERROR: <input>:${before.length}:${column + 1}: ${message}${snippet}`;
 }
 

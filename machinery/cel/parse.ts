@@ -5,7 +5,7 @@ import { syntaxError, type Token, tokenAt } from "./tokens.ts";
 import { codePoints, UINT, type Value } from "./values.ts";
 
 /** Kubernetes' limits. */
-const LONGEST_EXPRESSION = 100_000;
+const MAX_EXPRESSION_LENGTH = 100_000;
 const DEEPEST_NESTING = 250;
 
 /** From the loosest binding to the tightest. */
@@ -199,7 +199,7 @@ class Parser {
 /** The syntax tree, with macros expanded. Throws a `CompileError`. */
 export function parse(source: string, hasBind = false): Expr {
   const size = codePoints(source).length;
-  if (size <= LONGEST_EXPRESSION) return new Parser(source, hasBind).whole();
-  const message = `expression code point size exceeds limit: size: ${size}, limit ${LONGEST_EXPRESSION}`;
+  if (size <= MAX_EXPRESSION_LENGTH) return new Parser(source, hasBind).whole();
+  const message = `expression code point size exceeds limit: size: ${size}, limit ${MAX_EXPRESSION_LENGTH}`;
   throw CompileError.of(source, [{ offset: -1, message }]);
 }

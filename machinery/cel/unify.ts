@@ -3,7 +3,7 @@ import { CompileError } from "./errors.ts";
 import { DYN, NULL, type Type } from "./types.ts";
 
 const STEPS_PER_CHARACTER = 100;
-const MOST_STEPS = 1_000_000;
+const MAX_STEPS = 1_000_000;
 const NEVER_NULL = /^(?:bool|int|uint|double|string|bytes|list|map|type)$/;
 
 /** Works out what the type variables of one expression stand for. */
@@ -16,7 +16,7 @@ export class Unifier {
 
   /** A short expression can have a type of exponential size, so the work is limited. */
   constructor(sourceLength: number, budget: Budget) {
-    this.#steps = Math.min(STEPS_PER_CHARACTER * (sourceLength + 20), MOST_STEPS);
+    this.#steps = Math.min(STEPS_PER_CHARACTER * (sourceLength + 20), MAX_STEPS);
     this.#budget = budget;
   }
 

@@ -3,27 +3,27 @@ import { badRequest, type StatusError, tooLarge } from "../status.ts";
 import { printPath } from "./path.ts";
 
 /** Levels of objects and lists. The deepest CRDs in use have under 100, and every walker may recurse this far. */
-export const MOST_NESTING = 512;
+export const MAX_NESTING = 512;
 
 /**
  * Keys and values. Three bytes of a body can be a container that takes 600 in memory, with its defaults and copies, and
  * an isolate has 128 MB. The largest CRDs in use have some 16,000.
  */
-export const MOST_VALUES = 100_000;
+export const MAX_VALUES = 100_000;
 
 /** As many as Kubernetes reports. */
-export const MOST_DUPLICATES = 100;
+export const MAX_DUPLICATES = 100;
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const SPACE = 0x20;
 
 export function tooDeep(): StatusError {
-  return badRequest(`the body exceeded max depth: objects and lists may nest ${MOST_NESTING} levels deep`);
+  return badRequest(`the body exceeded max depth: objects and lists may nest ${MAX_NESTING} levels deep`);
 }
 
 export function assertFewValues(count: number): void {
-  if (count > MOST_VALUES) throw tooLarge(`a body may hold at most ${MOST_VALUES} keys and values`);
+  if (count > MAX_VALUES) throw tooLarge(`a body may hold at most ${MAX_VALUES} keys and values`);
 }
 
 /** The keys and values in a text, without building them: one follows each comma, colon and bracket that opens some. */
@@ -51,7 +51,7 @@ export function unicodeEscape(character: string): string {
 /** A body from outside. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
 export function decodeJson(text: string, onDuplicate?: (path: string) => void): Json {
   const source = withoutLoneSurrogates(withoutBom(text));
-  if (source.length > MOST_VALUES) assertFewValues(countValues(source));
+  if (source.length > MAX_VALUES) assertFewValues(countValues(source));
   const value = parse(source);
   const keys = checkTree(value);
   if (onDuplicate && keys !== countKeyEnds(source)) findDuplicates(source, onDuplicate);
@@ -79,7 +79,7 @@ export function checkTree(value: Json | undefined, depth = 1): number {
   if (typeof value === "number" && !Number.isFinite(value))
     throw badRequest(`the body holds a number that is out of range: ${value}`);
   if (typeof value !== "object" || value === null) return 0;
-  if (depth > MOST_NESTING) throw tooDeep();
+  if (depth > MAX_NESTING) throw tooDeep();
   let keys = 0;
   if (Array.isArray(value)) for (const item of value) keys += checkTree(item, depth + 1);
   else for (const key in value) keys += 1 + checkTree(value[key], depth + 1);
@@ -118,7 +118,7 @@ function findDuplicates(text: string, onDuplicate: (path: string) => void): void
   const counts: Map<string, number>[] = [];
   let stringStart = 0;
   let stringEnd = 0;
-  for (let position = 0, found = 0; position < text.length && found < MOST_DUPLICATES; position++) {
+  for (let position = 0, found = 0; position < text.length && found < MAX_DUPLICATES; position++) {
     const last = path.length - 1;
     switch (text[position]) {
       case '"':

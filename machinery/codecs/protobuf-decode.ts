@@ -1,7 +1,7 @@
 import { type BinaryReader, base64Encode, WireType } from "@bufbuild/protobuf/wire";
 import { type Int64, isObject, type Json, type JsonObject, put } from "../json.ts";
 import type { Dictionary, Leaf, Shape, Struct, Union } from "./definitions.ts";
-import { assertFewValues, countValues, decodeJson, MOST_NESTING, tooDeep } from "./json.ts";
+import { assertFewValues, countValues, decodeJson, MAX_NESTING, tooDeep } from "./json.ts";
 import { printInstant } from "./time.ts";
 import { enter, expectWire, readBytes, readFields, readMessage, readText } from "./wire.ts";
 
@@ -20,7 +20,7 @@ export function decodeMessage(struct: Struct, message: Uint8Array): JsonObject {
 }
 
 function readStruct(reader: BinaryReader, end: number, struct: Struct, into: JsonObject, depth: number): JsonObject {
-  if (depth > MOST_NESTING) throw tooDeep();
+  if (depth > MAX_NESTING) throw tooDeep();
   readFields(reader, end, (number, wire) => {
     const field = struct.wireFields.get(number);
     if (!field) return false;

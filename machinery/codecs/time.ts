@@ -8,9 +8,6 @@ const RFC_3339 =
 /** Canonical, with a day that every month has and a year that is not Go's zero. */
 const PLAIN_TIME = /^[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 
-/** Go's notation, such as `1h30m` or `-1.5s`. */
-export const GO_DURATION = /^[-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[nuµμm]?s|m|h))+)$/;
-
 /** The start of the year 1, which Go takes for "unset". */
 const ZERO_SECONDS = -62_135_596_800;
 const FIRST_SECOND = -62_167_219_200;

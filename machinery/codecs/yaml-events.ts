@@ -1,12 +1,12 @@
 import { type Event, parseEvents, YAMLException } from "js-yaml";
 import { badRequest, type StatusError } from "../status.ts";
-import { assertFewValues, MOST_NESTING, tooDeep } from "./json.ts";
+import { assertFewValues, MAX_NESTING, tooDeep } from "./json.ts";
 
 /** Events, and the text that they point into. */
 export type ParsedYaml = { readonly source: string; readonly events: Event[] };
 
 /** How many characters may be parsed again after indenting a line, and the least that one attempt is charged. */
-const MOST_REPARSED = 4 * 1024 * 1024;
+const MAX_REPARSED = 4 * 1024 * 1024;
 const ATTEMPT_COST = 2048;
 
 export function invalidYaml(cause: string): StatusError {
@@ -20,7 +20,7 @@ function countingDepthLimit(): number {
     valueOf(): number {
       assertFewValues(++nodes);
       // The parser counts scalars as levels too.
-      return MOST_NESTING + 2;
+      return MAX_NESTING + 2;
     },
   };
   return limit as number;
@@ -40,7 +40,7 @@ export function parseYaml(text: string): ParsedYaml {
       if (!(error instanceof YAMLException) || !error.mark) throw error;
       if (error.reason.includes("maxDepth")) throw tooDeep();
       const { line, column, position } = error.mark;
-      if (error.reason !== "deficient indentation" || reparsed > MOST_REPARSED)
+      if (error.reason !== "deficient indentation" || reparsed > MAX_REPARSED)
         throw invalidYaml(`line ${line + 1}: ${error.reason}`);
       const start = position - column;
       source = source.slice(0, start) + " ".repeat(column + 8) + source.slice(start);

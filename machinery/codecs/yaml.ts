@@ -1,13 +1,13 @@
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
 import { isObject, type Json, type JsonObject, put } from "../json.ts";
 import { StatusError } from "../status.ts";
-import { checkTree, decodeJson, MOST_DUPLICATES, MOST_VALUES, withoutBom } from "./json.ts";
+import { checkTree, decodeJson, MAX_DUPLICATES, MAX_VALUES, withoutBom } from "./json.ts";
 import { printPath } from "./path.ts";
 import { invalidYaml, type ParsedYaml, parseYaml } from "./yaml-events.ts";
 import { readPlainScalar, readTaggedScalar } from "./yaml-scalars.ts";
 
 /** What aliases and merges may add to a document, in characters of the JSON that they stand for. */
-const MOST_EXPANSION = 3 * 1024 * 1024;
+const MAX_EXPANSION = 3 * 1024 * 1024;
 /** The least that a value takes in JSON, with its quotes or brackets and its comma. */
 const VALUE_OVERHEAD = 3;
 
@@ -106,7 +106,7 @@ class Reader {
 
   #expand(size: number): void {
     this.#expansion += size;
-    if (this.#expansion > MOST_EXPANSION || this.#values > MOST_VALUES)
+    if (this.#expansion > MAX_EXPANSION || this.#values > MAX_VALUES)
       throw invalidYaml("document contains excessive aliasing");
   }
 
@@ -144,7 +144,7 @@ class Reader {
 
   /** Kubernetes counts a key that overrides a merged one as a duplicate too. */
   #set(map: JsonObject, key: string, value: Json | undefined): void {
-    if (Object.hasOwn(map, key) && this.#duplicates++ < MOST_DUPLICATES)
+    if (Object.hasOwn(map, key) && this.#duplicates++ < MAX_DUPLICATES)
       this.#onDuplicate?.(printPath([...this.#path, key]));
     put(map, key, value);
   }

@@ -12,7 +12,7 @@ import { typeErrors } from "./type-check.ts";
 import { assess, dispossess, entryOf, ownersAfterUpdate, withoutResetFields } from "./update.ts";
 import type { Writer } from "./writer.ts";
 
-const MOST_TYPE_ERRORS = 20;
+const MAX_TYPE_ERRORS = 20;
 
 function assertApplicable(live: KubeObject, applied: JsonObject, { apiVersion, schema }: Writer): void {
   if (applied.apiVersion !== apiVersion || !applied.kind || (live.kind && applied.kind !== live.kind))
@@ -23,7 +23,7 @@ function assertApplicable(live: KubeObject, applied: JsonObject, { apiVersion, s
     throw badRequest("metadata.managedFields must be nil");
 
   const errors: string[] = [];
-  for (const error of typeErrors(applied, schema)) if (errors.push(error) === MOST_TYPE_ERRORS) break;
+  for (const error of typeErrors(applied, schema)) if (errors.push(error) === MAX_TYPE_ERRORS) break;
   const detail = errors.length > 1 ? ["errors:", ...errors].join("\n  ") : errors[0];
   if (detail)
     throw unclassified(`failed to create typed patch object (${apiVersion}, Kind=${applied.kind}): ${detail}`);

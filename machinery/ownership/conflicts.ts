@@ -6,7 +6,7 @@ import { describeStep } from "./topology.ts";
 import type { Stake } from "./update.ts";
 
 /** Bounds the answer to an apply that conflicts on every key of a large map. */
-const MOST_CONFLICTS = 1000;
+const MAX_CONFLICTS = 1000;
 
 function describeOwner({ manager = "", operation, apiVersion, subresource }: Owner): string {
   const through = subresource ? ` with subresource ${JSON.stringify(subresource)}` : "";
@@ -25,7 +25,7 @@ export function assertNoConflicts(stakes: readonly Stake[], excused: FieldSet): 
   for (const rival of rivals) {
     lines.push(`conflicts with ${describeOwner(rival)}:`);
     for (const path of pathsOf(rival.fieldsV1)) {
-      if (causes.length === MOST_CONFLICTS) break;
+      if (causes.length === MAX_CONFLICTS) break;
       const field = path.map(describeStep).join("");
       causes.push({ reason: "FieldManagerConflict", message: `conflict with ${describeOwner(rival)}`, field });
       lines.push(`- ${field}`);

@@ -9,7 +9,7 @@ import { printAsGo } from "./topology.ts";
 /** An entry of `managedFields` that is known to be well formed. */
 export type Owner = ManagedFieldsEntry & { apiVersion: string; fieldsV1?: FieldNode };
 
-const MOST_UPDATERS = 10;
+const MAX_UPDATERS = 10;
 
 /** An applier is the same in every version; an updater has an entry for each. */
 export function identityOf({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
@@ -83,7 +83,7 @@ export function asManagedFields(owners: readonly Owner[]): ManagedFieldsEntry[] 
 /** Folds the oldest updaters of each version into one, `ancient-changes`, until few enough are left. */
 export function capUpdaters(owners: readonly Owner[]): readonly Owner[] {
   const updaters = owners.filter(({ operation }) => operation === "Update");
-  let excess = updaters.length - MOST_UPDATERS;
+  let excess = updaters.length - MAX_UPDATERS;
   if (excess <= 0) return owners;
 
   const folding = new Map<string, Owner[]>();

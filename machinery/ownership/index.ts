@@ -3,5 +3,5 @@ export { sameButForTimes } from "./entries.ts";
 export { forbiddenNulls } from "./nulls.ts";
 export { ownersAsScale, ownersFromScale } from "./scale.ts";
 export { trackUpdate } from "./update.ts";
-export { LONGEST_MANAGER, validateManagedFields, validateManagerName } from "./validate.ts";
+export { MAX_MANAGER_LENGTH, validateManagedFields, validateManagerName } from "./validate.ts";
 export type { Writer } from "./writer.ts";

@@ -1,12 +1,12 @@
-import { MOST_NESTING } from "../codecs/json.ts";
+import { MAX_NESTING } from "../codecs/json.ts";
 import { deepEqual, isObject, type Json, type JsonObject, own, printJson, put } from "../json.ts";
 import { badRequest, StatusError, tooLarge } from "../status.ts";
 
-const MOST_OPERATIONS = 10_000;
+const MAX_OPERATIONS = 10_000;
 /** Each `copy` can double the document. */
-const MOST_COPIED_BYTES = 3 * 1024 * 1024;
+const MAX_COPIED_BYTES = 3 * 1024 * 1024;
 /** Inserting or removing at an index shifts the rest of the list; this bounds the sum over one patch. */
-const MOST_SHIFTED_ITEMS = 100_000_000;
+const MAX_SHIFTED_ITEMS = 100_000_000;
 
 type Container = Json[] | JsonObject;
 /** Where a pointer leads. The parent exists; the key may not. */
@@ -22,8 +22,8 @@ export function applyJsonPatch(target: Json, patch: Json): Json {
   const operations = patch ?? [];
   if (!Array.isArray(operations) || !operations.every((operation) => operation === null || isObject(operation)))
     throw badRequest("error decoding patch: a JSON patch must be a list of operations");
-  if (operations.length > MOST_OPERATIONS)
-    throw tooLarge(`The allowed maximum operations in a JSON patch is ${MOST_OPERATIONS}, got ${operations.length}`);
+  if (operations.length > MAX_OPERATIONS)
+    throw tooLarge(`The allowed maximum operations in a JSON patch is ${MAX_OPERATIONS}, got ${operations.length}`);
 
   const draft: Draft = { root: clone(target), copiedBytes: 0, shiftedItems: 0 };
   for (const operation of operations) perform(draft, operation ?? {});
@@ -37,7 +37,7 @@ function rejected(why: string): StatusError {
 
 function clone(value: Json, depth = 0): Json {
   if (typeof value !== "object" || value === null) return value;
-  if (depth >= MOST_NESTING) throw rejected(`the result nests deeper than ${MOST_NESTING} levels`);
+  if (depth >= MAX_NESTING) throw rejected(`the result nests deeper than ${MAX_NESTING} levels`);
   if (Array.isArray(value)) return value.map((item) => clone(item, depth + 1));
   const copy: JsonObject = {};
   for (const key in value) if (value[key] !== undefined) put(copy, key, clone(value[key], depth + 1));
@@ -64,7 +64,7 @@ function perform(draft: Draft, { op, path, from, value = null }: JsonObject): vo
     case "copy": {
       const copy = clone(read(locate(draft, from)) ?? null);
       draft.copiedBytes += printJson(copy).length;
-      if (draft.copiedBytes > MOST_COPIED_BYTES) throw rejected(`it copies more than ${MOST_COPIED_BYTES} bytes`);
+      if (draft.copiedBytes > MAX_COPIED_BYTES) throw rejected(`it copies more than ${MAX_COPIED_BYTES} bytes`);
       insert(draft, locate(draft, path), copy);
       break;
     }
@@ -122,6 +122,6 @@ function extract(draft: Draft, place: Place): Json {
 
 function shiftFrom(draft: Draft, list: Json[], index: number): number {
   draft.shiftedItems += list.length - index;
-  if (draft.shiftedItems > MOST_SHIFTED_ITEMS) throw rejected(`it shifts more than ${MOST_SHIFTED_ITEMS} list items`);
+  if (draft.shiftedItems > MAX_SHIFTED_ITEMS) throw rejected(`it shifts more than ${MAX_SHIFTED_ITEMS} list items`);
   return index;
 }

@@ -8,7 +8,7 @@ import { withoutNullFields } from "./merge-patch.ts";
 const SET_ORDER = "$setElementOrder";
 const DELETE_FROM = "$deleteFromPrimitiveList";
 /** Elements of a patch that repeat a key each merge into the same element, which costs that element's size again. */
-const MOST_REPEATED_KEYS = 100;
+const MAX_REPEATED_KEYS = 100;
 
 /** A merge patch in which the schema says which lists merge, and by which key, and directives say the rest. */
 export function applyStrategicPatch(target: Json, patch: Json, schema: Schema): Json {
@@ -160,8 +160,8 @@ function mergeList(target: Json[], patch: Json[], schema: Schema | undefined): {
 }
 
 function mergeElements(target: Json[], changes: Json[], identify: Identify, schema: Schema | undefined): Json[] {
-  if (changes.length - positionsOf(changes, identify).size > MOST_REPEATED_KEYS)
-    throw badRequest(`a list in the patch repeats its merge keys more than ${MOST_REPEATED_KEYS} times`);
+  if (changes.length - positionsOf(changes, identify).size > MAX_REPEATED_KEYS)
+    throw badRequest(`a list in the patch repeats its merge keys more than ${MAX_REPEATED_KEYS} times`);
   const merged = [...target];
   const positions = positionsOf(target, identify);
   for (const change of changes) {

@@ -4,7 +4,7 @@ import type { Schema } from "./schema.ts";
 import { anywhere, fieldSchema } from "./walk.ts";
 
 /** Defaults apply inside defaults and in every item, so a small schema could otherwise make a vast object. */
-const MOST_DEFAULTED_BYTES = 3 * 1024 * 1024;
+const MAX_DEFAULTED_BYTES = 3 * 1024 * 1024;
 
 type Allowance = { bytes: number };
 type Plan = { readonly bytes: number; readonly defaulted: readonly string[] };
@@ -42,7 +42,7 @@ function fill(schema: Schema, given: Json | undefined, allowance: Allowance): Js
   let value = given;
   if (schema.default != null && (value === undefined || (value === null && !schema.nullable))) {
     allowance.bytes -= planOf(schema).bytes;
-    if (allowance.bytes < 0) throw tooLarge(`the schema's defaults add more than ${MOST_DEFAULTED_BYTES} bytes`);
+    if (allowance.bytes < 0) throw tooLarge(`the schema's defaults add more than ${MAX_DEFAULTED_BYTES} bytes`);
     value = schema.default;
   }
   if (typeof value !== "object" || value === null || !hasDefaults(schema)) return value;
@@ -53,5 +53,5 @@ function fill(schema: Schema, given: Json | undefined, allowance: Allowance): Js
 
 /** Fills absent fields from the top down. The result shares what did not change, and its keys may be out of order. */
 export function withDefaults<T extends Json>(schema: Schema, value: T): T {
-  return fill(schema, value, { bytes: MOST_DEFAULTED_BYTES }) as T;
+  return fill(schema, value, { bytes: MAX_DEFAULTED_BYTES }) as T;
 }

@@ -3,10 +3,10 @@ import { parseLegacyCidr, parseLegacyIp } from "../ip.ts";
 type Format = (text: string) => boolean;
 
 /** Longer than any address or name. It keeps the work of the patterns below small. */
-const LONGEST_ADDRESS = 2048;
+const MAX_ADDRESS_LENGTH = 2048;
 
 function shaped(pattern: RegExp): Format {
-  return (text) => text.length <= LONGEST_ADDRESS && pattern.test(text);
+  return (text) => text.length <= MAX_ADDRESS_LENGTH && pattern.test(text);
 }
 
 function uuid(version: string, variant: string): Format {
@@ -39,7 +39,7 @@ function isUri(text: string): boolean {
 }
 
 function isEmail(text: string): boolean {
-  if (text.length > LONGEST_ADDRESS) return false;
+  if (text.length > MAX_ADDRESS_LENGTH) return false;
   const bare = text.replace(/\([^()]*\)\s*$/, "").trim();
   const address = /^(?:"[^"]*"|[^"<>@,;:])*<([^<>]*)>$/.exec(bare)?.[1] ?? bare;
   const at = address.lastIndexOf("@");

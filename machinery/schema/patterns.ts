@@ -3,7 +3,7 @@ import { RE2JS, RE2JSException } from "re2js";
 import type { SchemaBudget } from "./budget.ts";
 
 /** Instructions that one pattern may compile to. `[a-z]{1,1000}` takes 2,000. */
-const LARGEST_PATTERN = 20_000;
+const MAX_PATTERN_BYTES = 20_000;
 const CACHED_INSTRUCTIONS = 100_000;
 /** What a compiled pattern holds besides its program, counted in instructions. */
 const PATTERN_OVERHEAD = 200;
@@ -18,7 +18,7 @@ let compiled: LRUCache<string, RE2JS> | undefined;
 
 /** Roughly how many instructions a pattern compiles to, told without compiling it. */
 function patternSize(pattern: string): number {
-  if (pattern.length > LARGEST_PATTERN) return pattern.length;
+  if (pattern.length > MAX_PATTERN_BYTES) return pattern.length;
   const outer: number[] = [];
   let size = 0;
   let last = 0;
@@ -49,7 +49,7 @@ export function compilePattern(pattern: string, budget: Pick<SchemaBudget, "spen
   if (known) return known;
   const size = patternSize(pattern);
   budget.spend(pattern.length);
-  if (size > LARGEST_PATTERN) return `it compiles to more than ${LARGEST_PATTERN} instructions`;
+  if (size > MAX_PATTERN_BYTES) return `it compiles to more than ${MAX_PATTERN_BYTES} instructions`;
   budget.spend((size + pattern.length) * STEPS_PER_INSTRUCTION);
   try {
     const program = RE2JS.compile(pattern);

@@ -3,7 +3,7 @@ import { badRequest, type StatusError } from "../status.ts";
 import { INTEGER, type Operator, type Requirement, type Selector } from "./selector.ts";
 
 /** A watch keeps both its selectors in a socket attachment of 16 KiB. */
-export const LONGEST_SELECTOR = 6 * 1024;
+export const MAX_SELECTOR_LENGTH = 6 * 1024;
 
 const TOKEN = /!=|==|[!=<>(),]|[^\s!=<>(),]+/g;
 const OPERATORS = new Map<string, Operator>([
@@ -19,7 +19,8 @@ const OPERATORS = new Map<string, Operator>([
 const isWord = (token: string | undefined): token is string => token !== undefined && !/^[!=<>(),]/.test(token);
 
 function assertShort(text: string): void {
-  if (text.length > LONGEST_SELECTOR) throw badRequest(`a selector may have at most ${LONGEST_SELECTOR} characters`);
+  if (text.length > MAX_SELECTOR_LENGTH)
+    throw badRequest(`a selector may have at most ${MAX_SELECTOR_LENGTH} characters`);
 }
 
 function unexpected(token: string | undefined, expected: string): StatusError {

@@ -6,11 +6,11 @@ export const FORMAT = "edgeplane-snapshot";
 export const FORMAT_VERSION = 1;
 
 /** The largest object, with room for what surrounds it. */
-export const MOST_LINE_BYTES = 2 * 1024 * 1024;
+export const MAX_LINE_BYTES = 2 * 1024 * 1024;
 /** Bounds the CPU time and the subrequests of one request of a restore. */
-export const MOST_BATCH_OBJECTS = 500;
+export const MAX_BATCH_OBJECTS = 500;
 
-const MOST_NAMES = 1000;
+const MAX_NAMES = 1000;
 const name = v.pipe(v.string(), v.maxLength(512));
 const RevisionSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
@@ -20,9 +20,9 @@ export const HeaderSchema = v.object({
   tenant: name,
   createdAt: name,
   /** The moment that the snapshot shows of each store. */
-  revisions: v.pipe(v.array(v.object({ store: name, revision: RevisionSchema })), v.maxLength(MOST_NAMES)),
+  revisions: v.pipe(v.array(v.object({ store: name, revision: RevisionSchema })), v.maxLength(MAX_NAMES)),
   /** As `group/plural`: the resources whose built-in objects are in the snapshot. The others get theirs at first use. */
-  seeded: v.pipe(v.array(name), v.maxLength(MOST_NAMES)),
+  seeded: v.pipe(v.array(name), v.maxLength(MAX_NAMES)),
 });
 export type Header = v.InferOutput<typeof HeaderSchema>;
 

@@ -1,6 +1,6 @@
 // The socket between a worker and a store. The store sends one page of the log and, if that reached the head, every
 // later change. A change may come twice; the worker drops what is at or below its cursor.
-import type { Compacted, Epoch, Fence, Fenced, Range, Revision, Stored } from "./rpc.ts";
+import type { Checked, Compacted, ConfigurationCheck, ConfigurationRevision, Range, Revision, Stored } from "./rpc.ts";
 
 export const WATCH_HEADER = "x-watch";
 /** The runtime answers this for the store, without waking it. */
@@ -11,12 +11,12 @@ export type WatchRequest = {
   readonly range: Range;
   /** Default: the head. */
   readonly after?: Revision;
-  readonly fence: Fence;
+  readonly fence: ConfigurationCheck;
   readonly mostWatches: number;
 };
 
 /** The body of an answer that is no upgrade. */
-export type WatchRefusal = Fenced<Compacted | { readonly outcome: "crowded" }>;
+export type WatchRefusal = Checked<Compacted | { readonly outcome: "crowded" }>;
 
 export type EventType = "ADDED" | "MODIFIED" | "DELETED";
 /** A deletion has the object's last body, and its own revision. */
@@ -25,8 +25,8 @@ export type StoredEvent = Stored & { readonly type: EventType };
 export type Frame = {
   /** Every matching change up to here has been sent. */
   readonly revision: Revision;
-  /** The last epoch that may have taken a right away. */
-  readonly revokedAt: Epoch;
+  /** The last configuration revision that may have taken a right away. */
+  readonly revokedAt: ConfigurationRevision;
   readonly events: readonly StoredEvent[];
 };
 
@@ -35,7 +35,7 @@ export function printEvent(type: EventType, revision: Revision, form: string, bo
   return `\n${type}\t${revision}\t${form}\t${body}`;
 }
 
-export function printFrame(revision: Revision, revokedAt: Epoch, events = ""): string {
+export function printFrame(revision: Revision, revokedAt: ConfigurationRevision, events = ""): string {
   return `${revision}\t${revokedAt}${events}`;
 }
 

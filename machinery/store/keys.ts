@@ -29,13 +29,13 @@ export function endOf(prefix: string): string {
 }
 
 /** The term that the one holder of a claimed value has. */
-export function claimTerm(resource: GroupResource, value: string): string {
+export function uniqueEntry(resource: GroupResource, value: string): string {
   return `claim/${resourcePrefix(resource)}${value}`;
 }
 
-export const OWNER_TERMS = "owner/";
+export const OWNER_INDEX = "owner/";
 
 /** The term that every dependent of an object holds. */
-export function ownerTerm(uid: string): string {
-  return `${OWNER_TERMS}${uid}/`;
+export function ownerEntry(uid: string): string {
+  return `${OWNER_INDEX}${uid}/`;
 }

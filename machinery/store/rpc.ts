@@ -3,10 +3,10 @@ import type { Key } from "./keys.ts";
 
 export type Revision = number;
 /** The revision of `main` at the last change to the tenant's configuration. */
-export type Epoch = number;
+export type ConfigurationRevision = number;
 
 /** The configuration a request was judged under, until a store vouches for it. */
-export type Fence = { readonly epoch: Epoch } | "confirmed";
+export type ConfigurationCheck = { readonly epoch: ConfigurationRevision } | "confirmed";
 
 /** One revision of an object. `form` says how `body` was written; the store reads neither. */
 export type Stored = { readonly revision: Revision; readonly form: string; readonly body: string };
@@ -60,7 +60,7 @@ export type Transaction = {
   readonly writes: readonly Write[];
   readonly jobs?: readonly Job[];
   /** The writer's configuration: a change of configuration is answered with the difference from it. */
-  readonly epoch: Epoch;
+  readonly epoch: ConfigurationRevision;
   /** Keys of configuration, such as the object's namespace, that must not have changed since `epoch`. */
   readonly guards?: readonly Key[];
   /** Writes may not grow the store past these. */
@@ -73,11 +73,11 @@ export type Transaction = {
   readonly founds?: boolean;
 };
 
-/** What a worker needs to bring its cached configuration up to `epoch`. A null digest is a deletion. */
+/** What a worker needs to bring its cached configuration up to `epoch`. A null configuration view is a deletion. */
 export type ConfigurationChanges = {
-  readonly epoch: Epoch;
+  readonly epoch: ConfigurationRevision;
   /** 0 when this is the whole configuration. */
-  readonly since: Epoch;
+  readonly since: ConfigurationRevision;
   readonly digests: readonly (readonly [key: Key, digest: string | null])[];
 };
 
@@ -85,7 +85,7 @@ export type ConfigurationChanges = {
 export type Stale = { readonly outcome: "stale"; readonly changes?: ConfigurationChanges };
 /** The tenant was deleted or replaced, or never was. */
 export type Gone = { readonly outcome: "gone" };
-export type Fenced<T> = T | Stale | Gone;
+export type Checked<T> = T | Stale | Gone;
 
 export type Compacted = { readonly outcome: "compacted"; readonly oldest: Revision };
 export type Future = { readonly outcome: "future"; readonly head: Revision };
@@ -116,7 +116,7 @@ export type Page = {
   readonly total?: number;
 };
 
-export type Holders = { readonly outcome: "holders"; readonly holders: readonly { term: string; key: Key }[] };
+export type Lookup = { readonly outcome: "holders"; readonly holders: readonly { term: string; key: Key }[] };
 
 export type Occupied = { readonly outcome: "occupied"; readonly occupied: readonly boolean[] };
 
@@ -152,28 +152,33 @@ export type CommitResult =
 /** One ordered history. Revisions only grow. Watches arrive over a socket: see `frames.ts`. */
 export interface Store {
   /** Reads every key at one revision. */
-  read(keys: readonly Key[], fence: Fence): Promise<Fenced<Entries>>;
+  read(keys: readonly Key[], check: ConfigurationCheck): Promise<Checked<Entries>>;
 
   /** Later pages see the revision of the first. */
-  list(range: Range, page: PageRequest, fence: Fence): Promise<Fenced<Page | Compacted | Future>>;
+  list(range: Range, page: PageRequest, check: ConfigurationCheck): Promise<Checked<Page | Compacted | Future>>;
 
   /** The keys that hold a term with this prefix, in order of term and key. */
-  holders(prefix: string, limit: number, fence: Fence, after?: { term: string; key: Key }): Promise<Fenced<Holders>>;
+  holders(
+    prefix: string,
+    limit: number,
+    check: ConfigurationCheck,
+    after?: { term: string; key: Key },
+  ): Promise<Checked<Lookup>>;
 
   /** For each prefix, whether any key has it. */
-  occupied(prefixes: readonly string[], fence: Fence): Promise<Fenced<Occupied>>;
+  occupied(prefixes: readonly string[], check: ConfigurationCheck): Promise<Checked<Occupied>>;
 
   /** What the log still holds of a key, newest first. */
-  history(key: Key, request: HistoryRequest, fence: Fence): Promise<Fenced<History>>;
+  history(key: Key, request: HistoryRequest, check: ConfigurationCheck): Promise<Checked<History>>;
 
-  /** All writes or none. Repeating a transaction's id repeats its answer. A broken guard is `Stale`. */
-  commit(transaction: Transaction, fence: Fence): Promise<Fenced<CommitResult>>;
+  /** All writes or none. Repeating a transaction's id repeats its answer. A broken precondition is `Stale`. */
+  commit(transaction: Transaction, check: ConfigurationCheck): Promise<Checked<CommitResult>>;
 
   /** Passes on the turn of a transaction that lost and will not try again. */
   giveUp(id: string): Promise<void>;
 
   /** Only `main` has configuration. */
-  configuration(since: Epoch): Promise<ConfigurationChanges | Gone>;
+  configuration(since: ConfigurationRevision): Promise<ConfigurationChanges | Gone>;
 
   /** Asked of `main`: the tenant's other stores that have ever been used. */
   sideStores(): Promise<readonly string[]>;

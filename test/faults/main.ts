@@ -9,9 +9,9 @@ import { FaultyServer } from "./faulty-server.ts";
 import type { Collection, History } from "./history.ts";
 import { record } from "./record.ts";
 
-const MOST_SHOWN = 5;
+const MAX_SHOWN = 5;
 /** A run that takes this long for each operation has hung. */
-const MOST_MS_PER_OPERATION = 30;
+const MAX_MS_PER_OPERATION = 30;
 
 function summaryOf({ collections, grants, probes, kills }: History): object {
   const all = <T>(part: (collection: Collection) => T[]): T[] => collections.flatMap(part);
@@ -45,7 +45,7 @@ setTimeout(
   () => {
     throw new Error("the run has hung");
   },
-  120_000 + operations * MOST_MS_PER_OPERATION + faults * 1000,
+  120_000 + operations * MAX_MS_PER_OPERATION + faults * 1000,
 ).unref();
 
 const dataDir = mkdtempSync(join(tmpdir(), "edgeplane-faults-"));
@@ -56,7 +56,7 @@ console.log({ seed, faults, seconds: Math.round(performance.now() / 1000), ...su
 const violations = check(history);
 for (const [promise, broken] of Map.groupBy(violations, ({ promise }) => promise)) {
   console.error(`${promise}: broken ${broken.length} times`);
-  for (const { detail } of broken.slice(0, MOST_SHOWN)) console.error(`  ${detail}`);
+  for (const { detail } of broken.slice(0, MAX_SHOWN)) console.error(`  ${detail}`);
 }
 if (violations.length) {
   writeFileSync(join(dataDir, "history.json"), JSON.stringify(history));

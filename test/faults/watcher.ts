@@ -14,7 +14,7 @@ export type Manner = {
 };
 
 /** Past this the client moves to a new connection. */
-const MOST_SESSION_BYTES = 24 * 1024 * 1024;
+const MAX_SESSION_BYTES = 24 * 1024 * 1024;
 const RECONNECT_MS = 100;
 
 /** Follows a collection as an informer does, and records each connection. */
@@ -103,7 +103,7 @@ export class Watcher {
         this.cursor = event.revision;
       }
       bytes += chunk.length;
-      if (bytes > MOST_SESSION_BYTES) return "left";
+      if (bytes > MAX_SESSION_BYTES) return "left";
       if (this.#resumesAt > now()) await sleep(this.#resumesAt - now());
     }
     return "cut";

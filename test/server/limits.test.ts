@@ -1,8 +1,8 @@
 // Each limit on a request, from just below and from far above, in a runtime with the heap that Cloudflare allows.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { wrap } from "../../machinery/codecs/envelope.ts";
-import { MOST_NESTING, MOST_VALUES } from "../../machinery/codecs/json.ts";
-import { LONGEST_SELECTOR } from "../../machinery/selectors/parse.ts";
+import { MAX_NESTING, MAX_VALUES } from "../../machinery/codecs/json.ts";
+import { MAX_SELECTOR_LENGTH } from "../../machinery/selectors/parse.ts";
 import { configMaps, NAMESPACES, named } from "../support/objects.ts";
 import { THINGS } from "../support/samples.ts";
 import { type Api, type PrivateServer, privateServer } from "../support/server.ts";
@@ -23,7 +23,7 @@ const PATH = "/apis/example.com/v1/namespaces/default/things";
 const PODS = `${NAMESPACES}/default/pods`;
 const YAML = { "content-type": "application/yaml" };
 const PROTOBUF = { "content-type": "application/vnd.kubernetes.protobuf" };
-const NEARLY_ALL = MOST_VALUES - 100;
+const NEARLY_ALL = MAX_VALUES - 100;
 
 let server: PrivateServer;
 let api: Api;
@@ -74,8 +74,8 @@ test.each([
   ["a request of 10 MiB", 413, () => padded(10 * MIB)],
   ["an object of nearly 1.5 MiB", 201, () => json(`"${"x".repeat(1.5 * MIB - 1000)}"`)],
   ["an object of 2.9 MiB", 413, () => json(`"${"x".repeat(2.9 * MIB)}"`)],
-  ["nesting to the limit in a list", 201, () => json(`[${nested(MOST_NESTING - 2)}]`)],
-  ["nesting nearly to the limit in fields", 201, () => apply(nested(MOST_NESTING - 8))],
+  ["nesting to the limit in a list", 201, () => json(`[${nested(MAX_NESTING - 2)}]`)],
+  ["nesting nearly to the limit in fields", 201, () => apply(nested(MAX_NESTING - 8))],
   ["JSON nested 45,000 deep", 400, () => json(nested(45_000))],
   ["YAML nested 45,000 deep", 400, () => yaml(nested(45_000))],
   ["nearly the most values, in JSON", 201, () => json(list("{}", NEARLY_ALL))],
@@ -98,7 +98,7 @@ test.each([
   ["a patch that doubles an object 100 times", 422, () => jsonPatch(list(COPY, 100))],
   ["a patch that doubles 50,000 values again and again", 422, () => jsonPatch(list(COPY, 9), list("{}", 5e4))],
   ["a patch of the largest object, all empty ones", 200, () => jsonPatch(list(COPY, 1), list("{}", NEARLY_ALL))],
-  ["the longest selector", 200, () => selecting(LONGEST_SELECTOR)],
+  ["the longest selector", 200, () => selecting(MAX_SELECTOR_LENGTH)],
   ["a selector of 15,000 characters", 400, () => selecting(15_000)],
 ])("%s gets %i", async (_, status, send) => {
   await vi.waitFor(() => api.get("/readyz"), { timeout: 30_000 });

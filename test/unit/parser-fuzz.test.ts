@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { cronSchedule } from "../../machinery/cron.ts";
 import { canonicalQuantity, compareQuantities, parseQuantity } from "../../machinery/quantity.ts";
-import { LONGEST_SELECTOR, parseFieldSelector, parseLabelSelector } from "../../machinery/selectors/parse.ts";
+import { MAX_SELECTOR_LENGTH, parseFieldSelector, parseLabelSelector } from "../../machinery/selectors/parse.ts";
 import { printLabelSelector, selects, toSelector } from "../../machinery/selectors/selector.ts";
 import { hasReason } from "../../machinery/status.ts";
 
@@ -48,8 +48,8 @@ test("any value survives a field selector's escapes", () => {
 });
 
 test("a selector may be as long as its limit, and no longer", () => {
-  const longest = `aa${",a".repeat(LONGEST_SELECTOR / 2 - 1)}`;
-  expect(parseLabelSelector(longest)).toHaveLength(LONGEST_SELECTOR / 2);
+  const longest = `aa${",a".repeat(MAX_SELECTOR_LENGTH / 2 - 1)}`;
+  expect(parseLabelSelector(longest)).toHaveLength(MAX_SELECTOR_LENGTH / 2);
   expect(() => parseLabelSelector(`a${longest}`)).toThrow("at most");
 });
 

@@ -1,6 +1,6 @@
 import { withDefinitionCondition } from "../../apis/apiextensions/conditions.ts";
 import { CLEANUP_FINALIZER, customResourceDefinitions } from "../../apis/apiextensions/index.ts";
-import type { DefinitionDigest } from "../../apis/apiextensions/view.ts";
+import type { DefinitionView } from "../../apis/apiextensions/view.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
 import type { Controller } from "../../machinery/controller.ts";
 import { parseJson } from "../../machinery/json.ts";
@@ -18,7 +18,7 @@ import { storedResource } from "./index.ts";
 const DELETES_PER_RUN = 1000;
 /** Objects often go in a burst, and one look after it will do. */
 const GATHER_MS = 100;
-const SHORTEST_WAIT_MS = 5000;
+const MIN_WAIT_MS = 5000;
 
 const IN_PROGRESS = {
   status: "True",
@@ -28,8 +28,8 @@ const IN_PROGRESS = {
 const COMPLETED = { status: "False", reason: "InstanceDeletionCompleted", message: "removed all instances" };
 
 /** Deletes some of a CRD's objects, and tells what it found. */
-async function sweep(call: Call, digest: DefinitionDigest): Promise<"none" | "deleted" | "held"> {
-  const resource = await storedResource(call, digest);
+async function sweep(call: Call, view: DefinitionView): Promise<"none" | "deleted" | "held"> {
+  const resource = await storedResource(call, view);
   if (!resource) return "none";
   // As in Kubernetes, admission has no say: a CRD often goes together with the webhooks that guard its objects.
   const storage = await Storage.open(withoutAdmission(call), resource);
@@ -60,12 +60,12 @@ export const definitionCleanup: Controller<JobContext> = {
   },
 
   async reconcile(name, { call }) {
-    const digest = call.cluster.configuration.get<DefinitionDigest>(customResourceDefinitions, "", name);
-    const crd = digest?.isTerminating ? await readDefinition(call, digest) : undefined;
+    const view = call.cluster.configuration.get<DefinitionView>(customResourceDefinitions, "", name);
+    const crd = view?.isTerminating ? await readDefinition(call, view) : undefined;
     const { finalizers = [], deletionTimestamp = "" } = crd?.metadata ?? {};
-    if (!digest || !crd || !finalizers.includes(CLEANUP_FINALIZER)) return undefined;
+    if (!view || !crd || !finalizers.includes(CLEANUP_FINALIZER)) return undefined;
 
-    const found = await sweep(call, digest);
+    const found = await sweep(call, view);
     if (found === "none") {
       const rest = finalizers.filter((finalizer) => finalizer !== CLEANUP_FINALIZER);
       await writeStatus(call, crd, withMetadata(terminating(crd, COMPLETED), { finalizers: rest }));
@@ -74,6 +74,6 @@ export const definitionCleanup: Controller<JobContext> = {
     await writeStatus(call, crd, terminating(crd, IN_PROGRESS));
     const now = Date.now();
     // The last object's going queues this job, unless that request began before the CRD was deleted.
-    return found === "deleted" ? now : now + Math.max(SHORTEST_WAIT_MS, now - Date.parse(deletionTimestamp));
+    return found === "deleted" ? now : now + Math.max(MIN_WAIT_MS, now - Date.parse(deletionTimestamp));
   },
 };

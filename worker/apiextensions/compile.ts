@@ -5,21 +5,21 @@ import { type VersionStrategy, versionStrategy } from "./strategy.ts";
 /** A CRD as functions. It belongs to no request, so it can be cached. */
 export interface Compiled {
   /** Changes whenever the spec does. */
-  readonly stamp: string;
+  readonly schemaVersion: string;
   readonly storageApiVersion: string;
   readonly webhook: WebhookConversion | undefined;
   /** By apiVersion. Versions that are not served are here too, since objects may be stored in them. */
   readonly versions: ReadonlyMap<string, VersionStrategy>;
 }
 
-export function stampOf(uid: string, generation: number): string {
+export function schemaVersionOf(uid: string, generation: number): string {
   return `${uid.slice(0, 8)}.${generation}`;
 }
 
 export function compile({ metadata, spec }: CustomResourceDefinition): Compiled {
   const versions = spec.versions ?? [];
   return {
-    stamp: stampOf(metadata.uid ?? "", Number(metadata.generation)),
+    schemaVersion: schemaVersionOf(metadata.uid ?? "", Number(metadata.generation)),
     storageApiVersion: apiVersionOf(spec.group, versions.find(({ storage }) => storage)?.name ?? ""),
     webhook: spec.conversion?.webhook,
     versions: new Map(

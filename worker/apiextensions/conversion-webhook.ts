@@ -10,7 +10,7 @@ import { BadAnswer, isWebhookFailure, postReview } from "../egress/webhook.ts";
 
 const TIMEOUT_MS = 30_000;
 /** A page of a list is converted in one call, and a conversion may well make objects larger. */
-const LARGEST_ANSWER = 32 * 1024 * 1024;
+const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
 
 /** Of metadata, a webhook may change only labels and annotations. */
 function accept(converted: Json | undefined, original: KubeObject, apiVersion: string, index: number): KubeObject {
@@ -49,7 +49,7 @@ async function review(
     apiVersion: `apiextensions.k8s.io/${version}`,
     request: { uid, desiredAPIVersion, objects },
   };
-  const settings = { caBundle, timeoutMs: TIMEOUT_MS, maxBytes: LARGEST_ANSWER };
+  const settings = { caBundle, timeoutMs: TIMEOUT_MS, maxBytes: MAX_ANSWER_BYTES };
   const answer = await postReview(call, service ? { service } : { url }, sent, settings);
   const read = (...path: string[]): Json | undefined => valueAt(answer, path);
   // Only v1 asks a webhook to name the review that it answers.

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { allBelow } from "../../apis/apiextensions/keywords.ts";
 import { descend } from "../../apis/apiextensions/subschemas.ts";
-import type { DefinitionDigest } from "../../apis/apiextensions/view.ts";
+import type { DefinitionView } from "../../apis/apiextensions/view.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
 import { deepEqual, printJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
@@ -12,7 +12,7 @@ import type { Call } from "../contracts/call.ts";
 import { fieldWriter } from "../registry/ownership.ts";
 import { isRace, updateObject } from "../registry/update.ts";
 import { getObject } from "../storage/objects.ts";
-import { type Compiled, compile, stampOf } from "./compile.ts";
+import { type Compiled, compile, schemaVersionOf } from "./compile.ts";
 
 /** Of specs as text, without descriptions. Parsed and compiled, they take several times this. */
 const CACHE_BYTES = 4 * 1024 * 1024;
@@ -22,14 +22,14 @@ const MANAGER = "kube-apiserver";
 
 const cache = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES });
 
-export function digestsIn(configuration: Configuration): DefinitionDigest[] {
-  return [...configuration.table<DefinitionDigest>(customResourceDefinitions).values()];
+export function definitionsIn(configuration: Configuration): DefinitionView[] {
+  return [...configuration.table<DefinitionView>(customResourceDefinitions).values()];
 }
 
-/** The whole CRD, unless it has been deleted since the digest was made. */
+/** The whole CRD, unless it has been deleted since the configuration view was made. */
 export async function readDefinition(
   call: Call,
-  { name, uid }: DefinitionDigest,
+  { name, uid }: DefinitionView,
 ): Promise<CustomResourceDefinition | undefined> {
   const crd = await getObject(call, customResourceDefinitions, "", name);
   return crd?.metadata.uid === uid ? crd : undefined;
@@ -68,14 +68,14 @@ function dropDescriptions({ spec }: CustomResourceDefinition): void {
 }
 
 /** Reads and compiles one CRD at its first use. */
-export async function loadDefinition(call: Call, digest: DefinitionDigest): Promise<Compiled | undefined> {
-  const keyOf = (stamp: string): string => `${call.cluster.address.id} ${digest.uid} ${stamp}`;
-  const cached = cache.get(keyOf(stampOf(digest.uid, digest.generation)));
+export async function loadDefinition(call: Call, view: DefinitionView): Promise<Compiled | undefined> {
+  const keyOf = (schemaVersion: string): string => `${call.cluster.address.id} ${view.uid} ${schemaVersion}`;
+  const cached = cache.get(keyOf(schemaVersionOf(view.uid, view.generation)));
   if (cached) return cached;
-  const crd = await readDefinition(call, digest);
+  const crd = await readDefinition(call, view);
   if (!crd) return undefined;
   dropDescriptions(crd);
   const compiled = compile(crd);
-  cache.set(keyOf(compiled.stamp), compiled, { size: printJson(crd.spec).length + ENTRY_BYTES });
+  cache.set(keyOf(compiled.schemaVersion), compiled, { size: printJson(crd.spec).length + ENTRY_BYTES });
   return compiled;
 }

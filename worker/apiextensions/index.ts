@@ -1,6 +1,6 @@
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { type Settlement, settleNames } from "../../apis/apiextensions/names.ts";
-import type { DefinitionDigest, VersionDigest } from "../../apis/apiextensions/view.ts";
+import type { DefinitionView, VersionView } from "../../apis/apiextensions/view.ts";
 import { apiVersionOf, qualified } from "../../machinery/object.ts";
 import { ALL_VERBS, type Resource } from "../../machinery/resource.ts";
 import { compareTexts } from "../../machinery/text.ts";
@@ -10,25 +10,25 @@ import type { Call } from "../contracts/call.ts";
 import type { Published } from "../endpoints/openapi/document.ts";
 import type { ResourceSummary } from "../registry/catalog.ts";
 import type { Runtime } from "../runtime.ts";
-import { type Compiled, compile, stampOf } from "./compile.ts";
+import { type Compiled, compile, schemaVersionOf } from "./compile.ts";
 import { conversionOf } from "./conversion.ts";
-import { digestsIn, loadDefinition, readDefinition } from "./definitions.ts";
+import { definitionsIn, loadDefinition, readDefinition } from "./definitions.ts";
 
 /** One version of one CRD, as far as the configuration tells. */
-type Served = { readonly digest: DefinitionDigest; readonly summary: ResourceSummary & Pick<Resource, "listKind"> };
+type Served = { readonly view: DefinitionView; readonly summary: ResourceSummary & Pick<Resource, "listKind"> };
 
-function servedAs({ digest, accepted }: Settlement, version: VersionDigest): Served {
-  const { group, isNamespaced, requested } = digest;
+function servedAs({ view, accepted }: Settlement, version: VersionView): Served {
+  const { group, isNamespaced, requested } = view;
   const { kind, listKind = `${kind}List`, singular = "", shortNames, categories } = accepted;
   const summary = {
     ...{ group, version: version.name, apiVersion: apiVersionOf(group, version.name) },
     ...{ kind, listKind, plural: requested.plural, singular, shortNames, categories, isNamespaced },
     verbs: ALL_VERBS,
-    definedBy: digest.name,
+    definedBy: view.name,
     subresources: version.hasStatus && { status: {} },
     scale: version.hasScale,
   };
-  return { digest, summary };
+  return { view, summary };
 }
 
 function inDiscoveryOrder({ summary: a }: Served, { summary: b }: Served): number {
@@ -37,11 +37,11 @@ function inDiscoveryOrder({ summary: a }: Served, { summary: b }: Served): numbe
 
 /** By `group/version/plural`. A CRD whose names are in conflict is served only if it was before. */
 const servedIn = compiled([customResourceDefinitions], (configuration): ReadonlyMap<string, Served> => {
-  const groups = Map.groupBy(digestsIn(configuration), ({ group }) => group);
+  const groups = Map.groupBy(definitionsIn(configuration), ({ group }) => group);
   const all = [...groups.values()]
     .flatMap(settleNames)
-    .filter(({ digest, accepted, conflict }) => !conflict || (digest.isEstablished && accepted.kind))
-    .flatMap((settlement) => settlement.digest.served.map((version) => servedAs(settlement, version)))
+    .filter(({ view, accepted, conflict }) => !conflict || (view.isEstablished && accepted.kind))
+    .flatMap((settlement) => settlement.view.served.map((version) => servedAs(settlement, version)))
     .sort(inDiscoveryOrder);
   return new Map(all.map((served) => [`${served.summary.apiVersion}/${served.summary.plural}`, served]));
 });
@@ -57,15 +57,15 @@ function reserved({ runtime }: Call): ReadonlySet<string> {
   return names;
 }
 
-function isUnreserved(call: Call, { digest, summary }: Served): boolean {
-  return !reserved(call).has(summary.apiVersion) && !reserved(call).has(digest.name);
+function isUnreserved(call: Call, { view, summary }: Served): boolean {
+  return !reserved(call).has(summary.apiVersion) && !reserved(call).has(view.name);
 }
 
 function allServed(call: Call): Served[] {
   return [...servedIn(call.cluster.configuration).values()].filter((served) => isUnreserved(call, served));
 }
 
-function resourceOf(call: Call, { digest, summary }: Served, definition: Compiled | undefined): Resource | undefined {
+function resourceOf(call: Call, { view, summary }: Served, definition: Compiled | undefined): Resource | undefined {
   const strategy = definition?.versions.get(summary.apiVersion);
   if (!definition || !strategy) return undefined;
   return {
@@ -73,7 +73,7 @@ function resourceOf(call: Call, { digest, summary }: Served, definition: Compile
     ...strategy,
     scale: strategy.scale,
     conversion: conversionOf(call, summary, definition),
-    definedBy: { name: digest.name, stamp: definition.stamp, isTerminating: digest.isTerminating },
+    definedBy: { name: view.name, schemaVersion: definition.schemaVersion, isTerminating: view.isTerminating },
   };
 }
 
@@ -86,14 +86,14 @@ export async function findCustom(
 ): Promise<Resource | undefined> {
   const served = servedIn(call.cluster.configuration).get(`${group}/${version}/${plural}`);
   if (!served || !isUnreserved(call, served)) return undefined;
-  return resourceOf(call, served, await loadDefinition(call, served.digest));
+  return resourceOf(call, served, await loadDefinition(call, served.view));
 }
 
 /** A CRD's resource in its storage version, served or not; nothing if it can have no objects. */
-export async function storedResource(call: Call, digest: DefinitionDigest): Promise<Resource | undefined> {
-  if (reserved(call).has(digest.name)) return undefined;
-  const served = servedAs({ digest, accepted: digest.requested }, { name: digest.storageVersion });
-  return resourceOf(call, served, await loadDefinition(call, digest));
+export async function storedResource(call: Call, view: DefinitionView): Promise<Resource | undefined> {
+  if (reserved(call).has(view.name)) return undefined;
+  const served = servedAs({ view, accepted: view.requested }, { name: view.storageVersion });
+  return resourceOf(call, served, await loadDefinition(call, view));
 }
 
 /** Loads no CRD. */
@@ -105,9 +105,9 @@ export function summarizeCustom(call: Call): ResourceSummary[] {
 export function publishCustom(call: Call): Published[] {
   return allServed(call).map((served) => ({
     apiVersion: served.summary.apiVersion,
-    stamp: `${served.digest.name} ${stampOf(served.digest.uid, served.digest.generation)}`,
+    schemaVersion: `${served.view.name} ${schemaVersionOf(served.view.uid, served.view.generation)}`,
     async load() {
-      const crd = await readDefinition(call, served.digest);
+      const crd = await readDefinition(call, served.view);
       return resourceOf(call, served, crd && compile(crd));
     },
   }));

@@ -6,7 +6,7 @@ import type { CustomResourceDefinition } from "../../apis/generated/apiextension
 import type { Controller } from "../../machinery/controller.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import type { JobContext } from "../loopback/jobs.ts";
-import { digestsIn, readDefinition, writeStatus } from "./definitions.ts";
+import { definitionsIn, readDefinition, writeStatus } from "./definitions.ts";
 
 const WRITES_PER_RUN = 20;
 
@@ -14,13 +14,13 @@ const NO_CONFLICTS = { reason: "NoConflicts", message: "no conflicts found" };
 const ESTABLISHED = { status: "True", reason: "InitialNamesAccepted", message: "the initial names have been accepted" };
 const NOT_ESTABLISHED = { status: "False", reason: "NotAccepted", message: "not all names are accepted" };
 
-/** Told from the digest, so that a CRD whose status is right is never read. */
-function isBehind({ digest, accepted, conflict }: Settlement): boolean {
+/** Told from the configuration view, so that a CRD whose status is right is never read. */
+function isBehind({ view, accepted, conflict }: Settlement): boolean {
   return (
-    !deepEqual(digest.accepted, accepted) ||
-    digest.verdict !== (conflict ?? NO_CONFLICTS).reason ||
-    (!conflict && !digest.isEstablished) ||
-    digest.owesApproval === true
+    !deepEqual(view.accepted, accepted) ||
+    view.verdict !== (conflict ?? NO_CONFLICTS).reason ||
+    (!conflict && !view.isEstablished) ||
+    view.owesApproval === true
   );
 }
 
@@ -53,13 +53,13 @@ export const definitionNaming: Controller<JobContext> = {
   },
 
   async reconcile(group, { call }) {
-    const behind = settleNames(digestsIn(call.cluster.configuration).filter((digest) => digest.group === group)).filter(
+    const behind = settleNames(definitionsIn(call.cluster.configuration).filter((view) => view.group === group)).filter(
       isBehind,
     );
     // Every write to a CRD queues this job again: that sees to the rest, and to any that changed meanwhile.
     for (const settlement of behind.slice(0, WRITES_PER_RUN)) {
-      const crd = await readDefinition(call, settlement.digest);
-      if (!crd || !deepEqual(crd.spec.names, settlement.digest.requested)) return undefined;
+      const crd = await readDefinition(call, settlement.view);
+      if (!crd || !deepEqual(crd.spec.names, settlement.view.requested)) return undefined;
       if (!(await writeStatus(call, crd, settled(crd, settlement, Date.now())))) return undefined;
     }
     return undefined;

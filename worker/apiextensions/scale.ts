@@ -5,7 +5,7 @@ import { valueAt } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { ScaleSubresource } from "../../machinery/resource.ts";
 
-const MOST_REPLICAS = 2 ** 31 - 1;
+const MAX_REPLICAS = 2 ** 31 - 1;
 
 export function scaleOf(paths: ScalePaths): ScaleSubresource<KubeObject> {
   const selectorKeys = paths.labelSelectorPath && keysOf(paths.labelSelectorPath);
@@ -25,8 +25,8 @@ function* validateReplicas(object: KubeObject, path: string): FieldErrors {
   if (typeof replicas !== "bigint" && !Number.isInteger(replicas))
     yield invalid(path, replicas, "should be an integer");
   else if (Number(replicas) < 0) yield invalid(path, replicas, "should be a non-negative integer");
-  else if (Number(replicas) > MOST_REPLICAS)
-    yield invalid(path, replicas, `should be less than or equal to ${MOST_REPLICAS}`);
+  else if (Number(replicas) > MAX_REPLICAS)
+    yield invalid(path, replicas, `should be less than or equal to ${MAX_REPLICAS}`);
 }
 
 export function* validateScaleStatus(object: KubeObject, paths: ScalePaths | undefined): FieldErrors {

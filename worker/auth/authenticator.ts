@@ -15,7 +15,7 @@ import { keyringOf, trustedUntil } from "./tokens/keyring.ts";
 import { isRevoked } from "./tokens/revocations.ts";
 import { USER_ALGORITHM, verifyUserToken } from "./tokens/user-tokens.ts";
 
-const LONGEST_TOKEN = 32 * 1024;
+const MAX_TOKEN_LENGTH = 32 * 1024;
 /** Of tokens as text. */
 const CACHE_BYTES = 2 * 1024 * 1024;
 
@@ -33,7 +33,7 @@ function keyTrustedUntil(cluster: Cluster, keyId: string): number {
 
 /** Nothing in here has been verified: it only picks the key and the rules. */
 function peek(token: string): { iss?: unknown; kid?: unknown; alg?: unknown } {
-  if (token.length > LONGEST_TOKEN) throw new TokenRefused(`the token has more than ${LONGEST_TOKEN} characters`);
+  if (token.length > MAX_TOKEN_LENGTH) throw new TokenRefused(`the token has more than ${MAX_TOKEN_LENGTH} characters`);
   try {
     const { kid, alg } = decodeProtectedHeader(token);
     return { kid, alg, iss: decodeJwt(token).iss };
@@ -89,8 +89,8 @@ export async function verifyToken(call: Call, token: string, audiences: readonly
     ends.push(unlessPast(keyTrustedUntil(cluster, signed.keyId), "the token's key has been retired"));
   }
   if (account) {
-    const digest = cluster.configuration.get<KubeObject>(serviceAccounts, account.namespace, account.name);
-    ends.push(unlessPast(vouchesUntil(digest?.metadata, account), "service account token has been invalidated"));
+    const view = cluster.configuration.get<KubeObject>(serviceAccounts, account.namespace, account.name);
+    ends.push(unlessPast(vouchesUntil(view?.metadata, account), "service account token has been invalidated"));
   }
   if (binding) ends.push(unlessPast(await boundUntil(call, binding), "service account token has been invalidated"));
   const expiresAt = Math.min(...ends);

@@ -1,10 +1,10 @@
-import { type ApiServiceDigest, apiServices, isHandedOver } from "../../apis/apiregistration/index.ts";
+import { type ApiServiceView, apiServices, isHandedOver } from "../../apis/apiregistration/index.ts";
 import { apiVersionOf } from "../../machinery/object.ts";
 import type { ServiceReference } from "../platform/outbound.ts";
 import { compiled } from "./configuration.ts";
 
 /** A group and version that another server has been handed. */
-export type Backend = Omit<ApiServiceDigest, "service"> & {
+export type Backend = Omit<ApiServiceView, "service"> & {
   /** The APIService's. */
   readonly name: string;
   readonly group: string;
@@ -13,15 +13,15 @@ export type Backend = Omit<ApiServiceDigest, "service"> & {
   readonly service: ServiceReference;
 };
 
-export function backendOf(digest: ApiServiceDigest): Backend {
-  const { group = "", version = "", service: { namespace = "", name = "", port } = {} } = digest;
+export function backendOf(view: ApiServiceView): Backend {
+  const { group = "", version = "", service: { namespace = "", name = "", port } = {} } = view;
   const apiVersion = apiVersionOf(group, version);
-  return { ...digest, name: `${version}.${group}`, group, version, apiVersion, service: { namespace, name, port } };
+  return { ...view, name: `${version}.${group}`, group, version, apiVersion, service: { namespace, name, port } };
 }
 
 /** By apiVersion. */
 export const backendsIn = compiled([apiServices], (configuration): ReadonlyMap<string, Backend> => {
-  const backends = [...configuration.table<ApiServiceDigest>(apiServices).values()].filter(isHandedOver).map(backendOf);
+  const backends = [...configuration.table<ApiServiceView>(apiServices).values()].filter(isHandedOver).map(backendOf);
   return new Map(backends.map((backend) => [backend.apiVersion, backend]));
 });
 

@@ -5,13 +5,13 @@ import type { GroupResource } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { records } from "./records.ts";
 
-export const SEEDED = records("seeded");
+export const BOOTSTRAPPED = records("seeded");
 
-/** The record that a resource's seeds have been written. */
-export function seededKey({ group, plural }: GroupResource): Key {
-  return keyOf(SEEDED, group, plural);
+/** The record that a resource's bootstrap objects have been written. */
+export function bootstrappedKey({ group, plural }: GroupResource): Key {
+  return keyOf(BOOTSTRAPPED, group, plural);
 }
 
-export function seedObjects(resource: Resource): KubeObject[] {
-  return (resource.seeds?.() ?? []).map((seed) => canonical(resource, seed));
+export function bootstrapObjectsOf(resource: Resource): KubeObject[] {
+  return (resource.bootstrapObjects?.() ?? []).map((seed) => canonical(resource, seed));
 }

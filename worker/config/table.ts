@@ -1,11 +1,11 @@
 import type { Json } from "../../machinery/json.ts";
 import type { Key } from "../../machinery/store/keys.ts";
 
-/** No digest is a deletion. */
-type Change<T> = readonly [key: Key, digest: T | undefined];
+/** No configuration view is a deletion. */
+type Change<T> = readonly [key: Key, view: T | undefined];
 
 /**
- * The digests of one resource. It stays the same object until one of them changes. Copying ten thousand takes longer
+ * The configuration views of one resource. It stays the same object until one of them changes. Copying ten thousand takes longer
  * than a whole write, so the next table shares them and copies only the recent changes, until those are too many.
  */
 export class Table<T = Json> implements Iterable<readonly [Key, T]> {
@@ -32,12 +32,12 @@ export class Table<T = Json> implements Iterable<readonly [Key, T]> {
   }
 
   *values(): Generator<T> {
-    for (const [, digest] of this) yield digest;
+    for (const [, view] of this) yield view;
   }
 
   /** In no particular order. */
   *[Symbol.iterator](): Generator<readonly [Key, T]> {
     for (const entry of this.#settled) if (!this.#recent.has(entry[0])) yield entry;
-    for (const [key, digest] of this.#recent) if (digest !== undefined) yield [key, digest];
+    for (const [key, view] of this.#recent) if (view !== undefined) yield [key, view];
   }
 }

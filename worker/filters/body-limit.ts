@@ -1,7 +1,7 @@
-import { MOST_BODY_BYTES } from "../endpoints/request/body.ts";
+import { MAX_BODY_BYTES } from "../endpoints/request/body.ts";
 import type { Filter } from "./filter.ts";
 
-const MOST_DISCARDED_BYTES = 4 * MOST_BODY_BYTES;
+const MAX_DISCARDED_BYTES = 4 * MAX_BODY_BYTES;
 
 /**
  * `RequestBody` refuses a body over the limit without holding it. A client that is still sending would see a broken
@@ -11,5 +11,5 @@ export const bodyLimit: Filter = async ({ env: { request } }, next) => {
   await next();
   if (request.bodyUsed || !request.body || request.body.locked) return;
   const length = Number(request.headers.get("content-length"));
-  if (length > 0 && length <= MOST_DISCARDED_BYTES) await request.body.pipeTo(new WritableStream()).catch(() => {});
+  if (length > 0 && length <= MAX_DISCARDED_BYTES) await request.body.pipeTo(new WritableStream()).catch(() => {});
 };

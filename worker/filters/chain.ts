@@ -23,7 +23,7 @@ import { impersonation } from "./impersonation.ts";
 import { observation } from "./observation.ts";
 import { recover } from "./recovery.ts";
 import { requestLog } from "./request-log.ts";
-import { tenant, tenantStanding } from "./tenant.ts";
+import { tenant, tenantStatus } from "./tenant.ts";
 import { timeout } from "./timeout.ts";
 import { warnings } from "./warnings.ts";
 
@@ -33,7 +33,7 @@ const aboutServer = new Hono<ApiEnv>()
 
 /** What depends on the tenant's configuration. Paths here have no tenant prefix, and errors pass up to the entrance. */
 export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.env?.info.path ?? "" })
-  .use(refusalLimit, tenantStanding, authentication)
+  .use(refusalLimit, tenantStatus, authentication)
   .route("/", issuer)
   .use(impersonation, flowControl, authorization, aggregation)
   .route("/", aboutServer)

@@ -4,8 +4,8 @@ import { StaleConfiguration, TenantGone } from "../storage/cluster.ts";
 import { reopenTenant } from "../tenancy/directory.ts";
 import { Throttled } from "./flowcontrol/ticket.ts";
 
-/** The first replay has current configuration. Only a broken guard, such as a namespace that keeps changing, asks for more. */
-const MOST_REPLAYS = 20;
+/** The first replay has current configuration. Only a broken precondition, such as a namespace that keeps changing, asks for more. */
+const MAX_REPLAYS = 20;
 
 /** No answer, not even a refusal, leaves until a store has vouched for the configuration behind it. */
 async function confirmed(exchange: Exchange, serve: () => Response | Promise<Response>): Promise<Response> {
@@ -24,7 +24,7 @@ async function confirmed(exchange: Exchange, serve: () => Response | Promise<Res
 /** Serves a request under cached configuration, and again from authentication on if that proves stale. */
 export async function behindFence(exchange: Exchange, serve: () => Response | Promise<Response>): Promise<Response> {
   const { user } = exchange;
-  for (let replays = 0; replays <= MOST_REPLAYS; replays++) {
+  for (let replays = 0; replays <= MAX_REPLAYS; replays++) {
     try {
       return await confirmed(exchange, serve);
     } catch (error) {

@@ -21,8 +21,8 @@ export const refusalLimit: Filter = async ({ env: exchange }, next) => {
     await next();
   } catch (error) {
     if (!(error instanceof StatusError) || error instanceof Throttled) throw error;
-    exchange.ticket.payAsStranger(exchange);
+    exchange.ticket.payUnauthenticated(exchange);
     throw error;
   }
-  exchange.ticket.payAsStranger(exchange);
+  exchange.ticket.payUnauthenticated(exchange);
 };

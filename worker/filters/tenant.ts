@@ -8,8 +8,8 @@ export const tenant: Filter = async ({ env: exchange }, next) => {
   await next();
 };
 
-/** Behind the fence, since it goes by the tenant's configuration. Housekeeping goes on in a suspended tenant. */
-export const tenantStanding: Filter = async ({ env: exchange }, next) => {
+/** Behind the configuration check, since it goes by the tenant's configuration. Housekeeping goes on in a suspended tenant. */
+export const tenantStatus: Filter = async ({ env: exchange }, next) => {
   if (!exchange.isInternal) {
     if (!exchange.info.tenant) await assertRouted(exchange);
     assertInService(exchange);

@@ -1,7 +1,7 @@
 import type { Filter } from "./filter.ts";
 
 /** Once the warnings pass this in all, each is cut short, and the rest are left out. */
-const MOST_CHARACTERS = 4096;
+const MAX_CHARACTERS = 4096;
 const SHORTENED = 256;
 
 /** Users' text stays text: a header holds no control character, and only quoted quotes. */
@@ -12,8 +12,8 @@ function asHeader(text: string): string {
 export const warnings: Filter = async (c, next) => {
   await next();
   const all = [...c.env.warnings];
-  const isLong = all.reduce((sum, { length }) => sum + length, 0) > MOST_CHARACTERS;
-  let room = MOST_CHARACTERS;
+  const isLong = all.reduce((sum, { length }) => sum + length, 0) > MAX_CHARACTERS;
+  let room = MAX_CHARACTERS;
   for (const warning of all) {
     if (room <= 0) break;
     const text = isLong ? warning.slice(0, SHORTENED) : warning;

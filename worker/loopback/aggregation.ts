@@ -5,7 +5,7 @@ import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import { digestsIn } from "../apiextensions/definitions.ts";
+import { definitionsIn } from "../apiextensions/definitions.ts";
 import { type Backend, backendOf, backendsIn } from "../config/api-services.ts";
 import type { Call } from "../contracts/call.ts";
 import { fetchDocument } from "../endpoints/aggregation/documents.ts";
@@ -48,8 +48,8 @@ export class TenantAggregation {
   }
 
   isCustom(group: string, version: string): boolean {
-    return digestsIn(this.#call.cluster.configuration).some(
-      (digest) => digest.group === group && digest.served.some(({ name }) => name === version),
+    return definitionsIn(this.#call.cluster.configuration).some(
+      (view) => view.group === group && view.served.some(({ name }) => name === version),
     );
   }
 

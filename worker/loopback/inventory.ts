@@ -1,12 +1,12 @@
 import { parseJson } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../../machinery/object.ts";
-import { type Key, keyOf, OWNER_TERMS, ownerTerm, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
+import { type Key, keyOf, OWNER_INDEX, ownerEntry, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Entry, Occupied } from "../../machinery/store/rpc.ts";
 import { records } from "../config/records.ts";
 import type { Call } from "../contracts/call.ts";
 import { findBuiltin, type ResourceSummary, resourceOfKind, summarizeResources } from "../registry/catalog.ts";
-import { openSealed } from "../storage/codec.ts";
+import { decrypted } from "../storage/codec.ts";
 
 type Located = { readonly ref: ResourceSummary; readonly metadata: KubeObject["metadata"] };
 type Ref = Pick<ResourceSummary, "apiVersion" | "plural">;
@@ -15,13 +15,13 @@ const LINKS = records("links");
 const AWAITED = records("awaited");
 const EMPTY = { form: "record", body: "{}", bytes: 2 };
 /** A reference may name a kind of any length, and no CRD has a group and kind longer than this. */
-const LONGEST_KIND = 320;
+const MAX_KIND_LENGTH = 320;
 /** As many of the largest objects as fit one RPC message, which may take two bytes for each character. */
 const KEYS_PER_READ = 8;
-const HOLDERS_PER_CALL = 256;
+const ENTRIES_PER_LOOKUP = 256;
 
 function awaitedKey(apiVersion: string, kind: string): Key {
-  const name = `${kind}.${splitApiVersion(apiVersion).group}`.slice(0, LONGEST_KIND);
+  const name = `${kind}.${splitApiVersion(apiVersion).group}`.slice(0, MAX_KIND_LENGTH);
   return keyOf(AWAITED, "", encodeURIComponent(name.toWellFormed()));
 }
 
@@ -46,7 +46,7 @@ export class StoreInventory {
     for (const store of await this.#storesInUse()) {
       const held = candidates.filter((resource) => cluster.storeOf(resource) === store);
       const prefixes = held.map((resource) => keyOf(resource, namespace, ""));
-      const { occupied } = await cluster.call<Occupied>(store, (stub, fence) => stub.occupied(prefixes, fence));
+      const { occupied } = await cluster.call<Occupied>(store, (stub, check) => stub.occupied(prefixes, check));
       contents.push(...held.filter((_, i) => occupied[i]));
     }
     return contents;
@@ -55,17 +55,17 @@ export class StoreInventory {
   async *dependentsOf(uid?: string): AsyncGenerator<Located> {
     const { cluster } = this.#call;
     const resources = this.#stored();
-    const prefix = uid === undefined ? OWNER_TERMS : ownerTerm(uid);
+    const prefix = uid === undefined ? OWNER_INDEX : ownerEntry(uid);
     // An object holds one term for each of its owners.
     const seen = new Set<Key>();
     for (const store of await this.#storesInUse()) {
-      for await (const holders of cluster.holders(store, prefix, HOLDERS_PER_CALL)) {
+      for await (const holders of cluster.holders(store, prefix, ENTRIES_PER_LOOKUP)) {
         const keys = holders.map(({ key }) => key).filter((key) => !seen.has(key) && seen.add(key));
         for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
           for (const entry of await this.#read(store, keys.slice(start, start + KEYS_PER_READ))) {
             const ref = entry && resources.get(resourcePrefix(splitKey(entry.key)));
             if (!ref) continue;
-            const { metadata } = parseJson<KubeObject>((await openSealed(this.#call, entry)).body);
+            const { metadata } = parseJson<KubeObject>((await decrypted(this.#call, entry)).body);
             const isDependent = uid === undefined || metadata.ownerReferences?.some((owner) => owner.uid === uid);
             if (isDependent) yield { ref, metadata: { ...metadata, resourceVersion: String(entry.revision) } };
           }
@@ -82,7 +82,7 @@ export class StoreInventory {
       key: this.#linkKey(uid),
       expected: 0,
       value: EMPTY,
-      addsTerms: [ownerTerm(uid)],
+      addsTerms: [ownerEntry(uid)],
     };
     await this.#call.cluster.write(store, [write]);
   }
@@ -91,7 +91,7 @@ export class StoreInventory {
     const store = this.#storeOf(owner);
     const [link] = await this.#read(store, [this.#linkKey(uid)]);
     if (!link) return;
-    const write = { key: link.key, expected: link.revision, dropsTerms: [ownerTerm(uid)] };
+    const write = { key: link.key, expected: link.revision, dropsTerms: [ownerEntry(uid)] };
     await this.#call.cluster.write(store, [write]);
   }
 

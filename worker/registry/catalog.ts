@@ -69,7 +69,7 @@ export function resourceOfKind(call: Call, apiVersion: string, kind: string): Re
 }
 
 /** The build's id vouches for Kubernetes' own kinds. A deployment may change one of its own while that stays the same. */
-function stampOf({ kind, type }: Resource): string {
+function schemaVersionOf({ kind, type }: Resource): string {
   return type.protobuf ? "" : `${kind} ${printJson(type.schema)}`;
 }
 
@@ -77,7 +77,11 @@ function stampOf({ kind, type }: Resource): string {
 export function publishResources(call: Call): Published[] {
   const builtin = call.runtime.resources.filter((resource) => isServed(resource, call));
   return [
-    ...builtin.map((resource) => ({ apiVersion: resource.apiVersion, stamp: stampOf(resource), load: () => resource })),
+    ...builtin.map((resource) => ({
+      apiVersion: resource.apiVersion,
+      schemaVersion: schemaVersionOf(resource),
+      load: () => resource,
+    })),
     ...publishCustom(call),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Change, Reference } from "../../machinery/controller.ts";
 import { conflict, forbidden, type GroupResource, type StatusError } from "../../machinery/status.ts";
 import { type Key, keyOf, splitKey } from "../../machinery/store/keys.ts";
-import type { CommitResult, Epoch, Job } from "../../machinery/store/rpc.ts";
+import type { CommitResult, ConfigurationRevision, Job } from "../../machinery/store/rpc.ts";
 import type { Call } from "../contracts/call.ts";
 import { noteCommitted } from "../storage/recent-writes.ts";
 import type { Staged, Storage } from "../storage/storage.ts";
@@ -11,7 +11,7 @@ type Full = Extract<CommitResult, { outcome: "full" }>;
 export type CommitOutcome = Exclude<CommitResult, Full>;
 
 /** Conflicts come in turns, so a writer that needs this many is up against something that will not yield. */
-export const MOST_ATTEMPTS = 200;
+export const MAX_ATTEMPTS = 200;
 /** A job that ran before the answer is queued only in case of a crash, and need not run again at once. */
 const SAFETY_NET_MS = 30_000;
 
@@ -26,7 +26,7 @@ function locate(call: Call, { apiVersion, kind, namespace = "", name, uid }: Ref
   return resource && { key: keyOf(resource, resource.isNamespaced ? namespace : "", name), identity: uid };
 }
 
-/** The refusal after `MOST_ATTEMPTS`. */
+/** The refusal after `MAX_ATTEMPTS`. */
 export function tooContended(resource: GroupResource, name: string): StatusError {
   return conflict(resource, name, "too many concurrent writes; please try again");
 }
@@ -39,13 +39,13 @@ export function storeIsFull(resource: GroupResource, name: string, store: string
 export class Committer {
   readonly #storage: Storage;
   readonly #id = crypto.randomUUID();
-  /** Guards hold the writes to the configuration as it was before anything was judged. */
-  readonly #epoch: Epoch;
+  /** Preconditions hold the writes to the configuration as it was before anything was judged. */
+  readonly #epoch: ConfigurationRevision;
   #hasTurn = false;
 
   private constructor(storage: Storage) {
     this.#storage = storage;
-    this.#epoch = storage.call.cluster.configuration.epoch;
+    this.#epoch = storage.call.cluster.configuration.revision;
   }
 
   static async run<T>(storage: Storage, write: (committer: Committer) => Promise<T>): Promise<T> {

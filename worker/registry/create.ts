@@ -9,15 +9,15 @@ import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../contracts/call.ts";
 import { Storage } from "../storage/storage.ts";
-import { Committer, MOST_ATTEMPTS, tooContended } from "./commit.ts";
+import { Committer, MAX_ATTEMPTS, tooContended } from "./commit.ts";
 import { fieldWriter } from "./ownership.ts";
 import { prepareCreate, validateObject, withDistinctOwners } from "./rules.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
 
-const MOST_GENERATED_NAMES = 8;
+const MAX_GENERATED_NAMES = 8;
 const CRDS = { group: "apiextensions.k8s.io", plural: "customresourcedefinitions" };
 
-function guardsOf({ definedBy }: Resource, namespace: string): Key[] {
+function preconditionsOf({ definedBy }: Resource, namespace: string): Key[] {
   return [
     ...(namespace ? [keyOf(namespaces, "", namespace)] : []),
     ...(definedBy ? [keyOf(CRDS, "", definedBy.name)] : []),
@@ -86,7 +86,7 @@ export function createTracked(
         ? await storage.claimedByOthers(storage.key(namespace, chosen ?? ""))
         : new Set<string>();
 
-    for (let attempt = 1, names = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    for (let attempt = 1, names = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       const name = chosen || (generateName ? generatedName(generateName, Math.random) : "");
       const prepared = prepareCreate(resource, mutated, name, { now: Date.now(), user: call.user });
       const object = resource.type.conform(
@@ -106,12 +106,12 @@ export function createTracked(
       }
       const takesTurns = request.alongside.length > 0;
       const result = await committer.commit([...request.alongside, staged], {
-        guards: guardsOf(resource, namespace),
+        guards: preconditionsOf(resource, namespace),
         takesTurns,
       });
       if (result.outcome === "committed") return storage.codec.asRead(object, encoded, result.revision);
       if (result.outcome === "claimed") taken = await storage.claimedByOthers(staged.write.key);
-      else if (result.key === staged.write.key && (chosen || names++ === MOST_GENERATED_NAMES)) {
+      else if (result.key === staged.write.key && (chosen || names++ === MAX_GENERATED_NAMES)) {
         throw existsAlready(resource, name, (await storage.current(result.current))?.object);
       }
     }

@@ -6,7 +6,7 @@ import type { Entry } from "../../machinery/store/rpc.ts";
 import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../contracts/call.ts";
 import { type Current, type Staged, Storage } from "../storage/storage.ts";
-import { type CommitOutcome, Committer, MOST_ATTEMPTS, tooContended } from "./commit.ts";
+import { type CommitOutcome, Committer, MAX_ATTEMPTS, tooContended } from "./commit.ts";
 import { planDeletion } from "./deletion.ts";
 import { admissionRequest, type Target } from "./target.ts";
 
@@ -52,7 +52,7 @@ function deleteCurrent(
 ): Promise<Deleted> {
   return Committer.run(storage, async (committer) => {
     let current = first;
-    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       if (!current) throw notFound(storage.resource, name);
       const step = await nextStep(storage, current, asked);
       await admit(storage, current, asked);

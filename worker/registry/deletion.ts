@@ -9,7 +9,7 @@ import { conflict } from "../../machinery/status.ts";
 type Deletion = { readonly marked?: KubeObject; readonly isRemoved: boolean };
 
 /** Some 6,000 years: the end of a longer grace would not fit a timestamp. */
-const LONGEST_GRACE_SECONDS = 2e11;
+const MAX_GRACE_SECONDS = 2e11;
 
 function assertPreconditions(
   { group, kind, plural, prepareDelete }: Resource,
@@ -77,11 +77,11 @@ export function planDeletion(
   if (isRemoved && !(resource.gracePeriod && (granted > 0 || !deletionTimestamp))) return { isRemoved };
 
   const began = deletionTimestamp
-    ? Date.parse(deletionTimestamp) - Math.min(granted, LONGEST_GRACE_SECONDS) * 1000
+    ? Date.parse(deletionTimestamp) - Math.min(granted, MAX_GRACE_SECONDS) * 1000
     : context.now;
   const marked = withMetadata(object, {
     finalizers,
-    deletionTimestamp: timestamp(began + Math.min(Number(grace), LONGEST_GRACE_SECONDS) * 1000),
+    deletionTimestamp: timestamp(began + Math.min(Number(grace), MAX_GRACE_SECONDS) * 1000),
     deletionGracePeriodSeconds: grace,
     generation: generation && !deletionTimestamp ? Number(generation) + 1 : generation,
   });

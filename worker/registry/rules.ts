@@ -12,7 +12,7 @@ import { canonical } from "../../machinery/shape.ts";
 import type { Call } from "../contracts/call.ts";
 
 /** Kubernetes sets no bound on the names of some kinds, but a name is part of a key and of a URL. */
-const LONGEST_NAME = 512;
+const MAX_NAME_LENGTH = 512;
 
 /** A custom resource is defaulted whenever it is read, so a default status comes straight back. */
 function withoutStatus(resource: Resource, object: KubeObject): KubeObject {
@@ -93,7 +93,7 @@ export function* validateObject(
   // Whatever a kind allows, a name is part of a key.
   if (resource.nameRule && metadata.name && resource.nameRule(metadata.name).length === 0) {
     yield* matches(metadata.name, pathSegment, "metadata.name");
-    if (metadata.name.length > LONGEST_NAME) yield tooLong("metadata.name", LONGEST_NAME);
+    if (metadata.name.length > MAX_NAME_LENGTH) yield tooLong("metadata.name", MAX_NAME_LENGTH);
   }
   if (!resource.definedBy) yield* validateFinalizerPrefixes(resource, object);
   if (metadata.managedFields) yield* validateManagedFields(metadata.managedFields, "metadata.managedFields");

@@ -10,7 +10,7 @@ import { ownersAsScale, ownersFromScale } from "../../machinery/ownership/index.
 import type { Resource, ScaleSubresource } from "../../machinery/resource.ts";
 import type { Shape } from "../../machinery/shape.ts";
 import { assertValid, internalError } from "../../machinery/status.ts";
-import type { View } from "./view.ts";
+import type { SubresourceView } from "./view.ts";
 
 const scaleShape: Shape<Scale> = {
   apiVersion: "autoscaling/v1",
@@ -30,7 +30,7 @@ function withValueAt(parent: Json | undefined, [key, ...rest]: readonly string[]
 }
 
 /** An object as its `scale` subresource shows it. */
-export function scaleView(resource: Resource, scale: ScaleSubresource<KubeObject>): View {
+export function scaleView(resource: Resource, scale: ScaleSubresource<KubeObject>): SubresourceView {
   const show = (object: KubeObject): Scale => {
     const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
     return scaleShape.type.conform({

@@ -12,11 +12,11 @@ import type { Call } from "../contracts/call.ts";
 import { apiVersionIn } from "../storage/codec.ts";
 import { lastUpdated } from "../storage/recent-writes.ts";
 import { type Current, type Staged, Storage } from "../storage/storage.ts";
-import { Committer, MOST_ATTEMPTS } from "./commit.ts";
+import { Committer, MAX_ATTEMPTS } from "./commit.ts";
 import { createTracked } from "./create.ts";
 import { prepareUpdate, validateObject, withDistinctOwners, withGeneration } from "./rules.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
-import { type View, viewOf } from "./view.ts";
+import { type SubresourceView, viewOf } from "./view.ts";
 
 /** A PUT, a patch or an apply: what the client wants, given what is there. */
 export interface Proposal {
@@ -82,7 +82,7 @@ class Update {
   readonly #target: Target;
   readonly #proposal: Proposal;
   readonly #options: WriteOptions;
-  readonly #view: View;
+  readonly #view: SubresourceView;
   #taken: ReadonlySet<string> = new Set();
 
   constructor(storage: Storage, target: Target, proposal: Proposal, options: WriteOptions) {
@@ -102,7 +102,7 @@ class Update {
     let current = guess ?? (await storage.read(namespace, name));
     if (isDryRun && resource.allocation) this.#taken = await storage.claimedByOthers(key);
 
-    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       if (!current) {
         const created = await this.#create();
         if (created) return { object: created, isNew: true };

@@ -4,7 +4,7 @@ import { scaleView } from "./scale.ts";
 import type { Target } from "./target.ts";
 
 /** How an endpoint shows an object, and takes a changed one back. All but `scale` show it as it is. */
-export interface View {
+export interface SubresourceView {
   readonly shape: Shape;
   show(object: KubeObject): KubeObject;
   /** Refuses a GET of an object that lacks what this endpoint shows. A write may supply it. */
@@ -16,7 +16,7 @@ export interface View {
 
 const same = (object: KubeObject): KubeObject => object;
 
-export function viewOf({ resource, subresource }: Target): View {
+export function viewOf({ resource, subresource }: Target): SubresourceView {
   if (subresource === "scale" && resource.scale) return scaleView(resource, resource.scale);
   return { shape: resource, show: same, showOwned: same, absorb: same };
 }

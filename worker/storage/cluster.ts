@@ -3,16 +3,16 @@ import type { GroupResource } from "../../machinery/status.ts";
 import type { Key } from "../../machinery/store/keys.ts";
 import { MAIN, placement, type TenantAddress } from "../../machinery/store/placement.ts";
 import type {
+  Checked,
   CommitResult,
   Compacted,
   ConfigurationChanges,
+  ConfigurationCheck,
+  ConfigurationRevision,
   Entries,
-  Epoch,
-  Fence,
-  Fenced,
   Future,
-  Holders,
   Job,
+  Lookup,
   Page,
   PageRequest,
   Range,
@@ -25,20 +25,20 @@ import type { Env } from "../platform/env.ts";
 import { callStore, type StoreStub } from "../platform/stubs.ts";
 import { type TenantRecord, tenantRecordOf } from "../tenancy/record.ts";
 
-/** The request was judged under old configuration, and wrote nothing. Let it pass: the fence filter replays it. */
+/** The request was judged under old configuration, and wrote nothing. Let it pass: the configuration check replays it. */
 export class StaleConfiguration extends Error {}
 
 /** The tenant at this address was deleted, or never was. */
 export class TenantGone extends Error {}
 
-/** Parsed and compiled, digests take several times this. */
+/** Parsed and compiled, configuration views take several times this. */
 const CACHE_BYTES = 16 * 1024 * 1024;
 const configurations = new LRUCache<string, Configuration>({
   maxSize: CACHE_BYTES,
   sizeCalculation: ({ bytes }) => bytes + 1024,
 });
 
-/** One request's view of one tenant: its configuration, and its stores behind the fence. */
+/** One request's view of one tenant: its configuration, and its stores behind the configuration check. */
 export class Cluster {
   readonly #env: Env;
   readonly address: TenantAddress;
@@ -80,13 +80,13 @@ export class Cluster {
     return placement(resource, this.tenant.spec.ownStores ?? []);
   }
 
-  /** Calls a store with the fence. If it passes, the configuration is confirmed at no further cost. */
+  /** Calls a store with the configuration check. If it passes, the configuration is confirmed at no further cost. */
   async call<T extends { outcome: string }>(
     store: string,
-    call: (stub: StoreStub, fence: Fence, isRepeat: boolean) => Promise<Fenced<T>>,
+    call: (stub: StoreStub, check: ConfigurationCheck, isRepeat: boolean) => Promise<Checked<T>>,
   ): Promise<T> {
-    const fence = this.#isConfirmed ? "confirmed" : { epoch: this.#configuration.epoch };
-    const result = await callStore(this.#env, this.address, store, (stub, isRepeat) => call(stub, fence, isRepeat));
+    const check = this.#isConfirmed ? "confirmed" : { epoch: this.#configuration.revision };
+    const result = await callStore(this.#env, this.address, store, (stub, isRepeat) => call(stub, check, isRepeat));
     if (result.outcome === "gone") throw this.#gone();
     if (result.outcome === "stale") {
       const { changes } = result as Stale;
@@ -99,18 +99,18 @@ export class Cluster {
   }
 
   read(store: string, keys: readonly Key[]): Promise<Entries> {
-    return this.call<Entries>(store, (stub, fence) => stub.read(keys, fence));
+    return this.call<Entries>(store, (stub, check) => stub.read(keys, check));
   }
 
   list(store: string, range: Range, page: PageRequest): Promise<Page | Compacted | Future> {
-    return this.call<Page | Compacted | Future>(store, (stub, fence) => stub.list(range, page, fence));
+    return this.call<Page | Compacted | Future>(store, (stub, check) => stub.list(range, page, check));
   }
 
   /** The holders of every term that starts with `prefix`, a page at a time. */
-  async *holders(store: string, prefix: string, perPage: number): AsyncGenerator<Holders["holders"]> {
-    let after: Holders["holders"][number] | undefined;
+  async *holders(store: string, prefix: string, perPage: number): AsyncGenerator<Lookup["holders"]> {
+    let after: Lookup["holders"][number] | undefined;
     do {
-      const { holders } = await this.call<Holders>(store, (stub, fence) => stub.holders(prefix, perPage, fence, after));
+      const { holders } = await this.call<Lookup>(store, (stub, check) => stub.holders(prefix, perPage, check, after));
       yield holders;
       after = holders[perPage - 1];
     } while (after);
@@ -119,10 +119,10 @@ export class Cluster {
   async commit(
     store: string,
     transaction: Omit<Transaction, "epoch">,
-    epoch = this.#configuration.epoch,
+    epoch = this.#configuration.revision,
   ): Promise<CommitResult> {
-    const result = await this.call<CommitResult>(store, (stub, fence, isRepeat) =>
-      stub.commit({ ...transaction, epoch, isRepeat }, fence),
+    const result = await this.call<CommitResult>(store, (stub, check, isRepeat) =>
+      stub.commit({ ...transaction, epoch, isRepeat }, check),
     );
     if (result.outcome === "committed" && result.changes) this.#adopt(result.changes);
     return result;
@@ -149,18 +149,18 @@ export class Cluster {
   /** Comes before any answer or outside call that no store has vouched for. */
   async confirm(): Promise<void> {
     if (this.#isConfirmed) return;
-    const { epoch } = this.#configuration;
+    const { revision: epoch } = this.#configuration;
     await this.refresh();
-    if (this.#configuration.epoch !== epoch) throw new StaleConfiguration();
+    if (this.#configuration.revision !== epoch) throw new StaleConfiguration();
   }
 
   /** Brings the configuration up to date or, if the isolate has that much already, up to `atLeast`. */
-  async refresh(atLeast?: Epoch): Promise<void> {
+  async refresh(atLeast?: ConfigurationRevision): Promise<void> {
     const cached = configurations.get(this.address.id);
-    if (cached && cached.epoch > this.#configuration.epoch) this.#configuration = cached;
-    if (atLeast !== undefined && this.#configuration.epoch >= atLeast) return;
+    if (cached && cached.revision > this.#configuration.revision) this.#configuration = cached;
+    if (atLeast !== undefined && this.#configuration.revision >= atLeast) return;
     const changes = await callStore(this.#env, this.address, MAIN, (stub) =>
-      stub.configuration(this.#configuration.epoch),
+      stub.configuration(this.#configuration.revision),
     );
     if ("outcome" in changes) throw this.#gone();
     this.#adopt(changes);
@@ -168,7 +168,7 @@ export class Cluster {
 
   #adopt(changes: ConfigurationChanges): void {
     const cached = configurations.peek(this.address.id);
-    const isAhead = cached !== undefined && cached.epoch >= changes.epoch;
+    const isAhead = cached !== undefined && cached.revision >= changes.epoch;
     this.#configuration = isAhead ? cached : this.#configuration.with(changes);
     if (!isAhead) configurations.set(this.address.id, this.#configuration);
     this.#isConfirmed = true;

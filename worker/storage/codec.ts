@@ -11,7 +11,7 @@ import { findBuiltin } from "../registry/catalog.ts";
 import { seal, unseal } from "./encryption.ts";
 
 const OPENING = '{"metadata":{';
-const SEALED = "sealed ";
+const ENCRYPTED = "sealed ";
 
 /** An object in its storage version, with its body as text. */
 export type Encoded = { readonly object: KubeObject; readonly form: string; readonly body: string };
@@ -21,16 +21,16 @@ function printBody({ kind: _kind, apiVersion: _apiVersion, metadata, ...content 
   return `{"metadata":${printJson({ ...metadata, resourceVersion: undefined })}${rest === "{}" ? "}" : `,${rest.slice(1)}`}`;
 }
 
-/** A form is the apiVersion, then for a custom resource the stamp of its schema. */
+/** A form is the apiVersion, then for a custom resource the schema version of its schema. */
 export function apiVersionIn(form: string): string {
   return form.split(" ", 1)[0] ?? "";
 }
 
-export async function openSealed<T extends Stored>({ runtime, cluster }: Call, stored: T): Promise<T> {
-  if (!stored.form.startsWith(SEALED)) return stored;
+export async function decrypted<T extends Stored>({ runtime, cluster }: Call, stored: T): Promise<T> {
+  if (!stored.form.startsWith(ENCRYPTED)) return stored;
   return {
     ...stored,
-    form: stored.form.slice(SEALED.length),
+    form: stored.form.slice(ENCRYPTED.length),
     body: await unseal(runtime.secret, cluster.address.id, stored.body),
   };
 }
@@ -40,15 +40,15 @@ export class Codec {
   readonly #call: Call;
   readonly #resource: Resource;
   /** Bodies in this form are served as they are. */
-  readonly #servedForm: string;
-  /** The resource whose fields and digest describe the stored object. */
+  readonly #servedEncoding: string;
+  /** The resource whose fields and configuration view describe the stored object. */
   readonly stored: Resource;
 
   constructor(call: Call, resource: Resource) {
     const { conversion } = resource;
     this.#call = call;
     this.#resource = resource;
-    this.#servedForm = this.#formOf(resource.apiVersion);
+    this.#servedEncoding = this.#encodingOf(resource.apiVersion);
     const home =
       conversion &&
       findBuiltin(
@@ -63,17 +63,18 @@ export class Codec {
   async encode(served: KubeObject): Promise<Encoded> {
     const { conversion, apiVersion } = this.#resource;
     const storageApiVersion = conversion?.storageApiVersion ?? apiVersion;
-    if (storageApiVersion === apiVersion) return { object: served, form: this.#servedForm, body: printBody(served) };
+    if (storageApiVersion === apiVersion)
+      return { object: served, form: this.#servedEncoding, body: printBody(served) };
     const [converted = served] = (await conversion?.convert([served], storageApiVersion)) ?? [];
     const object = this.stored === this.#resource ? converted : this.stored.type.conform(converted);
-    // No stamp: the storage version's schema has yet to default it.
+    // No schema version: the storage version's schema has yet to default it.
     return { object, form: storageApiVersion, body: printBody(object) };
   }
 
   /** What goes to the store. Secrets are encrypted, so that neither the table nor the log shows them. */
   async seal({ form, body }: Encoded): Promise<{ form: string; body: string }> {
     if (this.#resource.group !== "" || this.#resource.plural !== "secrets") return { form, body };
-    return { form: SEALED + form, body: await seal(this.#call.runtime.secret, this.#call.cluster.address.id, body) };
+    return { form: ENCRYPTED + form, body: await seal(this.#call.runtime.secret, this.#call.cluster.address.id, body) };
   }
 
   /** Converts in one batch, since a conversion may be a call to a webhook. */
@@ -83,9 +84,9 @@ export class Codec {
     const objects = plain.map((entry) =>
       parseJson<KubeObject>(this.#splice(entry, `"kind":"${kind}","apiVersion":"${apiVersionIn(entry.form)}",`)),
     );
-    if (plain.every(({ form }) => form === this.#servedForm)) return objects;
+    if (plain.every(({ form }) => form === this.#servedEncoding)) return objects;
     const renewed = (all: KubeObject[], renew: (object: KubeObject) => KubeObject): KubeObject[] =>
-      all.map((object, i) => (plain[i]?.form === this.#servedForm ? object : renew(object)));
+      all.map((object, i) => (plain[i]?.form === this.#servedEncoding ? object : renew(object)));
     if (conversion?.revive) return conversion.convert(renewed(objects, conversion.revive), apiVersion);
     const converted = (await conversion?.convert(objects, apiVersion)) ?? objects;
     return renewed(converted, (object) => canonical(this.#resource, object));
@@ -97,7 +98,7 @@ export class Codec {
 
   /** An object that was just written, as a read would give it. */
   asRead(object: KubeObject, { form, body }: Encoded, revision: number): KubeObject | Promise<KubeObject> {
-    const isAsSent = form === this.#servedForm;
+    const isAsSent = form === this.#servedEncoding;
     return isAsSent
       ? withMetadata(object, { resourceVersion: String(revision) })
       : this.decodeOne({ form, body, revision });
@@ -107,7 +108,7 @@ export class Codec {
   async print(entries: readonly Stored[], isTyped: boolean): Promise<string[]> {
     const { kind, apiVersion } = this.#resource;
     const plain = await this.#unsealAll(entries);
-    if (plain.every(({ form }) => form === this.#servedForm)) {
+    if (plain.every(({ form }) => form === this.#servedEncoding)) {
       const type = isTyped ? `"kind":"${kind}","apiVersion":"${apiVersion}",` : "";
       return plain.map((entry) => this.#splice(entry, type));
     }
@@ -116,8 +117,8 @@ export class Codec {
   }
 
   #unsealAll(entries: readonly Stored[]): readonly Stored[] | Promise<Stored[]> {
-    return entries.some(({ form }) => form.startsWith(SEALED))
-      ? Promise.all(entries.map((entry) => openSealed(this.#call, entry)))
+    return entries.some(({ form }) => form.startsWith(ENCRYPTED))
+      ? Promise.all(entries.map((entry) => decrypted(this.#call, entry)))
       : entries;
   }
 
@@ -125,8 +126,8 @@ export class Codec {
     return `{${type}"metadata":{"resourceVersion":"${revision}",${body.slice(OPENING.length)}`;
   }
 
-  #formOf(apiVersion: string): string {
+  #encodingOf(apiVersion: string): string {
     const { definedBy } = this.#resource;
-    return definedBy ? `${apiVersion} ${definedBy.stamp}` : apiVersion;
+    return definedBy ? `${apiVersion} ${definedBy.schemaVersion}` : apiVersion;
   }
 }

@@ -14,15 +14,15 @@ import type { Cluster } from "./cluster.ts";
 type Connection =
   { readonly outcome: "connected"; readonly socket: WebSocket } | Compacted | { readonly outcome: "crowded" };
 
-/** Past this the feed lets go of its socket, and resumes from the log once the client has caught up. */
-const MOST_BACKLOG_BYTES = 1024 * 1024;
+/** Past this the source lets go of its socket, and resumes from the log once the client has caught up. */
+const MAX_BACKLOG_BYTES = 1024 * 1024;
 /** The store keeps the range in a socket attachment, which has 16 KiB. */
-const MOST_RANGE_BYTES = 14 * 1024;
+const MAX_RANGE_BYTES = 14 * 1024;
 /** What the runtime lets one Durable Object hold. */
-const MOST_SOCKETS = 32_768;
+const MAX_SOCKETS = 32_768;
 
 /** Every change to a range after a revision, once and in order, across any number of sockets to the store. */
-export class Feed {
+export class ResumingWatch {
   readonly #cluster: Cluster;
   readonly #store: string;
   readonly #range: Range;
@@ -36,7 +36,7 @@ export class Feed {
   cursor: Revision | undefined;
 
   constructor(cluster: Cluster, store: string, range: Range, after: Revision | undefined) {
-    if (JSON.stringify(range).length > MOST_RANGE_BYTES)
+    if (JSON.stringify(range).length > MAX_RANGE_BYTES)
       throw badRequest("the selectors have too many terms for a watch");
     this.#cluster = cluster;
     this.#store = store;
@@ -45,9 +45,9 @@ export class Feed {
   }
 
   async connect(): Promise<void> {
-    const mostWatches = Math.min(this.#cluster.tenant.spec.limits.watches, MOST_SOCKETS);
-    const connection = await this.#cluster.call<Connection>(this.#store, async (stub, fence) => {
-      const request: WatchRequest = { range: this.#range, after: this.cursor, fence, mostWatches };
+    const mostWatches = Math.min(this.#cluster.tenant.spec.limits.watches, MAX_SOCKETS);
+    const connection = await this.#cluster.call<Connection>(this.#store, async (stub, check) => {
+      const request: WatchRequest = { range: this.#range, after: this.cursor, fence: check, mostWatches };
       const headers = { upgrade: "websocket", [WATCH_HEADER]: encodeURIComponent(JSON.stringify(request)) };
       const response = await stub.fetch(new Request("https://store/watch", { headers }));
       return response.webSocket ? { outcome: "connected", socket: response.webSocket } : response.json<WatchRefusal>();
@@ -130,7 +130,7 @@ export class Feed {
     if (text === PONG) return;
     this.#backlog.push(text);
     this.#backlogBytes += text.length;
-    if (this.#backlogBytes > MOST_BACKLOG_BYTES) this.#disconnect();
+    if (this.#backlogBytes > MAX_BACKLOG_BYTES) this.#disconnect();
     this.#wake?.();
   }
 

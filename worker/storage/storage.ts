@@ -3,20 +3,20 @@ import { printJson } from "../../machinery/json.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { type GroupResource, tooLarge } from "../../machinery/status.ts";
-import { claimTerm, type Key, keyOf, ownerTerm } from "../../machinery/store/keys.ts";
+import { type Key, keyOf, ownerEntry, uniqueEntry } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import type { Attributes, Entry, Write } from "../../machinery/store/rpc.ts";
 import { byteLength } from "../../machinery/text.ts";
-import { seededKey, seedObjects } from "../config/bootstrap-objects.ts";
+import { bootstrapObjectsOf, bootstrappedKey } from "../config/bootstrap-objects.ts";
 import { isOpen, quotasIn } from "../config/namespaces.ts";
 import { recordWrite } from "../config/records.ts";
 import type { Call } from "../contracts/call.ts";
-import { Codec, type Encoded, openSealed } from "./codec.ts";
+import { Codec, decrypted, type Encoded } from "./codec.ts";
 
-const MOST_OBJECT_BYTES = 1.5 * 1024 * 1024;
+const MAX_OBJECT_BYTES = 1.5 * 1024 * 1024;
 /** Cloudflare's limit of 2 MB a row, less the other columns. */
-const MOST_ROW_BYTES = 1_990_000;
-const HOLDERS_PER_CALL = 20_000;
+const MAX_ROW_BYTES = 1_990_000;
+const ENTRIES_PER_LOOKUP = 20_000;
 
 /** An object as it was read, with what a conditional write needs. */
 export type Current<T extends KubeObject = KubeObject> = { readonly entry: Entry; readonly object: T };
@@ -48,7 +48,7 @@ export class Storage<T extends KubeObject = KubeObject> {
 
   static async open<T extends KubeObject>(call: Call, resource: Resource<T>): Promise<Storage<T>> {
     const storage = new Storage(call, resource);
-    if (!call.cluster.configuration.isSeeded(resource)) await storage.#seed();
+    if (!call.cluster.configuration.isBootstrapped(resource)) await storage.#seed();
     return storage;
   }
 
@@ -67,15 +67,15 @@ export class Storage<T extends KubeObject = KubeObject> {
   }
 
   async current(sealed: Entry | undefined): Promise<Current<T> | undefined> {
-    const entry = sealed && (await openSealed(this.call, sealed));
+    const entry = sealed && (await decrypted(this.call, sealed));
     return entry && { entry, object: (await this.codec.decodeOne(entry)) as T };
   }
 
   /** Every value that another object of this resource has claimed. */
   async claimedByOthers(key: Key): Promise<Set<string>> {
-    const prefix = claimTerm(this.home, "");
+    const prefix = uniqueEntry(this.home, "");
     const taken = new Set<string>();
-    for await (const holders of this.call.cluster.holders(this.store, prefix, HOLDERS_PER_CALL)) {
+    for await (const holders of this.call.cluster.holders(this.store, prefix, ENTRIES_PER_LOOKUP)) {
       for (const holder of holders) if (holder.key !== key) taken.add(holder.term.slice(prefix.length));
     }
     return taken;
@@ -98,7 +98,7 @@ export class Storage<T extends KubeObject = KubeObject> {
     };
     const { configuration, tenant } = this.call.cluster;
     const { simulation } = tenant.spec;
-    const quotas = quotasIn(configuration, namespace).map(({ digest }) => digest.hard ?? {});
+    const quotas = quotasIn(configuration, namespace).map(({ view }) => view.hard ?? {});
     const isInTerminatingNamespace = !next && namespace !== "" && !isOpen(configuration, namespace);
     return {
       write,
@@ -116,13 +116,12 @@ export class Storage<T extends KubeObject = KubeObject> {
 
   async #value(encoded: Encoded): Promise<Write["value"]> {
     const bytes = byteLength(encoded.body);
-    if (bytes > MOST_OBJECT_BYTES)
-      throw tooLarge(`the object has ${bytes} bytes, and the limit is ${MOST_OBJECT_BYTES}`);
+    if (bytes > MAX_OBJECT_BYTES) throw tooLarge(`the object has ${bytes} bytes, and the limit is ${MAX_OBJECT_BYTES}`);
     const { form, body } = await this.codec.seal(encoded);
     const attributes = this.#attributes(encoded.object);
     // Labels are part of the body, so only a large body can be near the limit.
-    if (bytes > MOST_ROW_BYTES / 3 && byteLength(body + JSON.stringify(attributes)) > MOST_ROW_BYTES) {
-      throw tooLarge(`the object as stored, with the index of its labels, has more than ${MOST_ROW_BYTES} bytes`);
+    if (bytes > MAX_ROW_BYTES / 3 && byteLength(body + JSON.stringify(attributes)) > MAX_ROW_BYTES) {
+      throw tooLarge(`the object as stored, with the index of its labels, has more than ${MAX_ROW_BYTES} bytes`);
     }
     const { uid, deletionTimestamp } = encoded.object.metadata;
     return { form, body, bytes, attributes, identity: deletionTimestamp ? undefined : uid };
@@ -138,27 +137,29 @@ export class Storage<T extends KubeObject = KubeObject> {
   }
 
   #configures(previous: T | undefined, next: T | undefined): Write["configures"] {
-    if (!this.resource.digest) return undefined;
-    const [digest, earlier] = [next, previous].map((object) => object && printJson(this.resource.digest?.(object)));
-    return digest === earlier ? undefined : { digest, revokes: previous !== undefined };
+    if (!this.resource.configurationView) return undefined;
+    const [view, earlier] = [next, previous].map(
+      (object) => object && printJson(this.resource.configurationView?.(object)),
+    );
+    return view === earlier ? undefined : { digest: view, revokes: previous !== undefined };
   }
 
   #claims(object: T | undefined): string[] {
-    return (object && this.resource.allocation?.claims(object).map((value) => claimTerm(this.home, value))) ?? [];
+    return (object && this.resource.allocation?.claims(object).map((value) => uniqueEntry(this.home, value))) ?? [];
   }
 
   #terms(object: T | undefined, claims: string[]): string[] {
-    return [...claims, ...(object?.metadata.ownerReferences ?? []).map(({ uid }) => ownerTerm(uid))];
+    return [...claims, ...(object?.metadata.ownerReferences ?? []).map(({ uid }) => ownerEntry(uid))];
   }
 
-  /** Nobody has read this resource yet, so nobody can tell that its seeds were not always there. */
+  /** Nobody has read this resource yet, so nobody can tell that its bootstrap objects were not always there. */
   async #seed(): Promise<void> {
     const { cluster } = this.call;
     const creationTimestamp = cluster.tenant.metadata.creationTimestamp ?? timestamp(Date.now());
-    const seeds = seedObjects(this.resource).filter(
+    const bootstrapObjects = bootstrapObjectsOf(this.resource).filter(
       ({ metadata }) => !metadata.namespace || isOpen(cluster.configuration, metadata.namespace),
     );
-    const staged = seeds.map((seed) => {
+    const staged = bootstrapObjects.map((seed) => {
       const generation = this.resource.generationOf ? 1 : undefined;
       return this.stage(
         undefined,
@@ -168,7 +169,7 @@ export class Storage<T extends KubeObject = KubeObject> {
       );
     });
     const writes = [
-      recordWrite(seededKey(this.resource), 0, true, false),
+      recordWrite(bootstrappedKey(this.resource), 0, true, false),
       ...(await Promise.all(staged)).map(({ write }) => write),
     ];
     const { outcome } = await cluster.write(MAIN, writes);

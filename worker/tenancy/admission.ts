@@ -36,7 +36,7 @@ async function validateOwnStores({ runtime }: Call, { spec }: Tenant, previous?:
   return errors;
 }
 
-/** Self-hosted workerd has no jurisdictions, and a Tenant in one could be neither founded nor erased. */
+/** Self-hosted workerd has no jurisdictions, and a Tenant in one could be neither provisioned nor erased. */
 function validateJurisdiction({ runtime }: Call, { spec: { jurisdiction } }: Tenant): FieldError[] {
   try {
     if (jurisdiction) runtime.env.STORE.jurisdiction(jurisdiction as DurableObjectJurisdiction);

@@ -3,7 +3,7 @@ import { type Tenant, type TenantLimits, tenants } from "../../apis/tenancy/inde
 import { parseJson } from "../../machinery/json.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { notFound, StatusError } from "../../machinery/status.ts";
-import { claimTerm, type Key, keyOf } from "../../machinery/store/keys.ts";
+import { type Key, keyOf, uniqueEntry } from "../../machinery/store/keys.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Exchange } from "../endpoints/request/call.ts";
 import type { RequestInfo } from "../endpoints/request/info.ts";
@@ -41,7 +41,7 @@ export function unknownTenant({ tenant }: RequestInfo): StatusError {
 }
 
 async function keyOfHost(env: Env, hostname: string): Promise<Key | undefined> {
-  const term = claimTerm(tenants, hostname);
+  const term = uniqueEntry(tenants, hostname);
   const result = await callStore(env, ROOT, MAIN, (stub) => stub.holders(term, 1, "confirmed"));
   return result.outcome === "holders" ? result.holders.find((holder) => holder.term === term)?.key : undefined;
 }
@@ -59,7 +59,7 @@ export function unlessGone(error: unknown): undefined {
   throw error;
 }
 
-/** The first request founds it. */
+/** The first request provisions it. */
 export async function openRoot({ env }: Runtime): Promise<Cluster> {
   const root = await Cluster.open(env, ROOT).catch(unlessGone);
   if (root) return root;
@@ -95,6 +95,6 @@ export async function visitTenant<T>(
   tenant: Tenant,
   visit: (cluster: Cluster) => Promise<T>,
 ): Promise<T | undefined> {
-  // The fence would take `TenantGone` to be about `root`.
+  // The configuration check would take `TenantGone` to be about `root`.
   return Cluster.openCurrent(env, addressOf(tenant)).then(visit).catch(unlessGone);
 }

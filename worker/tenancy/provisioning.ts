@@ -37,7 +37,7 @@ async function provide(call: Call, subject: Subject, tenant: Tenant): Promise<bo
   const { generation = 0 } = tenant.metadata;
   if (provided.get(subject.address.id) === generation) return true;
   const outcome = await writeTenantRecord(call.runtime.env, subject.address, recordOf(tenant));
-  // A deletion may have overtaken this job and erased the store before it was founded.
+  // A deletion may have overtaken this job and erased the store before it was provisioned.
   if (outcome === "gone" || (outcome === "founded" && !(await living(call, subject)))) return false;
   provided.set(subject.address.id, generation);
   rememberTenant(tenant);
@@ -51,7 +51,7 @@ async function expire(call: Call, { metadata: { name = "", uid, resourceVersion 
   return undefined;
 }
 
-/** Makes a tenant's stores agree with its Tenant: founds them, updates them, and erases them once it is gone. */
+/** Makes a tenant's stores agree with its Tenant: provisions them, updates them, and erases them once it is gone. */
 export const tenantProvisioning: Controller<{ call: Call }> = {
   name: "tenant",
   runsBeforeAnswer: true,

@@ -23,7 +23,7 @@ export function tenantRecordOf(configuration: Configuration): TenantRecord {
   return configuration.get(TENANT, "", "self") as TenantRecord;
 }
 
-/** Founds the tenant's `main` store, or brings its record up to date. A later generation is never replaced. */
+/** Provisions the tenant's `main` store, or brings its record up to date. A later generation is never replaced. */
 export async function writeTenantRecord(
   env: Env,
   address: TenantAddress,

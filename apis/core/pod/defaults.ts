@@ -49,7 +49,7 @@ export function withRoundedResources(resources: ResourceRequirements): ResourceR
 
 function pullPolicyOf(image: string | undefined): string {
   const reference = parseImage(image ?? "");
-  const isLatest = reference && (reference.tag ?? (reference.digest ? "" : "latest")) === "latest";
+  const isLatest = reference && (reference.tag ?? (reference.view ? "" : "latest")) === "latest";
   return isLatest ? "Always" : "IfNotPresent";
 }
 

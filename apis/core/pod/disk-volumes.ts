@@ -46,7 +46,7 @@ const HOST_PATH_TYPES = [
 const IQN = /iqn\.\d{4}-\d{2}\.[a-zA-Z\d.-]+:[^,;*&$|\s]+$/;
 const EUI_OR_NAA = /^(eui.[a-zA-Z\d]{16}|naa.[a-zA-Z\d]{32})$/;
 /** Far above the 223 bytes that iSCSI allows a name, and low enough to keep the search for an IQN quick. */
-const LONGEST_ISCSI_NAME = 4096;
+const MAX_ISCSI_NAME_LENGTH = 4096;
 
 const byte: Rule<number> = between(0, 255);
 export const secretReference: Rule<LocalObjectReference> = needs("name");
@@ -84,7 +84,7 @@ export const nfs: Rule<NFSVolumeSource> = shape(
 );
 
 const iscsiName = holds<string>(
-  (name) => name.length <= LONGEST_ISCSI_NAME && (name.startsWith("iqn") ? IQN : EUI_OR_NAA).test(name),
+  (name) => name.length <= MAX_ISCSI_NAME_LENGTH && (name.startsWith("iqn") ? IQN : EUI_OR_NAA).test(name),
   "must be valid format starting with iqn, eui, or naa",
 );
 

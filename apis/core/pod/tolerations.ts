@@ -2,7 +2,7 @@ import { deepEqual } from "../../../machinery/json.ts";
 import type { Toleration } from "../../generated/core.v1.ts";
 
 /** Each is compared with each, so a longer list is left as it is. It tolerates the same taints either way. */
-const MOST_MERGED = 256;
+const MAX_MERGED = 256;
 
 function covers(wide: Toleration, narrow: Toleration): boolean {
   const isAnyValue = wide.operator === "Exists";
@@ -17,7 +17,7 @@ function covers(wide: Toleration, narrow: Toleration): boolean {
 
 /** Without those that another makes needless. */
 export function mergeTolerations(tolerations: Toleration[]): Toleration[] {
-  if (tolerations.length > MOST_MERGED) return tolerations;
+  if (tolerations.length > MAX_MERGED) return tolerations;
   const kept: Toleration[] = [];
   for (const [i, one] of tolerations.entries()) {
     const isNeedless =

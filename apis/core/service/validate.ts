@@ -11,7 +11,7 @@ const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";
 const TOPOLOGY_HINTS = "service.kubernetes.io/topology-aware-hints";
 const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 const BALANCED_ONLY = "may only be used when `type` is 'LoadBalancer'";
-const LONGEST_AFFINITY_SECONDS = 86400;
+const MAX_AFFINITY_SECONDS = 86400;
 const TRAFFIC_POLICIES = ["Cluster", "Local"];
 
 function* validateType(spec: ServiceSpec): FieldErrors {
@@ -84,11 +84,11 @@ function* validateRouting(spec: ServiceSpec): FieldErrors {
 
   yield* oneOf(spec.sessionAffinity, ["ClientIP", "None"], "spec.sessionAffinity");
   const seconds = spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? 1;
-  if (seconds <= 0 || seconds > LONGEST_AFFINITY_SECONDS)
+  if (seconds <= 0 || seconds > MAX_AFFINITY_SECONDS)
     yield invalid(
       "spec.sessionAffinityConfig.clientIP.timeoutSeconds",
       seconds,
-      `must be greater than 0 and less than ${LONGEST_AFFINITY_SECONDS}`,
+      `must be greater than 0 and less than ${MAX_AFFINITY_SECONDS}`,
     );
 }
 

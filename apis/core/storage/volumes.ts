@@ -13,7 +13,7 @@ import { validateVolumeSpec, withVolumeSpecDefaults } from "./volume-spec.ts";
 import { validateVolumeUpdate } from "./volume-update.ts";
 
 const MOUNT_OPTIONS = "volume.beta.kubernetes.io/mount-options";
-const LONGEST_ISCSI_INTERFACE = 64;
+const MAX_ISCSI_INTERFACE_LENGTH = 64;
 
 function defaults(volume: PersistentVolume): PersistentVolume {
   return {
@@ -26,11 +26,14 @@ function defaults(volume: PersistentVolume): PersistentVolume {
 function* validate({ metadata, spec }: PersistentVolume): FieldErrors {
   yield* validateVolumeSpec(spec, "spec");
   const { iscsi } = spec;
-  if (iscsi?.initiatorName !== undefined && `${metadata.name}:${iscsi.targetPortal}`.length > LONGEST_ISCSI_INTERFACE)
+  if (
+    iscsi?.initiatorName !== undefined &&
+    `${metadata.name}:${iscsi.targetPortal}`.length > MAX_ISCSI_INTERFACE_LENGTH
+  )
     yield invalid(
       "spec.iscsi.targetportal",
       iscsi.targetPortal,
-      `<volume name>:<iscsi.targetPortal> must be at most ${LONGEST_ISCSI_INTERFACE} characters if iscsi.initiatorName is specified`,
+      `<volume name>:<iscsi.targetPortal> must be at most ${MAX_ISCSI_INTERFACE_LENGTH} characters if iscsi.initiatorName is specified`,
     );
   const takesNoOptions =
     spec.hostPath ??

@@ -3,11 +3,11 @@ import { printJson } from "../../../machinery/json.ts";
 import type { Clash } from "../../model/merge.ts";
 import type { Problem } from "../../yaml/problems.ts";
 
-const LONGEST_QUOTED_VALUE = 200;
+const MAX_QUOTED_VALUE_LENGTH = 200;
 
 export function clashProblem({ path, theirs }: Clash): Problem {
   const change =
-    theirs === undefined ? "removed this" : `set this to ${printJson(theirs).slice(0, LONGEST_QUOTED_VALUE)}`;
+    theirs === undefined ? "removed this" : `set this to ${printJson(theirs).slice(0, MAX_QUOTED_VALUE_LENGTH)}`;
   return { field: path.join("."), message: `Someone else ${change}. Saving replaces their change with yours.` };
 }
 

@@ -6,7 +6,7 @@ import { useTenant } from "../../state/tenant.ts";
 import { Empty, Pending } from "../../ui/states.tsx";
 import { Age } from "../../ui/time.tsx";
 
-const MOST_SHOWN = 200;
+const MAX_SHOWN = 200;
 
 function lastSeen({ series, lastTimestamp, eventTime, metadata }: core.Event): string {
   return series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? "";
@@ -40,7 +40,7 @@ export function Events({ about: { uid, namespace } }: { about: ObjectMeta }): VN
   if (!items) return <Pending error={error} />;
   if (!items.length)
     return <Empty title="No Events">Controllers have reported nothing about this object lately.</Empty>;
-  const newest = items.toSorted((a, b) => lastSeen(b).localeCompare(lastSeen(a))).slice(0, MOST_SHOWN);
+  const newest = items.toSorted((a, b) => lastSeen(b).localeCompare(lastSeen(a))).slice(0, MAX_SHOWN);
   return (
     <div class="scroller padded">
       <ol class="events card" aria-label="Events">
@@ -48,9 +48,9 @@ export function Events({ about: { uid, namespace } }: { about: ObjectMeta }): VN
           <Entry key={keyOf(event)} event={event} />
         ))}
       </ol>
-      {items.length > MOST_SHOWN && (
+      {items.length > MAX_SHOWN && (
         <p class="hint">
-          The newest {MOST_SHOWN} of {items.length} Events.
+          The newest {MAX_SHOWN} of {items.length} Events.
         </p>
       )}
     </div>

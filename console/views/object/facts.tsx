@@ -5,7 +5,7 @@ import { cellText } from "../../model/cells.ts";
 import { Age } from "../../ui/time.tsx";
 
 /** The YAML has the rest. */
-const MOST_TAGS = 8;
+const MAX_TAGS = 8;
 
 function Fact({ name, children }: { name: string; children: ComponentChildren }): VNode | null {
   const isEmpty = !children || (Array.isArray(children) && !children.length);
@@ -18,7 +18,7 @@ function Fact({ name, children }: { name: string; children: ComponentChildren })
 }
 
 function tags(texts: readonly string[]): VNode[] {
-  const shown = texts.length > MOST_TAGS ? [...texts.slice(0, MOST_TAGS), `+${texts.length - MOST_TAGS}`] : texts;
+  const shown = texts.length > MAX_TAGS ? [...texts.slice(0, MAX_TAGS), `+${texts.length - MAX_TAGS}`] : texts;
   return shown.map((text) => (
     <span key={text} class="tag" title={text}>
       {text}

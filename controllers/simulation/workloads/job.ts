@@ -16,7 +16,7 @@ type Ending = { readonly types: readonly [string, string]; readonly reason?: str
 const SUCCESS = ["SuccessCriteriaMet", "Complete"] as const;
 const FAILURE = ["FailureTarget", "Failed"] as const;
 const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 360_000;
+const MAX_BACKOFF_MS = 360_000;
 
 /** When failed pods may be replaced, if that is still to come. */
 function retryTime(failed: readonly core.Pod[], now: number): number | undefined {
@@ -24,7 +24,7 @@ function retryTime(failed: readonly core.Pod[], now: number): number | undefined
     ({ status }) => conditionOf(status.conditions, "PodReadyToStartContainers")?.lastTransitionTime,
   );
   const last = ends.reduce((latest, end) => Math.max(latest, Date.parse(end ?? "") || 0), 0);
-  const time = last + Math.min(FIRST_BACKOFF_MS * 2 ** (failed.length - 1), LONGEST_BACKOFF_MS);
+  const time = last + Math.min(FIRST_BACKOFF_MS * 2 ** (failed.length - 1), MAX_BACKOFF_MS);
   return time > now ? time : undefined;
 }
 

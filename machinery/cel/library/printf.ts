@@ -6,7 +6,7 @@ import { decodeUtf8, printDouble } from "./conversions.ts";
 import { printDuration, printTimestamp } from "./time.ts";
 
 const CLAUSE = /%(?:\.(\d*))?(.?)/gs;
-const MOST_PRECISION = 99;
+const MAX_PRECISION = 99;
 const STEPS_PER_VALUE = 100;
 
 /** The types that each verb takes, and how it refuses the others. */
@@ -110,7 +110,7 @@ function expand(
     const [accepted, refusal] =
       VERBS[verb === "X" ? "x" : verb] ??
       fail(`could not parse formatting clause: unrecognized formatting clause "${verb}"`);
-    if (precision === "" || Number(precision) > MOST_PRECISION)
+    if (precision === "" || Number(precision) > MAX_PRECISION)
       fail("could not parse formatting clause: error while parsing precision");
     if (type !== DYN.name && !accepted.test(type)) fail(`error during formatting: ${refusal}, was given ${type}`);
     return print(index++, verb, Number(precision ?? 6));

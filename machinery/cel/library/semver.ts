@@ -7,7 +7,7 @@ import { type Notation, ordering, read, readers } from "./parsed.ts";
 type Version = { readonly numbers: readonly bigint[]; readonly prerelease: readonly (string | bigint)[] };
 
 const SEMVER = defineKind<Version>("kubernetes.Semver", ({ numbers, prerelease }) => `${numbers}-${prerelease}`);
-const LONGEST_VERSION = 1024;
+const MAX_VERSION_LENGTH = 1024;
 const SYNTAX = /^(\d+\.\d+\.\d+)(?:-([-\da-z]+(?:\.[-\da-z]+)*))?(?:\+[-\da-z]+(?:\.[-\da-z]+)*)?$/i;
 
 function isNumber(part: string): boolean {
@@ -15,7 +15,7 @@ function isNumber(part: string): boolean {
 }
 
 function parseVersion(text: string): Version | undefined {
-  const [, core, label] = (text.length <= LONGEST_VERSION && SYNTAX.exec(text)) || [];
+  const [, core, label] = (text.length <= MAX_VERSION_LENGTH && SYNTAX.exec(text)) || [];
   if (!core) return undefined;
   const [numbers, prerelease] = [core.split("."), label?.split(".") ?? []];
   if ([...numbers, ...prerelease].some((part) => isNumber(part) && (/^0./.test(part) || BigInt(part) >> 64n)))

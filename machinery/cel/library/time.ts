@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { GO_DURATION } from "../../codecs/time.ts";
+import { MAX_DURATION_LENGTH, parseGoDuration } from "../../duration.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { func, method, type Overload } from "../overloads.ts";
@@ -16,16 +16,6 @@ const DAY_MILLISECONDS = 86_400_000;
 const FIRST_SECOND = -62_135_596_800n;
 const LAST_SECOND = 253_402_300_799n;
 
-const UNITS: Readonly<Record<string, bigint>> = {
-  ns: 1n,
-  us: 1000n,
-  µs: 1000n,
-  μs: 1000n,
-  ms: MILLISECOND,
-  s: SECOND,
-  m: 60n * SECOND,
-  h: HOUR,
-};
 /** Schemas also allow these, and any word that starts with the long ones. */
 const LOOSE_UNITS = [
   [/^(?:ns$|nano)/, 1n],
@@ -37,7 +27,6 @@ const LOOSE_UNITS = [
   [/^(?:d$|day)/, 24n * HOUR],
   [/^(?:wk?$|week)/, 168n * HOUR],
 ] as const;
-const LONGEST_DURATION = 256;
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)(?:[.,](\d+))?(Z|[-+]\d\d:\d\d)$/;
 
 function floorDivide(a: bigint, b: bigint): bigint {
@@ -67,24 +56,16 @@ function timestamp(nanos: bigint, zone = "Z"): Nanos {
   return seconds >= FIRST_SECOND && seconds <= LAST_SECOND ? new Moment(nanos, zone) : fail("timestamp overflow");
 }
 
-function goDuration(text: string): bigint | undefined {
-  if (text.length > LONGEST_DURATION) return undefined;
-  if (!GO_DURATION.test(text)) return undefined;
-  let nanos = 0n;
-  for (const [, units = "", fraction = "", unit = ""] of text.matchAll(/(?=[\d.])(\d*)\.?(\d*)([^\d.]+)/g))
-    nanos += (BigInt(units + fraction) * (UNITS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);
-  if (text.startsWith("-")) nanos = -nanos;
-  return nanos === BigInt.asIntN(64, nanos) ? nanos : undefined;
-}
-
 export function parseDuration(text: string): Nanos {
-  return DURATION.of(goDuration(text) ?? fail("type conversion error from 'string' to 'google.protobuf.Duration'"));
+  return DURATION.of(
+    parseGoDuration(text) ?? fail("type conversion error from 'string' to 'google.protobuf.Duration'"),
+  );
 }
 
 /** A value of the format `duration`, such as `1h30m` or `3 days`. */
 export function parseLooseDuration(text: string): Nanos {
-  if (text.length > LONGEST_DURATION) fail("Invalid duration: too long");
-  const exact = goDuration(text);
+  if (text.length > MAX_DURATION_LENGTH) fail("Invalid duration: too long");
+  const exact = parseGoDuration(text);
   if (exact !== undefined) return DURATION.of(exact);
   let nanos = 0n;
   for (const [, count = "", word = ""] of text.toLowerCase().matchAll(/(\d+)\s*([a-zµ]+)/g))

@@ -8,7 +8,7 @@ import { NO_FIELD } from "../validate-value.ts";
 import { compileMessage, compileRule } from "./compile.ts";
 import { resolveFieldPath } from "./field-path.ts";
 
-const LONGEST_MESSAGE = 5 * 1024;
+const MAX_MESSAGE_LENGTH = 5 * 1024;
 const STEPS_PER_RULE = 10;
 const STEPS_PER_FAILURE = 1000;
 
@@ -53,7 +53,7 @@ function messageOf({ rule, message }: Compiled, bindings: Bindings, budget: Budg
   try {
     const computed = typeof message === "object" ? message.evaluate(bindings, budget) : "";
     const text = typeof computed === "string" ? computed.trim() : "";
-    if (text && text.length <= LONGEST_MESSAGE && !text.includes("\n")) return text;
+    if (text && text.length <= MAX_MESSAGE_LENGTH && !text.includes("\n")) return text;
   } catch (error) {
     if (!(error instanceof EvaluationError) || error instanceof CostError) throw error;
   }

@@ -5,8 +5,8 @@ import type { Schema } from "../schema.ts";
 import { valuesSchema } from "../walk.ts";
 
 /** Where a schema sets no bound, Kubernetes takes what fits in the largest request. */
-const LARGEST_REQUEST = 3 * 1024 * 1024;
-const LARGEST_CONTENT = LARGEST_REQUEST - 2;
+const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
+const MAX_CONTENT_BYTES = MAX_REQUEST_BYTES - 2;
 
 /** The shortest JSON, and the greatest size, of strings that CEL reads as times. */
 const TIME_SIZES = new Map([
@@ -41,10 +41,10 @@ export function asBound(limit: Int64 | undefined): number | undefined {
 
 function longestString({ format = "", maxLength, enum: choices }: Schema): number {
   const length = asBound(maxLength);
-  if (format === "byte") return length ?? LARGEST_CONTENT;
+  if (format === "byte") return length ?? MAX_CONTENT_BYTES;
   // A character takes up to four bytes.
   const declared = TIME_SIZES.get(format)?.[1] ?? (length === undefined ? undefined : 4 * length);
-  if (declared !== undefined || !choices?.length) return declared ?? LARGEST_CONTENT;
+  if (declared !== undefined || !choices?.length) return declared ?? MAX_CONTENT_BYTES;
   const bytes = choices.map((choice) => (typeof choice === "string" ? byteLength(choice) : 0));
   return bytes.reduce((a, b) => Math.max(a, b));
 }
@@ -54,9 +54,9 @@ const greatest = new WeakMap<Schema, number>();
 function greatestSize(schema: Schema): number {
   if (schema["x-kubernetes-int-or-string"]) return longestString({ maxLength: schema.maxLength });
   if (schema.type === "string") return longestString(schema);
-  if (schema.items) return asBound(schema.maxItems) ?? Math.floor(LARGEST_CONTENT / (shortestJson(schema.items) + 1));
+  if (schema.items) return asBound(schema.maxItems) ?? Math.floor(MAX_CONTENT_BYTES / (shortestJson(schema.items) + 1));
   const values = valuesSchema(schema);
-  return values ? (asBound(schema.maxProperties) ?? Math.floor(LARGEST_CONTENT / (shortestJson(values) + 6))) : 0;
+  return values ? (asBound(schema.maxProperties) ?? Math.floor(MAX_CONTENT_BYTES / (shortestJson(values) + 6))) : 0;
 }
 
 /** The greatest size of the value at a path below `self` or `oldSelf`. */
@@ -77,5 +77,5 @@ export function sizeAt(self: Schema, [, ...path]: readonly string[]): number | u
 
 /** How many values of a schema one request can hold. */
 export function mostPerRequest(schema: Schema): number {
-  return Math.floor(LARGEST_REQUEST / (shortestJson(schema) + 1));
+  return Math.floor(MAX_REQUEST_BYTES / (shortestJson(schema) + 1));
 }

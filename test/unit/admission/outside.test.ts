@@ -1,4 +1,4 @@
-// What no client can see of webhooks and policies: audit annotations, the fence, and how a Worker behaves on Cloudflare.
+// What no client can see of webhooks and policies: audit annotations, the configuration check, and how a Worker behaves on Cloudflare.
 import { expect, test, vi } from "vitest";
 import { validatingAdmissionPolicyBindings as bindings } from "../../../apis/admissionregistration/bindings.ts";
 import { validatingAdmissionPolicies as policies } from "../../../apis/admissionregistration/policies.ts";
@@ -22,7 +22,7 @@ type Saved = [resource: Resource, name: string, content: object];
 function creation(saved: Saved[], content: object = {}, response: object = {}) {
   const digests = saved.map(([resource, name, rest]): [string, string] => [
     keyOf(resource, "", name),
-    JSON.stringify(resource.digest?.(canonical(resource, { metadata: { name }, ...rest }))),
+    JSON.stringify(resource.configurationView?.(canonical(resource, { metadata: { name }, ...rest }))),
   ]);
   const configuration = Configuration.NONE.with({ epoch: 1, since: 0, digests });
   const cluster = { configuration, confirm: vi.fn(), tenant: { metadata: { name: "t" } } };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeJson, MOST_NESTING } from "../../../machinery/codecs/json.ts";
+import { decodeJson, MAX_NESTING } from "../../../machinery/codecs/json.ts";
 import { decodeYaml } from "../../../machinery/codecs/yaml.ts";
 import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { printJson } from "../../../machinery/json.ts";
@@ -27,8 +27,8 @@ describe.each([
   });
 
   test("nests up to the limit and no further", () => {
-    expect(printJson(decode(nested(MOST_NESTING)))).toBe(nested(MOST_NESTING));
-    for (const depth of [MOST_NESTING + 1, 100_000]) expect(() => decode(nested(depth))).toThrow("max depth");
+    expect(printJson(decode(nested(MAX_NESTING)))).toBe(nested(MAX_NESTING));
+    for (const depth of [MAX_NESTING + 1, 100_000]) expect(() => decode(nested(depth))).toThrow("max depth");
   });
 });
 

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { MOST_SERIES, Tally } from "../../../machinery/tally.ts";
+import { MAX_SERIES, Tally } from "../../../machinery/tally.ts";
 import { Gate } from "../../../worker/filters/flowcontrol/gate.ts";
 import type { Level } from "../../../worker/filters/flowcontrol/plan.ts";
 import { type Claim, Pool } from "../../../worker/filters/flowcontrol/pool.ts";
 import { Rate } from "../../../worker/filters/flowcontrol/rate.ts";
 
 describe("a pool", () => {
-  const claim = (flow: string, onTurn?: () => void): Claim => ({ flow, weight: 1, expiresAt: 100, onTurn });
+  const claim = (flow: string, onDispatch?: () => void): Claim => ({ flow, weight: 1, expiresAt: 100, onDispatch });
 
   test("serves waiting flows in turn, however long one queue is", () => {
     const pool = new Pool((used) => used <= 1);
@@ -79,6 +79,6 @@ describe("a rate of 100", () => {
 
 test("a tally past its size counts new series together", () => {
   const tally = new Tally();
-  for (let i = 0; i < MOST_SERIES + 50; i++) tally.observe(`request\nGET\n${i}`);
-  expect(tally.series.slice(MOST_SERIES)).toEqual([["request\nother", [0, 50]]]);
+  for (let i = 0; i < MAX_SERIES + 50; i++) tally.observe(`request\nGET\n${i}`);
+  expect(tally.series.slice(MAX_SERIES)).toEqual([["request\nother", [0, 50]]]);
 });

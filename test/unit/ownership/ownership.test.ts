@@ -6,7 +6,8 @@ import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
 import { applyConfiguration, sameButForTimes, trackUpdate, type Writer } from "../../../machinery/ownership/index.ts";
 import { withoutNullFields } from "../../../machinery/patch/merge-patch.ts";
 import type { Schema } from "../../../machinery/schema/schema.ts";
-import { frozen, jsonWith, SEEDED, unlessRefused } from "../../support/arbitrary-json.ts";
+import { BOOTSTRAPPED } from "../../../worker/config/bootstrap-objects.ts";
+import { frozen, jsonWith, unlessRefused } from "../../support/arbitrary-json.ts";
 
 const text: Schema = { type: "string" };
 const map: Schema = { type: "object", additionalProperties: text };
@@ -64,7 +65,7 @@ test("a lone applier gets exactly what it last applied", () => {
     const live = await apply(await apply(thing(), "one", first), "one", second);
     expect(live.spec).toEqual(second);
   });
-  return fc.assert(property, SEEDED);
+  return fc.assert(property, BOOTSTRAPPED);
 });
 
 test("repeating an apply needs no force and changes nothing, not even a time", () => {
@@ -73,7 +74,7 @@ test("repeating an apply needs no force and changes nothing, not even a time", (
     const later = writer("one", { time: "2031-01-01T00:00:00Z" });
     expect(await applyConfiguration(live, thing(applied), later, false)).toEqual(live);
   });
-  return fc.assert(property, SEEDED);
+  return fc.assert(property, BOOTSTRAPPED);
 });
 
 test("an apply is refused exactly when forcing it takes a field from another manager", () => {
@@ -87,7 +88,7 @@ test("an apply is refused exactly when forcing it takes a field from another man
     );
     expect(outcome).toBe(takesNothing ? 200 : 409);
   });
-  return fc.assert(property, SEEDED);
+  return fc.assert(property, BOOTSTRAPPED);
 });
 
 test("once every applier has withdrawn, nothing is left or owned", () => {
@@ -96,7 +97,7 @@ test("once every applier has withdrawn, nothing is left or owned", () => {
     for (const manager of ["one", "two", "three"]) live = await apply(live, manager, undefined, false);
     expect(withoutNullFields(live)).toEqual(thing());
   });
-  return fc.assert(property, SEEDED);
+  return fc.assert(property, BOOTSTRAPPED);
 });
 
 test("an update that changes nothing keeps the entries, and one that removes everything drops them", () => {
@@ -105,7 +106,7 @@ test("an update that changes nothing keeps the entries, and one that removes eve
     expect(await trackUpdate(live, thing(structuredClone(live.spec)), writer("editor"))).toEqual(live);
     expect(await trackUpdate(live, thing(), writer("editor"))).toEqual(thing());
   });
-  return fc.assert(property, SEEDED);
+  return fc.assert(property, BOOTSTRAPPED);
 });
 
 test("any configuration and any entries leave the inputs alone, and fail only with a Status", () => {
@@ -117,7 +118,7 @@ test("any configuration and any entries leave the inputs alone, and fail only wi
     await unlessRefused(() => apply(frozen(live), "one", applied));
     await unlessRefused(() => apply(live, "two", applied, false));
   });
-  return fc.assert(property, SEEDED);
+  return fc.assert(property, BOOTSTRAPPED);
 });
 
 test("whoever owned part of a map owns all of it once the schema makes it atomic", async () => {

@@ -5,7 +5,8 @@ import { isObject, type Json } from "../../../machinery/json.ts";
 import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
 import { applyMergePatch, withoutNullFields } from "../../../machinery/patch/merge-patch.ts";
 import { applyStrategicPatch } from "../../../machinery/patch/strategic.ts";
-import { frozen, jsonWith, SEEDED, unlessRefused } from "../../support/arbitrary-json.ts";
+import { BOOTSTRAPPED } from "../../../worker/config/bootstrap-objects.ts";
+import { frozen, jsonWith, unlessRefused } from "../../support/arbitrary-json.ts";
 
 const json = jsonWith(["a", "b", "0", "a/b~", "__proto__", "constructor"]);
 const object = json.filter(isObject);
@@ -20,7 +21,7 @@ describe("a JSON patch", () => {
       const additions = Object.entries(to).map(([key, value]) => ({ op: "add", path: pointer(key), value }));
       expect(JSON.stringify(applyJsonPatch(from, [...removals, ...additions]))).toBe(JSON.stringify(to));
     });
-    fc.assert(property, SEEDED);
+    fc.assert(property, BOOTSTRAPPED);
   });
 
   test("of any operations leaves its inputs alone, and fails only with a Status", () => {
@@ -31,7 +32,7 @@ describe("a JSON patch", () => {
     const property = fc.property(object, fc.oneof(operations, json), async (target, patch) => {
       await unlessRefused(() => applyJsonPatch(target, frozen(patch as Json)));
     });
-    return fc.assert(property, SEEDED);
+    return fc.assert(property, BOOTSTRAPPED);
   });
 
   test("changes a copy apart from its source", () => {
@@ -64,7 +65,7 @@ describe("a merge patch", () => {
       expect(JSON.stringify(applyMergePatch(once, patch))).toBe(JSON.stringify(once));
       expect(JSON.stringify(once)).not.toContain(":null");
     });
-    fc.assert(property, SEEDED);
+    fc.assert(property, BOOTSTRAPPED);
   });
 
   test("treats __proto__ as a key", () => {
@@ -84,7 +85,7 @@ describe("a strategic merge patch", () => {
         JSON.stringify(applyMergePatch(target, patch)),
       );
     });
-    fc.assert(property, SEEDED);
+    fc.assert(property, BOOTSTRAPPED);
   });
 
   test("keeps the order of the elements that it names, and of those that it does not", () => {
@@ -95,7 +96,7 @@ describe("a strategic merge patch", () => {
       expect(order.filter((name) => sent.includes(name))).toEqual(sent);
       expect(order.filter(unnamed)).toEqual(live.filter(unnamed));
     });
-    fc.assert(property, SEEDED);
+    fc.assert(property, BOOTSTRAPPED);
   });
 
   test("as kubectl builds it turns any list into any other", () => {
@@ -110,7 +111,7 @@ describe("a strategic merge patch", () => {
         containers: named(wanted),
       });
     });
-    fc.assert(property, SEEDED);
+    fc.assert(property, BOOTSTRAPPED);
   });
 
   test("of any directives leaves its inputs alone, and fails only with a Status", () => {
@@ -118,7 +119,7 @@ describe("a strategic merge patch", () => {
     const wild = jsonWith(["containers", "name", "env", "__proto__", ...directives], ["delete", "replace", "name"]);
     return fc.assert(
       fc.property(wild, wild, (target, patch) => unlessRefused(() => applyStrategicPatch(target, patch, schema))),
-      SEEDED,
+      BOOTSTRAPPED,
     );
   });
 });

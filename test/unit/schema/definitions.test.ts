@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { customResourceDefinitions as crds } from "../../../apis/apiextensions/index.ts";
 import { settleNames } from "../../../apis/apiextensions/names.ts";
-import { digestOf } from "../../../apis/apiextensions/view.ts";
+import { configurationViewOf } from "../../../apis/apiextensions/view.ts";
 import { parseOptions } from "../../../apis/config/options.ts";
 import type { Json, JsonObject } from "../../../machinery/json.ts";
 import { canonical } from "../../../machinery/shape.ts";
@@ -36,7 +36,7 @@ function tenantWith(definitions: ReturnType<typeof crd>[]): Call {
     structuredClone(definitions.find(({ metadata }) => metadata.name === name)),
   );
   const digests = definitions.map(
-    (one) => [keyOf(crds, "", one.metadata.name ?? ""), JSON.stringify(digestOf(one))] as const,
+    (one) => [keyOf(crds, "", one.metadata.name ?? ""), JSON.stringify(configurationViewOf(one))] as const,
   );
   const configuration = Configuration.NONE.with({ epoch: 1, since: 0, digests });
   return { cluster: { configuration, address: { id: "a" } }, runtime: { resources: [crds] } } as unknown as Call;
@@ -69,11 +69,14 @@ test("a CRD named after a built-in resource never reaches its objects", async ()
   const call = tenantWith([twin]);
   expect(summarizeCustom(call)).toEqual([]);
   expect(await findCustom(call, crds.group, "v9", crds.plural)).toBeUndefined();
-  expect(await storedResource(call, digestOf(twin))).toBeUndefined();
+  expect(await storedResource(call, configurationViewOf(twin))).toBeUndefined();
 });
 
 test("a name stays with its holder, and a free one goes to the oldest that asks", () => {
-  const asking = (plural: string, createdAt: string) => ({ ...digestOf(crd(plural, { kind: "Same" })), createdAt });
+  const asking = (plural: string, createdAt: string) => ({
+    ...configurationViewOf(crd(plural, { kind: "Same" })),
+    createdAt,
+  });
   const winners = (digests: ReturnType<typeof asking>[]) =>
     settleNames(digests).flatMap(({ digest, conflict }) => (conflict ? [] : [digest.requested.plural]));
   const [young, old] = [asking("as", "2002"), asking("bs", "2001")];

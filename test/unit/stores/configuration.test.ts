@@ -11,13 +11,16 @@ const batch = fc.uniqueArray(fc.tuple(fc.nat(60).map(keyOf), fc.option(fc.nat().
 
 test("each epoch keeps its own digests and their true size, whatever comes after it", () => {
   const holds = fc.property(fc.array(batch, { minLength: 100, maxLength: 200 }), (batches) => {
-    const epochs = [{ configuration: Configuration.NONE, model: new Map<string, string>() }];
+    const revisions = [{ configuration: Configuration.NONE, model: new Map<string, string>() }];
     for (const [since, digests] of batches.entries()) {
-      const model = new Map([...epochs[since].model, ...digests]);
+      const model = new Map([...revisions[since].model, ...digests]);
       for (const [key, digest] of digests) if (digest === null) model.delete(key);
-      epochs.push({ configuration: epochs[since].configuration.with({ epoch: since + 1, since, digests }), model });
+      revisions.push({
+        configuration: revisions[since].configuration.with({ epoch: since + 1, since, digests }),
+        model,
+      });
     }
-    for (const { configuration, model } of epochs) {
+    for (const { configuration, model } of revisions) {
       const table = configuration.table(THINGS);
       expect([...table].map(String).sort()).toEqual([...model].map(String).sort());
       const keys = Array.from({ length: 61 }, (_, n) => keyOf(n));

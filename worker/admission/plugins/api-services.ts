@@ -6,7 +6,7 @@ import type { AdmissionPlugin } from "../../contracts/admission.ts";
 import { warnOfCaBundle } from "./ca-bundle.ts";
 
 /** One request for discovery may have to call them all. */
-const MOST_BACKENDS = 100;
+const MAX_BACKENDS = 100;
 
 export const backendAdmission: AdmissionPlugin = {
   name: "APIServiceBackends",
@@ -15,8 +15,8 @@ export const backendAdmission: AdmissionPlugin = {
     const { spec } = object as APIService;
     if (!isHandedOver(spec)) return;
     const backends = backendsIn(call.cluster.configuration);
-    if (backends.size >= MOST_BACKENDS && !backends.has(backendOf(spec).apiVersion))
-      throw forbidden(resource, name, `at most ${MOST_BACKENDS} APIServices of a tenant may name a service`);
+    if (backends.size >= MAX_BACKENDS && !backends.has(backendOf(spec).apiVersion))
+      throw forbidden(resource, name, `at most ${MAX_BACKENDS} APIServices of a tenant may name a service`);
     warnOfCaBundle(call, spec, "spec");
   },
 };

@@ -2,7 +2,7 @@ import { requestedStorage } from "../../../apis/core/storage/claim-update.ts";
 import { persistentVolumeClaims } from "../../../apis/core/storage/claims.ts";
 import { classNameOf } from "../../../apis/core/storage/class-name.ts";
 import type { PersistentVolumeClaim } from "../../../apis/generated/core.v1.ts";
-import { type StorageClassDigest, storageClasses } from "../../../apis/storage/storage-classes.ts";
+import { type StorageClassView, storageClasses } from "../../../apis/storage/storage-classes.ts";
 import { forbidden } from "../../../machinery/status.ts";
 import type { AdmissionPlugin } from "../../contracts/admission.ts";
 
@@ -15,7 +15,7 @@ export const claimResize: AdmissionPlugin = {
     if (requestedStorage(next) <= requestedStorage(old)) return;
     const className = classNameOf(next);
     const isSame = className && className === classNameOf(old);
-    if (isSame && call.cluster.configuration.get<StorageClassDigest>(storageClasses, "", className)?.allowsExpansion)
+    if (isSame && call.cluster.configuration.get<StorageClassView>(storageClasses, "", className)?.allowsExpansion)
       return;
     throw forbidden(
       resource,

@@ -20,7 +20,7 @@ import { newPod } from "./new-pod.ts";
 const rangesIn = byNamespace<LimitRangeItem[]>(limitRanges);
 
 function limitsOf({ call, namespace }: AdmissionRequest): LimitRangeItem[] {
-  return rangesIn(call.cluster.configuration, namespace).flatMap(({ digest }) => digest);
+  return rangesIn(call.cluster.configuration, namespace).flatMap(({ view }) => view);
 }
 
 function withDefaults(pod: Pod, item: LimitRangeItem): Pod {

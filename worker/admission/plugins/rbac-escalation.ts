@@ -14,8 +14,8 @@ const EVERYTHING: PolicyRule[] = [
   { verbs: ["*"], nonResourceURLs: ["*"] },
 ];
 /** A rule's lists multiply, so a small role can grant more things than could ever be checked. */
-const MOST_COMPARISONS = 5_000_000;
-const MOST_NAMED = 20;
+const MAX_COMPARISONS = 5_000_000;
+const MAX_NAMED = 20;
 
 function describe(access: Access): string {
   const { verb, path, group, name } = access;
@@ -34,9 +34,9 @@ function assertHeld({ call, resource, namespace, name }: AdmissionRequest, wante
   let comparisons = 0;
   for (const access of wanted.values().flatMap(accessesOf)) {
     comparisons += cost / 10 + 1;
-    if (comparisons > MOST_COMPARISONS)
+    if (comparisons > MAX_COMPARISONS)
       throw forbidden(resource, name, "the rules grant too many combinations to check against the user's own");
-    if (!held.some((rule) => allows(rule, access)) && lacking.push(describe(access)) === MOST_NAMED) break;
+    if (!held.some((rule) => allows(rule, access)) && lacking.push(describe(access)) === MAX_NAMED) break;
   }
   if (lacking.length === 0) return;
   const who = `user ${JSON.stringify(call.user.username)} (groups=${JSON.stringify(call.user.groups)})`;

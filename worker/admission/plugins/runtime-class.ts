@@ -1,7 +1,7 @@
 import { amountOf, type ResourceList, roundedToMilli } from "../../../apis/core/pod/resource-list.ts";
 import { mergeTolerations } from "../../../apis/core/pod/tolerations.ts";
 import type { Pod } from "../../../apis/generated/core.v1.ts";
-import { type RuntimeClassDigest, runtimeClasses } from "../../../apis/node/index.ts";
+import { type RuntimeClassView, runtimeClasses } from "../../../apis/node/index.ts";
 import { own } from "../../../machinery/json.ts";
 import { forbidden, type StatusError } from "../../../machinery/status.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
@@ -13,9 +13,9 @@ function refusal(request: AdmissionRequest, why: string): StatusError {
   return forbidden(request.resource, shownName(request), why);
 }
 
-function classOf(request: AdmissionRequest, { spec: { runtimeClassName: name } }: Pod): RuntimeClassDigest {
+function classOf(request: AdmissionRequest, { spec: { runtimeClassName: name } }: Pod): RuntimeClassView {
   const known =
-    name === undefined ? {} : request.call.cluster.configuration.get<RuntimeClassDigest>(runtimeClasses, "", name);
+    name === undefined ? {} : request.call.cluster.configuration.get<RuntimeClassView>(runtimeClasses, "", name);
   if (!known) throw refusal(request, `pod rejected: RuntimeClass "${name}" not found`);
   return known;
 }

@@ -34,7 +34,7 @@ const TEMPLATES = new Map([
     "jobs.batch",
   ].map((name) => [name, IN_SPEC] as const),
 ]);
-const MOST_CHECKED_PODS = 3000;
+const MAX_CHECKED_PODS = 3000;
 
 /** Only a new container or image makes an update of a running pod worth judging. */
 function isNewCode(pod: Pod, previous: Pod | undefined): boolean {
@@ -63,7 +63,7 @@ async function warnOfExisting({ call, name }: AdmissionRequest, standard: Standa
   const storage = await Storage.open(call, pods);
   const offenders = new Map<string, string[]>();
   for await (const entries of (
-    await listRange(storage, rangeOf(pods, name, {}), { limit: MOST_CHECKED_PODS })
+    await listRange(storage, rangeOf(pods, name, {}), { limit: MAX_CHECKED_PODS })
   ).batches()) {
     for (const pod of await storage.codec.decode(entries)) {
       const checks = violationsOf(pod as Pod, standard)

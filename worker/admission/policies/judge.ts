@@ -12,8 +12,8 @@ import { byteLength } from "../../../machinery/text.ts";
 import { describeFailure, evaluate, meetsConditions } from "../matching/evaluate.ts";
 import type { Check, Programs } from "./programs.ts";
 
-const LONGEST_MESSAGE = 5 * 1024;
-const LONGEST_ANNOTATION = 10 * 1024;
+const MAX_MESSAGE_LENGTH = 5 * 1024;
+const MAX_ANNOTATION_LENGTH = 10 * 1024;
 
 export interface Failure {
   readonly message: string;
@@ -52,7 +52,7 @@ function withVariables({ variables }: Programs, bindings: Bindings, budget: Budg
 function messageOf({ explanation, message }: Check, bindings: Bindings, budget: Budget): string {
   const result = explanation && evaluate(explanation, bindings, budget);
   const text = typeof result === "string" ? result.trim() : "";
-  return text && !text.includes("\n") && byteLength(text) <= LONGEST_MESSAGE ? text : message;
+  return text && !text.includes("\n") && byteLength(text) <= MAX_MESSAGE_LENGTH ? text : message;
 }
 
 function runChecks(programs: Programs, given: Bindings, budget: Budget): Failure[] {
@@ -80,7 +80,7 @@ function runAnnotations(programs: Programs, given: Bindings, budget: Budget): Om
     const result = evaluate(expression, bindings, budget);
     if (result instanceof EvaluationError) fault ??= describeFailure(expression, result);
     else if (typeof result === "string" && result.trim())
-      annotations.push([key, result.trim().slice(0, LONGEST_ANNOTATION)]);
+      annotations.push([key, result.trim().slice(0, MAX_ANNOTATION_LENGTH)]);
   }
   return { annotations, fault };
 }

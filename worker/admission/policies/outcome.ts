@@ -1,11 +1,11 @@
-import type { BindingDigest } from "../../../apis/admissionregistration/bindings.ts";
-import { DENIAL_CODES, type PolicyDigest } from "../../../apis/admissionregistration/policies.ts";
+import type { BindingView } from "../../../apis/admissionregistration/bindings.ts";
+import { DENIAL_CODES, type PolicyView } from "../../../apis/admissionregistration/policies.ts";
 import { type JsonObject, printJson } from "../../../machinery/json.ts";
 import { forbidden, StatusError } from "../../../machinery/status.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
 import type { Verdict } from "./judge.ts";
 
-export type BoundPolicy = { readonly name: string; readonly spec: PolicyDigest; readonly bindings: BindingDigest[] };
+export type BoundPolicy = { readonly name: string; readonly spec: PolicyView; readonly bindings: BindingView[] };
 
 /** What all policies together make of one request. */
 export class Outcome {
@@ -19,11 +19,11 @@ export class Outcome {
   }
 
   /** A policy or a binding that cannot be used. That denies, whatever the binding's actions are. */
-  addFault(policy: BoundPolicy, binding: BindingDigest | undefined, message: string): void {
+  addFault(policy: BoundPolicy, binding: BindingView | undefined, message: string): void {
     if (policy.spec.failurePolicy !== "Ignore") this.#deny(policy, binding, message);
   }
 
-  addVerdict(policy: BoundPolicy, binding: BindingDigest, { failures, annotations, fault }: Verdict): void {
+  addVerdict(policy: BoundPolicy, binding: BindingView, { failures, annotations, fault }: Verdict): void {
     const { name, validationActions = [] } = binding;
     for (const { message, reason, index, isError } of failures) {
       if (isError && policy.spec.failurePolicy === "Ignore") continue;
@@ -54,7 +54,7 @@ export class Outcome {
     throw new StatusError(DENIAL_CODES[reason] ?? 422, reason, message, { ...details, causes: [{ message: text }] });
   }
 
-  #deny({ name }: BoundPolicy, binding: BindingDigest | undefined, message: string, reason = "Invalid"): void {
+  #deny({ name }: BoundPolicy, binding: BindingView | undefined, message: string, reason = "Invalid"): void {
     const via = binding ? ` with binding '${binding.name}'` : "";
     this.#denial ??= { text: `ValidatingAdmissionPolicy '${name}'${via} denied request: ${message}`, reason };
   }

@@ -1,5 +1,5 @@
 import { validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
-import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
+import { type PolicyView, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
 import type {
   ParamKind,
   ValidatingAdmissionPolicyBindingSpec,
@@ -24,7 +24,7 @@ function assertReadable(request: AdmissionRequest, kind: ParamKind | undefined, 
   throw invalidObject(resource, name, [disallowed(field, detail)]);
 }
 
-function checkPolicy(request: AdmissionRequest, { paramKind }: PolicyDigest, previous?: PolicyDigest): void {
+function checkPolicy(request: AdmissionRequest, { paramKind }: PolicyView, previous?: PolicyView): void {
   if (!paramKind || deepEqual(paramKind, previous?.paramKind)) return;
   assertReadable(request, paramKind, { verb: "get", namespace: "*", name: "*" }, "spec.paramKind");
 }
@@ -37,7 +37,7 @@ function checkBinding(
   previous?: BindingSpec,
 ): void {
   if (!paramRef || (policyName === previous?.policyName && deepEqual(paramRef, previous.paramRef))) return;
-  const policy = request.call.cluster.configuration.get<PolicyDigest>(validatingAdmissionPolicies, "", policyName);
+  const policy = request.call.cluster.configuration.get<PolicyView>(validatingAdmissionPolicies, "", policyName);
   const { namespace, name } = paramRef;
   assertReadable(request, policy?.paramKind, { verb: name ? "get" : "list", namespace, name }, "spec.paramRef");
 }
@@ -48,7 +48,7 @@ export const paramAccess: AdmissionPlugin = {
   validate(request) {
     const { resource, object, previous } = request;
     if (object && resource === validatingAdmissionPolicies)
-      checkPolicy(request, object.spec as PolicyDigest, previous?.spec as PolicyDigest | undefined);
+      checkPolicy(request, object.spec as PolicyView, previous?.spec as PolicyView | undefined);
     if (object && resource === validatingAdmissionPolicyBindings)
       checkBinding(request, object.spec as BindingSpec, previous?.spec as BindingSpec | undefined);
   },

@@ -1,5 +1,5 @@
 import { Compiler, type Expression } from "../../../apis/admissionregistration/expressions.ts";
-import type { PolicyDigest } from "../../../apis/admissionregistration/policies.ts";
+import type { PolicyView } from "../../../apis/admissionregistration/policies.ts";
 
 export interface Check {
   readonly test: Expression;
@@ -19,9 +19,9 @@ export interface Programs {
   readonly readsNamespace: boolean;
 }
 
-const cache = new WeakMap<PolicyDigest, Programs>();
+const cache = new WeakMap<PolicyView, Programs>();
 
-function compilePolicy(policy: PolicyDigest): Programs {
+function compilePolicy(policy: PolicyView): Programs {
   const compiler = new Compiler(policy.paramKind !== undefined);
   const conditions = (policy.matchConditions ?? []).map(({ expression }) => compiler.compile("condition", expression));
   const variables = new Map(
@@ -45,7 +45,7 @@ function compilePolicy(policy: PolicyDigest): Programs {
 }
 
 /** Compiled when a request first matches the policy, and kept until it changes. */
-export function programsOf(policy: PolicyDigest): Programs {
+export function programsOf(policy: PolicyView): Programs {
   const programs = cache.get(policy) ?? compilePolicy(policy);
   cache.set(policy, programs);
   return programs;

@@ -1,5 +1,5 @@
-import { type BindingDigest, validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
-import { type PolicyDigest, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
+import { type BindingView, validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
+import { type PolicyView, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
 import { compareTexts } from "../../../machinery/text.ts";
@@ -18,10 +18,10 @@ const REVIEW_GROUPS = ["authentication.k8s.io", "authorization.k8s.io"];
 
 /** The policies that have bindings, in the order of their bindings' names. */
 const policiesIn = compiled([validatingAdmissionPolicies, validatingAdmissionPolicyBindings], (configuration) => {
-  const all = [...configuration.table<BindingDigest>(validatingAdmissionPolicyBindings).values()];
+  const all = [...configuration.table<BindingView>(validatingAdmissionPolicyBindings).values()];
   all.sort((a, b) => compareTexts(a.name, b.name));
   return [...Map.groupBy(all, ({ policyName = "" }) => policyName)].flatMap(([name, bindings]): BoundPolicy[] => {
-    const spec = configuration.get<PolicyDigest>(validatingAdmissionPolicies, "", name);
+    const spec = configuration.get<PolicyView>(validatingAdmissionPolicies, "", name);
     return spec ? [{ name, spec, bindings }] : [];
   });
 });

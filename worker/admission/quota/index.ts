@@ -89,7 +89,7 @@ async function charge(request: AdmissionRequest, name: string, spec: ResourceQuo
 }
 
 async function chargeAll(request: AdmissionRequest, quotas: ReturnType<typeof quotasIn>): Promise<void> {
-  for (const { name, digest } of quotas) await charge(request, name, digest);
+  for (const { name, view } of quotas) await charge(request, name, view);
 }
 
 export const resourceQuota: AdmissionPlugin = {

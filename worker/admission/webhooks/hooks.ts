@@ -1,6 +1,6 @@
 import { Compiler, type Expression } from "../../../apis/admissionregistration/expressions.ts";
 import { ADMISSION_GROUP } from "../../../apis/admissionregistration/matching.ts";
-import type { Webhook, WebhooksDigest } from "../../../apis/admissionregistration/webhooks.ts";
+import type { Webhook, WebhooksView } from "../../../apis/admissionregistration/webhooks.ts";
 import type { MatchResources } from "../../../apis/generated/admissionregistration.v1.ts";
 import type { Budget } from "../../../machinery/cel/index.ts";
 import type { Resource } from "../../../machinery/resource.ts";
@@ -21,7 +21,7 @@ const compiledConditions = new WeakMap<Hook, Expression[]>();
 /** The webhooks of one kind of configuration, in the order of the configurations' names. */
 export function hooksOf(configurations: Resource): (request: AdmissionRequest) => readonly Hook[] {
   const hooksIn = compiled([configurations], (configuration) =>
-    [...configuration.table<WebhooksDigest>(configurations).values()]
+    [...configuration.table<WebhooksView>(configurations).values()]
       .sort((a, b) => compareTexts(a.name, b.name))
       .flatMap(({ name, webhooks }) =>
         webhooks.map((webhook): Hook => ({ ...webhook, configuration: name, resourceRules: webhook.rules ?? [] })),

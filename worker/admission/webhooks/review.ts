@@ -11,7 +11,7 @@ import type { Subject } from "../matching/subject.ts";
 import type { Hook } from "./hooks.ts";
 
 /** Room for a patch that rewrites the largest request, in base64. */
-const LARGEST_ANSWER = 5 * 1024 * 1024;
+const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
 
 const reviewType = builtinType<AdmissionReview>("admission.k8s.io/v1", "AdmissionReview");
 
@@ -28,7 +28,7 @@ function post(call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
   const { url = "", service, caBundle } = clientConfig;
   const query = `?timeout=${timeoutSeconds}s`;
   const target = service ? { service: { ...service, path: (service.path ?? "") + query } } : { url: url + query };
-  return postReview(call, target, review, { caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: LARGEST_ANSWER });
+  return postReview(call, target, review, { caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: MAX_ANSWER_BYTES });
 }
 
 /** Only v1 asks a webhook to name the review that it answers, and to be exact about patches. */

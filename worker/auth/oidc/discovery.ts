@@ -5,8 +5,8 @@ import type { Call } from "../../contracts/call.ts";
 import { createOutbound } from "../../platform/outbound.ts";
 
 export const FETCH_TIMEOUT_MS = 5000;
-const MOST_DOCUMENT_BYTES = 128 * 1024;
-const MOST_KEYS = 32;
+const MAX_DOCUMENT_BYTES = 128 * 1024;
+const MAX_KEYS = 32;
 
 async function fetchDocument<T>(
   { runtime, cluster }: Call,
@@ -20,7 +20,7 @@ async function fetchDocument<T>(
       tenant: cluster.tenant.metadata.name ?? "",
       headers: { accept: "application/json, application/jwk-set+json" },
       timeoutMs: FETCH_TIMEOUT_MS,
-      maxBytes: MOST_DOCUMENT_BYTES,
+      maxBytes: MAX_DOCUMENT_BYTES,
       caBundle: certificateAuthority && new TextEncoder().encode(certificateAuthority).toBase64(),
     },
   );
@@ -39,10 +39,10 @@ export async function fetchKeySet(call: Call, issuer: Issuer): Promise<JSONWebKe
     `${issuer.url.replace(/\/$/, "")}/.well-known/openid-configuration`,
     v.object({ issuer: v.literal(issuer.url, "names another issuer"), jwks_uri: v.string(notDiscovery) }, notDiscovery),
   );
-  const notKeys = `is not a set of at most ${MOST_KEYS} keys`;
+  const notKeys = `is not a set of at most ${MAX_KEYS} keys`;
   const keys = v.pipe(
     v.array(v.looseObject({ kty: v.string(notKeys) }, notKeys), notKeys),
-    v.maxLength(MOST_KEYS, notKeys),
+    v.maxLength(MAX_KEYS, notKeys),
   );
   return fetchDocument(call, issuer, jwks_uri, v.object({ keys }, notKeys));
 }

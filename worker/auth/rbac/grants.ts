@@ -1,5 +1,5 @@
 import type { PolicyRule, RoleRef, Subject } from "../../../apis/generated/rbac.v1.ts";
-import { type BindingDigest, clusterRoleBindings, roleBindings } from "../../../apis/rbac/bindings.ts";
+import { type BindingView, clusterRoleBindings, roleBindings } from "../../../apis/rbac/bindings.ts";
 import { clusterRoles, roles } from "../../../apis/rbac/roles.ts";
 import type { User } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
@@ -21,19 +21,19 @@ function holderOf({ kind, name, namespace }: Subject, bindingNamespace: string):
     : `${kind}/${name}`;
 }
 
-const filed = new WeakMap<BindingDigest, [heading: string, grant: Grant][]>();
+const filed = new WeakMap<BindingView, [heading: string, grant: Grant][]>();
 
-/** Kept for as long as the digest, since an index is made anew for each change to any binding. */
-function filingsOf(key: Key, digest: BindingDigest): [heading: string, grant: Grant][] {
-  let grants = filed.get(digest);
+/** Kept for as long as the configuration view, since an index is made anew for each change to any binding. */
+function filingsOf(key: Key, view: BindingView): [heading: string, grant: Grant][] {
+  let grants = filed.get(view);
   if (!grants) {
     const { namespace, name: binding } = splitKey(key);
-    const { roleRef, subjects = [] } = digest;
+    const { roleRef, subjects = [] } = view;
     grants = subjects.map((subject) => [
       `${namespace}/${holderOf(subject, namespace)}`,
       { namespace, binding, roleRef, subject },
     ]);
-    filed.set(digest, grants);
+    filed.set(view, grants);
   }
   return grants;
 }
@@ -42,8 +42,8 @@ function filingsOf(key: Key, digest: BindingDigest): [heading: string, grant: Gr
 function indexOf(bindings: Resource): (configuration: Configuration) => Map<string, Grant[]> {
   return compiled([bindings], (configuration) => {
     const index = new Map<string, Grant[]>();
-    for (const [key, digest] of configuration.table<BindingDigest>(bindings)) {
-      for (const [heading, grant] of filingsOf(key, digest)) {
+    for (const [key, view] of configuration.table<BindingView>(bindings)) {
+      for (const [heading, grant] of filingsOf(key, view)) {
         const grants = index.get(heading);
         if (grants) grants.push(grant);
         else index.set(heading, [grant]);

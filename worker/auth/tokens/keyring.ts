@@ -7,7 +7,7 @@ import { rewriteRecord } from "../../storage/rewrite-record.ts";
 export type Keyring = { current: string; former: { id: string; until: number }[] };
 
 export const KEYRING = records("keyring");
-const MOST_FORMER_KEYS = 8;
+const MAX_FORMER_KEYS = 8;
 
 /** A tenant that never rotated has stored nothing. */
 function initial({ identity }: Cluster): Keyring {
@@ -31,8 +31,8 @@ export function rotateKeys(cluster: Cluster, overlapMs: number): Promise<Keyring
   return rewriteRecord<Keyring>(cluster, KEYRING, "self", ({ current, former } = initial(cluster)) => {
     const now = Date.now();
     const trusted = [{ id: current, until: now + overlapMs }, ...former].filter(({ until }) => until > now);
-    if (trusted.length > MOST_FORMER_KEYS)
-      throw new StatusError(409, "Conflict", `${MOST_FORMER_KEYS} former keys are still trusted: retire them first`);
+    if (trusted.length > MAX_FORMER_KEYS)
+      throw new StatusError(409, "Conflict", `${MAX_FORMER_KEYS} former keys are still trusted: retire them first`);
     return { current: crypto.randomUUID(), former: trusted };
   });
 }

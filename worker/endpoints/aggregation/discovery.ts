@@ -1,4 +1,4 @@
-import { type ApiServiceDigest, apiServices } from "../../../apis/apiregistration/index.ts";
+import { type ApiServiceView, apiServices } from "../../../apis/apiregistration/index.ts";
 import { CUSTOM_PRIORITIES } from "../../../apis/apiregistration/local.ts";
 import type { APIGroupDiscovery, APIVersionDiscovery } from "../../../apis/generated/apidiscovery.v2.ts";
 import { apiVersionOf } from "../../../machinery/object.ts";
@@ -16,7 +16,7 @@ const FIRST = { groupPriorityMinimum: 18_000, versionPriority: 15 };
 function prioritiesOf({ cluster }: Call, { group, discovered }: Served): typeof CUSTOM_PRIORITIES {
   if (group === apiServices.group) return FIRST;
   const name = `${discovered.version}.${group}`;
-  return cluster.configuration.get<ApiServiceDigest>(apiServices, "", name) ?? CUSTOM_PRIORITIES;
+  return cluster.configuration.get<ApiServiceView>(apiServices, "", name) ?? CUSTOM_PRIORITIES;
 }
 
 /** Puts the aggregated versions, as yet without resources, in place of the local ones, and orders all by priority. */

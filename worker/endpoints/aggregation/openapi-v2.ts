@@ -12,7 +12,7 @@ export type Share = { readonly schemas: Entries; readonly paths: Entries };
 const DEFINITIONS = "#/definitions/";
 const PARAMETERS = "#/parameters/";
 /** Of shared parameters, each counted wherever it is used: a small document could otherwise fill the isolate. */
-const MOST_COPIED_CHARACTERS = 4 * 1024 * 1024;
+const MAX_COPIED_CHARACTERS = 4 * 1024 * 1024;
 
 function sectionOf(document: Json, name: string): JsonObject {
   const section = valueAt(document, [name]);
@@ -46,7 +46,7 @@ function shareOf(document: Json, backend: Backend): Share {
     if (typeof $ref === "string" && $ref.startsWith(PARAMETERS)) {
       const [, parameter] = follow($ref, PARAMETERS, parameters);
       copied += JSON.stringify(parameter).length;
-      if (copied > MOST_COPIED_CHARACTERS) throw new Error("its shared parameters are too large once copied");
+      if (copied > MAX_COPIED_CHARACTERS) throw new Error("its shared parameters are too large once copied");
       return resolved(parameter);
     }
     if (typeof $ref === "string") used.add($ref);

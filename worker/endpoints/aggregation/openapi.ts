@@ -28,7 +28,7 @@ async function foreignAt(exchange: Exchange, backends: readonly Backend[]): Prom
     const { value } = await knownDocument(exchange, backend, V2_SHARE);
     if (value) shares.push(value);
   }
-  return { stamp: JSON.stringify(shares), merge: (local) => withShares(local, shares) };
+  return { schemaVersion: JSON.stringify(shares), merge: (local) => withShares(local, shares) };
 }
 
 /** The local documents, less what has been handed over, and with what the backends publish in its place. */

@@ -8,7 +8,7 @@ const [LINE_FEED, SPACE] = [0x0a, 0x20];
 /** How long a client has to read the last of a watch. */
 const LINGER_MS = 2000;
 /** The sender cannot be held back, so this is all that a side which stopped reading may cost. */
-const MOST_BUFFERED_BYTES = 32 * 1024 * 1024;
+const MAX_BUFFERED_BYTES = 32 * 1024 * 1024;
 
 /** A watch that is ended closes cleanly, and its client resumes. Any other body is cut, so as not to pass for whole. */
 export function relayBody(body: ReadableStream<Uint8Array>, oversight: Oversight, nature: Nature): ReadableStream {
@@ -68,7 +68,7 @@ export function relaySocket(backend: WebSocket, oversight: Oversight): WebSocket
     from.addEventListener("message", ({ data }) => {
       if (!isOpen) return;
       to.send(data);
-      if (to.bufferedAmount > MOST_BUFFERED_BYTES) oversight.end();
+      if (to.bufferedAmount > MAX_BUFFERED_BYTES) oversight.end();
     });
     from.addEventListener("close", ({ code, reason }) => {
       if (isOpen) close(to, code, reason);

@@ -10,7 +10,7 @@ import type { Exchange } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
 
-const MOST_REVISIONS = 100;
+const MAX_REVISIONS = 100;
 
 function wholeNumber(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
@@ -30,10 +30,10 @@ export async function history(
 
   const query = exchange.info.url.searchParams;
   const from = wholeNumber(query, "continue");
-  const limit = Math.min(wholeNumber(query, "limit") ?? MOST_REVISIONS, MOST_REVISIONS);
+  const limit = Math.min(wholeNumber(query, "limit") ?? MAX_REVISIONS, MAX_REVISIONS);
   const storage = await Storage.open(exchange, resource);
-  const { changes, next } = await exchange.cluster.call<History>(storage.store, (stub, fence) =>
-    stub.history(storage.key(namespace, name), { from, limit }, fence),
+  const { changes, next } = await exchange.cluster.call<History>(storage.store, (stub, check) =>
+    stub.history(storage.key(namespace, name), { from, limit }, check),
   );
   if (!changes.length && !from) throw notFound(resource, name);
 

@@ -107,7 +107,7 @@ const remove: Handler = async (exchange, target) => {
 };
 
 /** The answer lists what was deleted, but only so much of it: an isolate cannot hold a large collection. */
-const MOST_LISTED_DELETION_BYTES = 16 * 1024 * 1024;
+const MAX_LISTED_DELETION_BYTES = 16 * 1024 * 1024;
 
 const deletecollection: Handler = async (exchange, target) => {
   const query = exchange.info.url.searchParams;
@@ -121,7 +121,7 @@ const deletecollection: Handler = async (exchange, target) => {
   for await (const entries of listing.batches()) {
     await deletePage(storage, entries, options);
     bytes += entries.reduce((sum, { body }) => sum + body.length, 0);
-    if (bytes <= MOST_LISTED_DELETION_BYTES) deleted.push(entries);
+    if (bytes <= MAX_LISTED_DELETION_BYTES) deleted.push(entries);
     else exchange.warn("all matching objects were deleted, but there are too many to list them all");
   }
   return respondList(

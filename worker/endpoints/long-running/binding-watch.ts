@@ -2,11 +2,11 @@ import { keyOf } from "../../../machinery/store/keys.ts";
 import { BINDABLE, boundUntil } from "../../auth/tokens/bindings.ts";
 import type { Binding } from "../../auth/tokens/credential.ts";
 import type { Call } from "../../contracts/call.ts";
-import { Feed } from "../../storage/resuming-watch.ts";
+import { ResumingWatch } from "../../storage/resuming-watch.ts";
 
 /** Follows the object that a watch's token is bound to. Polling it would keep an idle store awake. */
 export class BindingWatch {
-  readonly #feed: Feed;
+  readonly #source: ResumingWatch;
   readonly #end: () => void;
   #until = Number.POSITIVE_INFINITY;
   #isClosed = false;
@@ -15,7 +15,7 @@ export class BindingWatch {
   constructor(call: Call, binding: Binding, end: () => void) {
     const resource = BINDABLE[binding.kind];
     const range = { prefix: keyOf(resource, binding.namespace, binding.name) };
-    this.#feed = new Feed(call.cluster, call.cluster.storeOf(resource), range, undefined);
+    this.#source = new ResumingWatch(call.cluster, call.cluster.storeOf(resource), range, undefined);
     this.#end = end;
     this.#follow(call, binding).then(end, end);
   }
@@ -23,21 +23,21 @@ export class BindingWatch {
   /** Call at intervals. It also notices when an object that a finalizer holds has been deleted for too long. */
   beat(): void {
     if (this.#until <= Date.now()) this.#end();
-    this.#feed.checkLiveness();
+    this.#source.checkLiveness();
   }
 
   close(): void {
     this.#isClosed = true;
-    this.#feed.close();
+    this.#source.close();
   }
 
-  /** Each read comes after the feed has connected, so no change falls between the two. */
+  /** Each read comes after the source has connected, so no change falls between the two. */
   async #follow(call: Call, binding: Binding): Promise<void> {
-    await this.#feed.connect();
+    await this.#source.connect();
     while (!this.#isClosed) {
       this.#until = await boundUntil(call, binding);
       if (this.#until <= Date.now()) return;
-      await this.#feed.take();
+      await this.#source.take();
     }
   }
 }

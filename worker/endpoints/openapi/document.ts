@@ -9,7 +9,7 @@ import { isBuiltin, type Surface, surfaceOf } from "./surface.ts";
 export interface Published {
   readonly apiVersion: string;
   /** Changes whenever the resource's definition does. Empty for a built-in one. */
-  readonly stamp: string;
+  readonly schemaVersion: string;
   /** `undefined` if it has gone meanwhile. */
   load(): Resource | undefined | Promise<Resource | undefined>;
 }

@@ -14,7 +14,7 @@ export interface Foreign {
   /** Their entries in the index of v3. */
   readonly roots?: readonly string[];
   /** Changes whenever what `merge` adds to v2 does. */
-  readonly stamp?: string;
+  readonly schemaVersion?: string;
   merge?(local: AsyncIterable<Part>): AsyncIterable<Part>;
 }
 
@@ -79,7 +79,11 @@ async function serveV2(
   const local = load(resources, "v2", assets);
   const parts = foreign.merge?.(local) ?? local;
   const chunks = type === JSON_TYPE ? printDocument(parts, "v2") : encodeDocument(parts);
-  return respond(request, chunks, { type, hash: await hashOf(resources, assets, foreign.stamp), caching: REVALIDATED });
+  return respond(request, chunks, {
+    type,
+    hash: await hashOf(resources, assets, foreign.schemaVersion),
+    caching: REVALIDATED,
+  });
 }
 
 function negotiate(request: Request, offered: readonly string[]): string {
@@ -119,9 +123,13 @@ async function readAsset(assets: Assets, name: string): Promise<string> {
 }
 
 /** Of what a document is made from, so that the index need not make any. */
-async function hashOf(resources: readonly Published[], assets: Assets, foreignStamp = ""): Promise<string> {
+async function hashOf(resources: readonly Published[], assets: Assets, foreignVersion = ""): Promise<string> {
   buildId ??= await readAsset(assets, BUILD_ID_ASSET);
-  const sources = printJson([buildId, foreignStamp, resources.map(({ apiVersion, stamp }) => [apiVersion, stamp])]);
+  const sources = printJson([
+    buildId,
+    foreignVersion,
+    resources.map(({ apiVersion, schemaVersion }) => [apiVersion, schemaVersion]),
+  ]);
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(sources));
   return Array.from(new Uint8Array(digest, 0, 16), (byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join("");
 }

@@ -1,8 +1,8 @@
 import { badRequest, tooLarge } from "../../../machinery/status.ts";
 
-export const MOST_BODY_BYTES = 3 * 1024 * 1024;
+export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
-const overLimit = (): Error => tooLarge(`limit is ${MOST_BODY_BYTES}`);
+const overLimit = (): Error => tooLarge(`limit is ${MAX_BODY_BYTES}`);
 
 /** Read only once someone needs it, and kept for a replay. */
 export class RequestBody {
@@ -23,18 +23,18 @@ export class RequestBody {
 
   async #read(): Promise<Uint8Array> {
     const { headers, body } = this.#request;
-    if (Number(headers.get("content-length")) > MOST_BODY_BYTES) throw overLimit();
+    if (Number(headers.get("content-length")) > MAX_BODY_BYTES) throw overLimit();
     let length = 0;
     try {
       if (!body || headers.has("content-length")) return await this.#request.bytes();
       const chunks: Uint8Array[] = [];
       for await (const chunk of body) {
         length += chunk.length;
-        if (length > MOST_BODY_BYTES) break;
+        if (length > MAX_BODY_BYTES) break;
         chunks.push(chunk);
       }
       this.onMeasured?.(length);
-      if (length <= MOST_BODY_BYTES) return await new Blob(chunks).bytes();
+      if (length <= MAX_BODY_BYTES) return await new Blob(chunks).bytes();
     } catch {
       throw badRequest("the request's body ended early");
     }

@@ -12,8 +12,8 @@ import type { Exchange } from "./call.ts";
 import { contentTypeOf, JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "./media.ts";
 import type { FieldValidation } from "./options.ts";
 
-const MOST_FAULTS = 100;
-const MOST_FAULT_CHARACTERS = 64 * 1024;
+const MAX_FAULTS = 100;
+const MAX_FAULT_CHARACTERS = 64 * 1024;
 const utf8 = new TextDecoder();
 
 /** Collects unknown and duplicate fields, to be warned of or refused as `fieldValidation` says. */
@@ -43,7 +43,7 @@ export class Strictness {
   }
 
   #note(fault: string, path: string): void {
-    if (this.#faults.size >= MOST_FAULTS || this.#characters > MOST_FAULT_CHARACTERS) return;
+    if (this.#faults.size >= MAX_FAULTS || this.#characters > MAX_FAULT_CHARACTERS) return;
     this.#characters += path.length;
     this.#faults.add(`${fault} field ${JSON.stringify(path)}`);
   }

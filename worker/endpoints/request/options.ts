@@ -8,7 +8,7 @@ import {
   required,
 } from "../../../machinery/field-errors.ts";
 import type { DeleteOptions } from "../../../machinery/generated/meta.v1.ts";
-import { LONGEST_MANAGER, validateManagerName } from "../../../machinery/ownership/index.ts";
+import { MAX_MANAGER_LENGTH, validateManagerName } from "../../../machinery/ownership/index.ts";
 import { assertValid, badRequest } from "../../../machinery/status.ts";
 import type { WriteOptions } from "../../registry/target.ts";
 import type { Exchange } from "./call.ts";
@@ -37,7 +37,9 @@ function validateDryRun(dryRun: string[] = []): FieldErrors {
 
 /** A client that names no manager is known by the first word of its User-Agent. */
 function managerOf(request: Request): string {
-  return (request.headers.get("user-agent")?.split("/", 1)[0] ?? "").replace(/\p{C}/gu, "").slice(0, LONGEST_MANAGER);
+  return (request.headers.get("user-agent")?.split("/", 1)[0] ?? "")
+    .replace(/\p{C}/gu, "")
+    .slice(0, MAX_MANAGER_LENGTH);
 }
 
 export function writeOptions(

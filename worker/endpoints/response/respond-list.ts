@@ -30,7 +30,7 @@ type Layout<Item> = {
 };
 
 /** Such a list is in memory whole, three times over. */
-const MOST_PROTOBUF_BYTES = 16 * 1024 * 1024;
+const MAX_PROTOBUF_BYTES = 16 * 1024 * 1024;
 
 const utf8 = new TextEncoder();
 
@@ -131,8 +131,8 @@ async function protobufBody<Item>(
       messages.push(item);
       bytes += item.length;
     }
-    if (bytes > MOST_PROTOBUF_BYTES) {
-      const why = `a list in protobuf may have at most ${MOST_PROTOBUF_BYTES} bytes: set a limit, or accept ${JSON_TYPE}`;
+    if (bytes > MAX_PROTOBUF_BYTES) {
+      const why = `a list in protobuf may have at most ${MAX_PROTOBUF_BYTES} bytes: set a limit, or accept ${JSON_TYPE}`;
       throw new StatusError(406, "NotAcceptable", why);
     }
   }

@@ -4,15 +4,15 @@ import { qualified } from "../../../machinery/object.ts";
 import { badRequest } from "../../../machinery/status.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
 import { printEventList } from "../../filters/audit/sinks.ts";
-import { callAccounts, Ledger } from "../../filters/metrics/report-buffer.ts";
+import { callAccounts, ReportBuffer } from "../../filters/metrics/report-buffer.ts";
 import type { Exchange } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
 
 const DEFAULT_LIMIT = 100;
-const MOST_EVENTS = 1000;
+const MAX_EVENTS = 1000;
 /** A search that has read this many pages, of about 1 MiB each, answers with what it has and a `continue`. */
-const MOST_PAGES = 4;
+const MAX_PAGES = 4;
 const OTHER_PARAMETERS = ["limit", "continue", "since", "timeout"];
 
 /** For each parameter, the values of it that select an event. */
@@ -54,7 +54,7 @@ function parseSearch(query: URLSearchParams, oldest: number): Search {
   const literal = filters.find(({ key, wanted }) => wanted.length === 1 && key !== "resource" && key !== "code");
   const since = Math.max(asked, oldest);
   return {
-    limit: Math.min(limit, MOST_EVENTS),
+    limit: Math.min(limit, MAX_EVENTS),
     since,
     needle: literal ? JSON.stringify(literal.wanted[0]) : "",
     cursor: [batch, line],
@@ -68,7 +68,7 @@ async function find({ runtime, cluster }: Exchange, search: Search): Promise<{ e
   const { limit, since, needle, cursor } = search;
   const events: string[] = [];
   let [from] = cursor;
-  for (let pages = 0; pages < MOST_PAGES; pages++) {
+  for (let pages = 0; pages < MAX_PAGES; pages++) {
     const batches = await callAccounts(runtime, cluster.address, MAIN, (main) =>
       main.auditBatches({ from, since, needle }),
     );
@@ -91,7 +91,7 @@ export async function serveAudit(exchange: Exchange): Promise<Response> {
   const { runtime, cluster, info } = exchange;
   const search = parseSearch(info.url.searchParams, Date.now() - runtime.options.audit.retentionSeconds * 1000);
   await cluster.confirm();
-  await Ledger.settle(runtime, cluster.address);
+  await ReportBuffer.settle(runtime, cluster.address);
   const { events, next } = await find(exchange, search);
   return answer(printEventList(events, { continue: next }), JSON_TYPE);
 }

@@ -1,6 +1,6 @@
 import { keyringOf } from "../../auth/tokens/keyring.ts";
 import { accountKey } from "../../auth/tokens/signing-keys.ts";
-import { seedObjects } from "../../config/bootstrap-objects.ts";
+import { bootstrapObjectsOf } from "../../config/bootstrap-objects.ts";
 import type { HealthCheck } from "./health.ts";
 
 /** A resource's first objects are written when it is first used. Until then it is enough that they can be built. */
@@ -9,8 +9,10 @@ function seeded(name: string, ...plurals: string[]): HealthCheck {
     name: `poststarthook/${name}`,
     run({ runtime, cluster }) {
       for (const plural of plurals) {
-        const resource = runtime.resources.find((candidate) => candidate.plural === plural && candidate.seeds);
-        if (!resource || !(cluster.configuration.isSeeded(resource) || seedObjects(resource).length))
+        const resource = runtime.resources.find(
+          (candidate) => candidate.plural === plural && candidate.bootstrapObjects,
+        );
+        if (!resource || !(cluster.configuration.isBootstrapped(resource) || bootstrapObjectsOf(resource).length))
           throw new Error(`the tenant has no ${plural} to start with`);
       }
     },

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import * as v from "valibot";
-import { LONGEST_TOKEN_SECONDS } from "../../../apis/authentication/index.ts";
+import { MAX_TOKEN_SECONDS } from "../../../apis/authentication/index.ts";
 import { timestamp } from "../../../machinery/object.ts";
 import { badRequest } from "../../../machinery/status.ts";
 import { readToken } from "../../auth/authenticator.ts";
@@ -15,19 +15,19 @@ import { decodeBody } from "../request/decode.ts";
 const USUAL_TOKEN_SECONDS = 86_400;
 const USUAL_OVERLAP_SECONDS = 30 * 86_400;
 /** Together they keep a token within what a header can carry. */
-const LONGEST_NAME = 256;
-const MOST_GROUPS = 32;
+const MAX_NAME_LENGTH = 256;
+const MAX_GROUPS = 32;
 
 const name = v.pipe(
   v.string(),
   v.nonEmpty(),
-  v.maxBytes(LONGEST_NAME),
+  v.maxBytes(MAX_NAME_LENGTH),
   v.regex(/^\P{Cc}*$/u, "has a control character"),
 );
-const seconds = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(LONGEST_TOKEN_SECONDS));
+const seconds = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MAX_TOKEN_SECONDS));
 const tokenWish = v.strictObject({
   username: name,
-  groups: v.optional(v.pipe(v.array(name), v.maxLength(MOST_GROUPS)), []),
+  groups: v.optional(v.pipe(v.array(name), v.maxLength(MAX_GROUPS)), []),
   expirationSeconds: v.optional(v.pipe(seconds, v.minValue(1)), USUAL_TOKEN_SECONDS),
 });
 const revocationWish = v.union(
@@ -40,7 +40,7 @@ async function readWish<T>(exchange: Exchange, schema: v.GenericSchema<unknown, 
   const result = v.safeParse(schema, await decodeBody(exchange, {}), { abortEarly: true });
   if (result.success) return result.output;
   const [issue] = result.issues;
-  throw badRequest(`${v.getDotPath(issue) ?? "the body"}: ${issue.message.slice(0, LONGEST_NAME)}`);
+  throw badRequest(`${v.getDotPath(issue) ?? "the body"}: ${issue.message.slice(0, MAX_NAME_LENGTH)}`);
 }
 
 /** A token is a way to act as someone, so it takes the same rights. */
@@ -71,7 +71,7 @@ async function revokeToken(exchange: Exchange): Promise<Response> {
   const { id, expiresAt } =
     "token" in wish
       ? await identify(exchange, wish.token)
-      : { id: wish.id.toLowerCase(), expiresAt: Date.now() + LONGEST_TOKEN_SECONDS * 1000 };
+      : { id: wish.id.toLowerCase(), expiresAt: Date.now() + MAX_TOKEN_SECONDS * 1000 };
   await revoke(exchange.cluster, id, expiresAt);
   return Response.json({ id, rememberedUntil: timestamp(expiresAt) }, { status: 201 });
 }

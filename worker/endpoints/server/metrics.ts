@@ -1,5 +1,5 @@
 import { MAIN } from "../../../machinery/store/placement.ts";
-import { callAccounts, Ledger } from "../../filters/metrics/report-buffer.ts";
+import { callAccounts, ReportBuffer } from "../../filters/metrics/report-buffer.ts";
 import type { Exchange } from "../request/call.ts";
 import { answer } from "../response/respond.ts";
 import { type Metric, printMetric, printSamples, type Sample } from "./exposition.ts";
@@ -42,7 +42,7 @@ const FIGURES: readonly (readonly [name: string, figure: keyof Figures, help: st
 /** The figures come from the tenant's stores, so every isolate tells the same. */
 export async function serveMetrics({ runtime, cluster }: Exchange): Promise<Response> {
   await cluster.confirm();
-  await Ledger.settle(runtime, cluster.address);
+  await ReportBuffer.settle(runtime, cluster.address);
   const [series, { stores, resources, limits }] = await Promise.all([
     callAccounts(runtime, cluster.address, MAIN, (main) => main.counters()),
     usageOf(runtime, cluster),

@@ -8,11 +8,11 @@ import { badRequest, conflict } from "../../../machinery/status.ts";
 import { resourcePrefix, splitKey } from "../../../machinery/store/keys.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
 import type { Entry } from "../../../machinery/store/rpc.ts";
-import { SEEDED } from "../../config/bootstrap-objects.ts";
+import { BOOTSTRAPPED } from "../../config/bootstrap-objects.ts";
 import type { Call } from "../../contracts/call.ts";
 import { internalCall } from "../../contracts/call.ts";
 import type { Target } from "../../registry/target.ts";
-import { apiVersionIn, openSealed } from "../../storage/codec.ts";
+import { apiVersionIn, decrypted } from "../../storage/codec.ts";
 import { getExisting } from "../../storage/objects.ts";
 import { addressOf, visitTenant } from "../../tenancy/directory.ts";
 import type { Exchange } from "../request/call.ts";
@@ -41,12 +41,12 @@ function sectionsOf({ revisions }: Cursor): Section[] {
 /** The server's own records stay behind: keys and revocations belong to the tenant, not to its contents. */
 function belongsTo({ prefix }: Section, { key }: Entry): boolean {
   const isFoundation = FOUNDATIONS.some((resource) => key.startsWith(resourcePrefix(resource)));
-  return prefix !== "" || !(isFoundation || splitKey(key).group === SEEDED.group);
+  return prefix !== "" || !(isFoundation || splitKey(key).group === BOOTSTRAPPED.group);
 }
 
 async function firstPage({ cluster }: Call): Promise<Answer> {
   const revisions = await headsOf(cluster);
-  const prefix = resourcePrefix(SEEDED);
+  const prefix = resourcePrefix(BOOTSTRAPPED);
   const { entries } = await readPage(cluster, MAIN, prefix, { revision: revisions[0]?.revision });
   const header: Header = {
     format: FORMAT,
@@ -72,7 +72,7 @@ async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
   const items = page.entries
     .filter((entry) => belongsTo(section, entry))
     .map(async (entry) => {
-      const { key, form, body } = await openSealed(call, entry);
+      const { key, form, body } = await decrypted(call, entry);
       return printItem(apiVersionIn(form), splitKey(key).plural, body);
     });
   const next = { ...cursor, section: cursor.section + (page.next ? 0 : 1), after: page.next };

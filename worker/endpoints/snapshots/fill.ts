@@ -1,6 +1,6 @@
 import { tenants } from "../../../apis/tenancy/index.ts";
 import { qualified, splitApiVersion } from "../../../machinery/object.ts";
-import { type Item, ItemSchema, MOST_BATCH_OBJECTS } from "../../../machinery/snapshot/format.ts";
+import { type Item, ItemSchema, MAX_BATCH_OBJECTS } from "../../../machinery/snapshot/format.ts";
 import type { Filled } from "../../../machinery/snapshot/protocol.ts";
 import { badRequest, tooLarge } from "../../../machinery/status.ts";
 import type { Write } from "../../../machinery/store/rpc.ts";
@@ -42,7 +42,7 @@ async function commit(call: Call, store: string, id: string, placed: readonly Pl
   assertDistinct(writes);
   const { objects, bytes } = tenant.spec.limits;
   const jobs = placed.flatMap((one) => one.jobs);
-  const transaction = { id, writes, jobs, epoch: configuration.epoch, limits: { objects, bytes } };
+  const transaction = { id, writes, jobs, epoch: configuration.revision, limits: { objects, bytes } };
   const result = await callStaging(call, store, (stub) => stub.fill(transaction));
   if (result.outcome === "committed") return;
   if (result.outcome === "conflict") throw twice(result.key);
@@ -73,8 +73,8 @@ async function write(call: Call, id: string, items: readonly Item[], skipsUnknow
 
 /** Writes lines of a snapshot into the staged stores of `call`. */
 export async function fill(call: Call, { id, text, skipsUnknown }: Batch): Promise<Filled> {
-  const lines = text.trimEnd().split("\n", MOST_BATCH_OBJECTS + 1);
-  if (lines.length > MOST_BATCH_OBJECTS) throw tooLarge(`a batch may have at most ${MOST_BATCH_OBJECTS} objects`);
+  const lines = text.trimEnd().split("\n", MAX_BATCH_OBJECTS + 1);
+  if (lines.length > MAX_BATCH_OBJECTS) throw tooLarge(`a batch may have at most ${MAX_BATCH_OBJECTS} objects`);
   const items = lines.map((line) => parseAs(ItemSchema, line, "a line of the snapshot"));
 
   await write(call, `${id} foundations`, items.filter(isFoundation), skipsUnknown);

@@ -14,7 +14,7 @@ import { abandon, stagedAddressOf } from "./status.ts";
 type Subject = { readonly name: string; readonly staged: TenantAddress; readonly former: TenantAddress };
 
 /** A tenant whose configuration never rests must not keep two sets of stores in service. */
-const MOST_RETIREMENTS = 10;
+const MAX_RETIREMENTS = 10;
 
 function jobKeyOf(tenant: Tenant | undefined): string | undefined {
   const staged = stagedAddressOf(tenant);
@@ -35,11 +35,11 @@ function triggers({ resource, previous, next }: Change): Trigger[] {
 
 /** Workers reach the former stores until they are erased, so a token may be revoked there up to the last moment. */
 async function retire({ runtime: { env } }: Call, { staged, former }: Subject): Promise<void> {
-  for (let attempt = 1; attempt <= MOST_RETIREMENTS; attempt++) {
+  for (let attempt = 1; attempt <= MAX_RETIREMENTS; attempt++) {
     const [from, to] = await Promise.all([former, staged].map((at) => Cluster.openCurrent(env, at).catch(unlessGone)));
     if (!from || !to) return;
     await carryCredentials(from, to);
-    if (await callStore(env, former, MAIN, (stub: Staging) => stub.retire(from.configuration.epoch))) return;
+    if (await callStore(env, former, MAIN, (stub: Staging) => stub.retire(from.configuration.revision))) return;
   }
 }
 

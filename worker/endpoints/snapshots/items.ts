@@ -2,9 +2,9 @@
 // derived from each object here, by the code that derives them for any other write.
 
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
-import type { DefinitionDigest } from "../../../apis/apiextensions/view.ts";
+import type { DefinitionView } from "../../../apis/apiextensions/view.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
-import { checkTree, MOST_NESTING } from "../../../machinery/codecs/json.ts";
+import { checkTree, MAX_NESTING } from "../../../machinery/codecs/json.ts";
 import { type FieldErrors, required } from "../../../machinery/field-errors.ts";
 import { isObject, type JsonObject } from "../../../machinery/json.ts";
 import { validateMetadata } from "../../../machinery/metadata.ts";
@@ -27,10 +27,10 @@ export type Placed = { readonly store: string; readonly write: Write; readonly j
 export async function storageFor(call: Call, { apiVersion, resource: plural }: Item): Promise<Storage | undefined> {
   const { configuration } = call.cluster;
   const { group, version } = splitApiVersion(apiVersion);
-  const digest = configuration.get<DefinitionDigest>(customResourceDefinitions, "", qualified(plural, group));
-  const resource = findBuiltin(call, group, version, plural) ?? (digest && (await storedResource(call, digest)));
+  const view = configuration.get<DefinitionView>(customResourceDefinitions, "", qualified(plural, group));
+  const resource = findBuiltin(call, group, version, plural) ?? (view && (await storedResource(call, view)));
   if (!resource?.verbs.includes("watch")) return undefined;
-  if (!configuration.isSeeded(resource))
+  if (!configuration.isBootstrapped(resource))
     throw badRequest(`the snapshot has ${qualified(plural, group)}, which its header does not list as seeded`);
   return Storage.open(call, resource);
 }
@@ -57,7 +57,7 @@ async function staged(storage: Storage, { apiVersion, object: content }: Item): 
   const { call, resource, codec, store } = storage;
   if (!isObject(content) || !isObject(content.metadata)) throw badRequest("it has no metadata");
   // Its managedFields lie deeper than anything that a client may send.
-  checkTree(content, -MOST_NESTING);
+  checkTree(content, -MAX_NESTING);
   const object = revived(resource, apiVersion, content);
   const { namespace, name = "" } = object.metadata;
   assertValid(resource, name, faultsOf(resource, object));

@@ -7,7 +7,7 @@ import { badRequest, conflict, type StatusError } from "../../../machinery/statu
 import { MAIN, storesOf } from "../../../machinery/store/placement.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import type { Staging } from "../../../machinery/store/staging.ts";
-import { seededKey } from "../../config/bootstrap-objects.ts";
+import { bootstrappedKey } from "../../config/bootstrap-objects.ts";
 import { recordWrite } from "../../config/records.ts";
 import type { Call } from "../../contracts/call.ts";
 import { internalCall } from "../../contracts/call.ts";
@@ -28,7 +28,7 @@ import { abandon, changeStores, stagedAddressOf } from "./status.ts";
 import { callStaging, headsOf } from "./stores.ts";
 
 const USUAL_SECONDS = 3600;
-const LONGEST_SECONDS = 6 * 3600;
+const MAX_SECONDS = 6 * 3600;
 /** More revisions than the stores in service can take while the longest restore lasts. */
 const REVISION_GAP = 1_000_000_000;
 /** A forged header must not use up the integers that a number holds exactly. */
@@ -42,8 +42,8 @@ function ended({ metadata: { name = "" } }: Tenant): StatusError {
 
 function secondsOf(query: URLSearchParams): number {
   const seconds = Number(query.get("timeoutSeconds") ?? USUAL_SECONDS);
-  if (seconds >= 1 && seconds <= LONGEST_SECONDS) return seconds;
-  throw badRequest(`timeoutSeconds must be between 1 and ${LONGEST_SECONDS}`);
+  if (seconds >= 1 && seconds <= MAX_SECONDS) return seconds;
+  throw badRequest(`timeoutSeconds must be between 1 and ${MAX_SECONDS}`);
 }
 
 /** Above every resourceVersion that a client can hold, of this tenant or of the one that the snapshot shows. */
@@ -68,8 +68,8 @@ async function begin(exchange: Exchange, read: Tenant, query: URLSearchParams): 
     await callStore(env, address, store, (stub: Staging) => stub.stage(floor));
   await writeTenantRecord(env, address, recordOf(tenant));
   const writes = resources
-    .filter(({ seeds, group, plural }) => seeds && header.seeded.includes(`${group}/${plural}`))
-    .map((resource) => recordWrite(seededKey(resource), 0, true, false));
+    .filter(({ bootstrapObjects, group, plural }) => bootstrapObjects && header.seeded.includes(`${group}/${plural}`))
+    .map((resource) => recordWrite(bootstrappedKey(resource), 0, true, false));
   await (await Cluster.openCurrent(env, address)).commit(MAIN, { id, writes });
   return { id };
 }
@@ -124,7 +124,7 @@ export async function tenantRestore(exchange: Exchange, { name }: Target): Promi
   if (query.has("dryRun")) throw badRequest("a restore has no dry run: it changes nothing until its last step");
   const tenant = await getExisting(exchange, tenants, "", name);
   const result = await step(exchange, tenant, query).catch((error: unknown) => {
-    // The fence would take it to be about `root`.
+    // The configuration check would take it to be about `root`.
     throw error instanceof TenantGone ? ended(tenant) : error;
   });
   return answer(`${JSON.stringify(result)}\n`, JSON_TYPE);

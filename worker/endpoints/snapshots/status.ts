@@ -3,7 +3,7 @@ import { type Tenant, type TenantStatus, tenants } from "../../../apis/tenancy/i
 import { notFound } from "../../../machinery/status.ts";
 import type { TenantAddress } from "../../../machinery/store/placement.ts";
 import type { Call } from "../../contracts/call.ts";
-import { Committer, MOST_ATTEMPTS, tooContended } from "../../registry/commit.ts";
+import { Committer, MAX_ATTEMPTS, tooContended } from "../../registry/commit.ts";
 import { Storage } from "../../storage/storage.ts";
 import { addressOf } from "../../tenancy/directory.ts";
 
@@ -22,7 +22,7 @@ export async function changeStores(
 ): Promise<Tenant> {
   const storage = await Storage.open(call, tenants);
   return Committer.run(storage, async (committer) => {
-    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       const current = await storage.read("", name);
       if (!current) throw notFound(tenants, name);
       const changes = change(current.object);

@@ -12,7 +12,7 @@ export const tenantUsage: Handler = async (exchange, { resource, name }) => {
   try {
     return await serveUsage(runtime, await Cluster.openCurrent(runtime.env, addressOf(tenant as Tenant)));
   } catch (error) {
-    // The fence would take this to be about `root`.
+    // The configuration check would take this to be about `root`.
     throw error instanceof TenantGone ? notFound(resource, name) : error;
   }
 };

@@ -1,7 +1,7 @@
 import { hasReason, notAcceptable } from "../../../machinery/status.ts";
 import type { Target } from "../../registry/target.ts";
 import { listRange } from "../../storage/list.ts";
-import { Feed } from "../../storage/resuming-watch.ts";
+import { ResumingWatch } from "../../storage/resuming-watch.ts";
 import { Selection } from "../../storage/selection.ts";
 import { Storage } from "../../storage/storage.ts";
 import type { Exchange } from "../request/call.ts";
@@ -25,13 +25,13 @@ export async function watch(exchange: Exchange, target: Target): Promise<Respons
 
   const storage = await Storage.open(exchange, target.resource);
   const printer = new EventPrinter(storage, format, query);
-  // The store is reached before the answer begins, so that a stale fence or a refusal is still an HTTP matter.
+  // The store is reached before the answer begins, so that stale configuration or a refusal is still an HTTP matter.
   const initial = options.sendsInitialEvents
     ? await listRange(storage, range, { notOlderThan: options.revision })
     : undefined;
   const selection = new Selection(storage, range);
-  const feed = new Feed(cluster, storage.store, selection.range, initial?.revision ?? options.revision);
-  const failure = await feed.connect().then(
+  const source = new ResumingWatch(cluster, storage.store, selection.range, initial?.revision ?? options.revision);
+  const failure = await source.connect().then(
     () => undefined,
     (error) => {
       if (hasReason(error, "Expired")) return error;
@@ -40,6 +40,6 @@ export async function watch(exchange: Exchange, target: Target): Promise<Respons
   );
 
   const sink = isUpgrade(request) ? socketSink(request) : httpSink(request, format.media);
-  void new WatchStream({ exchange, storage, options, initial, feed, selection, printer, sink }).run(failure);
+  void new WatchStream({ exchange, storage, options, initial, source, selection, printer, sink }).run(failure);
   return sink.response;
 }

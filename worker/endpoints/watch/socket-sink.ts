@@ -2,8 +2,8 @@ import { offeredProtocols } from "../request/bearer.ts";
 import type { Sink } from "./sink.ts";
 
 /** Past this, a watch waits for its client. No event says when a socket has drained, so it looks, ever more rarely. */
-const MOST_BUFFERED_BYTES = 1024 * 1024;
-const LONGEST_PAUSE_MS = 500;
+const MAX_BUFFERED_BYTES = 1024 * 1024;
+const MAX_PAUSE_MS = 500;
 
 export function isUpgrade({ headers }: Request): boolean {
   return headers.get("upgrade")?.toLowerCase() === "websocket";
@@ -31,7 +31,7 @@ export function socketSink(request: Request): Sink {
     }),
     async send(messages) {
       for (const message of messages) socket.send(message);
-      for (let pause = 1; socket.bufferedAmount > MOST_BUFFERED_BYTES; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      for (let pause = 1; socket.bufferedAmount > MAX_BUFFERED_BYTES; pause = Math.min(2 * pause, MAX_PAUSE_MS)) {
         if (socket.readyState !== WebSocket.OPEN) throw new Error("the client has left");
         await scheduler.wait(pause);
       }

@@ -1,11 +1,11 @@
 import { StatusError } from "../../../machinery/status.ts";
 import type { StoredEvent } from "../../../machinery/store/frames.ts";
-import type { Epoch, Revision } from "../../../machinery/store/rpc.ts";
+import type { ConfigurationRevision, Revision } from "../../../machinery/store/rpc.ts";
 import { isStillEntitled } from "../../auth/entitlement.ts";
 import { onDrain } from "../../platform/drain.ts";
 import { findResource } from "../../registry/catalog.ts";
 import type { Listing } from "../../storage/list.ts";
-import type { Feed } from "../../storage/resuming-watch.ts";
+import type { ResumingWatch } from "../../storage/resuming-watch.ts";
 import type { Selection } from "../../storage/selection.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { BindingWatch } from "../long-running/binding-watch.ts";
@@ -19,7 +19,7 @@ type WatchParts = {
   readonly storage: Storage;
   readonly options: WatchOptions;
   readonly initial: Listing | undefined;
-  readonly feed: Feed;
+  readonly source: ResumingWatch;
   readonly selection: Selection;
   readonly printer: EventPrinter;
   readonly sink: Sink;
@@ -28,14 +28,14 @@ type WatchParts = {
 /** Cloudflare closes connections that stay silent, and a client that left shows only at a write. */
 const HEARTBEAT_MS = 30_000;
 const USUAL_LIFE_MS = 30 * 60_000;
-const LONGEST_LIFE_MS = 24 * 3_600_000;
+const MAX_LIFE_MS = 24 * 3_600_000;
 /** How long a client has to read the last events. */
 const LINGER_MS = 2000;
 
-/** One open watch: the initial events, then the feed, until something ends it. */
+/** One open watch: the initial events, then the source, until something ends it. */
 export class WatchStream {
   readonly #parts: WatchParts;
-  #judgedAt: Epoch;
+  #judgedAt: ConfigurationRevision;
   /** Set once the CRD has changed or gone: the store's head at that time. */
   #lastRevision: Revision | undefined;
   #isBeatDue = false;
@@ -43,7 +43,7 @@ export class WatchStream {
 
   constructor(parts: WatchParts) {
     this.#parts = parts;
-    this.#judgedAt = parts.exchange.cluster.configuration.epoch;
+    this.#judgedAt = parts.exchange.cluster.configuration.revision;
   }
 
   get #isEnding(): boolean {
@@ -52,16 +52,16 @@ export class WatchStream {
 
   /** Never rejects. `failure` is an error that was known before the stream began. */
   async run(failure?: StatusError): Promise<void> {
-    const { exchange, options, feed, printer, sink } = this.#parts;
+    const { exchange, options, source, printer, sink } = this.#parts;
     const end = (): void => this.#end();
     const asked = options.timeoutSeconds ? options.timeoutSeconds * 1000 : USUAL_LIFE_MS * (1 + Math.random());
-    const deadline = setTimeout(end, Math.min(asked, LONGEST_LIFE_MS, exchange.expiresAt - Date.now()));
+    const deadline = setTimeout(end, Math.min(asked, MAX_LIFE_MS, exchange.expiresAt - Date.now()));
     const binding = exchange.binding && new BindingWatch(exchange, exchange.binding, end);
     const heartbeat = setInterval(() => {
       binding?.beat();
       this.#isBeatDue = true;
-      feed.checkLiveness();
-      feed.interrupt();
+      source.checkLiveness();
+      source.interrupt();
     }, HEARTBEAT_MS);
     const stopWaiting = onDrain(end);
     sink.onLeave(end);
@@ -84,7 +84,7 @@ export class WatchStream {
 
   #end(): void {
     this.#linger ??= setTimeout(() => this.#parts.sink.cut(), LINGER_MS);
-    this.#parts.feed.close();
+    this.#parts.source.close();
   }
 
   async #sendInitial(): Promise<void> {
@@ -100,14 +100,14 @@ export class WatchStream {
   }
 
   async #follow(): Promise<void> {
-    const { exchange, feed, selection } = this.#parts;
+    const { exchange, source, selection } = this.#parts;
     while (!this.#isEnding) {
-      const frames = await feed.take();
+      const frames = await source.take();
       const revokedAt = frames.at(-1)?.revokedAt ?? 0;
       const isDoubtful = revokedAt > this.#judgedAt;
       if (isDoubtful) {
         await exchange.cluster.refresh(revokedAt);
-        this.#judgedAt = exchange.cluster.configuration.epoch;
+        this.#judgedAt = exchange.cluster.configuration.revision;
         if (!(await isStillEntitled(exchange))) return;
       }
       const events = frames.length === 1 ? (frames[0]?.events ?? []) : frames.flatMap((frame) => frame.events);
@@ -116,7 +116,7 @@ export class WatchStream {
         await selection.events(last === undefined ? events : events.filter(({ revision }) => revision <= last)),
       );
       if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
-      if ((feed.cursor ?? 0) >= (this.#lastRevision ?? Number.POSITIVE_INFINITY)) return;
+      if ((source.cursor ?? 0) >= (this.#lastRevision ?? Number.POSITIVE_INFINITY)) return;
       if (this.#isBeatDue) await this.#beat();
     }
   }
@@ -126,18 +126,18 @@ export class WatchStream {
   }
 
   async #beat(): Promise<void> {
-    const { options, feed, printer, sink } = this.#parts;
+    const { options, source, printer, sink } = this.#parts;
     this.#isBeatDue = false;
-    await (options.allowsBookmarks && feed.cursor
-      ? sink.send([printer.bookmark({ resourceVersion: String(feed.cursor) })])
+    await (options.allowsBookmarks && source.cursor
+      ? sink.send([printer.bookmark({ resourceVersion: String(source.cursor) })])
       : sink.idle());
   }
 
-  /** The feed may be behind the configuration, and the deletions that came before a CRD's own must still arrive. */
+  /** The source may be behind the configuration, and the deletions that came before a CRD's own must still arrive. */
   async #windUp(): Promise<void> {
-    const { storage, feed } = this.#parts;
+    const { storage, source } = this.#parts;
     this.#lastRevision = (await storage.readEntry("", "")).head;
-    feed.catchUp();
+    source.catchUp();
   }
 
   async #isStillServed(): Promise<boolean> {
@@ -146,7 +146,8 @@ export class WatchStream {
     const { group, version, plural, definedBy } = resource;
     return (
       !definedBy ||
-      (await findResource(this.#parts.exchange, group, version, plural))?.definedBy?.stamp === definedBy.stamp
+      (await findResource(this.#parts.exchange, group, version, plural))?.definedBy?.schemaVersion ===
+        definedBy.schemaVersion
     );
   }
 }

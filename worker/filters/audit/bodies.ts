@@ -10,7 +10,7 @@ import { redacted } from "./redaction.ts";
 
 export type Bodies = Pick<AuditEvent, "requestObject" | "responseObject"> & { isTruncated?: boolean };
 
-const MOST_BODY_BYTES = 128 * 1024;
+const MAX_BODY_BYTES = 128 * 1024;
 const utf8 = new TextDecoder();
 
 function decode(bytes: Uint8Array, headers: Headers): Json {
@@ -25,7 +25,7 @@ function decode(bytes: Uint8Array, headers: Headers): Json {
 async function beginningOf({ body }: Response): Promise<Uint8Array> {
   const reader = body?.getReader();
   const chunks: Uint8Array[] = [];
-  for (let length = 0; reader && length <= MOST_BODY_BYTES; ) {
+  for (let length = 0; reader && length <= MAX_BODY_BYTES; ) {
     const { done, value } = await reader.read();
     if (done) break;
     chunks.push(value);
@@ -46,7 +46,7 @@ export async function bodiesOf(
   async function read(pending: Promise<Uint8Array>, headers: Headers): Promise<Json | undefined> {
     try {
       const bytes = await pending;
-      if (bytes.length > MOST_BODY_BYTES) isTruncated = true;
+      if (bytes.length > MAX_BODY_BYTES) isTruncated = true;
       else if (bytes.length > 0) return redacted(decode(bytes, headers), omitsManagedFields);
     } catch {
       // A body that was never read, or is no object, is left out.

@@ -9,11 +9,11 @@ import { isHarmless, isSensitive, withoutTokens } from "./redaction.ts";
 export type Outcome = { readonly auditId: string; readonly response: Response; readonly error: Error | undefined };
 
 /** A client chooses these texts, and must not fill the log with one. */
-const LONGEST_TEXT = 1024;
-const MOST_ANNOTATIONS = 64;
-const MOST_ADDRESSES = 8;
+const MAX_TEXT_LENGTH = 1024;
+const MAX_ANNOTATIONS = 64;
+const MAX_ADDRESSES = 8;
 
-const clipped = (text: string): string => text.slice(0, LONGEST_TEXT);
+const clipped = (text: string): string => text.slice(0, MAX_TEXT_LENGTH);
 
 export function authenticatedUser({ impersonator, user }: Exchange, code: number): Partial<User> {
   return impersonator ?? (code === 401 && user === ANONYMOUS ? {} : user);
@@ -21,7 +21,7 @@ export function authenticatedUser({ impersonator, user }: Exchange, code: number
 
 /** Only the last is vouched for: Cloudflare sets it. */
 function sourcesOf({ headers }: Request): string[] | undefined {
-  const claimed = (headers.get("x-forwarded-for") ?? "").split(",", MOST_ADDRESSES);
+  const claimed = (headers.get("x-forwarded-for") ?? "").split(",", MAX_ADDRESSES);
   const addresses = [...claimed, headers.get("cf-connecting-ip") ?? ""]
     .map((address) => address.trim())
     .filter((address, index, all) => /^[\da-f:.]{2,45}$/i.test(address) && address !== all[index + 1]?.trim());
@@ -44,7 +44,7 @@ export function eventOf(exchange: Exchange, outcome: Outcome, level: AuditLevel)
   const { info, request, impersonator, user } = exchange;
   const isSecret = isSensitive(info);
   const annotations: Record<string, string> = { "edgeplane.dev/tenant": exchange.cluster.tenant.metadata.name ?? "" };
-  let room = MOST_ANNOTATIONS;
+  let room = MAX_ANNOTATIONS;
   for (const [key, value] of exchange.annotations)
     if ((!isSecret || isHarmless(key)) && room-- > 0) annotations[clipped(key)] = clipped(value);
   const objectRef = {

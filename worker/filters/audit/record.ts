@@ -1,15 +1,15 @@
 import type { AuditEvent, AuditPolicy, AuditRule, AuditStage } from "../../../machinery/audit.ts";
 import { printJson } from "../../../machinery/json.ts";
 import type { Exchange } from "../../endpoints/request/call.ts";
-import { Ledger } from "../metrics/report-buffer.ts";
+import { ReportBuffer } from "../metrics/report-buffer.ts";
 import { type Bodies, bodiesOf } from "./bodies.ts";
 import { authenticatedUser, eventOf, type Outcome } from "./event.ts";
 import { defaultPolicy, ruleFor } from "./policy.ts";
 import { isSensitive } from "./redaction.ts";
 
 /** In one report. Without this bound, a stranger's flood could push the tenant's history out of the log. */
-const MOST_UNPAID_EVENTS = 25;
-const LONGEST_EVENT = 384 * 1024;
+const MAX_UNPAID_EVENTS = 25;
+const MAX_EVENT_LENGTH = 384 * 1024;
 
 function truncated(event: AuditEvent): AuditEvent {
   return { ...event, annotations: { ...event.annotations, "audit.k8s.io/truncated": "true" } };
@@ -17,21 +17,21 @@ function truncated(event: AuditEvent): AuditEvent {
 
 function printWith(event: AuditEvent, { isTruncated, ...objects }: Bodies): string {
   const text = printJson({ ...(isTruncated ? truncated(event) : event), ...objects });
-  return text.length > LONGEST_EVENT ? JSON.stringify(truncated(event)) : text;
+  return text.length > MAX_EVENT_LENGTH ? JSON.stringify(truncated(event)) : text;
 }
 
 function keep(exchange: Exchange, policy: AuditPolicy, rule: AuditRule, event: AuditEvent, bodies?: Bodies): void {
-  const ledger = Ledger.of(exchange.cluster.address);
+  const buffer = ReportBuffer.of(exchange.cluster.address);
   const isRefusal = (event.responseStatus?.code ?? 0) >= 400;
-  if (isRefusal && !exchange.ticket.isPaid && ++ledger.unpaidEvents > MOST_UNPAID_EVENTS) {
-    ledger.tally.observe("unaudited");
+  if (isRefusal && !exchange.ticket.isPaid && ++buffer.unpaidEvents > MAX_UNPAID_EVENTS) {
+    buffer.tally.observe("unaudited");
     return;
   }
   const isWanted = (stage: AuditStage): boolean =>
     !policy.omitStages?.includes(stage) && !rule.omitStages?.includes(stage);
   const append = (text: string): void => {
-    ledger.append(text);
-    ledger.tally.observe(`audited\n${event.level}`);
+    buffer.append(text);
+    buffer.tally.observe(`audited\n${event.level}`);
   };
   if (isWanted("RequestReceived")) {
     const received = { stage: "RequestReceived", stageTimestamp: event.requestReceivedTimestamp };

@@ -6,7 +6,7 @@ import type { RequestInfo } from "../../endpoints/request/info.ts";
 import type { Plan, Schema } from "./plan.ts";
 
 /** A flow's name outlives its request, and a path may name a namespace of any length. */
-const LONGEST_NAMESPACE = 63;
+const MAX_NAMESPACE_LENGTH = 63;
 
 function lists(values: readonly string[] | null, value: string): boolean {
   return values !== null && (values[0] === "*" || values.includes(value));
@@ -55,5 +55,5 @@ export function classify({ schemas }: Plan, user: User, info: RequestInfo): Sche
 /** Flows of one level are treated alike. */
 export function flowOf({ name, spec }: Schema, { username }: User, { namespace }: RequestInfo): string {
   const method = spec.distinguisherMethod?.type;
-  return method ? `${name}/${method === "ByUser" ? username : namespace.slice(0, LONGEST_NAMESPACE)}` : name;
+  return method ? `${name}/${method === "ByUser" ? username : namespace.slice(0, MAX_NAMESPACE_LENGTH)}` : name;
 }

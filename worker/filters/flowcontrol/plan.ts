@@ -1,7 +1,7 @@
 import { CATCH_ALL, defaultLevels, defaultSchemas, EXEMPT } from "../../../apis/flowcontrol/defaults.ts";
-import { type LevelDigest, priorityLevels } from "../../../apis/flowcontrol/priority-levels.ts";
-import { flowSchemas, type SchemaDigest } from "../../../apis/flowcontrol/schemas.ts";
-import { digestOf } from "../../../apis/flowcontrol/shared.ts";
+import { type LevelView, priorityLevels } from "../../../apis/flowcontrol/priority-levels.ts";
+import { flowSchemas, type SchemaView } from "../../../apis/flowcontrol/schemas.ts";
+import { configurationViewOf } from "../../../apis/flowcontrol/shared.ts";
 import type { FlowSchemaSpec } from "../../../apis/generated/flowcontrol.v1.ts";
 import { compareTexts } from "../../../machinery/text.ts";
 import { compiled } from "../../config/configuration.ts";
@@ -9,9 +9,9 @@ import { compiled } from "../../config/configuration.ts";
 /** Requests that one isolate runs at once for one tenant's limited levels, and again for its exempt one. */
 const SEATS = 250;
 /** However a level is configured. A waiting request holds little but its connection. */
-const MOST_WAITING = 10_000;
+const MAX_WAITING = 10_000;
 /** The exempt level has no shares by default, and an administrator must get through a flood. */
-const LEAST_EXEMPT_RATE_SHARES = 20;
+const MIN_EXEMPT_RATE_SHARES = 20;
 
 export type Level = {
   readonly name: string;
@@ -20,8 +20,8 @@ export type Level = {
   readonly lendable: number;
   readonly borrowable: number;
   /** Both 0 for a level that rejects. */
-  readonly mostWaiting: number;
-  readonly mostWaitingInFlow: number;
+  readonly maxWaiting: number;
+  readonly maxWaitingInFlow: number;
   /** Of the tenant's rate, the part that is held in reserve for this level. */
   readonly ratePart: number;
 };
@@ -36,13 +36,13 @@ export type Schema = {
 /** A tenant's FlowSchemas in the order in which they are tried, and its priority levels. */
 export type Plan = { readonly schemas: readonly Schema[]; readonly levels: ReadonlyMap<string, Level> };
 
-function sharesOf({ spec: { limited, exempt } }: LevelDigest): number {
+function sharesOf({ spec: { limited, exempt } }: LevelView): number {
   return (limited ?? exempt)?.nominalConcurrencyShares ?? 0;
 }
 
-function levelOf(digest: LevelDigest, allShares: number): Level {
-  const { name, uid, spec } = digest;
-  const shares = sharesOf(digest);
+function levelOf(view: LevelView, allShares: number): Level {
+  const { name, uid, spec } = view;
+  const shares = sharesOf(view);
   const nominal = Math.ceil((SEATS * shares) / allShares);
   const percent = (part: number): number => Math.round((nominal * part) / 100);
   const { queues = 0, handSize = 0, queueLengthLimit = 0 } = spec.limited?.limitResponse.queuing ?? {};
@@ -54,30 +54,33 @@ function levelOf(digest: LevelDigest, allShares: number): Level {
     seats: isExempt ? SEATS : nominal,
     lendable: percent((spec.limited ?? spec.exempt)?.lendablePercent ?? 0),
     borrowable: isExempt ? 0 : borrowingLimitPercent === undefined ? SEATS : percent(borrowingLimitPercent),
-    mostWaiting: isExempt ? MOST_WAITING : Math.min(MOST_WAITING, queues * queueLengthLimit),
-    mostWaitingInFlow: isExempt ? MOST_WAITING : handSize * queueLengthLimit,
-    ratePart: (shares + (isExempt ? LEAST_EXEMPT_RATE_SHARES : 0)) / (allShares + LEAST_EXEMPT_RATE_SHARES),
+    maxWaiting: isExempt ? MAX_WAITING : Math.min(MAX_WAITING, queues * queueLengthLimit),
+    maxWaitingInFlow: isExempt ? MAX_WAITING : handSize * queueLengthLimit,
+    ratePart: (shares + (isExempt ? MIN_EXEMPT_RATE_SHARES : 0)) / (allShares + MIN_EXEMPT_RATE_SHARES),
   };
 }
 
 /** `exempt` and `catch-all` hold even while they are deleted. */
-function withMandatory<T extends { name: string }>(digests: Iterable<T>, defaults: readonly T[]): T[] {
+function withMandatory<T extends { name: string }>(views: Iterable<T>, defaults: readonly T[]): T[] {
   const mandatory = defaults.filter(({ name }) => name === EXEMPT || name === CATCH_ALL);
-  return [...new Map([...mandatory, ...digests].map((digest) => [digest.name, digest])).values()];
+  return [...new Map([...mandatory, ...views].map((view) => [view.name, view])).values()];
 }
 
 export const planOf = compiled([flowSchemas, priorityLevels], (configuration): Plan => {
-  const levelDigests = withMandatory(
-    configuration.table<LevelDigest>(priorityLevels).values(),
-    defaultLevels().map(digestOf),
+  const levelViews = withMandatory(
+    configuration.table<LevelView>(priorityLevels).values(),
+    defaultLevels().map(configurationViewOf),
   );
-  const allShares = levelDigests.reduce((sum, digest) => sum + sharesOf(digest), 0);
-  const levels = new Map(levelDigests.map((digest) => [digest.name, levelOf(digest, allShares)]));
-  const schemas = withMandatory(configuration.table<SchemaDigest>(flowSchemas).values(), defaultSchemas().map(digestOf))
+  const allShares = levelViews.reduce((sum, view) => sum + sharesOf(view), 0);
+  const levels = new Map(levelViews.map((view) => [view.name, levelOf(view, allShares)]));
+  const schemas = withMandatory(
+    configuration.table<SchemaView>(flowSchemas).values(),
+    defaultSchemas().map(configurationViewOf),
+  )
     .sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareTexts(a.name, b.name))
-    .flatMap((digest) => {
-      const level = levels.get(digest.spec.priorityLevelConfiguration.name);
-      return level ? [{ ...digest, level }] : [];
+    .flatMap((view) => {
+      const level = levels.get(view.spec.priorityLevelConfiguration.name);
+      return level ? [{ ...view, level }] : [];
     });
   return { schemas, levels };
 });

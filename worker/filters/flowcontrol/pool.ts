@@ -5,7 +5,7 @@ export type Claim = {
   /** By when its request must have ended. */
   readonly expiresAt: number;
   /** Called, in another request, when a waiting claim's turn has come. */
-  onTurn?: () => void;
+  onDispatch?: () => void;
 };
 
 /** Something of which requests hold a part while they run. Those that must wait take turns by flow. */
@@ -64,7 +64,7 @@ export class Pool {
       this.#dequeue(claim);
       if (this.#queues.delete(flow)) this.#queues.set(flow, queue);
       this.#hold(claim);
-      claim.onTurn?.();
+      claim.onDispatch?.();
     }
   }
 

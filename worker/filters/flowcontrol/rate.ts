@@ -4,10 +4,10 @@ import type { Elsewhere } from "../../../machinery/store/reports.ts";
 const RESERVE_BURST = 5;
 /** How far, beyond a second's worth, reserves may overdraw the tenant's bucket. */
 const OVERDRAFT = 4 * RESERVE_BURST;
-const MOST_FLOWS = 256;
+const MAX_FLOWS = 256;
 const FLOW_IDLE_MS = 10_000;
 const NEWS_LASTS_MS = 15_000;
-const STRANGERS = { part: 0.1, leastPerSecond: 10, burstSeconds: 5 };
+const UNAUTHENTICATED_RATE = { part: 0.1, leastPerSecond: 10, burstSeconds: 5 };
 
 /** Starts full. Its rate comes with each use, since a tenant's configuration may change at any time. */
 class Bucket {
@@ -37,7 +37,7 @@ class Reserve {
     const bucket = this.#flows.get(flow) ?? new Bucket();
     this.#flows.delete(flow);
     for (const [other, { filledAt }] of this.#flows) {
-      if (filledAt > now - FLOW_IDLE_MS && this.#flows.size < MOST_FLOWS) break;
+      if (filledAt > now - FLOW_IDLE_MS && this.#flows.size < MAX_FLOWS) break;
       this.#flows.delete(other);
     }
     this.#flows.set(flow, bucket);
@@ -53,7 +53,7 @@ class Reserve {
  */
 export class Rate {
   readonly #tenant = new Bucket();
-  readonly #strangers = new Bucket();
+  readonly #unauthenticated = new Bucket();
   readonly reserves = new Map<string, Reserve>();
   #elsewhere: Elsewhere = { isolates: 0, requestsPerSecond: 0 };
   #learntAt = 0;
@@ -75,9 +75,9 @@ export class Rate {
   }
 
   /** Those who have not shown who they are get a rate of their own, on top of the tenant's. */
-  admitsStranger(limit: number, now: number): boolean {
-    const perSecond = Math.max(STRANGERS.leastPerSecond, limit * STRANGERS.part);
-    return this.#strangers.fill(perSecond, perSecond * STRANGERS.burstSeconds, now).take();
+  admitsUnauthenticated(limit: number, now: number): boolean {
+    const perSecond = Math.max(UNAUTHENTICATED_RATE.leastPerSecond, limit * UNAUTHENTICATED_RATE.part);
+    return this.#unauthenticated.fill(perSecond, perSecond * UNAUTHENTICATED_RATE.burstSeconds, now).take();
   }
 
   /** What other isolates leave over, and at least an even part. */

@@ -1,14 +1,14 @@
 import { StatusError } from "../../../machinery/status.ts";
 import { UNAUTHENTICATED } from "../../auth/tokens/credential.ts";
-import { MOST_BODY_BYTES } from "../../endpoints/request/body.ts";
+import { MAX_BODY_BYTES } from "../../endpoints/request/body.ts";
 import type { Exchange } from "../../endpoints/request/call.ts";
-import type { Ledger } from "../metrics/report-buffer.ts";
+import type { ReportBuffer } from "../metrics/report-buffer.ts";
 import { classify, flowOf } from "./classify.ts";
 import { type Gate, gateOf } from "./gate.ts";
 import { planOf, type Schema } from "./plan.ts";
 import type { Claim, Pool } from "./pool.ts";
 
-const LONGEST_WAIT_MS = 15_000;
+const MAX_WAIT_MS = 15_000;
 /** Longer than any request may take. */
 const CLAIM_LASTS_MS = 65_000;
 /** Seats alone bound what these take, so a Lease never waits behind a large upload. */
@@ -37,8 +37,8 @@ export class Throttled extends StatusError {
 function bodyBytesOf(request: Request): number {
   if (request.method === "GET") return 0;
   const length = request.headers.get("content-length");
-  if (length === null) return request.body ? MOST_BODY_BYTES : 0;
-  return Math.min(Number(length), MOST_BODY_BYTES);
+  if (length === null) return request.body ? MAX_BODY_BYTES : 0;
+  return Math.min(Number(length), MAX_BODY_BYTES);
 }
 
 /** One request's dealings with flow control. It pays once, however often it is replayed. */
@@ -49,16 +49,17 @@ export class Ticket {
   #refusal: Cause | undefined;
   #waitedMs = 0;
   #isClosed = false;
-  #isStranger = false;
+  #isUnauthenticated = false;
   /** Whether the request counted against the tenant's rate. */
   isPaid = false;
 
   /** For a request that is refused before it can be classified, or is anonymous. */
-  payAsStranger({ cluster }: Exchange): void {
-    if (this.#isStranger || this.#schema) return;
+  payUnauthenticated({ cluster }: Exchange): void {
+    if (this.#isUnauthenticated || this.#schema) return;
     const { requestsPerSecond } = cluster.tenant.spec.limits;
-    if (!gateOf(cluster.address.id).rate.admitsStranger(requestsPerSecond, Date.now())) this.#refuse("anonymous-rate");
-    this.#isStranger = true;
+    if (!gateOf(cluster.address.id).rate.admitsUnauthenticated(requestsPerSecond, Date.now()))
+      this.#refuse("anonymous-rate");
+    this.#isUnauthenticated = true;
   }
 
   /** Throws `Throttled`. Only a request that must wait gets a promise. */
@@ -66,7 +67,7 @@ export class Ticket {
     const { cluster, user, info, request } = exchange;
     if (this.#isClosed) this.#refuse("cancelled");
     const isAnonymous = !exchange.impersonator && user.groups.includes(UNAUTHENTICATED);
-    if (isAnonymous) this.payAsStranger(exchange);
+    if (isAnonymous) this.payUnauthenticated(exchange);
 
     const now = Date.now();
     const plan = planOf(cluster.configuration);
@@ -86,9 +87,8 @@ export class Ticket {
     const seat: Claim = { flow, weight: 1, expiresAt: now + CLAIM_LASTS_MS };
     this.#held.push({ pool, claim: seat });
     if (pool.tryTake(seat, now)) return this.#takeRoomForBody(gate, seat, exchange);
-    if (level.mostWaiting === 0) this.#refuse("concurrency-limit");
-    if (pool.waiting >= level.mostWaiting || pool.waitingIn(flow) >= level.mostWaitingInFlow)
-      this.#refuse("queue-full");
+    if (level.maxWaiting === 0) this.#refuse("concurrency-limit");
+    if (pool.waiting >= level.maxWaiting || pool.waitingIn(flow) >= level.maxWaitingInFlow) this.#refuse("queue-full");
     return this.#wait(pool, seat, request).then(() => this.#takeRoomForBody(gate, seat, exchange));
   }
 
@@ -111,11 +111,11 @@ export class Ticket {
     headers.set("x-kubernetes-pf-prioritylevel-uid", this.#schema.level.uid);
   }
 
-  count(ledger: Ledger): void {
+  count(buffer: ReportBuffer): void {
     const labels = this.#schema ? `${this.#schema.name}\n${this.#schema.level.name}` : "\n";
-    if (this.isPaid) ledger.admitted++;
-    if (this.#refusal) ledger.tally.observe(`rejected\n${labels}\n${this.#refusal}`);
-    else if (this.#schema) ledger.tally.observe(`dispatched\n${labels}`, this.#waitedMs);
+    if (this.isPaid) buffer.admitted++;
+    if (this.#refusal) buffer.tally.observe(`rejected\n${labels}\n${this.#refusal}`);
+    else if (this.#schema) buffer.tally.observe(`dispatched\n${labels}`, this.#waitedMs);
   }
 
   #takeRoomForBody(
@@ -135,9 +135,9 @@ export class Ticket {
   async #wait(pool: Pool, claim: Claim, { signal }: Request): Promise<void> {
     const began = Date.now();
     const { promise, resolve } = Promise.withResolvers<Cause | undefined>();
-    const timer = setTimeout(() => resolve("time-out"), LONGEST_WAIT_MS);
+    const timer = setTimeout(() => resolve("time-out"), MAX_WAIT_MS);
     signal.addEventListener("abort", () => resolve("cancelled"));
-    claim.onTurn = () => resolve(undefined);
+    claim.onDispatch = () => resolve(undefined);
     pool.enqueue(claim);
     const cause = await promise;
     clearTimeout(timer);

@@ -19,7 +19,7 @@ const BATCH_LENGTH = 128 * 1024;
 /** The same for all tenants of the isolate together. */
 const WAITING_LENGTH = 4 * 1024 * 1024;
 
-const ledgers = new Map<string, Ledger>();
+const buffers = new Map<string, ReportBuffer>();
 let waitingLength = 0;
 let isolate: string | undefined;
 
@@ -32,7 +32,7 @@ export function callAccounts<T>(
   return callStore<T, Accounts>(env, address, store, call);
 }
 
-export class Ledger {
+export class ReportBuffer {
   readonly #address: TenantAddress;
   readonly #events: string[] = [];
   #length = 0;
@@ -47,19 +47,19 @@ export class Ledger {
   }
 
   /** Good until the caller next awaits. */
-  static of(address: TenantAddress): Ledger {
-    let ledger = ledgers.get(address.id);
-    if (!ledger) {
-      ledger = new Ledger(address);
-      ledgers.set(address.id, ledger);
+  static of(address: TenantAddress): ReportBuffer {
+    let buffer = buffers.get(address.id);
+    if (!buffer) {
+      buffer = new ReportBuffer(address);
+      buffers.set(address.id, buffer);
     }
-    return ledger;
+    return buffer;
   }
 
   /** Lets a reader see all that this isolate knows. */
   static async settle(runtime: Runtime, { id }: TenantAddress): Promise<void> {
-    const ledger = ledgers.get(id);
-    if (ledger) await ledger.#report(runtime);
+    const buffer = buffers.get(id);
+    if (buffer) await buffer.#report(runtime);
   }
 
   append(event: string): void {
@@ -81,8 +81,8 @@ export class Ledger {
   /** Never fails: a store's trouble costs this report, and no request. */
   async #report(runtime: Runtime): Promise<void> {
     const address = this.#address;
-    if (ledgers.get(address.id) !== this) return;
-    ledgers.delete(address.id);
+    if (buffers.get(address.id) !== this) return;
+    buffers.delete(address.id);
     waitingLength -= this.#length;
     isolate ??= crypto.randomUUID();
 

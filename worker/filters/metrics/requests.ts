@@ -5,7 +5,7 @@ import { APPLY_PATCH } from "../../endpoints/handlers/patch.ts";
 import type { Exchange } from "../../endpoints/request/call.ts";
 import type { RequestInfo } from "../../endpoints/request/info.ts";
 import { findBuiltin, subresourcesOf } from "../../registry/catalog.ts";
-import { Ledger, REPORT_AFTER_MS } from "./report-buffer.ts";
+import { REPORT_AFTER_MS, ReportBuffer } from "./report-buffer.ts";
 
 const ROOT = { id: ROOT_TENANT };
 /** Every busy isolate reports to `root`, so they do it less often. `waitUntil` allows 30 seconds. */
@@ -56,10 +56,10 @@ export function countRequest(exchange: Exchange, code: number): void {
   const milliseconds = Date.now() - receivedAt;
   const dryRun = info.url.search && info.url.searchParams.get("dryRun") === "All" ? "All" : "";
 
-  const server = Ledger.of(ROOT);
-  const ledger = Ledger.of(cluster.address);
+  const server = ReportBuffer.of(ROOT);
+  const buffer = ReportBuffer.of(cluster.address);
   server.tally.observe(`server\n${verb}\n${code}`, milliseconds);
-  ledger.tally.observe(`request\n${verb}\n${targetLabels(exchange, code)}\n${dryRun}\n${code}`, milliseconds);
-  ledger.reportWithin(REPORT_AFTER_MS, exchange);
-  if (ledger !== server) server.reportWithin(SERVER_REPORT_AFTER_MS, exchange);
+  buffer.tally.observe(`request\n${verb}\n${targetLabels(exchange, code)}\n${dryRun}\n${code}`, milliseconds);
+  buffer.reportWithin(REPORT_AFTER_MS, exchange);
+  if (buffer !== server) server.reportWithin(SERVER_REPORT_AFTER_MS, exchange);
 }

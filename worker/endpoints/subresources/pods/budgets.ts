@@ -10,7 +10,7 @@ import { listObjects } from "../../../storage/objects.ts";
 import { type Staged, Storage } from "../../../storage/storage.ts";
 
 /** Evictions that the disruption controller has yet to see. They are listed in the budget's status. */
-const MOST_UNCONFIRMED = 2000;
+const MAX_UNCONFIRMED = 2000;
 
 function refusal(why: string, retryAfterSeconds?: number): StatusError {
   const message = "Cannot evict pod as it would violate the pod's disruption budget.";
@@ -38,7 +38,7 @@ function spent(budget: PodDisruptionBudget, podName: string, now: string): PodDi
   } = budget.status;
   if (observedGeneration < generation)
     throw refusal(`The disruption budget ${name} is still being processed by the server.`, 10);
-  if (Object.keys(disruptedPods).length > MOST_UNCONFIRMED) {
+  if (Object.keys(disruptedPods).length > MAX_UNCONFIRMED) {
     throw forbidden(
       podDisruptionBudgets,
       name,

@@ -2,7 +2,7 @@ import { pods } from "../../../../apis/core/pods.ts";
 import type { Pod } from "../../../../apis/generated/core.v1.ts";
 import { notFound } from "../../../../machinery/status.ts";
 import type { Call } from "../../../contracts/call.ts";
-import { Committer, MOST_ATTEMPTS, tooContended } from "../../../registry/commit.ts";
+import { Committer, MAX_ATTEMPTS, tooContended } from "../../../registry/commit.ts";
 import { type Current, type Staged, Storage } from "../../../storage/storage.ts";
 
 /**
@@ -17,7 +17,7 @@ export async function rewritePod(
 ): Promise<void> {
   const storage = await Storage.open(call, pods);
   await Committer.run(storage, async (committer) => {
-    for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       const current = await storage.read(namespace, name);
       if (!current) throw notFound(pods, name);
       const staged = await plan(current, storage);
