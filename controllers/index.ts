@@ -1,17 +1,31 @@
 import type { Controller } from "../machinery/controller.ts";
+import { aggregationControllers } from "./aggregation/index.ts";
 import type { ControllerContext } from "./context.ts";
+import { definitionCleanup } from "./crd-cleanup.ts";
+import { definitionNaming } from "./crd-naming.ts";
 import { defaultAccount } from "./default-account.ts";
 import { eventExpiry } from "./event-expiry.ts";
 import { flowControlUpkeep } from "./flow-control.ts";
 import { garbageCollection } from "./garbage/index.ts";
 import { namespaceDeletion } from "./namespace-deletion.ts";
 import { nodeTaint } from "./node-taint.ts";
+import { quotaUsage } from "./quota-usage.ts";
+import { revocationExpiry } from "./revocation-expiry.ts";
 import { roleAggregation } from "./role-aggregation.ts";
 import { simulation } from "./simulation/index.ts";
 import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
+import { tenantProvisioning } from "./tenancy/provisioning.ts";
+import { restoreHandover } from "./tenancy/restore.ts";
 import { tokenTracking } from "./token-tracking.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
+  restoreHandover,
+  tenantProvisioning,
+  revocationExpiry,
+  definitionNaming,
+  definitionCleanup,
+  quotaUsage,
+  ...aggregationControllers,
   garbageCollection,
   namespaceDeletion,
   defaultAccount,

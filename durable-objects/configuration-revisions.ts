@@ -1,13 +1,6 @@
 import type { Key } from "../machinery/store/keys.ts";
 import type { ConfigurationRevision } from "../machinery/store/rpc.ts";
-
-/** The keys of configuration that changed after `since`, up to `epoch`. */
-export type Announcement = {
-  readonly since: ConfigurationRevision;
-  readonly epoch: ConfigurationRevision;
-  readonly revokedAt: ConfigurationRevision;
-  readonly keys: readonly Key[];
-};
+import type { Announcement } from "../machinery/store/stub.ts";
 
 const MAX_KEYS = 4096;
 
@@ -23,7 +16,7 @@ export class ConfigurationRevisions {
   readonly #changedAt = new Map<Key, ConfigurationRevision>();
 
   /** Where the configuration stands, for a store that need not be told what changed. */
-  get standing(): Announcement {
+  get current(): Announcement {
     return { since: this.epoch, epoch: this.epoch, revokedAt: this.revokedAt, keys: [] };
   }
 

@@ -1,3 +1,4 @@
+import type { Clock } from "../machinery/clock.ts";
 import type { StoreUsage } from "../machinery/store/reports.ts";
 import type { CommitResult, Job, Transaction, Write } from "../machinery/store/rpc.ts";
 import { AuditLog } from "./audit-log.ts";
@@ -30,20 +31,20 @@ export class Database {
   readonly sql: MeteredSql;
   readonly log: Log;
   readonly objects: Objects;
-  readonly terms: IndexEntries;
-  readonly digests: ConfigurationTable;
+  readonly index: IndexEntries;
+  readonly configuration: ConfigurationTable;
   readonly jobs: Jobs;
   readonly auditLog: AuditLog;
 
-  constructor(storage: DurableObjectStorage) {
+  constructor(storage: DurableObjectStorage, now: Clock) {
     migrate(storage);
     this.#storage = storage;
     this.sql = new MeteredSql(storage.sql);
     this.log = new Log(this.sql);
     this.objects = new Objects(this.sql, this.log);
-    this.terms = new IndexEntries(this.sql);
-    this.digests = new ConfigurationTable(this.sql, this.log);
-    this.jobs = new Jobs(storage, this.sql);
+    this.index = new IndexEntries(this.sql);
+    this.configuration = new ConfigurationTable(this.sql, this.log);
+    this.jobs = new Jobs(storage, this.sql, now);
     this.auditLog = new AuditLog(this.sql);
   }
 
@@ -58,7 +59,7 @@ export class Database {
       const { key, expected, claims } = write;
       const row = this.objects.row(key);
       if ((row?.revision ?? 0) !== expected) return { outcome: "conflict", key, current: this.objects.get(key) };
-      const term = claims?.find((claim) => this.terms.isHeld(claim, key));
+      const term = claims?.find((claim) => this.index.isHeld(claim, key));
       if (term) return { outcome: "claimed", term };
       head = advance(head, write, row?.size ?? 0);
       steps.push({ write, head });
@@ -87,7 +88,7 @@ export class Database {
 
   #isNeeded({ ifTerm, unless }: Job): boolean {
     if (unless && this.objects.identityOf(unless.key) === unless.identity) return false;
-    return !ifTerm || this.terms.isHeld(ifTerm);
+    return !ifTerm || this.index.isHeld(ifTerm);
   }
 
   #excess({ limits, writes }: Transaction, next: Head): CommitResult | undefined {
@@ -99,7 +100,7 @@ export class Database {
     if (limits && next.bytes > bytes && next.bytes > limits.bytes * (isSmallUpdate ? UPDATE_HEADROOM : 1)) {
       return { outcome: "full", limit: "bytes", most: limits.bytes };
     }
-    return this.digests.fit(writes)
+    return this.configuration.fit(writes)
       ? undefined
       : { outcome: "full", limit: "configuration bytes", most: MAX_CONFIGURATION_BYTES };
   }
@@ -117,7 +118,7 @@ export class Database {
         attributes,
       });
     else this.objects.delete(key);
-    if (configures) this.digests.record(key, configures.digest);
-    this.terms.record(write);
+    if (configures) this.configuration.record(key, configures.digest);
+    this.index.record(write);
   }
 }

@@ -1,8 +1,7 @@
 import type { ConfigurationRevision } from "../machinery/store/rpc.ts";
-import type { Announcement } from "./configuration-revisions.ts";
-import type { Peer } from "./host.ts";
+import type { Announcement, StoreStub } from "../machinery/store/stub.ts";
 
-type CallPeer = (store: string, call: (peer: Peer) => Promise<void>) => Promise<void>;
+type CallPeer = (store: string, call: (peer: StoreStub) => Promise<void>) => Promise<void>;
 
 /** The side stores that `main` tells of every change of configuration. One that was never used is never woken. */
 export class Followers {
@@ -37,7 +36,7 @@ export class Followers {
     return this.#callEach((peer) => peer.erase());
   }
 
-  async #callEach(call: (peer: Peer) => Promise<void>): Promise<void> {
+  async #callEach(call: (peer: StoreStub) => Promise<void>): Promise<void> {
     await Promise.all(this.#names.map((name) => this.#callPeer(name, call)));
   }
 }

@@ -1,17 +1,17 @@
+import type { Clock } from "../machinery/clock.ts";
 import type { TenantAddress } from "../machinery/store/placement.ts";
-import type { Announcement } from "./configuration-revisions.ts";
+import type { Job } from "../machinery/store/rpc.ts";
+import type { CallStore, StoreStub } from "../machinery/store/stub.ts";
 import type { Retention } from "./log.ts";
 
-/** What the stores of one tenant ask of each other. */
-export interface Peer {
-  follow(store: string): Promise<Announcement | undefined>;
-  announce(announcement: Announcement): Promise<void>;
-  erase(): Promise<void>;
-}
+/** Which store this is. */
+export type Place = { readonly address: TenantAddress; readonly name: string; readonly stub: StoreStub };
 
-/** What the entry module supplies. */
+/** What the server supplies to its stores. */
 export interface StoreHost {
   readonly retention: Retention;
-  callPeer<T>(address: TenantAddress, store: string, call: (peer: Peer) => Promise<T>): Promise<T>;
-  runJob(address: TenantAddress, store: string, kind: string, key: string): Promise<number | undefined>;
+  readonly now: Clock;
+  readonly callStore: CallStore;
+  /** Returns when to run the job again, if at all. */
+  runJob(place: Place, job: Pick<Job, "kind" | "key">): Promise<number | undefined>;
 }

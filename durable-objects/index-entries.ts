@@ -1,9 +1,7 @@
 import type { Key } from "../machinery/store/keys.ts";
-import type { Write } from "../machinery/store/rpc.ts";
+import type { IndexEntry, Write } from "../machinery/store/rpc.ts";
 
-type Holder = { term: string; key: Key };
-
-/** An index that writers fill: owners to their dependents, and claimed values to their one holder. */
+/** An index that writers fill: owners to their dependents, and unique values to the one object that has each. */
 export class IndexEntries {
   readonly #sql: SqlStorage;
 
@@ -17,9 +15,9 @@ export class IndexEntries {
     );
   }
 
-  holders(prefix: string, limit: number, after: Holder = { term: prefix, key: "" }): Holder[] {
+  lookUp(prefix: string, limit: number, after: IndexEntry = { term: prefix, key: "" }): IndexEntry[] {
     const query = "SELECT term, key FROM terms WHERE (term, key) > (?, ?) AND term < ? ORDER BY term, key LIMIT ?";
-    return this.#sql.exec<Holder>(query, after.term, after.key, `${prefix}\u{10ffff}`, limit).toArray();
+    return this.#sql.exec<IndexEntry>(query, after.term, after.key, `${prefix}\u{10ffff}`, limit).toArray();
   }
 
   record({ key, addsTerms = [], dropsTerms = [] }: Write): void {

@@ -1,3 +1,4 @@
+import type { Clock } from "../machinery/clock.ts";
 import type { Job } from "../machinery/store/rpc.ts";
 
 type QueuedJob = { kind: string; key: string; failures: number };
@@ -14,18 +15,20 @@ const MAX_BACKOFF_MS = 3_600_000;
 export class Jobs {
   readonly #storage: DurableObjectStorage;
   readonly #sql: SqlStorage;
+  readonly #now: Clock;
   /** Jobs now running, each with the time it was queued for again meanwhile. */
   readonly #running = new Map<string, number>();
   #isDraining = false;
   #alarmAt: number;
   #earliest: number;
 
-  constructor(storage: DurableObjectStorage, sql: SqlStorage) {
+  constructor(storage: DurableObjectStorage, sql: SqlStorage, now: Clock) {
+    this.#now = now;
     this.#sql = sql;
     this.#storage = storage;
     this.#earliest = this.#nextDue();
     // The runtime gives up on an alarm that keeps failing, so an overdue job may have none.
-    this.#alarmAt = this.#earliest > Date.now() ? this.#earliest : Number.POSITIVE_INFINITY;
+    this.#alarmAt = this.#earliest > this.#now() ? this.#earliest : Number.POSITIVE_INFINITY;
   }
 
   queue({ kind, key, dueAt }: Job, now: number): void {
@@ -52,7 +55,7 @@ export class Jobs {
       for (let done = 0; done < JOBS_PER_ALARM; done += AT_ONCE) {
         // No index has the times, so each look reads the whole table.
         const query = "SELECT kind, key, failures FROM jobs WHERE due <= ? ORDER BY due LIMIT ?";
-        if (due.length === 0) due.push(...this.#sql.exec<QueuedJob>(query, Date.now(), JOBS_PER_ALARM - done));
+        if (due.length === 0) due.push(...this.#sql.exec<QueuedJob>(query, this.#now(), JOBS_PER_ALARM - done));
         if (due.length === 0) break;
         const haveMore = await Promise.all(due.splice(0, AT_ONCE).map((job) => this.#run(job, run)));
         // Such a job has made hundreds of calls, and a full round of them would pass an invocation's limits.
@@ -75,7 +78,7 @@ export class Jobs {
       (error) => {
         console.warn(JSON.stringify({ message: "a job failed and will run again", kind, key, error: String(error) }));
         return {
-          due: Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS),
+          due: this.#now() + Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS),
           failures: failures + 1,
         };
       },
@@ -86,7 +89,7 @@ export class Jobs {
     if (Number.isFinite(due))
       sql.exec("UPDATE jobs SET due = ?, failures = ? WHERE kind = ? AND key = ?", due, outcome.failures, kind, key);
     else sql.exec("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key);
-    return outcome.due <= Date.now();
+    return outcome.due <= this.#now();
   }
 
   #nextDue(): number {

@@ -1,14 +1,11 @@
-import { MAIN, type TenantAddress } from "../machinery/store/placement.ts";
+import { MAIN } from "../machinery/store/placement.ts";
 import type { CommitResult, ConfigurationRevision, Stale, Transaction } from "../machinery/store/rpc.ts";
 import { COMPACTION_JOB, Compaction } from "./compaction.ts";
 import type { ConfigurationRevisions } from "./configuration-revisions.ts";
 import { Database } from "./database.ts";
 import { Followers } from "./followers.ts";
-import type { StoreHost } from "./host.ts";
+import type { Place, StoreHost } from "./host.ts";
 import { Watchers } from "./watchers.ts";
-
-/** Which store this is, and how it reaches the rest of the server. */
-export type Place = { readonly host: StoreHost; readonly address: TenantAddress; readonly name: string };
 
 /** Covers a crash between a change of configuration and its announcement. */
 const ANNOUNCEMENT_JOB = "store/announce";
@@ -16,6 +13,7 @@ const ANNOUNCE_AGAIN_MS = 5000;
 
 /** A store whose tenant is known to exist: its tables, and all that has to follow a commit. */
 export class OpenStore {
+  readonly #host: StoreHost;
   readonly #place: Place;
   readonly #revisions: ConfigurationRevisions;
   readonly #compaction: Compaction;
@@ -23,22 +21,22 @@ export class OpenStore {
   readonly watchers: Watchers;
   readonly followers: Followers;
 
-  constructor(state: DurableObjectState, place: Place, revisions: ConfigurationRevisions) {
-    const { host, address } = place;
+  constructor(state: DurableObjectState, host: StoreHost, place: Place, revisions: ConfigurationRevisions) {
+    this.#host = host;
     this.#place = place;
     this.#revisions = revisions;
-    this.database = new Database(state.storage);
+    this.database = new Database(state.storage, host.now);
     const { log, sql } = this.database;
     revisions.learn({ since: log.head.epoch, epoch: log.head.epoch, revokedAt: log.head.revokedAt, keys: [] });
-    this.watchers = new Watchers(state, log, revisions);
-    this.followers = new Followers(sql, (store, call) => host.callPeer(address, store, call));
+    this.watchers = new Watchers(state, log, revisions, host.now);
+    this.followers = new Followers(sql, (store, call) => host.callStore(place.address, store, call));
     this.#compaction = new Compaction(this.database, this.watchers, host.retention);
   }
 
   staleSince(epoch: ConfigurationRevision): Stale {
     return {
       outcome: "stale",
-      changes: this.#place.name === MAIN ? this.database.digests.changesSince(epoch) : undefined,
+      changes: this.#place.name === MAIN ? this.database.configuration.changesSince(epoch) : undefined,
     };
   }
 
@@ -47,7 +45,7 @@ export class OpenStore {
     const { database, watchers, followers } = this;
     const { writes, guards = [], epoch } = transaction;
     if (!this.#revisions.areUnchanged(guards, epoch)) return this.staleSince(epoch);
-    const now = Date.now();
+    const now = this.#host.now();
     const before = database.log.head;
     const result = database.commit(transaction, now);
     if (result.outcome !== "committed") return result;
@@ -62,7 +60,7 @@ export class OpenStore {
 
     const { head } = database.log;
     const announcement = { since: before.epoch, epoch: head.epoch, revokedAt: head.revokedAt, keys };
-    const changes = database.digests.changesSince(epoch);
+    const changes = database.configuration.changesSince(epoch);
     this.#revisions.learn(announcement);
     if (head.revokedAt > before.revokedAt) watchers.broadcast();
     await followers.announce(announcement);
@@ -70,12 +68,11 @@ export class OpenStore {
   }
 
   runJobs(): Promise<void> {
-    const { host, address, name } = this.#place;
     return this.database.jobs.drain(async (kind, key) => {
-      if (kind === COMPACTION_JOB) return this.#compaction.run(Date.now());
+      if (kind === COMPACTION_JOB) return this.#compaction.run(this.#host.now());
       // A sweep must not find a side store empty while that still takes the namespace for open.
-      if (this.followers.announced < this.#revisions.epoch) await this.followers.announce(this.#revisions.standing);
-      return kind === ANNOUNCEMENT_JOB ? undefined : host.runJob(address, name, kind, key);
+      if (this.followers.announced < this.#revisions.epoch) await this.followers.announce(this.#revisions.current);
+      return kind === ANNOUNCEMENT_JOB ? undefined : this.#host.runJob(this.#place, { kind, key });
     });
   }
 }

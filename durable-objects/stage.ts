@@ -32,7 +32,7 @@ export class Stage {
     return true;
   }
 
-  async release(): Promise<void> {
-    if (this.#storage.kv.delete(KEY)) await this.#storage.setAlarm(Date.now());
+  async release(now: number): Promise<void> {
+    if (this.#storage.kv.delete(KEY)) await this.#storage.setAlarm(now);
   }
 }

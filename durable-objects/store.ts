@@ -1,45 +1,36 @@
 import { DurableObject } from "cloudflare:workers";
+import type { Clock } from "../machinery/clock.ts";
 import { PING, PONG, WATCH_HEADER, type WatchRefusal, type WatchRequest } from "../machinery/store/frames.ts";
 import type { Key } from "../machinery/store/keys.ts";
-import { MAIN, parseStoreName } from "../machinery/store/placement.ts";
+import { parseStoreName } from "../machinery/store/placement.ts";
 import type { Accounts, AuditSearch, Report } from "../machinery/store/reports.ts";
 import type * as contract from "../machinery/store/rpc.ts";
 import type { Staging } from "../machinery/store/staging.ts";
-import { type Announcement, ConfigurationRevisions } from "./configuration-revisions.ts";
-import { GroupCommit } from "./group-commit.ts";
+import type { Announcement, StoreStub } from "../machinery/store/stub.ts";
+import { CommitQueue } from "./commit-queue.ts";
 import { readHistory } from "./history.ts";
-import type { Peer, StoreHost } from "./host.ts";
-import { KeyLocks } from "./key-locks.ts";
-import { schemaVersion } from "./migrations.ts";
-import { OpenStore, type Place } from "./open-store.ts";
+import type { StoreHost } from "./host.ts";
+import { GONE, Lifecycle } from "./lifecycle.ts";
 import { Stage } from "./stage.ts";
 
-type Refusal = contract.Stale | contract.Gone;
-
-const GONE: contract.Gone = { outcome: "gone" };
-
-/** One of a tenant's stores: the only writer of its history. These are its calls, and the configuration check before them. */
-export class VersionedStore<Env> extends DurableObject<Env> implements contract.Store, Accounts, Staging, Peer {
-  readonly #place: Place;
+/** One of a tenant's stores, and the only writer of its history. This class only routes the calls that it gets. */
+export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub {
+  readonly #now: Clock;
+  readonly #lifecycle: Lifecycle;
+  readonly #commits: CommitQueue;
   readonly #stage = new Stage(this.ctx.storage);
-  readonly #turns = new KeyLocks();
-  readonly #group = new GroupCommit();
-  #revisions = new ConfigurationRevisions();
-  /** Absent until the tenant is known to exist. */
-  #opened: OpenStore | undefined;
-  /** Keeps a provisioning write that a deletion overtook from bringing the tenant back. */
-  #wasErased = false;
 
   constructor(state: DurableObjectState, env: Env, host: StoreHost) {
     super(state, env);
     const { address, store } = parseStoreName(state.id.name ?? "");
-    this.#place = { host, address, name: store };
     state.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
-    if (store === MAIN && schemaVersion(state.storage.sql)) this.#open();
+    this.#now = host.now;
+    this.#lifecycle = new Lifecycle(state, host, { address, name: store, stub: this });
+    this.#commits = new CommitQueue(this.#lifecycle);
   }
 
   read(keys: readonly Key[], check: contract.ConfigurationCheck): Promise<contract.Checked<contract.Entries>> {
-    return this.#behind(check, ({ database: { log, objects } }) => ({
+    return this.#lifecycle.checked(check, ({ database: { log, objects } }) => ({
       outcome: "read",
       head: log.head.revision,
       entries: keys.map((key) => objects.get(key)),
@@ -50,8 +41,8 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     range: contract.Range,
     page: contract.PageRequest,
     check: contract.ConfigurationCheck,
-  ): ReturnType<contract.Store["list"]> {
-    return this.#behind(check, ({ database: { log, objects } }) => {
+  ): ReturnType<contract.StoreRpc["list"]> {
+    return this.#lifecycle.checked(check, ({ database: { log, objects } }) => {
       const { revision = log.head.revision } = page;
       if (revision > log.head.revision) return { outcome: "future", head: log.head.revision };
       return revision < log.compacted
@@ -64,16 +55,16 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     prefix: string,
     limit: number,
     check: contract.ConfigurationCheck,
-    after?: { term: string; key: Key },
-  ): ReturnType<contract.Store["holders"]> {
-    return this.#behind(check, ({ database }) => ({
+    after?: contract.IndexEntry,
+  ): ReturnType<contract.StoreRpc["holders"]> {
+    return this.#lifecycle.checked(check, ({ database }) => ({
       outcome: "holders",
-      holders: database.terms.holders(prefix, limit, after),
+      holders: database.index.lookUp(prefix, limit, after),
     }));
   }
 
-  occupied(prefixes: readonly string[], check: contract.ConfigurationCheck): ReturnType<contract.Store["occupied"]> {
-    return this.#behind(check, ({ database }) => ({
+  occupied(prefixes: readonly string[], check: contract.ConfigurationCheck): ReturnType<contract.StoreRpc["occupied"]> {
+    return this.#lifecycle.checked(check, ({ database }) => ({
       outcome: "occupied",
       occupied: prefixes.map((prefix) => database.objects.hasAny(prefix)),
     }));
@@ -83,95 +74,66 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
     key: Key,
     request: contract.HistoryRequest,
     check: contract.ConfigurationCheck,
-  ): ReturnType<contract.Store["history"]> {
-    return this.#behind(check, ({ database }) => readHistory(this.ctx.storage.sql, database, key, request));
+  ): ReturnType<contract.StoreRpc["history"]> {
+    return this.#lifecycle.checked(check, ({ database }) => readHistory(this.ctx.storage.sql, database, key, request));
   }
 
-  async commit(
+  commit(
     transaction: contract.Transaction,
     check: contract.ConfigurationCheck,
-  ): ReturnType<contract.Store["commit"]> {
-    await this.#group.join();
-    const { id, writes, takesTurns, founds, isRepeat } = transaction;
-    if (founds && !this.#opened && !this.#wasErased) this.#open();
-    const contested = writes.find(({ key }) => this.#turns.isContested(key));
-    if (contested) await this.#turns.take(contested.key, id);
-
-    // A repeat may have committed under the configuration check that it no longer passes, and must not be replayed.
-    const hasCommitted = isRepeat && (await this.#ready())?.database.log.revisionOf(id) !== undefined;
-    const result = hasCommitted
-      ? await this.#behind("confirmed", (opened) => opened.commit({ ...transaction, guards: [] }))
-      : await this.#behind(check, (opened) => opened.commit(transaction));
-
-    if (result.outcome === "conflict" && takesTurns) {
-      await this.#turns.take(result.key, id);
-      // Others have written while it waited, and what it lost to would only lose again.
-      return { ...result, current: this.#opened?.database.objects.get(result.key) };
-    }
-    this.#turns.release(id);
-    return result;
+  ): ReturnType<contract.StoreRpc["commit"]> {
+    return this.#commits.commit(transaction, check);
   }
 
   async giveUp(id: string): Promise<void> {
-    this.#turns.release(id);
+    this.#commits.unlock(id);
   }
 
   async configuration(since: contract.ConfigurationRevision): Promise<contract.ConfigurationChanges | contract.Gone> {
-    return this.#opened?.database.digests.changesSince(since) ?? GONE;
+    return this.#lifecycle.opened?.database.configuration.changesSince(since) ?? GONE;
   }
 
   async sideStores(): Promise<readonly string[]> {
-    return this.#opened?.followers.names ?? [];
+    return this.#lifecycle.opened?.followers.names ?? [];
   }
 
   async report(report: Report): ReturnType<Accounts["report"]> {
-    return this.#opened?.database.auditLog.accept(report, Date.now()) ?? GONE;
+    return this.#lifecycle.opened?.database.auditLog.accept(report, this.#now()) ?? GONE;
   }
 
   async auditBatches(search: AuditSearch): ReturnType<Accounts["auditBatches"]> {
-    return this.#opened?.database.auditLog.batches(search) ?? [];
+    return this.#lifecycle.opened?.database.auditLog.batches(search) ?? [];
   }
 
   async counters(): ReturnType<Accounts["counters"]> {
-    return this.#opened?.database.auditLog.totals.series ?? [];
+    return this.#lifecycle.opened?.database.auditLog.totals.series ?? [];
   }
 
   async usage(): ReturnType<Accounts["usage"]> {
-    const opened = await this.#ready();
+    const opened = await this.#lifecycle.ready();
     return opened ? { ...opened.database.usage(), watches: opened.watchers.count } : GONE;
   }
 
   async follow(store: string): Promise<Announcement | undefined> {
-    this.#opened?.followers.add(store);
-    return this.#opened && this.#revisions.standing;
+    this.#lifecycle.opened?.followers.add(store);
+    return this.#lifecycle.opened && this.#lifecycle.revisions.current;
   }
 
   async announce(announcement: Announcement): Promise<void> {
-    const isNews = announcement.revokedAt > this.#revisions.revokedAt;
-    this.#revisions.learn(announcement);
-    if (isNews && this.ctx.getWebSockets().length) (this.#opened ?? this.#open()).watchers.broadcast();
+    this.#lifecycle.learn(announcement);
   }
 
-  async erase(): Promise<void> {
-    // Nothing else runs meanwhile, so no side store can begin to follow a `main` that is going.
-    await this.ctx.blockConcurrencyWhile(async () => {
-      await this.#opened?.followers.erase();
-      for (const socket of this.ctx.getWebSockets()) socket.close(1000);
-      this.#opened?.watchers.forgetAll();
-      this.#opened = undefined;
-      this.#revisions = new ConfigurationRevisions();
-      this.#wasErased = true;
-      await this.ctx.storage.deleteAll();
-    });
+  erase(): Promise<void> {
+    return this.#lifecycle.erase();
   }
 
   async stage(floor: contract.Revision): Promise<void> {
-    if (this.#place.name === MAIN && !this.#opened && !this.#wasErased) this.#open();
-    await this.#behind("confirmed", ({ database }) => this.#stage.begin(database, floor));
+    this.#lifecycle.provision();
+    await this.#lifecycle.checked("confirmed", ({ database }) => this.#stage.begin(database, floor));
   }
 
   fill(transaction: contract.Transaction): ReturnType<Staging["fill"]> {
-    return this.#behind("confirmed", async (opened) => {
+    return this.#lifecycle.checked("confirmed", async (opened) => {
       if (this.#stage.phase !== "filling") return GONE;
       const result = await opened.commit(transaction);
       const revision = result.outcome === "conflict" && opened.database.log.revisionOf(transaction.id);
@@ -180,15 +142,15 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   }
 
   async seal(): Promise<boolean> {
-    return (await this.#behind("confirmed", ({ database }) => this.#stage.seal(database))) === true;
+    return (await this.#lifecycle.checked("confirmed", ({ database }) => this.#stage.seal(database))) === true;
   }
 
   release(): Promise<void> {
-    return this.#stage.release();
+    return this.#stage.release(this.#now());
   }
 
   async retire(epoch: contract.ConfigurationRevision): Promise<boolean> {
-    if (this.#revisions.epoch > epoch) return false;
+    if (this.#lifecycle.revisions.epoch > epoch) return false;
     await this.erase();
     return true;
   }
@@ -196,56 +158,31 @@ export class VersionedStore<Env> extends DurableObject<Env> implements contract.
   /** Opens a watch. */
   override async fetch(request: Request): Promise<Response> {
     const watch: WatchRequest = JSON.parse(decodeURIComponent(request.headers.get(WATCH_HEADER) ?? ""));
-    const answer = await this.#behind<Response | WatchRefusal>(watch.fence, ({ database: { log }, watchers }) => {
-      const { range, after = log.head.revision, mostWatches } = watch;
-      if (after < log.compacted) return { outcome: "compacted", oldest: log.compacted };
-      if (watchers.count >= mostWatches) return { outcome: "crowded" };
-      const { 0: theirs, 1: ours } = new WebSocketPair();
-      watchers.attach(ours, range, after);
-      return new Response(null, { status: 101, webSocket: theirs });
-    });
+    const answer = await this.#lifecycle.checked<Response | WatchRefusal>(
+      watch.fence,
+      ({ database: { log }, watchers }) => {
+        const { range, after = log.head.revision, mostWatches } = watch;
+        if (after < log.compacted) return { outcome: "compacted", oldest: log.compacted };
+        if (watchers.count >= mostWatches) return { outcome: "crowded" };
+        const { 0: theirs, 1: ours } = new WebSocketPair();
+        watchers.attach(ours, range, after);
+        return new Response(null, { status: 101, webSocket: theirs });
+      },
+    );
     return answer instanceof Response ? answer : Response.json(answer);
   }
 
   override webSocketClose(socket: WebSocket): void {
-    this.#opened?.watchers.detach(socket);
+    this.#lifecycle.opened?.watchers.detach(socket);
   }
 
   override webSocketError(socket: WebSocket): void {
-    this.#opened?.watchers.detach(socket);
+    this.#lifecycle.opened?.watchers.detach(socket);
   }
 
   override async alarm(): Promise<void> {
     // A job would take what a restore has yet to bring for deleted.
     if (this.#stage.phase) return;
-    await (await this.#ready())?.runJobs();
-  }
-
-  #open(): OpenStore {
-    this.#opened = new OpenStore(this.ctx, this.#place, this.#revisions);
-    return this.#opened;
-  }
-
-  /** A side store that has just woken asks `main` whether the tenant lives, and at which configuration revision. */
-  async #ready(): Promise<OpenStore | undefined> {
-    if (this.#opened || this.#place.name === MAIN) return this.#opened;
-    const revisions = this.#revisions;
-    const standing = await this.#place.host.callPeer(this.#place.address, MAIN, (main) =>
-      main.follow(this.#place.name),
-    );
-    const wasErased = revisions !== this.#revisions;
-    if (!standing || wasErased) return undefined;
-    revisions.learn(standing);
-    return this.#opened ?? this.#open();
-  }
-
-  /** Runs `act` if the tenant lives and the configuration check holds, with nothing awaited in between. */
-  async #behind<T>(
-    check: contract.ConfigurationCheck,
-    act: (opened: OpenStore) => T | Promise<T>,
-  ): Promise<T | Refusal> {
-    const opened = this.#opened ?? (await this.#ready());
-    if (!opened) return GONE;
-    return check !== "confirmed" && check.epoch < this.#revisions.epoch ? opened.staleSince(check.epoch) : act(opened);
+    await (await this.#lifecycle.ready())?.runJobs();
   }
 }

@@ -1,3 +1,4 @@
+import type { Clock } from "../machinery/clock.ts";
 import { printFrame } from "../machinery/store/frames.ts";
 import type { Range, Revision } from "../machinery/store/rpc.ts";
 import type { ConfigurationRevisions } from "./configuration-revisions.ts";
@@ -19,13 +20,15 @@ const MAX_PAUSE_MS = 250;
 export class Watchers {
   readonly #state: DurableObjectState;
   readonly #log: Log;
+  readonly #now: Clock;
   readonly #revisions: ConfigurationRevisions;
   #loaded: WatcherGroups | undefined;
   #sent: Revision;
   #isScheduled = false;
   #resumesAt = 0;
 
-  constructor(state: DurableObjectState, log: Log, revisions: ConfigurationRevisions) {
+  constructor(state: DurableObjectState, log: Log, revisions: ConfigurationRevisions, now: Clock) {
+    this.#now = now;
     this.#state = state;
     this.#log = log;
     this.#revisions = revisions;
@@ -78,7 +81,7 @@ export class Watchers {
         if (this.count > 0) this.#sendBatch();
         this.notify();
       },
-      Math.max(0, this.#resumesAt - Date.now()),
+      Math.max(0, this.#resumesAt - this.#now()),
     );
   }
 
@@ -108,7 +111,7 @@ export class Watchers {
       for (const socket of sockets) this.#send(socket, frame);
       reached += sockets.size;
     }
-    this.#resumesAt = Date.now() + Math.min(Math.floor(reached * PAUSE_MS_PER_SOCKET), MAX_PAUSE_MS);
+    this.#resumesAt = this.#now() + Math.min(Math.floor(reached * PAUSE_MS_PER_SOCKET), MAX_PAUSE_MS);
   }
 
   /** Visits changes until a batch is full. Returns the revision up to which none was left out. */

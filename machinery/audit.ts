@@ -59,3 +59,9 @@ export type AuditEventList = {
   metadata: { continue?: string };
   items: AuditEvent[];
 };
+
+/** `events` are JSON texts. */
+export function printEventList(events: readonly string[], metadata: object = {}): string {
+  const head = `"kind":"EventList","apiVersion":"${AUDIT_API_VERSION}","metadata":${JSON.stringify(metadata)}`;
+  return `{${head},"items":[${events.join(",")}]}\n`;
+}

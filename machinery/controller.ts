@@ -1,7 +1,7 @@
+import type { Configuration } from "./configuration.ts";
 import type { OwnerReference } from "./generated/meta.v1.ts";
 import type { KubeObject } from "./object.ts";
 import type { Resource } from "./resource.ts";
-import type { Simulation } from "./simulation.ts";
 import type { Job } from "./store/rpc.ts";
 
 /**
@@ -14,9 +14,7 @@ export type Change = {
   readonly next?: KubeObject;
   /** Told only of a deletion. */
   readonly isInTerminatingNamespace?: boolean;
-  /** The hard limits of each ResourceQuota in its namespace. */
-  readonly quotas?: readonly Readonly<Record<string, string>>[];
-  readonly simulation?: Simulation;
+  readonly configuration: Configuration;
   readonly now: number;
 };
 

@@ -55,3 +55,12 @@ export function addressOf({ hostname }: URL): string | undefined {
   if (hostname.startsWith("[")) return hostname.slice(1, -1);
   return /^[\d.]+$/.test(hostname) ? hostname : undefined;
 }
+
+export interface ServiceReference {
+  readonly namespace: string;
+  readonly name: string;
+  /** 443 unless given. */
+  readonly port?: number;
+  /** May end in a query. */
+  readonly path?: string;
+}

@@ -4,6 +4,7 @@ import type { Int64, Json } from "./json.ts";
 import type { KubeObject, User } from "./object.ts";
 import type { Writer } from "./ownership/index.ts";
 import type { ObjectType } from "./schema/object-type.ts";
+import type { Key } from "./store/keys.ts";
 
 export type Verb = "create" | "delete" | "deletecollection" | "get" | "list" | "patch" | "update" | "watch";
 
@@ -41,6 +42,8 @@ export interface ScaleSubresource<T> {
   readonly specReplicas: readonly string[];
   readonly statusReplicas: readonly string[];
   selector(object: T): string | undefined;
+  /** Refuses a GET of an object that lacks what a Scale shows. A write may supply it. */
+  assertReadable?(object: T): void;
 }
 
 /** A subresource that does something, such as `eviction`. The server has a handler for each. */
@@ -122,6 +125,12 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   readonly scale?: ScaleSubresource<T>;
   readonly actions?: Readonly<Record<string, ActionSubresource>>;
   readonly conversion?: Conversion;
+  /** The version in which a built-in kind is stored, if it is another. Its fields are the ones that are indexed. */
+  readonly storedAs?: Resource;
+  /** Objects are encrypted before they reach a store, so that neither its tables nor its log show them. */
+  readonly isEncrypted?: boolean;
+  /** Finalizers need no domain in front. */
+  readonly allowsBareFinalizers?: boolean;
 
   /** Makes the kind part of the tenant's configuration: this much of each object is at hand for every request. */
   configurationView?(object: T): Json;
@@ -146,8 +155,14 @@ export interface Resource<T extends KubeObject = KubeObject> extends Strategy<T>
   readonly type: ObjectType<T>;
   /** Sent as a warning with every request. */
   readonly deprecation?: string;
-  /** For a custom resource, its CRD. Objects stored under another `schemaVersion` are pruned and defaulted on reading. */
-  readonly definedBy?: { readonly name: string; readonly schemaVersion: string; readonly isTerminating: boolean };
+  /** For a custom resource, what defines it. Kubernetes answers for these in slightly different words. */
+  readonly definedBy?: { readonly name: string; readonly isTerminating: boolean };
+  /** For a kind whose schema can change. Objects stored under another are pruned and defaulted when they are read. */
+  readonly schemaVersion?: string;
+  /** Keys of configuration, such as its CRD's, that must not change while an object is being created. */
+  readonly preconditions?: readonly Key[];
+  /** Why no object may be created at present. */
+  readonly createRefusal?: string;
 }
 
 export const ALL_VERBS: readonly Verb[] = [

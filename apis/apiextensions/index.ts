@@ -1,3 +1,4 @@
+import type { Configuration } from "../../machinery/configuration.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import type { Resource, WriteContext } from "../../machinery/resource.ts";
 import { defineResource } from "../define.ts";
@@ -5,6 +6,7 @@ import type { CustomResourceDefinition as Definition } from "../generated/apiext
 import { withDefinitionCondition } from "./conditions.ts";
 import { unknownFormats } from "./schema.ts";
 import { validateDefinition, validateDefinitionUpdate, validateNames } from "./validate.ts";
+import type { DefinitionView } from "./view.ts";
 import { configurationViewOf } from "./view.ts";
 
 /** Holds a deleted CRD until its objects are gone. */
@@ -75,3 +77,7 @@ export const customResourceDefinitions = defineResource<Definition>({
 });
 
 export const resources: Resource[] = [customResourceDefinitions];
+
+export function definitionsIn(configuration: Configuration): DefinitionView[] {
+  return [...configuration.table<DefinitionView>(customResourceDefinitions).values()];
+}

@@ -26,6 +26,7 @@ const v2 = defineResource<V2>({
 /** Some of v1's spec and status are in its annotations, so its endpoints take their parts in v2's terms. */
 const v1 = defineResource<V1>({
   ...autoscalers,
+  storedAs: v2,
   subresources: {
     status: {
       prepareUpdate: (next, previous) => toV1({ ...toV2(next), spec: toV2(previous).spec }),

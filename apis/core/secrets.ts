@@ -68,6 +68,7 @@ export const secrets = defineResource<Secret>({
   kind: "Secret",
   names: { plural: "secrets" },
   scope: "Namespaced",
+  isEncrypted: true,
 
   defaults,
   validate: ({ data = {}, ...secret }) => [

@@ -1,7 +1,7 @@
 import { type FieldErrors, immutable, invalid, required } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import type { Resource } from "../../machinery/resource.ts";
-import { eventColumns, REFERENCE_FIELDS, validateEvent } from "../core/events.ts";
+import { events as coreEvents, eventColumns, REFERENCE_FIELDS, validateEvent } from "../core/events.ts";
 import { defineResource } from "../define.ts";
 import type { Event as CoreEvent } from "../generated/core.v1.ts";
 import type { Event } from "../generated/events.v1.ts";
@@ -54,6 +54,7 @@ const events = defineResource<Event>({
   createsOnUpdate: true,
   propagation: "Unsupported",
   conversion: eventConversion,
+  storedAs: coreEvents,
 
   validate,
 

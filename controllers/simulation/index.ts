@@ -1,3 +1,4 @@
+import { tenantRecordOf } from "../../apis/tenancy/record.ts";
 import { hasReason } from "../../client/index.ts";
 import type { Controller } from "../../machinery/controller.ts";
 import { SIMULATION_CHANGED } from "../../machinery/simulation.ts";
@@ -33,8 +34,9 @@ export const simulation: Controller<ControllerContext> = {
   name: SIMULATION_CHANGED.kind,
 
   triggers(change) {
-    if (!change.simulation) return [];
-    const control = change.simulation.controllers
+    const { simulation } = tenantRecordOf(change.configuration).spec;
+    if (!simulation) return [];
+    const control = simulation.controllers
       ? [...schedulerTriggers(change), ...workloadTriggers(change), ...volumeTriggers(change)]
       : [];
     return [...kubeletTriggers(change), ...control].map((key) => ({ key }));

@@ -28,14 +28,14 @@ export function endOf(prefix: string): string {
   return prefix.endsWith("/") ? `${prefix.slice(0, -1)}0` : `${prefix}\u0001`;
 }
 
-/** The term that the one holder of a claimed value has. */
+/** The index entry of a value that only one object may have, such as a node port. */
 export function uniqueEntry(resource: GroupResource, value: string): string {
   return `claim/${resourcePrefix(resource)}${value}`;
 }
 
 export const OWNER_INDEX = "owner/";
 
-/** The term that every dependent of an object holds. */
+/** The index entry that every dependent of an object has. */
 export function ownerEntry(uid: string): string {
   return `${OWNER_INDEX}${uid}/`;
 }

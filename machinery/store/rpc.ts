@@ -8,7 +8,7 @@ export type ConfigurationRevision = number;
 /** The configuration a request was judged under, until a store vouches for it. */
 export type ConfigurationCheck = { readonly epoch: ConfigurationRevision } | "confirmed";
 
-/** One revision of an object. `form` says how `body` was written; the store reads neither. */
+/** One revision of an object. `form` names the encoding, which is how `body` was written; the store reads neither. */
 export type Stored = { readonly revision: Revision; readonly form: string; readonly body: string };
 export type Entry = Stored & { readonly key: Key };
 
@@ -33,9 +33,9 @@ export type Write = {
   };
   /** Makes this a change of configuration. Workers cache the `digest`; if it `revokes`, watches are judged again. */
   readonly configures?: { readonly digest?: string; readonly revokes: boolean };
-  /** Terms by which `holders` finds this key from now on. */
+  /** Index entries under which this key is found from now on. */
   readonly addsTerms?: readonly string[];
-  /** Added terms that no other key may hold. */
+  /** Added index entries that must be unique: no other key may have them. */
   readonly claims?: readonly string[];
   readonly dropsTerms?: readonly string[];
 };
@@ -45,7 +45,7 @@ export type Job = {
   readonly key: string;
   /** Milliseconds since 1970. Default: now. A job that is queued already keeps the earlier time. */
   readonly dueAt?: number;
-  /** Queue it only if, after the writes, some key holds this term. */
+  /** Queue it only if, after the writes, some key has this index entry. */
   readonly ifTerm?: string;
   /** Leave it out if, after the writes, this key has this identity. */
   readonly unless?: { readonly key: Key; readonly identity: string };
@@ -61,11 +61,11 @@ export type Transaction = {
   readonly jobs?: readonly Job[];
   /** The writer's configuration: a change of configuration is answered with the difference from it. */
   readonly epoch: ConfigurationRevision;
-  /** Keys of configuration, such as the object's namespace, that must not have changed since `epoch`. */
+  /** Preconditions: keys of configuration, such as the object's namespace, that must not have changed since `epoch`. */
   readonly guards?: readonly Key[];
   /** Writes may not grow the store past these. */
   readonly limits?: Usage;
-  /** The writer answers a conflict by trying again, or by `giveUp`, so the store keeps its turn meanwhile. */
+  /** The writer answers a conflict by trying again, or by `giveUp`, so the store keeps the key locked for it meanwhile. */
   readonly takesTurns?: boolean;
   /** An earlier call with these writes may have committed. */
   readonly isRepeat?: boolean;
@@ -116,7 +116,9 @@ export type Page = {
   readonly total?: number;
 };
 
-export type Lookup = { readonly outcome: "holders"; readonly holders: readonly { term: string; key: Key }[] };
+/** Says that the object at `key` can be found under `term`, such as its owner's UID or its node port. */
+export type IndexEntry = { readonly term: string; readonly key: Key };
+export type Lookup = { readonly outcome: "holders"; readonly holders: readonly IndexEntry[] };
 
 export type Occupied = { readonly outcome: "occupied"; readonly occupied: readonly boolean[] };
 
@@ -149,21 +151,19 @@ export type CommitResult =
   | { readonly outcome: "claimed"; readonly term: string }
   | { readonly outcome: "full"; readonly limit: "objects" | "bytes" | "configuration bytes"; readonly most: number };
 
-/** One ordered history. Revisions only grow. Watches arrive over a socket: see `frames.ts`. */
-export interface Store {
+/**
+ * The calls that cross from a worker to a Durable Object. During a deploy the two are of different releases, so every
+ * method and field in this file keeps its spelling. The worker's own view of a store is in `worker/contracts/store.ts`.
+ */
+export interface StoreRpc {
   /** Reads every key at one revision. */
   read(keys: readonly Key[], check: ConfigurationCheck): Promise<Checked<Entries>>;
 
   /** Later pages see the revision of the first. */
   list(range: Range, page: PageRequest, check: ConfigurationCheck): Promise<Checked<Page | Compacted | Future>>;
 
-  /** The keys that hold a term with this prefix, in order of term and key. */
-  holders(
-    prefix: string,
-    limit: number,
-    check: ConfigurationCheck,
-    after?: { term: string; key: Key },
-  ): Promise<Checked<Lookup>>;
+  /** The index entries with this prefix, in order. */
+  holders(prefix: string, limit: number, check: ConfigurationCheck, after?: IndexEntry): Promise<Checked<Lookup>>;
 
   /** For each prefix, whether any key has it. */
   occupied(prefixes: readonly string[], check: ConfigurationCheck): Promise<Checked<Occupied>>;
@@ -174,7 +174,7 @@ export interface Store {
   /** All writes or none. Repeating a transaction's id repeats its answer. A broken precondition is `Stale`. */
   commit(transaction: Transaction, check: ConfigurationCheck): Promise<Checked<CommitResult>>;
 
-  /** Passes on the turn of a transaction that lost and will not try again. */
+  /** Releases the key lock of a transaction that lost and will not try again. */
   giveUp(id: string): Promise<void>;
 
   /** Only `main` has configuration. */

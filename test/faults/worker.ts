@@ -1,12 +1,12 @@
-// The built bundle, with faults injected around it. It is loaded three times, so that two workers and the stores each
-// have caches of their own, as they do on Cloudflare.
-import first from "../../dist/worker.js?first";
-import second from "../../dist/worker.js?second";
-import { Store as RealStore } from "../../dist/worker.js?stores";
+// The server with faults injected around it. Two workers and the stores are three servers, so that each has caches of
+// its own, as they do on Cloudflare.
 import type { Env } from "../../worker/platform/env.ts";
+import { createServer } from "../../worker/server.ts";
 import type { Fault } from "./faulty-server.ts";
 
-export { Control } from "../../dist/worker.js?first";
+export { Control } from "../../worker/server.ts";
+
+const [{ worker: first }, { worker: second }, { Store: RealStore }] = [createServer(), createServer(), createServer()];
 
 const HEARTBEAT_SPEED_UP = 15;
 const POLL_MS = 5;

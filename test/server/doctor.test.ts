@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { beforeAll, expect, inject, test } from "vitest";
-import { createRuntime } from "../../worker/runtime.ts";
+import { secretOf } from "../../worker/platform/env.ts";
 import { httpsServer } from "../support/https.ts";
 import { edgeplane, type Outcome } from "../support/process.ts";
 import { type Api, type Body, kubeconfigOf, newTenant, rootTenant, scratchDir } from "../support/server.ts";
@@ -91,7 +91,7 @@ test("names a port without TLS, a closed port, an untrusted certificate and sile
 
 test("names a missing secret, as the worker reports it", async () => {
   const message = await Promise.resolve()
-    .then(() => createRuntime({} as never, {} as never, {} as never))
+    .then(() => secretOf({}))
     .catch((error) => error.toStatus());
   const output = await through((_, response) => response.writeHead(503).end(JSON.stringify(message)));
   expect(output).toMatch(failure("server", "wrangler secret put EDGEPLANE_SECRET"));

@@ -1,11 +1,19 @@
 // Generated from the router and the catalog, so that a new route or kind is covered without anyone remembering to.
-import { expect, test } from "vitest";
+
+import { expect, test, vi } from "vitest";
 import { builtinResources } from "../../apis/index.ts";
 import { tenants } from "../../apis/tenancy/index.ts";
-import { api } from "../../worker/filters/chain.ts";
-import { subresourcesOf } from "../../worker/registry/catalog.ts";
+import { subresourcesOf } from "../../machinery/resource-summary.ts";
+import { wire } from "../../worker/wiring.ts";
 import { accountToken } from "../support/identity.ts";
 import { type Api, newTenant, rootTenant } from "../support/server.ts";
+
+vi.mock("cloudflare:workers", () => ({ DurableObject: class {} }));
+
+const { api } = wire(
+  { EDGEPLANE_SECRET: "s".repeat(32) },
+  { resources: [], plugins: [], controllers: [], healthChecks: [], now: Date.now },
+);
 
 const PUBLIC = ["/.well-known/openid-configuration", "/healthz", "/livez", "/openid/v1/jwks", "/readyz", "/version"];
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createRemoteJWKSet, decodeJwt, decodeProtectedHeader, jwtVerify, SignJWT, UnsecuredJWT } from "jose";
 import { expect, inject, test } from "vitest";
 import { WebSocket } from "ws";
-import { accountKey, userKey } from "../../worker/auth/tokens/signing-keys.ts";
+import { SigningKeys } from "../../worker/auth/tokens/signing-keys.ts";
 import { accountToken, CORE, grant, userToken, whoIs } from "../support/identity.ts";
 import { newTenant, privateServer, rootTenant } from "../support/server.ts";
 
@@ -20,8 +20,8 @@ test.each(["user", "account"])(
     const admin = await newTenant();
     const good = kind === "user" ? admin.token : await accountToken(admin);
     const { alg = "", kid = "" } = decodeProtectedHeader(good);
-    const pair = await accountKey(secret, kid, kid);
-    const key = kind === "user" ? await userKey(secret, kid, kid) : pair.privateKey;
+    const pair = await new SigningKeys(secret).accountKey(kid, kid);
+    const key = kind === "user" ? await new SigningKeys(secret).userKey(kid, kid) : pair.privateKey;
     const sign = (change: object, header = { alg, kid }, by = key) =>
       new SignJWT({ ...decodeJwt(good), ...change }).setProtectedHeader(header).sign(by);
 
@@ -35,7 +35,7 @@ test.each(["user", "account"])(
       await sign({ nbf: now() + 3600 }),
       await sign({}, { alg, kid: "unknown" }),
       await sign({}, { alg, kid: "root-secret" }),
-      await sign({}, { alg: "HS512", kid }, await userKey(secret, kid, kid)),
+      await sign({}, { alg: "HS512", kid }, await new SigningKeys(secret).userKey(kid, kid)),
       await sign({}, { alg: "HS256", kid }, publicAsSecret),
       new UnsecuredJWT(decodeJwt(good)).encode(),
       `${Buffer.from(JSON.stringify({ alg: "none", kid })).toString("base64url")}.${good.split(".")[1]}.`,
@@ -87,7 +87,7 @@ test("a revocation is forgotten when its token has expired", async () => {
   const { kid = "" } = decodeProtectedHeader(token);
   const sameId = await new SignJWT({ ...decodeJwt(token), exp: now() + 600 })
     .setProtectedHeader({ alg: "HS256", kid })
-    .sign(await userKey(secret, kid, kid));
+    .sign(await new SigningKeys(secret).userKey(kid, kid));
   await admin.create("/identity/revocations", { token });
   expect(await whoIs(admin, sameId)).toBe(401);
   await admin.as(sameId).until("/api", ({ status }) => status === 200);

@@ -9,14 +9,20 @@ export class Clocks extends WorkerEntrypoint {
   }
 }
 
+let bindings: object | undefined;
+
+function withClocks(env: object) {
+  bindings ??= { ...env, CLOCKS: exports.Clocks };
+  return bindings;
+}
+
 export class Store extends PlainStore {
   constructor(state: DurableObjectState, env: object) {
-    super(state, { ...env, CLOCKS: exports.Clocks });
+    super(state, withClocks(env));
   }
 }
 
 export default {
-  fetch: (request: Request, env: object, context: ExecutionContext) =>
-    worker.fetch(request, { ...env, CLOCKS: exports.Clocks }, context),
+  fetch: (request: Request, env: object, context: ExecutionContext) => worker.fetch(request, withClocks(env), context),
 };
 export { Control } from "../../worker/index.ts";

@@ -1,5 +1,5 @@
 // A deployment with a bootstrap hook that fails until it is let through, and a webhook behind a service binding.
-import { WorkerEntrypoint } from "cloudflare:workers";
+import { env, exports, WorkerEntrypoint } from "cloudflare:workers";
 import { core } from "../../client/index.ts";
 import { type BootstrapHook, createServer } from "../../worker/server.ts";
 
@@ -22,9 +22,13 @@ export class Hook extends WorkerEntrypoint {
   }
 }
 
+let withHook: object | undefined;
+
 export default {
-  fetch: (request: Request, env: object, context: ExecutionContext) =>
-    server.worker.fetch(request, { ...env, HOOK: context.exports.Hook }, context),
+  fetch(request: Request, _env: object, context: ExecutionContext) {
+    withHook ??= { ...env, HOOK: exports.Hook };
+    return server.worker.fetch(request, withHook, context);
+  },
 };
 export const Store = server.Store;
 export { Control } from "../../worker/server.ts";

@@ -1,10 +1,11 @@
 import type { KubeObject } from "../../machinery/object.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../contracts/admission.ts";
+import type { Admission, AdmissionPlugin, AdmissionRequest } from "../contracts/admission.ts";
+import type { Catalog } from "../contracts/catalog.ts";
 
 /** Runs the mutating plugins in order, each on the result of the one before. */
-export async function mutate(
+export async function mutateWith(
+  plugins: readonly AdmissionPlugin[],
   request: AdmissionRequest,
-  plugins: readonly AdmissionPlugin[] = request.call.runtime.plugins,
 ): Promise<KubeObject | undefined> {
   let current = request;
   for (const plugin of plugins) {
@@ -15,9 +16,27 @@ export async function mutate(
   return current.object;
 }
 
-export async function validate(request: AdmissionRequest): Promise<void> {
-  for (const plugin of request.call.runtime.plugins) {
-    const pending = plugin.validate?.(request);
-    if (pending) await pending;
-  }
+export function createAdmission(
+  catalog: Catalog,
+  plugins: readonly AdmissionPlugin[],
+  reserve: Admission["reserve"],
+): Admission {
+  return {
+    mutate: (attributes) => mutateWith(plugins, { ...attributes, catalog }),
+    async validate(attributes) {
+      const request = { ...attributes, catalog };
+      for (const plugin of plugins) {
+        const pending = plugin.validate?.(request);
+        if (pending) await pending;
+      }
+    },
+    reserve,
+  };
 }
+
+/** For the server's own bookkeeping, on which admission has no say. */
+export const ADMIT_ALL: Admission = {
+  mutate: async ({ object }) => object,
+  validate: async () => {},
+  reserve: async () => [],
+};

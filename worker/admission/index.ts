@@ -1,7 +1,8 @@
 import type { AdmissionPlugin } from "../contracts/admission.ts";
-import { tenantAdmission } from "../tenancy/admission.ts";
-import { backendAdmission } from "./plugins/api-services.ts";
-import { conversionTrust } from "./plugins/ca-bundle.ts";
+import type { Egress } from "../egress/egress.ts";
+import { mutateWith } from "./chain.ts";
+import { backendLimit } from "./plugins/api-services.ts";
+import { caBundleWarnings } from "./plugins/ca-bundle.ts";
 import {
   certificateApproval,
   certificateSignature,
@@ -15,47 +16,44 @@ import { defaultTolerationSeconds } from "./plugins/default-tolerations.ts";
 import { deviceAdminAccess } from "./plugins/device-admin-access.ts";
 import { limitRanger } from "./plugins/limit-ranger.ts";
 import { namespaceLifecycle } from "./plugins/namespace-lifecycle.ts";
+import { podSecurity } from "./plugins/pod-security.ts";
 import { priority } from "./plugins/priority.ts";
 import { rbacEscalation } from "./plugins/rbac-escalation.ts";
 import { runtimeClass } from "./plugins/runtime-class.ts";
 import { serviceAccount } from "./plugins/service-account.ts";
 import { storageProtection } from "./plugins/storage-protection.ts";
 import { taintNodesByCondition } from "./plugins/taint-nodes.ts";
-import { podSecurity } from "./pod-security/index.ts";
 import { paramAccess } from "./policies/param-access.ts";
 import { validatingPolicies } from "./policies/validating.ts";
-import { resourceQuota } from "./quota/index.ts";
 import { mutatingWebhooks } from "./webhooks/mutating.ts";
-import { webhookTrust } from "./webhooks/trust.ts";
 import { validatingWebhooks } from "./webhooks/validating.ts";
 
-const leadingPlugins: readonly AdmissionPlugin[] = [
-  namespaceLifecycle,
-  limitRanger,
-  serviceAccount,
-  taintNodesByCondition,
-  podSecurity,
-  priority,
-  defaultTolerationSeconds,
-  defaultStorageClass,
-  storageProtection,
-  claimResize,
-  runtimeClass,
-  certificateSignature,
-  certificateApproval,
-  certificateSigning,
-  certificateSubjectRestriction,
-  defaultIngressClass,
-  deviceAdminAccess,
-  conversionTrust,
-  backendAdmission,
-  rbacEscalation,
-  tenantAdmission,
-  webhookTrust,
-  paramAccess,
-];
-
-/** In running order: first every `mutate`, then every `validate`. Quota is last, to count only what all others admit. */
-export function pluginsWith(added: readonly AdmissionPlugin[]): AdmissionPlugin[] {
-  return [...leadingPlugins, ...added, mutatingWebhooks, validatingPolicies, validatingWebhooks, resourceQuota];
+/** In running order: first every `mutate`, then every `validate`. `added` come before the tenant's own rules. */
+export function pluginsWith(egress: Egress, added: readonly AdmissionPlugin[]): AdmissionPlugin[] {
+  const compiledIn = [
+    namespaceLifecycle,
+    limitRanger,
+    serviceAccount,
+    taintNodesByCondition,
+    podSecurity,
+    priority,
+    defaultTolerationSeconds,
+    defaultStorageClass,
+    storageProtection,
+    claimResize,
+    runtimeClass,
+    certificateSignature,
+    certificateApproval,
+    certificateSigning,
+    certificateSubjectRestriction,
+    defaultIngressClass,
+    deviceAdminAccess,
+    backendLimit,
+    rbacEscalation,
+    caBundleWarnings(egress),
+    paramAccess,
+    ...added,
+  ];
+  const webhooks = mutatingWebhooks(egress, (request) => mutateWith(compiledIn, request));
+  return [...compiledIn, webhooks, validatingPolicies, validatingWebhooks(egress)];
 }

@@ -6,6 +6,7 @@ import { validateAnnotations, validateLabels } from "../../machinery/metadata.ts
 import type { KubeObject } from "../../machinery/object.ts";
 import { unclassified } from "../../machinery/status.ts";
 import type { Call } from "../contracts/call.ts";
+import type { Egress } from "../egress/egress.ts";
 import { BadAnswer, isWebhookFailure, postReview } from "../egress/webhook.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -37,6 +38,7 @@ function accept(converted: Json | undefined, original: KubeObject, apiVersion: s
 }
 
 async function review(
+  egress: Egress,
   { clientConfig: { url = "", service, caBundle } = {}, conversionReviewVersions }: WebhookConversion,
   objects: KubeObject[],
   desiredAPIVersion: string,
@@ -50,7 +52,7 @@ async function review(
     request: { uid, desiredAPIVersion, objects },
   };
   const settings = { caBundle, timeoutMs: TIMEOUT_MS, maxBytes: MAX_ANSWER_BYTES };
-  const answer = await postReview(call, service ? { service } : { url }, sent, settings);
+  const answer = await postReview(egress, call, service ? { service } : { url }, sent, settings);
   const read = (...path: string[]): Json | undefined => valueAt(answer, path);
   // Only v1 asks a webhook to name the review that it answers.
   if (version === "v1" && (read("apiVersion") !== sent.apiVersion || read("kind") !== sent.kind))
@@ -70,13 +72,14 @@ async function review(
 
 /** Converts all of the objects in one ConversionReview. None of them is in the wanted version yet. */
 export async function convertByWebhook(
+  egress: Egress,
   webhook: WebhookConversion,
   objects: KubeObject[],
   apiVersion: string,
   call: Call,
 ): Promise<KubeObject[]> {
   try {
-    return await review(webhook, objects, apiVersion, call);
+    return await review(egress, webhook, objects, apiVersion, call);
   } catch (error) {
     if (!isWebhookFailure(error)) throw error;
     const source = `${objects[0]?.apiVersion}, Kind=${objects[0]?.kind}`;

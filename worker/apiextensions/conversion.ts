@@ -2,6 +2,7 @@ import type { KubeObject } from "../../machinery/object.ts";
 import type { Conversion } from "../../machinery/resource.ts";
 import { type GroupResource, internalError } from "../../machinery/status.ts";
 import type { Call } from "../contracts/call.ts";
+import type { Egress } from "../egress/egress.ts";
 import type { Compiled } from "./compile.ts";
 import { convertByWebhook } from "./conversion-webhook.ts";
 import type { VersionStrategy } from "./strategy.ts";
@@ -13,7 +14,7 @@ function versionOf({ versions }: Compiled, apiVersion = ""): VersionStrategy {
 }
 
 /** Joins the versions of a custom resource, for one request. */
-export function conversionOf(call: Call, home: GroupResource, compiled: Compiled): Conversion {
+export function conversionOf(egress: Egress, call: Call, home: GroupResource, compiled: Compiled): Conversion {
   const { storageApiVersion, webhook } = compiled;
 
   function prunedAs(apiVersion: string, objects: readonly KubeObject[]): KubeObject[] {
@@ -32,13 +33,13 @@ export function conversionOf(call: Call, home: GroupResource, compiled: Compiled
     async inVersion(object, apiVersion) {
       const version = compiled.versions.get(apiVersion);
       if (!version) return undefined;
-      const [converted = object] = webhook ? await convertByWebhook(webhook, [object], apiVersion, call) : [];
+      const [converted = object] = webhook ? await convertByWebhook(egress, webhook, [object], apiVersion, call) : [];
       return { object: { ...converted, apiVersion }, schema: version.type.schema };
     },
     async convert(objects, apiVersion) {
       const others = objects.filter((object) => object.apiVersion !== apiVersion);
       if (others.length === 0) return [...objects];
-      const sent = webhook ? await convertByWebhook(webhook, others, apiVersion, call) : others;
+      const sent = webhook ? await convertByWebhook(egress, webhook, others, apiVersion, call) : others;
       const converted = prunedAs(apiVersion, sent).values();
       return objects.map((object) => (object.apiVersion === apiVersion ? object : (converted.next().value ?? object)));
     },

@@ -4,6 +4,7 @@ import { type FieldErrors, invalid } from "../../machinery/field-errors.ts";
 import { valueAt } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { ScaleSubresource } from "../../machinery/resource.ts";
+import { internalError } from "../../machinery/status.ts";
 
 const MAX_REPLICAS = 2 ** 31 - 1;
 
@@ -12,6 +13,10 @@ export function scaleOf(paths: ScalePaths): ScaleSubresource<KubeObject> {
   return {
     specReplicas: keysOf(paths.specReplicasPath),
     statusReplicas: keysOf(paths.statusReplicasPath),
+    assertReadable(object) {
+      if (valueAt(object, keysOf(paths.specReplicasPath)) === undefined)
+        throw internalError(`the spec replicas field "${paths.specReplicasPath}" does not exist`);
+    },
     selector(object) {
       const selector = selectorKeys && valueAt(object, selectorKeys);
       return typeof selector === "string" ? selector : undefined;

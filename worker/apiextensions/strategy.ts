@@ -62,6 +62,7 @@ export function versionStrategy(spec: Spec, version: Version): VersionStrategy {
     warnings: finalizerWarnings,
     generationOf: (object) => ({ ...object, metadata: undefined, status: status ? undefined : object.status }),
     requiresResourceVersion: true,
+    allowsBareFinalizers: true,
     fields:
       version.selectableFields &&
       Object.fromEntries(version.selectableFields.map(({ jsonPath }) => [jsonPath.slice(1), fieldReader(jsonPath)])),

@@ -1,7 +1,8 @@
 import { type ApiServiceView, apiServices, isHandedOver } from "../../apis/apiregistration/index.ts";
+import type { ViewTable } from "../../machinery/configuration.ts";
 import { apiVersionOf } from "../../machinery/object.ts";
-import type { ServiceReference } from "../platform/outbound.ts";
-import { compiled } from "./configuration.ts";
+import type { ServiceReference } from "../../machinery/outbound.ts";
+import { compiled } from "./compiled.ts";
 
 /** A group and version that another server has been handed. */
 export type Backend = Omit<ApiServiceView, "service"> & {
@@ -20,8 +21,8 @@ export function backendOf(view: ApiServiceView): Backend {
 }
 
 /** By apiVersion. */
-export const backendsIn = compiled([apiServices], (configuration): ReadonlyMap<string, Backend> => {
-  const backends = [...configuration.table<ApiServiceView>(apiServices).values()].filter(isHandedOver).map(backendOf);
+export const backendsIn = compiled([apiServices], (table: ViewTable<ApiServiceView>): ReadonlyMap<string, Backend> => {
+  const backends = [...table.values()].filter(isHandedOver).map(backendOf);
   return new Map(backends.map((backend) => [backend.apiVersion, backend]));
 });
 

@@ -3,7 +3,7 @@ import type { Resource } from "../../machinery/resource.ts";
 import { canonical } from "../../machinery/shape.ts";
 import type { GroupResource } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
-import { records } from "./records.ts";
+import { records } from "../../machinery/store/records.ts";
 
 export const BOOTSTRAPPED = records("seeded");
 

@@ -1,14 +1,10 @@
+import type { Configuration, Source } from "../../machinery/configuration.ts";
 import { type Json, parseJson, printJson } from "../../machinery/json.ts";
 import type { Resource } from "../../machinery/resource.ts";
-import type { GroupResource } from "../../machinery/status.ts";
-import { keyOf, prefixesOf, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
+import { keyOf, prefixesOf, resourcePrefix } from "../../machinery/store/keys.ts";
 import type { ConfigurationChanges, ConfigurationRevision } from "../../machinery/store/rpc.ts";
-import { compareTexts } from "../../machinery/text.ts";
 import { bootstrapObjectsOf, bootstrappedKey } from "./bootstrap-objects.ts";
 import { Table } from "./table.ts";
-
-/** A kind whose objects have a `digest`, or a record of the server's own. */
-export type Source = GroupResource | Resource;
 
 const EMPTY = new Table();
 const bootstrapTables = new WeakMap<Resource, Table>();
@@ -17,18 +13,17 @@ function bootstrapTable(resource: Resource): Table {
   const table =
     bootstrapTables.get(resource) ??
     EMPTY.with(
-      bootstrapObjectsOf(resource).map((seed) => [
-        keyOf(resource, seed.metadata.namespace ?? "", seed.metadata.name ?? ""),
-        resource.configurationView?.(seed) ?? null,
+      bootstrapObjectsOf(resource).map((object) => [
+        keyOf(resource, object.metadata.namespace ?? "", object.metadata.name ?? ""),
+        resource.configurationView?.(object) ?? null,
       ]),
     );
   bootstrapTables.set(resource, table);
   return table;
 }
 
-/** What judging a request needs to know of a tenant, at one configuration revision. Requests share it, so it never changes. */
-export class Configuration {
-  static readonly NONE = new Configuration(0, new Map(), 0);
+export class CachedConfiguration implements Configuration {
+  static readonly NONE = new CachedConfiguration(0, new Map(), 0);
 
   readonly revision: ConfigurationRevision;
   /** Of the configuration views as text. */
@@ -41,7 +36,6 @@ export class Configuration {
     this.bytes = bytes;
   }
 
-  /** Whether the resource's bootstrap objects have been written. Until then, they stand in for its objects. */
   isBootstrapped(source: Source): boolean {
     if (!("bootstrapObjects" in source)) return true;
     const key = bootstrappedKey(source);
@@ -59,9 +53,9 @@ export class Configuration {
     return this.table<T>(source).get(keyOf(source, namespace, name));
   }
 
-  with({ epoch, since, digests }: ConfigurationChanges): Configuration {
+  with({ epoch, since, digests }: ConfigurationChanges): CachedConfiguration {
     if (epoch <= this.revision) return this;
-    const base = since === 0 ? Configuration.NONE : this;
+    const base = since === 0 ? CachedConfiguration.NONE : this;
     const tables = new Map(base.#tables);
     let { bytes } = base;
     for (const [prefix, changes] of Map.groupBy(digests, ([key]) => prefixesOf(key)[0])) {
@@ -72,42 +66,6 @@ export class Configuration {
       }
       tables.set(prefix, table.with(changes.map(([key, text]) => [key, text === null ? undefined : parseJson(text)])));
     }
-    return new Configuration(epoch, tables, bytes);
+    return new CachedConfiguration(epoch, tables, bytes);
   }
-}
-
-type Memo<T> = { readonly next: WeakMap<Table, Memo<T>>; result?: { value: T } };
-
-/** Compiles something from the configuration, once for as long as the `sources` that it reads stay the same. */
-export function compiled<T>(
-  sources: readonly Source[],
-  compile: (configuration: Configuration) => T,
-): (configuration: Configuration) => T {
-  const root: Memo<T> = { next: new WeakMap() };
-  return (configuration) => {
-    let memo = root;
-    for (const source of sources) {
-      const table = configuration.table(source);
-      const next = memo.next.get(table) ?? { next: new WeakMap() };
-      memo.next.set(table, next);
-      memo = next;
-    }
-    memo.result ??= { value: compile(configuration) };
-    return memo.result.value;
-  };
-}
-
-export type Named<T> = { readonly name: string; readonly view: T };
-
-/** Finds a namespace's configuration views, in order of name, without looking at any other's. */
-export function byNamespace<T>(
-  source: Source,
-): (configuration: Configuration, namespace: string) => readonly Named<T>[] {
-  const index = compiled([source], (configuration) => {
-    const all = [...configuration.table<T>(source)]
-      .sort(([a], [b]) => compareTexts(a, b))
-      .map(([key, view]) => ({ ...splitKey(key), view }));
-    return Map.groupBy(all, ({ namespace }) => namespace);
-  });
-  return (configuration, namespace) => index(configuration).get(namespace) ?? [];
 }

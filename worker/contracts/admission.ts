@@ -1,11 +1,16 @@
+import type { Change } from "../../machinery/controller.ts";
 import type { JsonObject } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import type { Shape } from "../../machinery/shape.ts";
-import type { Staged } from "../storage/storage.ts";
+import type { Write } from "../../machinery/store/rpc.ts";
 import type { Call } from "./call.ts";
+import type { Catalog } from "./catalog.ts";
 
-export interface AdmissionRequest {
+/** A write that is ready to commit. */
+export type Staged = { readonly write: Write; readonly change: Change };
+
+export interface AdmissionAttributes {
   readonly call: Call;
   readonly operation: "CREATE" | "UPDATE" | "DELETE" | "CONNECT";
   readonly resource: Resource;
@@ -20,8 +25,10 @@ export interface AdmissionRequest {
   /** The request's CreateOptions, UpdateOptions or DeleteOptions. */
   readonly options: JsonObject;
   readonly isDryRun: boolean;
-  /** Writes to the same store that commit with this one. If one of them conflicts, validation runs again. */
-  readonly alongside: Staged[];
+}
+
+export interface AdmissionRequest extends AdmissionAttributes {
+  readonly catalog: Catalog;
 }
 
 /** A plugin refuses by throwing a `StatusError`. Either method may run more than once for one request. */
@@ -30,4 +37,12 @@ export interface AdmissionPlugin {
   /** Returns the changed object, or nothing to leave it as it is. */
   mutate?(request: AdmissionRequest): KubeObject | undefined | Promise<KubeObject | undefined>;
   validate?(request: AdmissionRequest): void | Promise<void>;
+}
+
+/** The three phases through which the registry takes every write. */
+export interface Admission {
+  mutate(attributes: AdmissionAttributes): Promise<KubeObject | undefined>;
+  validate(attributes: AdmissionAttributes): Promise<void>;
+  /** Returns writes, such as a quota's, that commit with this one. If one conflicts, only this phase runs again. */
+  reserve(attributes: AdmissionAttributes): Promise<Staged[]>;
 }

@@ -3,7 +3,7 @@ import { type Json, printJson } from "../../machinery/json.ts";
 import { StatusError } from "../../machinery/status.ts";
 import type { Call } from "../contracts/call.ts";
 import { OutboundError, type Target } from "../platform/outbound.ts";
-import { fetchFor, type TenantInit } from "./egress.ts";
+import type { Egress, TenantInit } from "./egress.ts";
 
 /** The webhook answered, but not as its protocol says. */
 export class BadAnswer extends Error {}
@@ -15,12 +15,13 @@ export function isWebhookFailure(error: unknown): error is Error {
 
 /** Sends an AdmissionReview or a ConversionReview, and returns the answer unchecked. */
 export async function postReview(
+  egress: Egress,
   call: Call,
   target: Target,
   review: object,
   settings: Pick<TenantInit, "caBundle" | "timeoutMs" | "maxBytes">,
 ): Promise<Json> {
-  const response = await fetchFor(call, target, {
+  const response = await egress.fetch(call, target, {
     method: "POST",
     headers: { "Content-Type": "application/json", Accept: "application/json" },
     body: printJson(review),

@@ -1,12 +1,23 @@
-import { authenticate } from "../auth/authenticate.ts";
+import { unauthorized } from "../../machinery/status.ts";
+import type { Authenticator } from "../auth/authenticator.ts";
+import { ANONYMOUS, API_AUDIENCE, TokenRefused } from "../auth/tokens/credential.ts";
+import { bearerToken } from "../endpoints/request/bearer.ts";
 import type { Filter } from "./filter.ts";
 
-export const authentication: Filter = async ({ env: exchange }, next) => {
-  if (!exchange.isInternal) {
-    const { user, expiresAt, binding } = await authenticate(exchange);
-    exchange.user = user;
-    exchange.expiresAt = expiresAt;
-    exchange.binding = binding;
-  }
-  await next();
-};
+const API_AUDIENCES = [API_AUDIENCE];
+
+/** A token that is no good is a 401. A request without any is anonymous. */
+export function authentication(authenticator: Authenticator): Filter {
+  return async (c, next) => {
+    const call = c.get("call");
+    const token = bearerToken(call.request);
+    const credential = !token
+      ? ANONYMOUS
+      : await authenticator.verify(call, token, API_AUDIENCES).catch((error) => {
+          throw error instanceof TokenRefused ? unauthorized() : error;
+        });
+    call.attempt.authenticated = credential.user;
+    c.set("call", { ...call, credential, user: credential.user });
+    await next();
+  };
+}

@@ -1,65 +1,81 @@
 import { Hono } from "hono";
-import { methodNotAllowed, noSuchPath } from "../../machinery/status.ts";
-import { serveMergedOpenApi } from "../endpoints/aggregation/openapi.ts";
-import { aggregation } from "../endpoints/aggregation/proxy.ts";
-import { discovery } from "../endpoints/discovery/routes.ts";
-import type { ApiEnv, Exchange } from "../endpoints/request/call.ts";
-import { serveResource } from "../endpoints/resources.ts";
-import { serveAudit } from "../endpoints/server/audit.ts";
+import type { Options } from "../../apis/config/options.ts";
+import type { Clock } from "../../machinery/clock.ts";
+import type { Authenticator } from "../auth/authenticator.ts";
+import type { SigningKeys } from "../auth/tokens/signing-keys.ts";
+import type { AggregationProxy } from "../endpoints/aggregation/proxy.ts";
+import type { ApiCall, ApiEnv } from "../endpoints/request/call.ts";
+import { respondFailure } from "../endpoints/response/failure.ts";
 import { consoleFiles } from "../endpoints/server/console.ts";
-import { health } from "../endpoints/server/health.ts";
-import { identity } from "../endpoints/server/identity.ts";
+import { HEALTH_ROUTES, health } from "../endpoints/server/health.ts";
 import { issuer } from "../endpoints/server/issuer.ts";
-import { serveMetrics } from "../endpoints/server/metrics.ts";
-import { serveUsage } from "../endpoints/server/usage.ts";
 import { VERSION } from "../endpoints/server/version.ts";
+import type { BuiltinResolver } from "../registry/builtin.ts";
+import type { Directory } from "../tenancy/directory.ts";
 import { authentication } from "./authentication.ts";
 import { authorization } from "./authorization.ts";
 import { bodyLimit } from "./body-limit.ts";
-import { behindFence } from "./configuration-check.ts";
+import { withConfigurationCheck } from "./configuration-check.ts";
 import { cors } from "./cors.ts";
+import type { AttemptEnv, EntranceEnv } from "./filter.ts";
+import { attemptRouter } from "./filter.ts";
 import { flowControl, refusalLimit } from "./flow-control.ts";
+import type { Gates } from "./flowcontrol/gate.ts";
 import { impersonation } from "./impersonation.ts";
+import type { Reports } from "./metrics/report-buffer.ts";
 import { observation } from "./observation.ts";
-import { recover } from "./recovery.ts";
+import { reauthorization } from "./reauthorization.ts";
 import { requestLog } from "./request-log.ts";
 import { tenant, tenantStatus } from "./tenant.ts";
 import { timeout } from "./timeout.ts";
 import { warnings } from "./warnings.ts";
 
-const aboutServer = new Hono<ApiEnv>()
-  .get("/version", (c) => c.json(VERSION))
-  .on("GET", ["/healthz/*", "/livez/*", "/readyz/*"], ({ env }) => health(env));
+export interface ChainParts {
+  readonly directory: Directory;
+  readonly authenticator: Authenticator;
+  readonly keys: SigningKeys;
+  readonly gates: Gates;
+  readonly reports: Reports;
+  readonly builtin: BuiltinResolver;
+  readonly assets: Fetcher;
+  readonly options: Pick<Options, "requestLog" | "corsOrigins">;
+  readonly now: Clock;
+}
 
-/** What depends on the tenant's configuration. Paths here have no tenant prefix, and errors pass up to the entrance. */
-export const api = new Hono<ApiEnv>({ getPath: (_request, options) => options?.env?.info.path ?? "" })
-  .use(refusalLimit, tenantStatus, authentication)
-  .route("/", issuer)
-  .use(impersonation, flowControl, authorization, aggregation)
-  .route("/", aboutServer)
-  .route("/", discovery)
-  .route("/", identity)
-  .get("/audit", ({ env }) => serveAudit(env))
-  .get("/metrics", ({ env }) => serveMetrics(env))
-  .get("/usage", ({ env }) => serveUsage(env.runtime, env.cluster))
-  .get("/openapi/*", ({ env }) => serveMergedOpenApi(env))
-  .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], ({ env }) => serveResource(env))
-  .notFound(({ env }) => {
-    throw /^\/apis?(\/|$)/.test(env.info.path) && env.request.method !== "GET" ? methodNotAllowed() : noSuchPath();
-  })
-  .onError((error) => {
-    throw error;
-  });
+/** The filter chain of every outside request, in running order. */
+export function createChain(
+  parts: ChainParts,
+  proxy: AggregationProxy,
+  endpoints: Hono<ApiEnv>,
+): { entrance: Hono<EntranceEnv>; api: Hono<AttemptEnv> } {
+  const { directory, options, now } = parts;
+  const authenticate = authentication(parts.authenticator);
 
-/** What runs once for each request, in running order. */
-const entrance = new Hono<ApiEnv>()
-  .onError((error, { env }) => recover(error, env.request))
-  .use(requestLog, cors, warnings)
-  .route("/", aboutServer)
-  .route("/", consoleFiles)
-  .use(tenant, observation, timeout, bodyLimit)
-  .all("*", ({ env }) => behindFence(env, () => api.fetch(env.request, env)));
+  const api = attemptRouter()
+    .use(refusalLimit, tenantStatus, authenticate)
+    .route("/", issuer(parts.keys))
+    .use(impersonation, flowControl, authorization, proxy.filter)
+    .route("/", endpoints);
 
-export async function serve(exchange: Exchange): Promise<Response> {
-  return entrance.fetch(exchange.request, exchange);
+  const isStillAllowed = reauthorization([tenantStatus, authenticate, impersonation, authorization]);
+
+  const entrance = new Hono<EntranceEnv>()
+    .onError((error, { env }) => respondFailure(error, env.request))
+    .use(
+      ...(options.requestLog ? [requestLog(now)] : []),
+      ...(options.corsOrigins.length ? [cors(options.corsOrigins)] : []),
+      warnings,
+    )
+    .get("/version", (c) => c.json(VERSION))
+    .on("GET", HEALTH_ROUTES, ({ env }) => health(env.info, () => directory.openRoot()))
+    .route("/", consoleFiles(parts.assets))
+    .use(tenant(directory, { now, isStillAllowed }), observation(parts), timeout, bodyLimit)
+    .all("*", (c) =>
+      withConfigurationCheck(c.get("call") as ApiCall, directory, (call) => {
+        c.set("call", call);
+        return api.fetch(call.request, { call, ticket: c.get("ticket") });
+      }),
+    );
+
+  return { entrance, api };
 }

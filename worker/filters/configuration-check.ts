@@ -1,40 +1,44 @@
 import { tooManyRequests } from "../../machinery/status.ts";
-import type { Exchange } from "../endpoints/request/call.ts";
-import { StaleConfiguration, TenantGone } from "../storage/cluster.ts";
-import { reopenTenant } from "../tenancy/directory.ts";
+import type { ApiCall } from "../endpoints/request/call.ts";
+import { beginAttempt } from "../endpoints/request/call.ts";
+import { StaleConfiguration, TenantGone } from "../storage/errors.ts";
+import type { Directory } from "../tenancy/directory.ts";
 import { Throttled } from "./flowcontrol/ticket.ts";
 
 /** The first replay has current configuration. Only a broken precondition, such as a namespace that keeps changing, asks for more. */
 const MAX_REPLAYS = 20;
 
 /** No answer, not even a refusal, leaves until a store has vouched for the configuration behind it. */
-async function confirmed(exchange: Exchange, serve: () => Response | Promise<Response>): Promise<Response> {
+async function confirmed(call: ApiCall, serve: (call: ApiCall) => Response | Promise<Response>): Promise<Response> {
   let response: Response;
   try {
-    response = await serve();
+    response = await serve(call);
   } catch (error) {
     if (!(error instanceof StaleConfiguration || error instanceof TenantGone || error instanceof Throttled))
-      await exchange.cluster.confirm();
+      await call.cluster.confirm();
     throw error;
   }
-  await exchange.cluster.confirm();
+  await call.cluster.confirm();
   return response;
 }
 
 /** Serves a request under cached configuration, and again from authentication on if that proves stale. */
-export async function behindFence(exchange: Exchange, serve: () => Response | Promise<Response>): Promise<Response> {
-  const { user } = exchange;
+export async function withConfigurationCheck(
+  first: ApiCall,
+  directory: Directory | undefined,
+  serve: (call: ApiCall) => Response | Promise<Response>,
+): Promise<Response> {
+  let call = first;
   for (let replays = 0; replays <= MAX_REPLAYS; replays++) {
     try {
-      return await confirmed(exchange, serve);
+      return await confirmed(call, serve);
     } catch (error) {
-      if (error instanceof TenantGone && !exchange.isInternal) {
-        exchange.cluster = await reopenTenant(exchange);
+      let { cluster } = call;
+      if (error instanceof TenantGone && directory) {
+        directory.forget(call.info);
+        cluster = await directory.open(call.info, call.request);
       } else if (!(error instanceof StaleConfiguration)) throw error;
-      exchange.user = user;
-      exchange.impersonator = undefined;
-      exchange.warnings.clear();
-      exchange.annotations.clear();
+      call = beginAttempt(first, { ...first, cluster });
     }
   }
   throw tooManyRequests("the tenant's configuration keeps changing, please try again later", 1);

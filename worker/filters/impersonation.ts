@@ -1,9 +1,10 @@
-import { impersonatedUser } from "../auth/impersonate.ts";
+import { impersonatedUser } from "../auth/impersonation.ts";
 import type { Filter } from "./filter.ts";
 
-export const impersonation: Filter = async ({ env: exchange }, next) => {
-  const acted = impersonatedUser(exchange, exchange.request.headers);
-  exchange.impersonator = acted && exchange.user;
-  exchange.user = acted ?? exchange.user;
-  await next();
+export const impersonation: Filter = (c, next) => {
+  const call = c.get("call");
+  const user = impersonatedUser(call, call.request.headers);
+  call.attempt.impersonated = user;
+  if (user) c.set("call", { ...call, user });
+  return next();
 };

@@ -1,27 +1,34 @@
+import type { ApiCall } from "../endpoints/request/call.ts";
+import type { BuiltinResolver } from "../registry/builtin.ts";
 import { audit } from "./audit/record.ts";
-import type { Filter } from "./filter.ts";
-import { ReportBuffer } from "./metrics/report-buffer.ts";
+import type { EntranceFilter } from "./filter.ts";
+import type { Gates } from "./flowcontrol/gate.ts";
+import { Ticket } from "./flowcontrol/ticket.ts";
+import type { Reports } from "./metrics/report-buffer.ts";
 import { countRequest } from "./metrics/requests.ts";
 
 const MAX_AUDIT_ID_LENGTH = 128;
 
-/** Audits and counts each request. It runs outside the configuration check and the timeout, so it sees one final answer. */
-export const observation: Filter = async (c, next) => {
-  const exchange = c.env;
-  if (exchange.isInternal) return next();
-  const { ticket, request } = exchange;
-  try {
-    await next();
-  } finally {
-    ticket.close();
-  }
+type Observers = { readonly gates: Gates; readonly reports: Reports; readonly builtin: BuiltinResolver };
 
-  const { res: response, error } = c;
-  const auditId = request.headers.get("audit-id")?.slice(0, MAX_AUDIT_ID_LENGTH) || crypto.randomUUID();
-  response.headers.set("audit-id", auditId);
-  ticket.label(response.headers);
-  const reading = audit(exchange, { auditId, response, error });
-  if (reading) await reading;
-  ticket.count(ReportBuffer.of(exchange.cluster.address));
-  countRequest(exchange, response.status);
-};
+/** Audits and counts each request. It runs outside the replays and the timeout, so it sees one final answer. */
+export function observation({ gates, reports, builtin }: Observers): EntranceFilter {
+  return async (c, next) => {
+    const ticket = new Ticket(gates);
+    c.set("ticket", ticket);
+    try {
+      await next();
+    } finally {
+      ticket.close();
+    }
+    const call = c.get("call") as ApiCall;
+    const { res: response, error } = c;
+    const auditId = call.request.headers.get("audit-id")?.slice(0, MAX_AUDIT_ID_LENGTH) || crypto.randomUUID();
+    response.headers.set("audit-id", auditId);
+    ticket.label(response.headers);
+    const reading = audit(reports, call, { auditId, response, error, isPaid: ticket.isPaid });
+    if (reading) await reading;
+    ticket.count(reports.of(call.cluster.address));
+    countRequest(reports, builtin, call, { code: response.status, isPaid: ticket.isPaid });
+  };
+}

@@ -1,23 +1,17 @@
-import type { Filter } from "./filter.ts";
+import type { Clock } from "../../machinery/clock.ts";
+import { ANONYMOUS } from "../auth/tokens/credential.ts";
+import type { EntranceFilter } from "./filter.ts";
 
 /** One line of JSON for each request. It runs outermost, to see the final status and who the caller turned out to be. */
-export const requestLog: Filter = async (c, next) => {
-  const exchange = c.env;
-  if (!exchange.runtime.options.requestLog || exchange.isInternal) return next();
-  const began = Date.now();
-  await next();
-  const { verb, path } = exchange.info;
-  const tenant = exchange.hasCluster ? exchange.cluster.tenant.metadata.name : exchange.info.tenant;
-  const userAgent = exchange.request.headers.get("user-agent");
-  console.log(
-    JSON.stringify({
-      tenant,
-      user: exchange.user.username,
-      verb,
-      path,
-      status: c.res.status,
-      ms: Date.now() - began,
-      userAgent,
-    }),
-  );
-};
+export function requestLog(now: Clock): EntranceFilter {
+  return async (c, next) => {
+    await next();
+    const { info, request, receivedAt } = c.env;
+    const { verb, path } = info;
+    const { cluster, attempt } = c.get("call") ?? {};
+    const tenant = cluster?.tenant.metadata.name ?? info.tenant;
+    const user = (attempt?.impersonated ?? attempt?.authenticated ?? ANONYMOUS.user).username;
+    const userAgent = request.headers.get("user-agent");
+    console.log(JSON.stringify({ tenant, user, verb, path, status: c.res.status, ms: now() - receivedAt, userAgent }));
+  };
+}

@@ -1,18 +1,25 @@
-import { openTenant } from "../tenancy/directory.ts";
+import { ANONYMOUS } from "../auth/tokens/credential.ts";
+import type { ApiCall } from "../endpoints/request/call.ts";
+import { beginAttempt } from "../endpoints/request/call.ts";
+import type { Directory } from "../tenancy/directory.ts";
 import { assertInService, assertRouted } from "../tenancy/status.ts";
-import type { Filter } from "./filter.ts";
+import type { EntranceFilter, Filter } from "./filter.ts";
 
 /** Resolves `/clusters/NAME` or the hostname, once. Nothing below knows of other tenants. */
-export const tenant: Filter = async ({ env: exchange }, next) => {
-  if (!exchange.isInternal) exchange.cluster = await openTenant(exchange);
-  await next();
-};
+export function tenant(
+  directory: Directory,
+  { now, isStillAllowed }: Pick<ApiCall, "now" | "isStillAllowed">,
+): EntranceFilter {
+  return async (c, next) => {
+    const cluster = await directory.open(c.env.info, c.env.request);
+    c.set("call", beginAttempt(c.env, { cluster, credential: ANONYMOUS, isInternal: false, now, isStillAllowed }));
+    await next();
+  };
+}
 
-/** Behind the configuration check, since it goes by the tenant's configuration. Housekeeping goes on in a suspended tenant. */
-export const tenantStatus: Filter = async ({ env: exchange }, next) => {
-  if (!exchange.isInternal) {
-    if (!exchange.info.tenant) await assertRouted(exchange);
-    assertInService(exchange);
-  }
+/** It goes by the tenant's configuration, so it is replayed with the filters that follow. */
+export const tenantStatus: Filter = async ({ env: { call } }, next) => {
+  if (!call.info.tenant) await assertRouted(call, call.info);
+  assertInService(call, call.info);
   await next();
 };

@@ -1,7 +1,7 @@
 import { parseGoDuration } from "../../machinery/duration.ts";
 import { badRequest, timedOut } from "../../machinery/status.ts";
 import type { RequestInfo } from "../endpoints/request/info.ts";
-import type { Filter } from "./filter.ts";
+import type { EntranceFilter } from "./filter.ts";
 
 const MAX_MS = 60_000;
 
@@ -15,15 +15,17 @@ function allowedMs({ url }: RequestInfo): number {
 }
 
 /** Bounds the time until the answer begins, so a watch may then go on for as long as it likes. */
-export const timeout: Filter = async (c, next) => {
+export async function withTimeout<T>(info: RequestInfo, work: () => Promise<T>): Promise<T> {
   const { promise: late, reject } = Promise.withResolvers<never>();
   const timer = setTimeout(
     () => reject(timedOut("request did not complete within the allotted timeout")),
-    allowedMs(c.env.info),
+    allowedMs(info),
   );
   try {
-    await Promise.race([next(), late]);
+    return await Promise.race([work(), late]);
   } finally {
     clearTimeout(timer);
   }
-};
+}
+
+export const timeout: EntranceFilter = (c, next) => withTimeout(c.env.info, next);

@@ -1,4 +1,4 @@
-import type { Filter } from "./filter.ts";
+import type { EntranceFilter } from "./filter.ts";
 
 /** Once the warnings pass this in all, each is cut short, and the rest are left out. */
 const MAX_CHARACTERS = 4096;
@@ -9,9 +9,9 @@ function asHeader(text: string): string {
   return `299 - "${text.replace(/\p{Cc}/gu, " ").replace(/["\\]/g, "\\$&")}"`;
 }
 
-export const warnings: Filter = async (c, next) => {
+export const warnings: EntranceFilter = async (c, next) => {
   await next();
-  const all = [...c.env.warnings];
+  const all = [...(c.get("call")?.attempt.warnings ?? [])];
   const isLong = all.reduce((sum, { length }) => sum + length, 0) > MAX_CHARACTERS;
   let room = MAX_CHARACTERS;
   for (const warning of all) {

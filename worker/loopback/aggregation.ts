@@ -1,24 +1,26 @@
+import { definitionsIn } from "../../apis/apiextensions/index.ts";
 import type { Verdict } from "../../apis/apiregistration/availability.ts";
 import { namespaces } from "../../apis/core/namespaces.ts";
 import type { APIServiceSpec } from "../../apis/generated/apiregistration.v1.ts";
+import type { Aggregation } from "../../controllers/aggregation/context.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import { definitionsIn } from "../apiextensions/definitions.ts";
 import { type Backend, backendOf, backendsIn } from "../config/api-services.ts";
 import type { Call } from "../contracts/call.ts";
-import { fetchDocument } from "../endpoints/aggregation/documents.ts";
+import type { Aggregator } from "../endpoints/aggregation/aggregator.ts";
 import { REMOTE } from "../endpoints/aggregation/identity.ts";
 import { probe } from "../endpoints/aggregation/probe.ts";
 import { RESOURCE_LIST } from "../endpoints/aggregation/resource-list.ts";
 import { frontProxyName, OutboundError } from "../platform/outbound.ts";
+import { queueJobs } from "../storage/queue.ts";
 
 type Deletable = Pick<Resource, "apiVersion" | "kind" | "plural" | "isNamespaced"> & { deletesAtOnce: boolean };
 
-async function deletableAt(call: Call, backend: Backend): Promise<Deletable[]> {
+async function deletableAt(aggregator: Aggregator, call: Call, backend: Backend): Promise<Deletable[]> {
   const { apiVersion } = backend;
-  return (await fetchDocument(call, backend, RESOURCE_LIST)).flatMap(({ resource, responseKind, scope, verbs }) => {
+  return (await aggregator.read(call, backend, RESOURCE_LIST)).flatMap(({ resource, responseKind, scope, verbs }) => {
     if (scope !== "Namespaced" || !verbs?.includes("list") || !verbs.includes("delete")) return [];
     const deletesAtOnce = verbs.includes("deletecollection");
     return { apiVersion, kind: responseKind?.kind ?? "", plural: resource, isNamespaced: true, deletesAtOnce };
@@ -26,10 +28,14 @@ async function deletableAt(call: Call, backend: Backend): Promise<Deletable[]> {
 }
 
 /** Answers the controllers that look after APIServices, from the configuration and from the backends. */
-export class TenantAggregation {
+export class TenantAggregation implements Aggregation {
+  readonly #aggregator: Aggregator;
+  readonly #frontProxyCa: string | undefined;
   readonly #call: Call;
 
-  constructor(call: Call) {
+  constructor(aggregator: Aggregator, frontProxyCa: string | undefined, call: Call) {
+    this.#aggregator = aggregator;
+    this.#frontProxyCa = frontProxyCa;
     this.#call = call;
   }
 
@@ -38,7 +44,7 @@ export class TenantAggregation {
   }
 
   probe(spec: APIServiceSpec): Promise<Verdict> {
-    return probe(this.#call, backendOf(spec));
+    return probe(this.#aggregator, this.#call, backendOf(spec));
   }
 
   servedBy(key: string): string[] {
@@ -54,8 +60,8 @@ export class TenantAggregation {
   }
 
   frontProxyTrust(): Record<string, string> | undefined {
-    const { runtime, cluster } = this.#call;
-    const { frontProxyCa } = runtime.options;
+    const { cluster } = this.#call;
+    const frontProxyCa = this.#frontProxyCa;
     if (!frontProxyCa || this.#backends.length === 0) return undefined;
     return {
       "requestheader-client-ca-file": frontProxyCa,
@@ -71,7 +77,7 @@ export class TenantAggregation {
   async contents(): Promise<{ resources: Deletable[]; failures: string[] }> {
     const failures: string[] = [];
     const lists = this.#backends.map((backend) =>
-      deletableAt(this.#call, backend).catch((error) => {
+      deletableAt(this.#aggregator, this.#call, backend).catch((error) => {
         if (!(error instanceof OutboundError)) throw error;
         failures.push(`${backend.apiVersion}: ${error.message}`);
         return [];
@@ -84,6 +90,6 @@ export class TenantAggregation {
     const names = [...this.#call.cluster.configuration.table<KubeObject>(namespaces)]
       .filter(([, { metadata }]) => metadata.deletionTimestamp)
       .map(([key]) => splitKey(key).name);
-    return this.#call.cluster.queue(MAIN, job, names);
+    return queueJobs(this.#call.cluster.store(MAIN), job, names);
   }
 }

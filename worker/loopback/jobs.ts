@@ -1,42 +1,84 @@
+import { resourceQuotas } from "../../apis/core/resource-quotas.ts";
+import { Client } from "../../client/client.ts";
+import type { Aggregation } from "../../controllers/aggregation/context.ts";
+import type { ControllerContext, Definitions } from "../../controllers/context.ts";
+import type { Tenancy } from "../../controllers/tenancy/context.ts";
+import type { Clock } from "../../machinery/clock.ts";
 import type { Controller } from "../../machinery/controller.ts";
-import type { User } from "../../machinery/object.ts";
-import type { TenantAddress } from "../../machinery/store/placement.ts";
+import type { Recount } from "../admission/quota/recount.ts";
 import { MASTERS } from "../auth/rbac/access.ts";
 import { AUTHENTICATED } from "../auth/tokens/credential.ts";
-import type { Call } from "../contracts/call.ts";
-import { internalCall } from "../contracts/call.ts";
-import { Exchange } from "../endpoints/request/call.ts";
-import { serve } from "../filters/chain.ts";
-import type { Runtime } from "../runtime.ts";
-import { Cluster, TenantGone } from "../storage/cluster.ts";
+import type { Call, RunJob } from "../contracts/call.ts";
+import type { Catalog } from "../contracts/catalog.ts";
+import { isRace } from "../registry/update.ts";
+import { unlessGone } from "../storage/errors.ts";
+import { listObjects } from "../storage/objects.ts";
+import { queueJobs } from "../storage/queue.ts";
+import { internalCall } from "../tenancy/visit.ts";
+import type { Loopback } from "./chain.ts";
+import { AGGREGATED_HOST } from "./chain.ts";
+import { StoreInventory } from "./inventory.ts";
+import { recordsIn } from "./records.ts";
 
-/** What the server gives a job. `fetch` serves the tenant's API in process, with every right. */
-export interface JobContext {
-  readonly call: Call;
-  /** The store that holds the job. */
-  readonly store: string;
-  fetch(request: Request): Promise<Response>;
+/** What every controller gets, a deployment's own included. */
+export type JobContext = ControllerContext & { readonly call: Call };
+
+export interface JobParts {
+  readonly controllers: readonly Controller<JobContext>[];
+  readonly loopback: Loopback;
+  readonly catalog: Catalog;
+  readonly now: Clock;
+  definitionsFor(call: Call): Definitions;
+  tenancyFor(call: Call): Tenancy;
+  aggregationFor(call: Call): Aggregation;
+  readonly recount: Recount;
 }
 
-export async function runJob(
-  runtime: Runtime,
-  controller: Controller<JobContext>,
-  address: TenantAddress,
-  store: string,
-  key: string,
-): Promise<number | undefined> {
-  const user: User = {
-    username: `system:edgeplane:${controller.name}`,
-    groups: [MASTERS, AUTHENTICATED],
-  };
-  const fetch = async (request: Request): Promise<Response> =>
-    serve(new Exchange(runtime, request, { cluster: await Cluster.open(runtime.env, address), user }));
-  try {
-    // A job sees at least the configuration of the write that queued it.
-    const cluster = await Cluster.openCurrent(runtime.env, address);
-    return await controller.reconcile(key, { call: internalCall(runtime, cluster, user), store, fetch });
-  } catch (error) {
-    if (error instanceof TenantGone) return undefined;
-    throw error;
+async function recountQuotas(recount: Recount, call: Call, namespace: string): Promise<boolean> {
+  let isSettled = true;
+  for (const quota of await listObjects(call, resourceQuotas, namespace)) {
+    await recount(call, quota).catch((error) => {
+      if (!isRace(error)) throw error;
+      isSettled = false;
+    });
   }
+  return isSettled;
+}
+
+function contextOf(parts: JobParts, call: Call, store: string, kind: string): JobContext {
+  const { cluster, now } = call;
+  const fetch = (request: Request): Promise<Response> => parts.loopback(call, request);
+  const clientOf = (host: string): Client =>
+    new Client({ server: `https://${host}`, fetch, fieldManager: "edgeplane", retries: 0 });
+  return {
+    call,
+    now,
+    client: clientOf("internal"),
+    aggregatedClient: () => clientOf(AGGREGATED_HOST),
+    configuration: cluster.configuration,
+    simulation: cluster.tenant.spec.simulation,
+    records: recordsIn(cluster),
+    inventory: new StoreInventory(parts.catalog, call, store),
+    definitions: parts.definitionsFor(call),
+    tenancy: parts.tenancyFor(call),
+    aggregation: parts.aggregationFor(call),
+    recountQuotas: (namespace) => recountQuotas(parts.recount, call, namespace),
+    queue: (keys) => queueJobs(cluster.store(store), kind, keys),
+  };
+}
+
+export function createJobRunner(parts: JobParts): RunJob {
+  return async (cluster, store, { kind, key }) => {
+    const controller = parts.controllers.find(({ name }) => name === kind);
+    // A later release may have queued it, so it is kept.
+    if (!controller) throw new Error(`no controller is named ${kind}`);
+    const user = { username: `system:edgeplane:${kind}`, groups: [MASTERS, AUTHENTICATED] };
+    try {
+      // A job sees at least the configuration of the write that queued it.
+      const call = internalCall(await cluster.latest(), { user, now: parts.now });
+      return await controller.reconcile(key, contextOf(parts, call, store, kind));
+    } catch (error) {
+      return unlessGone(error);
+    }
+  };
 }

@@ -1,14 +1,6 @@
 import type { Options } from "../../apis/config/options.ts";
+import type { ServiceReference } from "../../machinery/outbound.ts";
 import { addressOf, isPublicAddress, OutboundError, privateAddressRefusal } from "../../machinery/outbound.ts";
-
-export interface ServiceReference {
-  readonly namespace: string;
-  readonly name: string;
-  /** 443 unless given. */
-  readonly port?: number;
-  /** May end in a query. */
-  readonly path?: string;
-}
 
 /** `externalName` is that of the tenant's Service, for when the operator has given no address. */
 type ServiceTarget = { readonly service: ServiceReference; readonly externalName?: string };

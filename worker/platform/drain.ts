@@ -1,5 +1,5 @@
 // Shutting down is the one thing that reaches from one request into others. It only settles promises that they wait on,
-// and the runtime continues each in its own request.
+// and the runtime continues each in its own request. It is the process that shuts down, so all its servers share this.
 const waiting = new Set<() => void>();
 let hasBegun = false;
 

@@ -1,8 +1,17 @@
+import { unavailable } from "../../machinery/status.ts";
+
 export interface Env {
   readonly STORE: DurableObjectNamespace;
   readonly ASSETS: Fetcher;
   readonly EDGEPLANE_SECRET?: string;
   readonly EDGEPLANE_OPTIONS?: unknown;
-  /** No binding: the store in which a job runs. */
-  readonly here?: { readonly name: string | undefined; readonly store: unknown };
+}
+
+const MIN_SECRET_LENGTH = 32;
+
+export function secretOf({ EDGEPLANE_SECRET: secret = "" }: Pick<Env, "EDGEPLANE_SECRET">): string {
+  if (secret.length >= MIN_SECRET_LENGTH) return secret;
+  throw unavailable(
+    `EDGEPLANE_SECRET must be set, to at least ${MIN_SECRET_LENGTH} characters: openssl rand -base64 32 | npx wrangler secret put EDGEPLANE_SECRET`,
+  );
 }

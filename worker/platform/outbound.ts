@@ -10,7 +10,7 @@ import { messageOf } from "../../machinery/text.ts";
 import { type Destination, destinationOf, type Policy, type Target } from "./destination.ts";
 
 export { frontProxyName, OutboundError } from "../../machinery/outbound.ts";
-export type { ServiceReference, Target } from "./destination.ts";
+export type { Target } from "./destination.ts";
 
 export interface OutboundInit extends Pick<RequestInit, "method" | "headers" | "body" | "signal"> {
   readonly tenant: string;

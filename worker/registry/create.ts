@@ -6,22 +6,18 @@ import type { Resource } from "../../machinery/resource.ts";
 import { emptyObject } from "../../machinery/shape.ts";
 import { alreadyExists, assertValid, forbidden, StatusError, unclassified } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
-import { mutate, validate } from "../admission/chain.ts";
 import type { Call } from "../contracts/call.ts";
 import { Storage } from "../storage/storage.ts";
 import { Committer, MAX_ATTEMPTS, tooContended } from "./commit.ts";
 import { fieldWriter } from "./ownership.ts";
+import type { RegistryParts } from "./parts.ts";
 import { prepareCreate, validateObject, withDistinctOwners } from "./rules.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
 
 const MAX_GENERATED_NAMES = 8;
-const CRDS = { group: "apiextensions.k8s.io", plural: "customresourcedefinitions" };
 
-function preconditionsOf({ definedBy }: Resource, namespace: string): Key[] {
-  return [
-    ...(namespace ? [keyOf(namespaces, "", namespace)] : []),
-    ...(definedBy ? [keyOf(CRDS, "", definedBy.name)] : []),
-  ];
+function preconditionsOf({ preconditions = [] }: Resource, namespace: string): Key[] {
+  return [...(namespace ? [keyOf(namespaces, "", namespace)] : []), ...preconditions];
 }
 
 function existsAlready(resource: Resource, name: string, existing: KubeObject | undefined): StatusError {
@@ -35,6 +31,7 @@ function existsAlready(resource: Resource, name: string, existing: KubeObject | 
 }
 
 export async function createObject(
+  parts: RegistryParts,
   call: Call,
   target: Target,
   sent: KubeObject,
@@ -44,18 +41,19 @@ export async function createObject(
   const object = await trackUpdate(
     emptyObject(resource),
     placed(sent, target),
-    fieldWriter(call, target, resource, options.manager),
+    fieldWriter(parts.catalog, call, target, resource, options.manager),
   );
   const { resourceVersion } = object.metadata;
   if (Number(resourceVersion) > 0 && !options.isDryRun) {
     throw unclassified("resourceVersion should not be set on objects to be created");
   }
-  const created = await createTracked(await Storage.open(call, resource), target, object, options);
+  const created = await createTracked(parts, await Storage.open(call, resource), target, object, options);
   return options.isDryRun ? withMetadata(created, { resourceVersion }) : created;
 }
 
 /** Creates an object whose `managedFields` are settled. */
 export function createTracked(
+  parts: RegistryParts,
   storage: Storage,
   target: Target,
   tracked: KubeObject,
@@ -63,11 +61,8 @@ export function createTracked(
 ): Promise<KubeObject> {
   const { call, resource } = storage;
   const { namespace } = target;
-  if (resource.definedBy?.isTerminating) {
-    const message = "create not allowed while custom resource definition is terminating";
-    throw forbidden(resource, tracked.metadata.name ?? "", message);
-  }
-  return Committer.run(storage, async (committer) => {
+  if (resource.createRefusal) throw forbidden(resource, tracked.metadata.name ?? "", resource.createRefusal);
+  return Committer.run(parts, storage, async (committer) => {
     const unstamped = withMetadata(withDistinctOwners(tracked, call), {
       uid: undefined,
       resourceVersion: undefined,
@@ -77,7 +72,8 @@ export function createTracked(
       selfLink: undefined,
     });
     const mutated = placed(
-      (await mutate(admissionRequest(call, "CREATE", target, options, { object: unstamped }))) ?? unstamped,
+      (await parts.admission.mutate(admissionRequest(call, "CREATE", target, options, { object: unstamped }))) ??
+        unstamped,
       target,
     );
     const { name: chosen, generateName } = mutated.metadata;
@@ -88,30 +84,28 @@ export function createTracked(
 
     for (let attempt = 1, names = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       const name = chosen || (generateName ? generatedName(generateName, Math.random) : "");
-      const prepared = prepareCreate(resource, mutated, name, { now: Date.now(), user: call.user });
+      const prepared = prepareCreate(resource, mutated, name, { now: call.now(), user: call.user });
       const object = resource.type.conform(
         resource.allocation?.allocate(prepared, undefined, taken, Math.random) ?? prepared,
       );
       assertValid(resource, name, validateObject(resource, "", object, undefined));
       for (const warning of resource.warnings?.(object, undefined) ?? []) call.warn(warning);
       const request = admissionRequest(call, "CREATE", target, options, { object });
-      await validate(request);
+      await parts.admission.validate(request);
 
       const encoded = await storage.codec.encode(object);
       const staged = await storage.stage(undefined, object, encoded);
       if (options.isDryRun) {
+        await parts.admission.reserve(request);
         const existing = await storage.read(namespace, name);
         if (existing) throw existsAlready(resource, name, existing.object);
         return object;
       }
-      const takesTurns = request.alongside.length > 0;
-      const result = await committer.commit([...request.alongside, staged], {
-        guards: preconditionsOf(resource, namespace),
-        takesTurns,
-      });
+      const preconditions = preconditionsOf(resource, namespace);
+      const result = await committer.commitReserving(staged, request, { preconditions });
       if (result.outcome === "committed") return storage.codec.asRead(object, encoded, result.revision);
       if (result.outcome === "claimed") taken = await storage.claimedByOthers(staged.write.key);
-      else if (result.key === staged.write.key && (chosen || names++ === MAX_GENERATED_NAMES)) {
+      else if (chosen || names++ === MAX_GENERATED_NAMES) {
         throw existsAlready(resource, name, (await storage.current(result.current))?.object);
       }
     }

@@ -3,11 +3,13 @@ import { deepEqual } from "../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { ignoreNotFound, notFound } from "../../machinery/status.ts";
 import type { Entry } from "../../machinery/store/rpc.ts";
-import { mutate, validate } from "../admission/chain.ts";
+import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
-import { type Current, type Staged, Storage } from "../storage/storage.ts";
+import { Storage } from "../storage/storage.ts";
+import type { Current } from "../storage/writes.ts";
 import { type CommitOutcome, Committer, MAX_ATTEMPTS, tooContended } from "./commit.ts";
 import { planDeletion } from "./deletion.ts";
+import type { RegistryParts } from "./parts.ts";
 import { admissionRequest, type Target } from "./target.ts";
 
 export type Deleted = { readonly object: KubeObject; readonly isRemoved: boolean };
@@ -18,6 +20,7 @@ type Step = Deleted & { readonly staged?: Staged; readonly isLast: boolean };
 const DELETES_PER_COMMIT = 250;
 
 async function admit(
+  parts: RegistryParts,
   { call, resource }: Storage,
   { object: previous }: Current,
   options: DeleteOptions,
@@ -31,13 +34,13 @@ async function admit(
     { isDryRun: Boolean(options.dryRun?.length), shown: options },
     { previous },
   );
-  await mutate(request);
-  await validate(request);
+  await parts.admission.mutate(request);
+  await parts.admission.validate(request);
 }
 
 async function nextStep(storage: Storage, current: Current, options: DeleteOptions): Promise<Step> {
   const { resource, call } = storage;
-  const { marked, isRemoved } = planDeletion(resource, current.object, options, { now: Date.now(), user: call.user });
+  const { marked, isRemoved } = planDeletion(resource, current.object, options, { now: call.now(), user: call.user });
   const object = marked ? resource.type.conform(marked) : current.object;
   if (options.dryRun?.length || (!isRemoved && deepEqual(object, current.object)))
     return { object, isRemoved, isLast: true };
@@ -45,23 +48,24 @@ async function nextStep(storage: Storage, current: Current, options: DeleteOptio
 }
 
 function deleteCurrent(
+  parts: RegistryParts,
   storage: Storage,
   first: Current | undefined,
   name: string,
   asked: DeleteOptions,
 ): Promise<Deleted> {
-  return Committer.run(storage, async (committer) => {
+  return Committer.run(parts, storage, async (committer) => {
     let current = first;
     for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
       if (!current) throw notFound(storage.resource, name);
       const step = await nextStep(storage, current, asked);
-      await admit(storage, current, asked);
+      await admit(parts, storage, current, asked);
       if (!step.staged) return step;
-      const result = await committer.commit([step.staged], { takesTurns: true });
+      const result = await committer.commit([step.staged], { locksKeys: true });
       if (result.outcome === "conflict") current = await storage.current(result.current);
       if (result.outcome !== "committed") continue;
       const object = withMetadata(step.object, { resourceVersion: String(result.revision) });
-      if (!step.isLast) await removeMarked(storage, [object]);
+      if (!step.isLast) await removeMarked(parts, storage, [object]);
       return { object, isRemoved: step.isRemoved };
     }
     throw tooContended(storage.resource, name);
@@ -69,18 +73,18 @@ function deleteCurrent(
 }
 
 /** The second write. If another writer comes in between, its update removes the object, since nothing holds it. */
-function removeMarked(storage: Storage, objects: readonly KubeObject[]): Promise<CommitOutcome> {
+function removeMarked(parts: RegistryParts, storage: Storage, objects: readonly KubeObject[]): Promise<CommitOutcome> {
   const removals = objects.map((object) => {
     const { namespace = "", name = "", resourceVersion } = object.metadata;
     const entry = { key: storage.key(namespace, name), revision: Number(resourceVersion), form: "", body: "" };
     return storage.stage({ entry, object }, undefined);
   });
-  return Committer.run(storage, async (committer) => committer.commit(await Promise.all(removals)));
+  return Committer.run(parts, storage, async (committer) => committer.commit(await Promise.all(removals)));
 }
 
 /** Takes each step, and then the second of those that have one. Says whether no other writer interfered. */
-async function takeSteps(storage: Storage, steps: readonly Step[]): Promise<boolean> {
-  const result = await Committer.run(storage, (committer) =>
+async function takeSteps(parts: RegistryParts, storage: Storage, steps: readonly Step[]): Promise<boolean> {
+  const result = await Committer.run(parts, storage, (committer) =>
     committer.commit(steps.flatMap(({ staged }) => staged ?? [])),
   );
   if (result.outcome !== "committed") return false;
@@ -88,20 +92,25 @@ async function takeSteps(storage: Storage, steps: readonly Step[]): Promise<bool
   const marked = steps.flatMap(({ object, isLast }, i) =>
     isLast ? [] : [withMetadata(object, { resourceVersion: String(first + i) })],
   );
-  return marked.length === 0 || (await removeMarked(storage, marked)).outcome === "committed";
+  return marked.length === 0 || (await removeMarked(parts, storage, marked)).outcome === "committed";
 }
 
 export async function deleteObject(
+  parts: RegistryParts,
   call: Call,
   { resource, namespace, name }: Target,
   options: DeleteOptions,
 ): Promise<Deleted> {
   const storage = await Storage.open(call, resource);
-  return deleteCurrent(storage, await storage.read(namespace, name), name, options);
+  return deleteCurrent(parts, storage, await storage.read(namespace, name), name, options);
 }
 
-/** Deletes a page's objects in few commits. Where another writer interferes, it goes one by one. */
-export async function deletePage(storage: Storage, entries: readonly Entry[], options: DeleteOptions): Promise<void> {
+export async function deletePage(
+  parts: RegistryParts,
+  storage: Storage,
+  entries: readonly Entry[],
+  options: DeleteOptions,
+): Promise<void> {
   for (let start = 0; start < entries.length; start += DELETES_PER_COMMIT) {
     const slice = entries.slice(start, start + DELETES_PER_COMMIT);
     const objects = await storage.codec.decode(slice);
@@ -109,12 +118,12 @@ export async function deletePage(storage: Storage, entries: readonly Entry[], op
     const steps: Step[] = [];
     for (const current of batch) {
       const step = await nextStep(storage, current, options);
-      await admit(storage, current, options);
+      await admit(parts, storage, current, options);
       if (step.staged) steps.push(step);
     }
-    if (steps.length === 0 || (await takeSteps(storage, steps))) continue;
+    if (steps.length === 0 || (await takeSteps(parts, storage, steps))) continue;
     for (const current of batch) {
-      await deleteCurrent(storage, current, current.object.metadata.name ?? "", options).catch(ignoreNotFound);
+      await deleteCurrent(parts, storage, current, current.object.metadata.name ?? "", options).catch(ignoreNotFound);
     }
   }
 }

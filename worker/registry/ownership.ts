@@ -3,7 +3,7 @@ import type { Writer } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { emptyObject, type Shape } from "../../machinery/shape.ts";
 import type { Call } from "../contracts/call.ts";
-import { findResource } from "./catalog.ts";
+import type { Catalog } from "../contracts/catalog.ts";
 import type { Target } from "./target.ts";
 
 function resetFieldsOf(resource: Resource, subresource: string): Writer["resetFields"] {
@@ -11,20 +11,25 @@ function resetFieldsOf(resource: Resource, subresource: string): Writer["resetFi
   return resource.subresources?.[subresource]?.resetFields ?? (subresource === "status" ? [["spec"]] : []);
 }
 
-/** Who is writing, and through which endpoint, as field ownership records it. */
-export function fieldWriter(call: Call, { resource, subresource }: Target, shape: Shape, manager: string): Writer {
+export function fieldWriter(
+  catalog: Catalog,
+  call: Call,
+  { resource, subresource }: Target,
+  shape: Shape,
+  manager: string,
+): Writer {
   return {
     manager,
     apiVersion: shape.apiVersion,
     subresource: subresource || undefined,
-    time: timestamp(Date.now()),
+    time: timestamp(call.now()),
     schema: shape.type.schema,
     resetFields: resetFieldsOf(resource, subresource),
     empty: () => emptyObject(shape),
     async inVersion(object: KubeObject, apiVersion: string) {
       if (resource.conversion?.inVersion) return resource.conversion.inVersion(object, apiVersion);
       const { group, version } = splitApiVersion(apiVersion);
-      const other = await findResource(call, group, version, resource.plural);
+      const other = await catalog.find(call, { group, version, plural: resource.plural });
       if (!other || !resource.conversion) return undefined;
       const [converted] = await resource.conversion.convert([object], apiVersion);
       return converted && { object: converted, schema: other.type.schema };

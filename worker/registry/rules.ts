@@ -14,10 +14,10 @@ import type { Call } from "../contracts/call.ts";
 /** Kubernetes sets no bound on the names of some kinds, but a name is part of a key and of a URL. */
 const MAX_NAME_LENGTH = 512;
 
-/** A custom resource is defaulted whenever it is read, so a default status comes straight back. */
+/** A kind whose schema can change is defaulted whenever it is read, so a default status comes straight back. */
 function withoutStatus(resource: Resource, object: KubeObject): KubeObject {
   const bare = { ...object, status: undefined };
-  return resource.definedBy ? canonical(resource, bare) : resource.type.conform(bare);
+  return resource.schemaVersion ? canonical(resource, bare) : resource.type.conform(bare);
 }
 
 /** References to an owner that repeat an earlier one exactly are dropped, with a warning. */
@@ -95,7 +95,7 @@ export function* validateObject(
     yield* matches(metadata.name, pathSegment, "metadata.name");
     if (metadata.name.length > MAX_NAME_LENGTH) yield tooLong("metadata.name", MAX_NAME_LENGTH);
   }
-  if (!resource.definedBy) yield* validateFinalizerPrefixes(resource, object);
+  if (!resource.allowsBareFinalizers) yield* validateFinalizerPrefixes(resource, object);
   if (metadata.managedFields) yield* validateManagedFields(metadata.managedFields, "metadata.managedFields");
   if (previous) yield* validateMetadataUpdate(metadata, previous.metadata);
   const part = resource.subresources?.[subresource];

@@ -9,8 +9,8 @@ import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { ownersAsScale, ownersFromScale } from "../../machinery/ownership/index.ts";
 import type { Resource, ScaleSubresource } from "../../machinery/resource.ts";
 import type { Shape } from "../../machinery/shape.ts";
-import { assertValid, internalError } from "../../machinery/status.ts";
-import type { SubresourceView } from "./view.ts";
+import { assertValid } from "../../machinery/status.ts";
+import type { SubresourceView } from "./target.ts";
 
 const scaleShape: Shape<Scale> = {
   apiVersion: "autoscaling/v1",
@@ -44,10 +44,7 @@ export function scaleView(resource: Resource, scale: ScaleSubresource<KubeObject
   return {
     shape: scaleShape,
     show,
-    assertReadable(object) {
-      if (resource.definedBy && valueAt(object, scale.specReplicas) === undefined)
-        throw internalError(`the spec replicas field ".${scale.specReplicas.join(".")}" does not exist`);
-    },
+    assertReadable: scale.assertReadable,
     showOwned: (object) =>
       withMetadata(show(object), { managedFields: ownersAsScale(object.metadata.managedFields, scale.specReplicas) }),
     absorb(shown, object) {

@@ -4,7 +4,7 @@ import { withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import type { Shape } from "../../machinery/shape.ts";
 import { badRequest } from "../../machinery/status.ts";
-import type { AdmissionRequest } from "../contracts/admission.ts";
+import type { AdmissionAttributes } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 
 /** What a path names. Parts that it does not name are empty. */
@@ -42,21 +42,19 @@ export function admissionRequest(
   { resource, namespace, name, subresource }: Target,
   { isDryRun, shown }: Omit<WriteOptions, "manager">,
   { object, previous, shape = resource }: { object?: KubeObject; previous?: KubeObject; shape?: Shape },
-): AdmissionRequest {
+): AdmissionAttributes {
   const options = { ...shown, kind: OPTIONS_KINDS[operation], apiVersion: "meta.k8s.io/v1" };
   name ||= object?.metadata.name ?? "";
-  return {
-    call,
-    operation,
-    resource,
-    subresource,
-    shape,
-    namespace,
-    name,
-    object,
-    previous,
-    options,
-    isDryRun,
-    alongside: [],
-  };
+  return { call, operation, resource, subresource, shape, namespace, name, object, previous, options, isDryRun };
+}
+
+/** How an endpoint shows an object, and takes a changed one back. All but `scale` show it as it is. */
+export interface SubresourceView {
+  readonly shape: Shape;
+  show(object: KubeObject): KubeObject;
+  /** Refuses a GET of an object that lacks what this endpoint shows. A write may supply it. */
+  assertReadable?(object: KubeObject): void;
+  /** With the owners of the shown fields, for a write to start from. */
+  showOwned(object: KubeObject): KubeObject;
+  absorb(shown: KubeObject, object: KubeObject): KubeObject;
 }

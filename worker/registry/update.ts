@@ -5,18 +5,18 @@ import { sameButForTimes } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { emptyObject } from "../../machinery/shape.ts";
 import { assertValid, conflict, hasReason, invalidObject, notFound } from "../../machinery/status.ts";
-import { mutate, validate } from "../admission/chain.ts";
-import { assertAllowed } from "../auth/rbac/authorize.ts";
-import type { AdmissionRequest } from "../contracts/admission.ts";
+import type { AdmissionAttributes, Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import { apiVersionIn } from "../storage/codec.ts";
-import { lastUpdated } from "../storage/recent-writes.ts";
-import { type Current, type Staged, Storage } from "../storage/storage.ts";
+import { Storage } from "../storage/storage.ts";
+import type { Current } from "../storage/writes.ts";
 import { Committer, MAX_ATTEMPTS } from "./commit.ts";
 import { createTracked } from "./create.ts";
+import type { RegistryParts } from "./parts.ts";
 import { prepareUpdate, validateObject, withDistinctOwners, withGeneration } from "./rules.ts";
+import type { SubresourceView } from "./target.ts";
 import { admissionRequest, placed, type Target, type WriteOptions } from "./target.ts";
-import { type SubresourceView, viewOf } from "./view.ts";
+import { viewOf } from "./view.ts";
 
 /** A PUT, a patch or an apply: what the client wants, given what is there. */
 export interface Proposal {
@@ -27,12 +27,13 @@ export interface Proposal {
   readonly isReplacement?: boolean;
 }
 
-type Updated = { readonly object: KubeObject; readonly isNew: boolean };
+export type Updated = { readonly object: KubeObject; readonly isNew: boolean };
 
 /** What an update comes to. One that changes nothing has no writes. */
 type Plan = {
   readonly next: KubeObject;
-  readonly staged?: Staged[];
+  readonly staged?: Staged;
+  readonly attributes: AdmissionAttributes;
   answerAt(revision: number): KubeObject | Promise<KubeObject>;
 };
 
@@ -78,6 +79,7 @@ function withoutIdleTimes(next: KubeObject, previous: KubeObject): KubeObject {
 }
 
 class Update {
+  readonly #parts: RegistryParts;
   readonly #storage: Storage;
   readonly #target: Target;
   readonly #proposal: Proposal;
@@ -85,7 +87,8 @@ class Update {
   readonly #view: SubresourceView;
   #taken: ReadonlySet<string> = new Set();
 
-  constructor(storage: Storage, target: Target, proposal: Proposal, options: WriteOptions) {
+  constructor(parts: RegistryParts, storage: Storage, target: Target, proposal: Proposal, options: WriteOptions) {
+    this.#parts = parts;
     this.#storage = storage;
     this.#target = target;
     this.#proposal = proposal;
@@ -98,7 +101,7 @@ class Update {
     const { resource, namespace, name } = this.#target;
     const key = storage.key(namespace, name);
     const { isDryRun } = this.#options;
-    const guess = isDryRun ? undefined : await storage.current(lastUpdated(storage, key));
+    const guess = isDryRun ? undefined : await storage.current(storage.store.lastUpdated(key));
     let current = guess ?? (await storage.read(namespace, name));
     if (isDryRun && resource.allocation) this.#taken = await storage.claimedByOthers(key);
 
@@ -115,30 +118,32 @@ class Update {
         current = await storage.read(namespace, name);
         if (current?.entry.revision !== guess.entry.revision) continue;
       }
-      const { next, staged, answerAt } = await planning;
+      const { next, staged, attributes, answerAt } = await planning;
+      if (staged && isDryRun) await this.#parts.admission.reserve(attributes);
       if (!staged || isDryRun) return this.#answer(next);
-      const result = await committer.commit(staged, { takesTurns: true });
+      const result = await committer.commitReserving(staged, attributes, { locksKeys: true });
       if (result.outcome === "committed") return this.#answer(await answerAt(result.revision));
       if (result.outcome === "claimed") this.#taken = await storage.claimedByOthers(key);
-      else if (result.key === key) current = await storage.current(result.current);
+      else current = await storage.current(result.current);
     }
     throw conflict(resource, name, MODIFIED);
   }
 
   async #plan(current: Current): Promise<Plan> {
     const storage = this.#storage;
-    const { next, request } = await this.#judge(current);
+    const { next, attributes } = await this.#judge(current);
     const encoded = await storage.codec.encode(next);
     const isReleased = releases(storage.resource, next, current.object);
     const answerAt: Plan["answerAt"] = (revision) =>
       isReleased ? next : storage.codec.asRead(next, encoded, revision);
     const isUnchanged =
       encoded.body === current.entry.body && apiVersionIn(encoded.form) === apiVersionIn(current.entry.form);
-    if (isUnchanged && !isReleased) return { next: current.object, answerAt };
+    if (isUnchanged && !isReleased) return { next: current.object, attributes, answerAt };
     return {
       next,
       answerAt,
-      staged: [...request.alongside, await storage.stage(current, isReleased ? undefined : next, encoded)],
+      attributes,
+      staged: await storage.stage(current, isReleased ? undefined : next, encoded),
     };
   }
 
@@ -158,22 +163,21 @@ class Update {
         name,
         `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
       );
-    const { group, plural } = resource;
-    assertAllowed(this.#storage.call, { verb: "create", group, plural, namespace: this.#target.namespace, name });
+    this.#parts.authorizeCreate(this.#storage.call, this.#target);
     try {
-      return await createTracked(this.#storage, this.#target, object, this.#options);
+      return await createTracked(this.#parts, this.#storage, this.#target, object, this.#options);
     } catch (error) {
       if (hasReason(error, "AlreadyExists")) return undefined;
       throw error;
     }
   }
 
-  async #judge({ object: previous }: Current): Promise<{ next: KubeObject; request: AdmissionRequest }> {
+  async #judge({ object: previous }: Current): Promise<{ next: KubeObject; attributes: AdmissionAttributes }> {
     const { call } = this.#storage;
     const target = this.#target;
     const { resource, name, subresource } = target;
     const view = this.#view;
-    const admitting = (object: KubeObject): AdmissionRequest =>
+    const admitting = (object: KubeObject): AdmissionAttributes =>
       admissionRequest(call, "UPDATE", target, this.#options, {
         object,
         previous: view.show(previous),
@@ -181,12 +185,12 @@ class Update {
       });
 
     const proposed = withDistinctOwners(placed(await this.#proposal.propose(view.showOwned(previous)), target), call);
-    const mutated = (await mutate(admitting(proposed))) ?? proposed;
+    const mutated = (await this.#parts.admission.mutate(admitting(proposed))) ?? proposed;
     assertPreconditions(target, mutated, previous, this.#proposal.isReplacement ?? false);
 
     const isPart = resource.subresources?.[subresource] !== undefined;
     const prepared = prepareUpdate(resource, subresource, view.absorb(mutated, previous), previous, {
-      now: Date.now(),
+      now: call.now(),
       user: call.user,
     });
     const allocated =
@@ -204,20 +208,23 @@ class Update {
     const strategy = subresource ? resource.subresources?.[subresource] : resource;
     for (const warning of strategy?.warnings?.(next, previous) ?? []) call.warn(warning);
 
-    const request = admitting(view.show(next));
-    await validate(request);
-    return { next, request };
+    const attributes = admitting(view.show(next));
+    await this.#parts.admission.validate(attributes);
+    return { next, attributes };
   }
 }
 
 export async function updateObject(
+  parts: RegistryParts,
   call: Call,
   target: Target,
   proposal: Proposal,
   options: WriteOptions,
 ): Promise<Updated> {
   const storage = await Storage.open(call, target.resource);
-  return Committer.run(storage, (committer) => new Update(storage, target, proposal, options).run(committer));
+  return Committer.run(parts, storage, (committer) =>
+    new Update(parts, storage, target, proposal, options).run(committer),
+  );
 }
 
 /** Whether an update failed because another writer changed or deleted the object first. */

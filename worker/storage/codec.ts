@@ -1,14 +1,13 @@
 // How an object lies in a store: JSON that starts with `metadata`, without kind, apiVersion or resourceVersion. Those
 // are spliced in on the way out, so a body need not be parsed to be served, and a deletion can show its own revision.
+
 import { parseJson, printJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
-import { splitApiVersion, withMetadata } from "../../machinery/object.ts";
+import { withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { canonical } from "../../machinery/shape.ts";
 import type { Stored } from "../../machinery/store/rpc.ts";
-import type { Call } from "../contracts/call.ts";
-import { findBuiltin } from "../registry/catalog.ts";
-import { seal, unseal } from "./encryption.ts";
+import type { Cluster } from "../contracts/cluster.ts";
 
 const OPENING = '{"metadata":{';
 const ENCRYPTED = "sealed ";
@@ -21,43 +20,35 @@ function printBody({ kind: _kind, apiVersion: _apiVersion, metadata, ...content 
   return `{"metadata":${printJson({ ...metadata, resourceVersion: undefined })}${rest === "{}" ? "}" : `,${rest.slice(1)}`}`;
 }
 
-/** A form is the apiVersion, then for a custom resource the schema version of its schema. */
+/** An encoding is named by the apiVersion, followed by the schema version if the resource has one. */
 export function apiVersionIn(form: string): string {
   return form.split(" ", 1)[0] ?? "";
 }
 
-export async function decrypted<T extends Stored>({ runtime, cluster }: Call, stored: T): Promise<T> {
+export async function decrypted<T extends Stored>(cluster: Cluster, stored: T): Promise<T> {
   if (!stored.form.startsWith(ENCRYPTED)) return stored;
   return {
     ...stored,
     form: stored.form.slice(ENCRYPTED.length),
-    body: await unseal(runtime.secret, cluster.address.id, stored.body),
+    body: await cluster.decrypt(stored.body),
   };
 }
 
 /** Turns one resource's objects into stored text and back. */
 export class Codec {
-  readonly #call: Call;
+  readonly #cluster: Cluster;
   readonly #resource: Resource;
-  /** Bodies in this form are served as they are. */
+  /** Bodies in this encoding are served as they are. */
   readonly #servedEncoding: string;
   /** The resource whose fields and configuration view describe the stored object. */
   readonly stored: Resource;
 
-  constructor(call: Call, resource: Resource) {
-    const { conversion } = resource;
-    this.#call = call;
+  constructor(cluster: Cluster, resource: Resource) {
+    const { apiVersion, schemaVersion } = resource;
+    this.#cluster = cluster;
     this.#resource = resource;
-    this.#servedEncoding = this.#encodingOf(resource.apiVersion);
-    const home =
-      conversion &&
-      findBuiltin(
-        call,
-        conversion.home.group,
-        splitApiVersion(conversion.storageApiVersion).version,
-        conversion.home.plural,
-      );
-    this.stored = home ?? resource;
+    this.#servedEncoding = schemaVersion ? `${apiVersion} ${schemaVersion}` : apiVersion;
+    this.stored = resource.storedAs ?? resource;
   }
 
   async encode(served: KubeObject): Promise<Encoded> {
@@ -71,16 +62,15 @@ export class Codec {
     return { object, form: storageApiVersion, body: printBody(object) };
   }
 
-  /** What goes to the store. Secrets are encrypted, so that neither the table nor the log shows them. */
-  async seal({ form, body }: Encoded): Promise<{ form: string; body: string }> {
-    if (this.#resource.group !== "" || this.#resource.plural !== "secrets") return { form, body };
-    return { form: ENCRYPTED + form, body: await seal(this.#call.runtime.secret, this.#call.cluster.address.id, body) };
+  async encrypt({ form, body }: Encoded): Promise<{ form: string; body: string }> {
+    if (!this.#resource.isEncrypted) return { form, body };
+    return { form: ENCRYPTED + form, body: await this.#cluster.encrypt(body) };
   }
 
   /** Converts in one batch, since a conversion may be a call to a webhook. */
   async decode(entries: readonly Stored[]): Promise<KubeObject[]> {
     const { kind, apiVersion, conversion } = this.#resource;
-    const plain = await this.#unsealAll(entries);
+    const plain = await this.#decryptAll(entries);
     const objects = plain.map((entry) =>
       parseJson<KubeObject>(this.#splice(entry, `"kind":"${kind}","apiVersion":"${apiVersionIn(entry.form)}",`)),
     );
@@ -107,7 +97,7 @@ export class Codec {
   /** The objects as JSON. Items of a built-in list have no kind or apiVersion. */
   async print(entries: readonly Stored[], isTyped: boolean): Promise<string[]> {
     const { kind, apiVersion } = this.#resource;
-    const plain = await this.#unsealAll(entries);
+    const plain = await this.#decryptAll(entries);
     if (plain.every(({ form }) => form === this.#servedEncoding)) {
       const type = isTyped ? `"kind":"${kind}","apiVersion":"${apiVersion}",` : "";
       return plain.map((entry) => this.#splice(entry, type));
@@ -116,18 +106,13 @@ export class Codec {
     return objects.map((object) => printJson(isTyped ? object : { ...object, kind: undefined, apiVersion: undefined }));
   }
 
-  #unsealAll(entries: readonly Stored[]): readonly Stored[] | Promise<Stored[]> {
+  #decryptAll(entries: readonly Stored[]): readonly Stored[] | Promise<Stored[]> {
     return entries.some(({ form }) => form.startsWith(ENCRYPTED))
-      ? Promise.all(entries.map((entry) => decrypted(this.#call, entry)))
+      ? Promise.all(entries.map((entry) => decrypted(this.#cluster, entry)))
       : entries;
   }
 
   #splice({ revision, body }: Stored, type: string): string {
     return `{${type}"metadata":{"resourceVersion":"${revision}",${body.slice(OPENING.length)}`;
-  }
-
-  #encodingOf(apiVersion: string): string {
-    const { definedBy } = this.#resource;
-    return definedBy ? `${apiVersion} ${definedBy.schemaVersion}` : apiVersion;
   }
 }

@@ -49,11 +49,10 @@ class ContinuationExpired extends StatusError {
 }
 
 export async function listRange(storage: Storage, range: Range, request: ListRequest): Promise<Listing> {
-  const { call, store } = storage;
   const selection = new Selection(storage, range);
   const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0 } = request;
   const readPage = async (page: PageRequest, within = selection.range): Promise<Page> => {
-    const result = await call.cluster.list(store, within, page);
+    const result = await storage.store.list(within, page);
     if (result.outcome === "future") throw tooNew(page.revision ?? 0, result.head);
     if (result.outcome === "page") return { ...result, entries: await selection.entries(result.entries) };
     throw continuation

@@ -1,3 +1,4 @@
+import { tenantRecordOf } from "../../apis/tenancy/record.ts";
 import { badRequest, expired, tooManyRequests } from "../../machinery/status.ts";
 import {
   type Frame,
@@ -9,12 +10,13 @@ import {
   type WatchRequest,
 } from "../../machinery/store/frames.ts";
 import type { Compacted, Range, Revision } from "../../machinery/store/rpc.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Watch } from "../contracts/store.ts";
+import type { ConfigurationChecker } from "./configuration-check.ts";
 
 type Connection =
   { readonly outcome: "connected"; readonly socket: WebSocket } | Compacted | { readonly outcome: "crowded" };
 
-/** Past this the source lets go of its socket, and resumes from the log once the client has caught up. */
+/** Past this the watch lets go of its socket, and resumes from the log once the client has caught up. */
 const MAX_BACKLOG_BYTES = 1024 * 1024;
 /** The store keeps the range in a socket attachment, which has 16 KiB. */
 const MAX_RANGE_BYTES = 14 * 1024;
@@ -22,8 +24,8 @@ const MAX_RANGE_BYTES = 14 * 1024;
 const MAX_SOCKETS = 32_768;
 
 /** Every change to a range after a revision, once and in order, across any number of sockets to the store. */
-export class ResumingWatch {
-  readonly #cluster: Cluster;
+export class ResumingWatch implements Watch {
+  readonly #checker: ConfigurationChecker;
   readonly #store: string;
   readonly #range: Range;
   #socket: WebSocket | undefined;
@@ -32,21 +34,20 @@ export class ResumingWatch {
   #isPingOpen = false;
   #isClosed = false;
   #wake: (() => void) | undefined;
-  /** Everything up to here has been taken. Absent until the first frame of a watch that starts at the head. */
   cursor: Revision | undefined;
 
-  constructor(cluster: Cluster, store: string, range: Range, after: Revision | undefined) {
+  constructor(checker: ConfigurationChecker, store: string, range: Range, after: Revision | undefined) {
     if (JSON.stringify(range).length > MAX_RANGE_BYTES)
       throw badRequest("the selectors have too many terms for a watch");
-    this.#cluster = cluster;
+    this.#checker = checker;
     this.#store = store;
     this.#range = range;
     this.cursor = after;
   }
 
   async connect(): Promise<void> {
-    const mostWatches = Math.min(this.#cluster.tenant.spec.limits.watches, MAX_SOCKETS);
-    const connection = await this.#cluster.call<Connection>(this.#store, async (stub, check) => {
+    const mostWatches = Math.min(tenantRecordOf(this.#checker.configuration).spec.limits.watches, MAX_SOCKETS);
+    const connection = await this.#checker.call<Connection>(this.#store, async (stub, check) => {
       const request: WatchRequest = { range: this.#range, after: this.cursor, fence: check, mostWatches };
       const headers = { upgrade: "websocket", [WATCH_HEADER]: encodeURIComponent(JSON.stringify(request)) };
       const response = await stub.fetch(new Request("https://store/watch", { headers }));
@@ -60,7 +61,6 @@ export class ResumingWatch {
     if (this.#isClosed) this.#disconnect();
   }
 
-  /** Waits for frames. It may return none: after `interrupt`, or when the socket was lost. */
   async take(): Promise<Frame[]> {
     if (this.#backlog.length === 0 && !this.#socket && !this.#isClosed) await this.connect();
     if (this.#backlog.length === 0 && this.#socket) {
@@ -74,7 +74,6 @@ export class ResumingWatch {
     return frames;
   }
 
-  /** Has the store say how far it is, which it otherwise does only along with events. */
   catchUp(): void {
     this.#disconnect();
   }
@@ -83,7 +82,6 @@ export class ResumingWatch {
     this.#wake?.();
   }
 
-  /** Call at intervals: a socket that did not answer since the last call is replaced. */
   checkLiveness(): void {
     if (this.#isPingOpen) this.#disconnect();
     this.#isPingOpen = this.#socket !== undefined;

@@ -2,9 +2,9 @@ import { type Json, parseJson } from "../../machinery/json.ts";
 import { forbidden, type GroupResource } from "../../machinery/status.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
+import { recordWrite } from "../../machinery/store/records.ts";
 import type { Entry, Job } from "../../machinery/store/rpc.ts";
-import { recordWrite } from "../config/records.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster } from "../contracts/cluster.ts";
 
 /** Changes a record on which tokens depend, so open watches are judged again. `change` may run more than once. */
 export async function rewriteRecord<T extends Json>(
@@ -18,7 +18,7 @@ export async function rewriteRecord<T extends Json>(
   for (let current: Entry | undefined; ; ) {
     const record = change(current && parseJson<T>(current.body));
     const writes = [recordWrite(keyOf(source, "", name), current?.revision ?? 0, record, true)];
-    const result = await cluster.commit(MAIN, { id, writes, jobs });
+    const result = await cluster.store(MAIN).commit({ id, writes, jobs });
     if (result.outcome === "committed") return record;
     if (result.outcome !== "conflict")
       throw forbidden({ group: "", plural: "" }, "", "the tenant's configuration is full");

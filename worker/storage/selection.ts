@@ -57,9 +57,8 @@ export class Selection {
     { metadata: { namespace = "", name = "" } }: KubeObject,
     revision: number,
   ): Promise<Stored | undefined> {
-    const { call, store } = this.#storage;
     const range = { prefix: this.#storage.key(namespace, name) };
-    const page = await call.cluster.list(store, range, { revision: revision - 1 });
+    const page = await this.#storage.store.list(range, { revision: revision - 1 });
     if (page.outcome !== "page") throw expired(`too old resource version: ${revision - 1}`);
     return (await this.entries(page.entries))[0];
   }

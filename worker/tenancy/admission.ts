@@ -1,12 +1,19 @@
 import { DEFAULT_LIMITS, type Tenant, type TenantSpec, tenants } from "../../apis/tenancy/index.ts";
 import { disallowed, type FieldError, invalid } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
+import type { Resource } from "../../machinery/resource.ts";
 import { assertValid } from "../../machinery/status.ts";
 import { assertAllowed } from "../auth/rbac/authorize.ts";
 import type { AdmissionPlugin } from "../contracts/admission.ts";
-import type { Call } from "../contracts/call.ts";
-import type { Cluster } from "../storage/cluster.ts";
-import { visitTenant } from "./directory.ts";
+import type { Cluster } from "../contracts/cluster.ts";
+import type { Clusters } from "../storage/cluster.ts";
+import { visitTenant } from "./visit.ts";
+
+interface TenantRules {
+  readonly clusters: Clusters;
+  readonly resources: readonly Resource[];
+  hasJurisdiction(name: string): boolean;
+}
 
 const UNTOUCHED: TenantSpec = { limits: DEFAULT_LIMITS };
 
@@ -20,34 +27,34 @@ function verbsFor(spec: TenantSpec, previous: TenantSpec): string[] {
 }
 
 async function holdsObjects(cluster: Cluster, group: string): Promise<boolean> {
-  const page = await cluster.list(cluster.storeOf({ group, plural: "" }), { prefix: `${group}/` }, { limit: 1 });
+  const page = await cluster.storeOf({ group, plural: "" }).list({ prefix: `${group}/` }, { limit: 1 });
   return page.outcome === "page" && page.entries.length > 0;
 }
 
-async function validateOwnStores({ runtime }: Call, { spec }: Tenant, previous?: Tenant): Promise<FieldError[]> {
+async function validateOwnStores(
+  { clusters, resources }: TenantRules,
+  { spec }: Tenant,
+  previous?: Tenant,
+): Promise<FieldError[]> {
   const field = "spec.ownStores";
   const errors: FieldError[] = [];
   for (const group of new Set(spec.ownStores).symmetricDifference(new Set(previous?.spec.ownStores))) {
-    if (runtime.resources.some((resource) => resource.group === group))
+    if (resources.some((resource) => resource.group === group))
       errors.push(invalid(field, group, "must be a custom API group"));
-    else if (previous && (await visitTenant(runtime, previous, (cluster) => holdsObjects(cluster, group))))
+    else if (previous && (await visitTenant(clusters, previous, (cluster) => holdsObjects(cluster, group))))
       errors.push(disallowed(field, `the group ${group} cannot change stores while it holds objects`));
   }
   return errors;
 }
 
-/** Self-hosted workerd has no jurisdictions, and a Tenant in one could be neither provisioned nor erased. */
-function validateJurisdiction({ runtime }: Call, { spec: { jurisdiction } }: Tenant): FieldError[] {
-  try {
-    if (jurisdiction) runtime.env.STORE.jurisdiction(jurisdiction as DurableObjectJurisdiction);
-    return [];
-  } catch {
-    return [invalid("spec.jurisdiction", jurisdiction, "is not available on this server")];
-  }
+/** A Tenant in a jurisdiction that the platform lacks could be neither provisioned nor erased. */
+function validateJurisdiction({ hasJurisdiction }: TenantRules, { spec: { jurisdiction } }: Tenant): FieldError[] {
+  if (!jurisdiction || hasJurisdiction(jurisdiction)) return [];
+  return [invalid("spec.jurisdiction", jurisdiction, "is not available on this server")];
 }
 
 /** The rules for a Tenant that need more than the object: who is asking, and what the tenant holds. */
-export const tenantAdmission: AdmissionPlugin = {
+export const tenantAdmission = (rules: TenantRules): AdmissionPlugin => ({
   name: "Tenant",
   validate(request) {
     const { call, resource, subresource, name } = request;
@@ -55,7 +62,7 @@ export const tenantAdmission: AdmissionPlugin = {
     const [tenant, previous] = [request.object as Tenant, request.previous as Tenant | undefined];
     for (const verb of verbsFor(tenant.spec, previous?.spec ?? UNTOUCHED))
       assertAllowed(call, { verb, group: tenants.group, plural: tenants.plural, name });
-    assertValid(tenants, name, validateJurisdiction(call, tenant));
-    return validateOwnStores(call, tenant, previous).then((errors) => assertValid(tenants, name, errors));
+    assertValid(tenants, name, validateJurisdiction(rules, tenant));
+    return validateOwnStores(rules, tenant, previous).then((errors) => assertValid(tenants, name, errors));
   },
-};
+});

@@ -1,4 +1,5 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
+import { tenantRecordOf } from "../../../apis/tenancy/record.ts";
 import { core, ignoreNotFound } from "../../../client/index.ts";
 import { conditionOf } from "../../../machinery/conditions.ts";
 import type { Change } from "../../../machinery/controller.ts";
@@ -18,7 +19,7 @@ export function kubeletTriggers(change: Change): string[] {
   if (!isNode && !isOf(change, core.pods)) return [];
   const name = isNode ? object?.metadata.name : (object as core.Pod).spec.nodeName;
   if (nodeIndex(name) === undefined) return [];
-  const needsLease = isNode && !change.previous && !change.simulation?.controllers;
+  const needsLease = isNode && !change.previous && !tenantRecordOf(change.configuration).spec.simulation?.controllers;
   return [jobKey("kubelet", name), ...(needsLease ? [jobKey("heartbeat", name)] : [])];
 }
 

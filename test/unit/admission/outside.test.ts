@@ -1,4 +1,5 @@
 // What no client can see of webhooks and policies: audit annotations, the configuration check, and how a Worker behaves on Cloudflare.
+
 import { expect, test, vi } from "vitest";
 import { validatingAdmissionPolicyBindings as bindings } from "../../../apis/admissionregistration/bindings.ts";
 import { validatingAdmissionPolicies as policies } from "../../../apis/admissionregistration/policies.ts";
@@ -7,12 +8,14 @@ import { configMaps } from "../../../apis/core/config-maps.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { canonical } from "../../../machinery/shape.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
+import { caBundleWarnings } from "../../../worker/admission/plugins/ca-bundle.ts";
 import { validatingPolicies } from "../../../worker/admission/policies/validating.ts";
 import { mutatingWebhooks } from "../../../worker/admission/webhooks/mutating.ts";
-import { webhookTrust } from "../../../worker/admission/webhooks/trust.ts";
-import { Configuration } from "../../../worker/config/configuration.ts";
+import { CachedConfiguration } from "../../../worker/config/configuration.ts";
+import { createEgress } from "../../../worker/egress/egress.ts";
+import { createOutbound } from "../../../worker/platform/outbound.ts";
 import { admissionRequest } from "../../../worker/registry/target.ts";
-import { StaleConfiguration } from "../../../worker/storage/cluster.ts";
+import { StaleConfiguration } from "../../../worker/storage/errors.ts";
 
 const RULES = [{ operations: ["*"], apiGroups: ["*"], apiVersions: ["*"], resources: ["*"] }];
 
@@ -24,24 +27,22 @@ function creation(saved: Saved[], content: object = {}, response: object = {}) {
     keyOf(resource, "", name),
     JSON.stringify(resource.configurationView?.(canonical(resource, { metadata: { name }, ...rest }))),
   ]);
-  const configuration = Configuration.NONE.with({ epoch: 1, since: 0, digests });
+  const configuration = CachedConfiguration.NONE.with({ epoch: 1, since: 0, digests });
   const cluster = { configuration, confirm: vi.fn(), tenant: { metadata: { name: "t" } } };
   const fetch = vi.fn(async () => Response.json({ response }));
   const options = { services: ["up", "down"].map((name) => ({ namespace: "a", name, binding: name.toUpperCase() })) };
   const annotations: Record<string, string> = {};
   const call = {
     ...{ cluster, user: { username: "u", groups: [] }, warn: vi.fn() },
-    runtime: {
-      env: { UP: { fetch }, DOWN: { fetch: () => Promise.reject(new Error("connection refused")) } },
-      options,
-      plugins: [mutatingWebhooks],
-    },
+
     annotate: (key: string, value: string) => Object.assign(annotations, { [key]: value }),
   };
+  const env = { UP: { fetch }, DOWN: { fetch: () => Promise.reject(new Error("connection refused")) } };
+  const plugin = mutatingWebhooks(createEgress(createOutbound(env, options), options), async ({ object }) => object);
   const target = { resource: configMaps, namespace: "n", name: "m", subresource: "" };
   const object = { metadata: { name: "m" }, ...content };
   const request = admissionRequest(call as never, "CREATE", target, { isDryRun: false, shown: {} }, { object });
-  return { request, call, annotations, fetch };
+  return { plugin, request, call, annotations, fetch };
 }
 
 function webhook(name: string) {
@@ -67,12 +68,12 @@ function bound(spec: object, validationActions: string[], count = 1): Saved[] {
 
 test("the audit event tells which webhooks were called, which failed open, and what they noted", async () => {
   const response = { allowed: true, auditAnnotations: { note: "seen", "not a key": "dropped" } };
-  const { request, annotations } = creation(
+  const { plugin, request, annotations } = creation(
     [[webhooks, "c", { webhooks: [webhook("up"), webhook("down")] }]],
     {},
     response,
   );
-  await mutatingWebhooks.mutate?.(request);
+  await plugin.mutate?.(request);
   expect(annotations).toEqual({
     "up.a.io/note": "seen",
     "mutation.webhook.admission.k8s.io/round_0_index_0": '{"configuration":"c","webhook":"up.a.io","mutated":false}',
@@ -82,21 +83,21 @@ test("the audit event tells which webhooks were called, which failed open, and w
 });
 
 test("stale configuration reaches no webhook, and is not a failure to ignore", async () => {
-  const { request, call, fetch } = creation([[webhooks, "c", { webhooks: [webhook("up")] }]]);
+  const { plugin, request, call, fetch } = creation([[webhooks, "c", { webhooks: [webhook("up")] }]]);
   call.cluster.confirm.mockRejectedValue(new StaleConfiguration());
-  await expect(mutatingWebhooks.mutate?.(request)).rejects.toBeInstanceOf(StaleConfiguration);
+  await expect(plugin.mutate?.(request)).rejects.toBeInstanceOf(StaleConfiguration);
   expect(fetch).not.toHaveBeenCalled();
 });
 
 test("without webhooks or policies, nothing is awaited", () => {
-  const { request } = creation([]);
-  expect([mutatingWebhooks.mutate?.(request), validatingPolicies.validate?.(request)]).toEqual([undefined, undefined]);
+  const { plugin, request } = creation([]);
+  expect([plugin.mutate?.(request), validatingPolicies.validate?.(request)]).toEqual([undefined, undefined]);
 });
 
 test("a caBundle earns a warning where no launcher carries the call", () => {
   const { request, call } = creation([]);
   const object = { metadata: {}, webhooks: [{ clientConfig: {} }, { clientConfig: { caBundle: "YQ==" } }] };
-  webhookTrust.validate?.({ ...request, resource: webhooks, object });
+  caBundleWarnings({ honoursCaBundle: false }).validate?.({ subresource: "", ...request, resource: webhooks, object });
   expect(call.warn.mock.calls).toEqual([[expect.stringMatching(/^webhooks\[1].clientConfig.caBundle: has no effect/)]]);
 });
 

@@ -6,7 +6,7 @@ afterEach(() => {
   vi.unstubAllGlobals();
 });
 
-const backoff = { initialMs: 0, maxMs: 0 };
+const backoff = { initialMs: 0, mostMs: 0 };
 const pod = (name: string, resourceVersion: string, uid = name) => ({ metadata: { name, resourceVersion, uid } });
 const list = (resourceVersion: string, ...items: object[]) => Response.json({ metadata: { resourceVersion }, items });
 const line = (type: string, object: object) => `${JSON.stringify({ type, object })}\n`;

@@ -34,7 +34,7 @@ test("the earlier of two delays holds, and a delay may outlast a timer", () => {
 
 test("retries slow down to a limit, until the key is forgotten", () => {
   vi.spyOn(Math, "random").mockReturnValue(1);
-  const queue = new WorkQueue({ initialMs: 100, maxMs: 300 });
+  const queue = new WorkQueue({ initialMs: 100, mostMs: 300 });
   const delays = [];
   for (let round = 0; round < 4; round++) {
     if (round === 3) queue.forget("a");

@@ -7,6 +7,7 @@ import { defineResource } from "../../../apis/define.ts";
 import { writeDescriptions } from "../../../scripts/descriptions.ts";
 import gnostic from "../../../scripts/facts/openapi-v2-protobuf.json" with { type: "json" };
 import { BUILD_ID_ASSET } from "../../../worker/endpoints/openapi/asset-names.ts";
+import { OpenApiAssets } from "../../../worker/endpoints/openapi/assets.ts";
 import { serveOpenApi } from "../../../worker/endpoints/openapi/serve.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "openapi-"));
@@ -34,12 +35,12 @@ const deployments = defineResource({ group: "apps", kind: "Deployment", names: {
 const type = { schema: { type: "object", properties: { spec } } };
 const lamps = defineResource({ group: "example.com", kind: "Lamp", names: { plural: "lamps" }, scope, type });
 
-const published = (resource, stamp = "") => ({ apiVersion: resource.apiVersion, stamp, load: () => resource });
+const published = (resource, schemaVersion = "") => ({ apiVersion: resource.apiVersion, stamp, load: () => resource });
 const BOTH = [published(deployments), published(lamps, "1")];
 
 function get(url, headers = {}, resources = BOTH) {
   const request = new Request(`https://host/clusters/blue${url}`, { headers });
-  return serveOpenApi(request, url.split("?")[0], resources, assets);
+  return serveOpenApi(request, url.split("?")[0], resources, new OpenApiAssets(assets));
 }
 const read = async (...request) => (await get(...request)).json();
 

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { parseOptions } from "../../../apis/config/options.ts";
+import type { ServiceReference } from "../../../machinery/outbound.ts";
 import { isPublicAddress } from "../../../machinery/outbound.ts";
-import { destinationOf, type ServiceReference } from "../../../worker/platform/destination.ts";
+import { destinationOf } from "../../../worker/platform/destination.ts";
 
 const strict = parseOptions({});
 const lenient = parseOptions({ allowPrivateAddresses: true });

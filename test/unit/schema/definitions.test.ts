@@ -7,10 +7,11 @@ import type { Json, JsonObject } from "../../../machinery/json.ts";
 import { canonical } from "../../../machinery/shape.ts";
 import { assertValid } from "../../../machinery/status.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
-import { conversionTrust } from "../../../worker/admission/plugins/ca-bundle.ts";
-import { findCustom, storedResource, summarizeCustom } from "../../../worker/apiextensions/index.ts";
-import { Configuration } from "../../../worker/config/configuration.ts";
+import { caBundleWarnings } from "../../../worker/admission/plugins/ca-bundle.ts";
+import { createCrdResolver } from "../../../worker/apiextensions/resolver.ts";
+import { CachedConfiguration } from "../../../worker/config/configuration.ts";
 import type { Call } from "../../../worker/contracts/call.ts";
+import { createOutbound } from "../../../worker/platform/outbound.ts";
 import { getObject } from "../../../worker/storage/objects.ts";
 
 vi.mock("../../../worker/storage/objects.ts", () => ({ getObject: vi.fn() }));
@@ -30,6 +31,9 @@ function crd(
   });
 }
 
+const resolver = createCrdResolver([crds], {});
+const findCustom = (call, group, version, plural) => resolver.find(call, { group, version, plural });
+
 function tenantWith(definitions: ReturnType<typeof crd>[]): Call {
   vi.mocked(getObject).mockReset();
   vi.mocked(getObject).mockImplementation(async (_call, _resource, _namespace, name) =>
@@ -38,8 +42,8 @@ function tenantWith(definitions: ReturnType<typeof crd>[]): Call {
   const digests = definitions.map(
     (one) => [keyOf(crds, "", one.metadata.name ?? ""), JSON.stringify(configurationViewOf(one))] as const,
   );
-  const configuration = Configuration.NONE.with({ epoch: 1, since: 0, digests });
-  return { cluster: { configuration, address: { id: "a" } }, runtime: { resources: [crds] } } as unknown as Call;
+  const configuration = CachedConfiguration.NONE.with({ epoch: 1, since: 0, digests });
+  return { cluster: { configuration, address: { id: "a" } } } as unknown as Call;
 }
 
 describe("a tenant with 200 CRDs", () => {
@@ -48,7 +52,7 @@ describe("a tenant with 200 CRDs", () => {
 
   test("discovery loads none, and requests for one kind load it once", async () => {
     const call = tenantWith(definitions);
-    expect(summarizeCustom(call)).toHaveLength(200);
+    expect(resolver.summarize(call)).toHaveLength(200);
     expect(call.cluster.configuration.bytes).toBeLessThan(100_000);
     for (const _ of [1, 2])
       expect(await findCustom(call, "example.com", "v1", "kind7s")).toMatchObject({ kind: "kind7s" });
@@ -67,9 +71,9 @@ describe("a tenant with 200 CRDs", () => {
 test("a CRD named after a built-in resource never reaches its objects", async () => {
   const twin = crd(crds.plural, { group: crds.group, version: "v9" });
   const call = tenantWith([twin]);
-  expect(summarizeCustom(call)).toEqual([]);
+  expect(resolver.summarize(call)).toEqual([]);
   expect(await findCustom(call, crds.group, "v9", crds.plural)).toBeUndefined();
-  expect(await storedResource(call, configurationViewOf(twin))).toBeUndefined();
+  expect(await resolver.findStored(call, crds)).toBeUndefined();
 });
 
 test("a name stays with its holder, and a free one goes to the oldest that asks", () => {
@@ -78,7 +82,7 @@ test("a name stays with its holder, and a free one goes to the oldest that asks"
     createdAt,
   });
   const winners = (digests: ReturnType<typeof asking>[]) =>
-    settleNames(digests).flatMap(({ digest, conflict }) => (conflict ? [] : [digest.requested.plural]));
+    settleNames(digests).flatMap(({ view, conflict }) => (conflict ? [] : [view.requested.plural]));
   const [young, old] = [asking("as", "2002"), asking("bs", "2001")];
   expect(winners([young, old])).toEqual(["bs"]);
   expect(winners([{ ...young, accepted: young.requested }, old])).toEqual(["as"]);
@@ -90,8 +94,12 @@ test.each([
 ])("a caBundle earns a warning only where it has no effect", (env, warnings) => {
   const warn = vi.fn();
   const conversion = { strategy: "Webhook", webhook: { clientConfig: { url: "https://a", caBundle: "YQ==" } } };
-  const call = { warn, runtime: { env, options: parseOptions({}) } };
-  conversionTrust.validate?.({ call, resource: crds, subresource: "", object: crd("as", { conversion }) } as never);
+  caBundleWarnings(createOutbound(env, parseOptions({}))).validate?.({
+    call: { warn },
+    resource: crds,
+    subresource: "",
+    object: crd("as", { conversion }),
+  } as never);
   expect(warn).toHaveBeenCalledTimes(warnings);
 });
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Configuration } from "../../../worker/config/configuration.ts";
+import { CachedConfiguration } from "../../../worker/config/configuration.ts";
 
 const THINGS = { group: "example.com", plural: "things" };
 const keyOf = (n: number) => `example.com/things//t${n}`;
@@ -9,9 +9,9 @@ const batch = fc.uniqueArray(fc.tuple(fc.nat(60).map(keyOf), fc.option(fc.nat().
   maxLength: 4,
 });
 
-test("each epoch keeps its own digests and their true size, whatever comes after it", () => {
+test("each revision keeps its own views and their true size, whatever comes after it", () => {
   const holds = fc.property(fc.array(batch, { minLength: 100, maxLength: 200 }), (batches) => {
-    const revisions = [{ configuration: Configuration.NONE, model: new Map<string, string>() }];
+    const revisions = [{ configuration: CachedConfiguration.NONE, model: new Map<string, string>() }];
     for (const [since, digests] of batches.entries()) {
       const model = new Map([...revisions[since].model, ...digests]);
       for (const [key, digest] of digests) if (digest === null) model.delete(key);

@@ -1,11 +1,10 @@
 // Which requests a webhook, a policy or a binding is asked about.
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import type { MatchResources, NamedRuleWithOperations } from "../../../apis/generated/admissionregistration.v1.ts";
+import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
 import { type Labels, selects, toSelector } from "../../../machinery/selectors/selector.ts";
-import { summarizeCustom } from "../../apiextensions/index.ts";
 import { namespaceMetadata } from "../../config/namespaces.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
-import type { ResourceSummary } from "../../registry/catalog.ts";
 
 /** One of the groups and versions in which a resource is served. */
 export type Version = Pick<ResourceSummary, "group" | "version" | "apiVersion">;
@@ -25,13 +24,12 @@ function covers(rule: NamedRuleWithOperations, { operation, resource, subresourc
 }
 
 /** The versions that show the same stored objects. */
-function equivalents({ call, resource }: AdmissionRequest): Version[] {
-  const { definedBy, plural, conversion } = resource;
-  if (definedBy) return summarizeCustom(call).filter((other) => other.definedBy === definedBy.name);
+function equivalents({ call, catalog, resource }: AdmissionRequest): Version[] {
+  const { plural, conversion } = resource;
   const { group } = conversion?.home ?? resource;
-  return call.runtime.resources.filter(
-    (other) => other.plural === plural && (other.conversion?.home ?? other).group === group,
-  );
+  return catalog
+    .summarize(call)
+    .filter((other) => other.plural === plural && (other.conversion?.home ?? other).group === group);
 }
 
 /** The version in which the rules want the request: its own if they name that, or else the first equivalent one. */

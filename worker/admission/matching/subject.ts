@@ -5,7 +5,6 @@ import { type KubeObject, splitApiVersion, withMetadata } from "../../../machine
 import { canonical, type Shape } from "../../../machinery/shape.ts";
 import { internalError } from "../../../machinery/status.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
-import { findResource } from "../../registry/catalog.ts";
 import { namespaceOf, type Version } from "./rules.ts";
 
 /** A request as a webhook or a policy sees it, in the version that it asked for. */
@@ -24,7 +23,7 @@ async function translationTo({ group, version, apiVersion }: Version, request: A
   const { call, resource, shape } = request;
   // A Scale, like any other kind that only passes through, is the same in every version of its resource.
   if (apiVersion === resource.apiVersion || shape.kind !== resource.kind) return { shape, convert: (object) => object };
-  const other = await findResource(call, group, version, resource.plural);
+  const other = await request.catalog.find(call, { group, version, plural: resource.plural });
   const conversion = resource.conversion ?? other?.conversion;
   if (!other || !conversion) throw internalError(`a ${resource.kind} cannot be converted to ${apiVersion}`);
   return {

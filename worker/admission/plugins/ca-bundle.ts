@@ -1,22 +1,42 @@
+import type { WebhookConfiguration } from "../../../apis/admissionregistration/webhooks.ts";
+import {
+  mutatingWebhookConfigurations,
+  validatingWebhookConfigurations,
+} from "../../../apis/admissionregistration/webhooks.ts";
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
+import { apiServices, isHandedOver } from "../../../apis/apiregistration/index.ts";
 import type { CustomResourceDefinition } from "../../../apis/generated/apiextensions.v1.ts";
-import type { AdmissionPlugin } from "../../contracts/admission.ts";
-import type { Call } from "../../contracts/call.ts";
-import { createOutbound } from "../../platform/outbound.ts";
+import type { APIService } from "../../../apis/generated/apiregistration.v1.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import type { Egress } from "../../egress/egress.ts";
 
-/** Workers cannot take a CA for one request, and the owner of a webhook should learn that on saving it. */
-export function warnOfCaBundle(call: Call, config: { caBundle?: string } | undefined, field: string): void {
-  if (!config?.caBundle || createOutbound(call.runtime.env, call.runtime.options).honoursCaBundle) return;
-  call.warn(
-    `${field}.caBundle: has no effect on Cloudflare, where a server needs a publicly trusted certificate or a service binding`,
+type Trusting = readonly [field: string, config: { caBundle?: string } | undefined];
+
+function serversNamedBy({ resource, object }: AdmissionRequest): Trusting[] {
+  if (resource === apiServices && isHandedOver((object as APIService).spec))
+    return [["spec", (object as APIService).spec]];
+  if (resource === customResourceDefinitions) {
+    const { conversion } = (object as CustomResourceDefinition).spec;
+    return [["spec.conversion.webhook.clientConfig", conversion?.webhook?.clientConfig]];
+  }
+  if (resource !== mutatingWebhookConfigurations && resource !== validatingWebhookConfigurations) return [];
+  return (
+    (object as WebhookConfiguration).webhooks?.map(({ clientConfig }, i) => [
+      `webhooks[${i}].clientConfig`,
+      clientConfig,
+    ]) ?? []
   );
 }
 
-export const conversionTrust: AdmissionPlugin = {
-  name: "ConversionTrust",
-  validate({ call, resource, subresource, object }) {
-    if (resource !== customResourceDefinitions || subresource || !object) return;
-    const { conversion } = (object as CustomResourceDefinition).spec;
-    warnOfCaBundle(call, conversion?.webhook?.clientConfig, "spec.conversion.webhook.clientConfig");
-  },
-};
+/** Workers cannot take a CA for one request, and the owner of a webhook should learn that on saving it. */
+export function caBundleWarnings({ honoursCaBundle }: Pick<Egress, "honoursCaBundle">): AdmissionPlugin {
+  const why = "has no effect on Cloudflare, where a server needs a publicly trusted certificate or a service binding";
+  return {
+    name: "CaBundleWarnings",
+    validate(request) {
+      if (honoursCaBundle || request.subresource || !request.object) return;
+      for (const [field, config] of serversNamedBy(request))
+        if (config?.caBundle) request.call.warn(`${field}.caBundle: ${why}`);
+    },
+  };
+}

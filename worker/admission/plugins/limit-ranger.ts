@@ -13,14 +13,14 @@ import { own } from "../../../machinery/json.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import { compareQuantities, NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import { forbidden } from "../../../machinery/status.ts";
-import { byNamespace } from "../../config/configuration.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { newPod } from "./new-pod.ts";
 
-const rangesIn = byNamespace<LimitRangeItem[]>(limitRanges);
-
 function limitsOf({ call, namespace }: AdmissionRequest): LimitRangeItem[] {
-  return rangesIn(call.cluster.configuration, namespace).flatMap(({ view }) => view);
+  return call.cluster.configuration
+    .table<LimitRangeItem[]>(limitRanges)
+    .inNamespace(namespace)
+    .flatMap(({ view }) => view);
 }
 
 function withDefaults(pod: Pod, item: LimitRangeItem): Pod {

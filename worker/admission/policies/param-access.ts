@@ -17,7 +17,7 @@ import { summarizeParams } from "./params.ts";
 function assertReadable(request: AdmissionRequest, kind: ParamKind | undefined, access: Access, field: string): void {
   const { call, resource, name } = request;
   const group = kind ? splitApiVersion(kind.apiVersion ?? "").group : "*";
-  const plural = (kind && summarizeParams(call, kind)?.plural) ?? "*";
+  const plural = (kind && summarizeParams(request, kind)?.plural) ?? "*";
   if (isAllowed(call, { ...access, group, plural })) return;
   const what = `the parameters, which are resource "${plural}" in API group "${group}"`;
   const detail = `user "${call.user.username}" must have "${access.verb}" permission on ${what}`;

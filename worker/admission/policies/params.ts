@@ -1,24 +1,29 @@
 import type { ParamKind, ParamRef } from "../../../apis/generated/admissionregistration.v1.ts";
 import { type KubeObject, splitApiVersion } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
+import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
 import { toSelector } from "../../../machinery/selectors/selector.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
-import type { Call } from "../../contracts/call.ts";
-import { findResource, type ResourceSummary, summarizeResources } from "../../registry/catalog.ts";
 import { getObject, listObjects } from "../../storage/objects.ts";
 import { namespaceOf } from "../matching/rules.ts";
 
 /** The stored resource that a policy takes its parameters from, if the tenant has it. */
-export function summarizeParams(call: Call, { apiVersion = "", kind }: ParamKind): ResourceSummary | undefined {
+export function summarizeParams(
+  { call, catalog }: AdmissionRequest,
+  { apiVersion = "", kind }: ParamKind,
+): ResourceSummary | undefined {
   const { group, version } = splitApiVersion(apiVersion);
-  return summarizeResources(call).find(
-    (one) => one.kind === kind && one.group === group && one.version === version && one.verbs.includes("list"),
-  );
+  return catalog
+    .summarize(call)
+    .find((one) => one.kind === kind && one.group === group && one.version === version && one.verbs.includes("list"));
 }
 
-export async function findParamResource(call: Call, paramKind: ParamKind): Promise<Resource | undefined> {
-  const summary = summarizeParams(call, paramKind);
-  return summary && findResource(call, summary.group, summary.version, summary.plural);
+export async function findParamResource(
+  request: AdmissionRequest,
+  paramKind: ParamKind,
+): Promise<Resource | undefined> {
+  const summary = summarizeParams(request, paramKind);
+  return summary && request.catalog.find(request.call, summary);
 }
 
 /** The parameters that a binding selects for a request, read afresh, or why the binding cannot be used. */

@@ -2,8 +2,10 @@ import { type BindingView, validatingAdmissionPolicyBindings } from "../../../ap
 import { type PolicyView, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
+import type { ViewTable } from "../../../machinery/configuration.ts";
+import { keyOf } from "../../../machinery/store/keys.ts";
 import { compareTexts } from "../../../machinery/text.ts";
-import { compiled } from "../../config/configuration.ts";
+import { compiled } from "../../config/compiled.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { getObject } from "../../storage/objects.ts";
 import { bindingsOf } from "../matching/evaluate.ts";
@@ -17,14 +19,17 @@ import { programsOf } from "./programs.ts";
 const REVIEW_GROUPS = ["authentication.k8s.io", "authorization.k8s.io"];
 
 /** The policies that have bindings, in the order of their bindings' names. */
-const policiesIn = compiled([validatingAdmissionPolicies, validatingAdmissionPolicyBindings], (configuration) => {
-  const all = [...configuration.table<BindingView>(validatingAdmissionPolicyBindings).values()];
-  all.sort((a, b) => compareTexts(a.name, b.name));
-  return [...Map.groupBy(all, ({ policyName = "" }) => policyName)].flatMap(([name, bindings]): BoundPolicy[] => {
-    const spec = configuration.get<PolicyView>(validatingAdmissionPolicies, "", name);
-    return spec ? [{ name, spec, bindings }] : [];
-  });
-});
+const policiesIn = compiled(
+  [validatingAdmissionPolicies, validatingAdmissionPolicyBindings],
+  (policies: ViewTable<PolicyView>, allBindings: ViewTable<BindingView>) => {
+    const all = [...allBindings.values()];
+    all.sort((a, b) => compareTexts(a.name, b.name));
+    return [...Map.groupBy(all, ({ policyName = "" }) => policyName)].flatMap(([name, bindings]): BoundPolicy[] => {
+      const spec = policies.get(keyOf(validatingAdmissionPolicies, "", name));
+      return spec ? [{ name, spec, bindings }] : [];
+    });
+  },
+);
 
 /** No policy has a say in its own removal, nor in the reviews by which others check identities and rights. */
 function isExempt({ resource }: AdmissionRequest): boolean {
@@ -51,7 +56,7 @@ async function enforce(policies: readonly BoundPolicy[], request: AdmissionReque
     const { matchConstraints = {}, paramKind } = policy.spec;
     const version = matchRequest(matchConstraints, request);
     if (!version) continue;
-    const paramResource = paramKind && (await findParamResource(call, paramKind));
+    const paramResource = paramKind && (await findParamResource(request, paramKind));
     if (paramKind && !paramResource) {
       const why = `failed to find resource referenced by paramKind: '${paramKind.apiVersion}, Kind=${paramKind.kind}'`;
       outcome.addFault(policy, undefined, `failed to configure policy: ${why}`);

@@ -2,6 +2,8 @@ import { containersOf } from "../../../apis/core/pod/containers.ts";
 import { hasPodLevelResources } from "../../../apis/core/pod/qos.ts";
 import { amountOf, type ResourceList, sumOfLists } from "../../../apis/core/pod/resource-list.ts";
 import { pods } from "../../../apis/core/pods.ts";
+import { covers } from "../../../apis/core/quota/scopes.ts";
+import { isMetered, namesFor, quotasIn, usageOf } from "../../../apis/core/quota/usage.ts";
 import { resourceQuotas } from "../../../apis/core/resource-quotas.ts";
 import type { Pod, ResourceQuota, ResourceQuotaSpec } from "../../../apis/generated/core.v1.ts";
 import { deepEqual } from "../../../machinery/json.ts";
@@ -9,13 +11,11 @@ import type { KubeObject } from "../../../machinery/object.ts";
 import { compareQuantities } from "../../../machinery/quantity.ts";
 import { forbidden } from "../../../machinery/status.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
-import { quotasIn } from "../../config/namespaces.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import type { Admission, AdmissionAttributes, Staged } from "../../contracts/admission.ts";
 import { isRace } from "../../registry/update.ts";
-import { type Current, Storage } from "../../storage/storage.ts";
-import { recount } from "./recount.ts";
-import { covers } from "./scopes.ts";
-import { isMetered, namesFor, usageOf } from "./usage.ts";
+import { Storage } from "../../storage/storage.ts";
+import type { Current } from "../../storage/writes.ts";
+import type { Recount } from "./recount.ts";
 
 /** A quota on cpu or memory can only count containers that say how much they want. */
 function unstated({ spec }: Pod, names: readonly string[]): string[] {
@@ -31,7 +31,7 @@ function unstated({ spec }: Pod, names: readonly string[]): string[] {
 }
 
 /** By how much the write raises each of a quota's names. */
-function demandOn(spec: ResourceQuotaSpec, { resource, object, previous }: AdmissionRequest): ResourceList {
+function demandOn(spec: ResourceQuotaSpec, { resource, object, previous }: AdmissionAttributes): ResourceList {
   const counted = (one: KubeObject | undefined): ResourceList =>
     one && covers(spec, resource, one) ? usageOf(resource, one) : {};
   const refund = Object.entries(counted(previous)).map(([name, amount]) => [name, `-${amount}`]);
@@ -45,6 +45,7 @@ function demandOn(spec: ResourceQuotaSpec, { resource, object, previous }: Admis
 
 /** A quota that is new, or names something new, is counted on the spot rather than refusing everything meanwhile. */
 async function readCounted(
+  recount: Recount,
   storage: Storage<ResourceQuota>,
   namespace: string,
   name: string,
@@ -61,8 +62,13 @@ async function readCounted(
   return storage.read(namespace, name);
 }
 
-async function charge(request: AdmissionRequest, name: string, spec: ResourceQuotaSpec): Promise<void> {
-  const { call, resource, namespace, object, previous, subresource, alongside } = request;
+async function charge(
+  recount: Recount,
+  request: AdmissionAttributes,
+  name: string,
+  spec: ResourceQuotaSpec,
+): Promise<Staged[]> {
+  const { call, resource, namespace, object, previous, subresource } = request;
   const refuse = (why: string): Error => forbidden(resource, request.name, why);
   const isNewDemand =
     resource === pods && (!previous || subresource === "resize") && covers(spec, resource, object as Pod);
@@ -70,10 +76,10 @@ async function charge(request: AdmissionRequest, name: string, spec: ResourceQuo
   if (missing.length) throw refuse(`failed quota: ${name}: must specify ${missing.join("; ")}`);
 
   const demand = demandOn(spec, request);
-  if (Object.keys(demand).length === 0) return;
+  if (Object.keys(demand).length === 0) return [];
   const storage = await Storage.open(call, resourceQuotas);
-  const current = await readCounted(storage, namespace, name, demand);
-  if (!current) return;
+  const current = await readCounted(recount, storage, namespace, name, demand);
+  if (!current) return [];
   const { hard = {}, used = {} } = current.object.status;
   const total = sumOfLists(used, demand);
   const exceeded = Object.keys(demand).filter(
@@ -84,20 +90,18 @@ async function charge(request: AdmissionRequest, name: string, spec: ResourceQuo
     throw refuse(`exceeded quota: ${name}, requested: ${show(demand)}, used: ${show(used)}, limited: ${show(hard)}`);
   }
   // In one transaction with the object, which is what makes the quota exact.
-  if (call.cluster.storeOf(resource) === MAIN)
-    alongside.push(await storage.stage(current, { ...current.object, status: { hard, used: total } }));
+  if (call.cluster.storeOf(resource).name !== MAIN) return [];
+  return [await storage.stage(current, { ...current.object, status: { hard, used: total } })];
 }
 
-async function chargeAll(request: AdmissionRequest, quotas: ReturnType<typeof quotasIn>): Promise<void> {
-  for (const { name, view } of quotas) await charge(request, name, view);
-}
-
-export const resourceQuota: AdmissionPlugin = {
-  name: "ResourceQuota",
-  validate(request) {
+/** Charges a write to the quotas of its namespace. It comes last, to count only what all plugins admit. */
+export function quotaReservation(recount: Recount): Admission["reserve"] {
+  return async (request) => {
     const { call, namespace, resource, subresource, object, previous } = request;
-    if (!object || (subresource && subresource !== "resize") || (previous && !isMetered(resource))) return undefined;
-    const quotas = quotasIn(call.cluster.configuration, namespace);
-    return quotas.length && resource.verbs.includes("watch") ? chargeAll(request, quotas) : undefined;
-  },
-};
+    if (!object || (subresource && subresource !== "resize") || (previous && !isMetered(resource))) return [];
+    const charges: Staged[] = [];
+    for (const { name, view } of quotasIn(call.cluster.configuration, namespace))
+      charges.push(...(await charge(recount, request, name, view)));
+    return charges;
+  };
+}

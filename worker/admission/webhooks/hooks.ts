@@ -3,10 +3,11 @@ import { ADMISSION_GROUP } from "../../../apis/admissionregistration/matching.ts
 import type { Webhook, WebhooksView } from "../../../apis/admissionregistration/webhooks.ts";
 import type { MatchResources } from "../../../apis/generated/admissionregistration.v1.ts";
 import type { Budget } from "../../../machinery/cel/index.ts";
+import type { ViewTable } from "../../../machinery/configuration.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { forbidden } from "../../../machinery/status.ts";
 import { compareTexts } from "../../../machinery/text.ts";
-import { compiled } from "../../config/configuration.ts";
+import { compiled } from "../../config/compiled.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
 import { bindingsOf, meetsConditions } from "../matching/evaluate.ts";
 import { matchRequest, type Version } from "../matching/rules.ts";
@@ -20,8 +21,8 @@ const compiledConditions = new WeakMap<Hook, Expression[]>();
 
 /** The webhooks of one kind of configuration, in the order of the configurations' names. */
 export function hooksOf(configurations: Resource): (request: AdmissionRequest) => readonly Hook[] {
-  const hooksIn = compiled([configurations], (configuration) =>
-    [...configuration.table<WebhooksView>(configurations).values()]
+  const hooksIn = compiled([configurations], (table: ViewTable<WebhooksView>) =>
+    [...table.values()]
       .sort((a, b) => compareTexts(a.name, b.name))
       .flatMap(({ name, webhooks }) =>
         webhooks.map((webhook): Hook => ({ ...webhook, configuration: name, resourceRules: webhook.rules ?? [] })),

@@ -6,10 +6,10 @@ import { validateManagedFields } from "../../../machinery/ownership/index.ts";
 import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
-import { mutate } from "../chain.ts";
+import type { Egress } from "../../egress/egress.ts";
 import { type Subject, subjectOf } from "../matching/subject.ts";
 import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
-import { annotationKey, callWebhook, type Turn } from "./review.ts";
+import { annotationKey, callWebhook, type Invocation } from "./review.ts";
 
 const hooksFor = hooksOf(mutatingWebhookConfigurations);
 
@@ -33,13 +33,15 @@ async function patched({ name }: Hook, subject: Subject, patch: JsonObject[]): P
 
 /** One request's way through the mutating webhooks. */
 class Mutation {
+  readonly #egress: Egress;
   request: AdmissionRequest;
   /** Those that have been called, and asked to be called again if the object changes. */
   readonly #watching = new Set<Hook>();
   readonly #outdated = new Set<Hook>();
   readonly #budget = new Budget();
 
-  constructor(request: AdmissionRequest) {
+  constructor(egress: Egress, request: AdmissionRequest) {
+    this.#egress = egress;
     this.request = request;
   }
 
@@ -55,11 +57,11 @@ class Mutation {
       const { request } = this;
       const subject = await subjectFor(hook, request, (version) => subjectOf(request, version), this.#budget);
       if (!subject) continue;
-      const turn: Turn = { phase: "mutation", round, index };
-      const patch = await callWebhook(request.call, hook, subject, turn);
+      const invocation: Invocation = { phase: "mutation", round, index };
+      const patch = await callWebhook(this.#egress, request.call, hook, subject, invocation);
       if (patch.length) this.adopt(await patched(hook, subject, patch));
       const note = { configuration: hook.configuration, webhook: hook.name, mutated: this.request !== request };
-      request.call.annotate(annotationKey(turn), printJson(note));
+      request.call.annotate(annotationKey(invocation), printJson(note));
       if (hook.reinvocationPolicy === "IfNeeded") this.#watching.add(hook);
     }
   }
@@ -72,22 +74,26 @@ function withSoundOwners(object: KubeObject, { call, object: sent }: AdmissionRe
   return withMetadata(object, { managedFields: sent?.metadata.managedFields });
 }
 
-/** If a webhook changes the object, the plugins before run once more, and then the webhooks that ask for it. */
-async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<KubeObject | undefined> {
-  const mutation = new Mutation(request);
-  await mutation.runRound(hooks, 0);
-  if (mutation.request === request) return undefined;
-  const { plugins } = request.call.runtime;
-  mutation.adopt(await mutate(mutation.request, plugins.slice(0, plugins.indexOf(mutatingWebhooks))));
-  await mutation.runRound(hooks, 1);
-  const { object } = mutation.request;
-  return object && withSoundOwners(object, request);
-}
+/** If a webhook changes the object, `reinvoke` runs the plugins before once more, and then the webhooks that ask for it. */
+export function mutatingWebhooks(
+  egress: Egress,
+  reinvoke: (request: AdmissionRequest) => Promise<KubeObject | undefined>,
+): AdmissionPlugin {
+  async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<KubeObject | undefined> {
+    const mutation = new Mutation(egress, request);
+    await mutation.runRound(hooks, 0);
+    if (mutation.request === request) return undefined;
+    mutation.adopt(await reinvoke(mutation.request));
+    await mutation.runRound(hooks, 1);
+    const { object } = mutation.request;
+    return object && withSoundOwners(object, request);
+  }
 
-export const mutatingWebhooks: AdmissionPlugin = {
-  name: "MutatingAdmissionWebhook",
-  mutate(request) {
-    const hooks = hooksFor(request);
-    return hooks.length ? runHooks(hooks, request) : undefined;
-  },
-};
+  return {
+    name: "MutatingAdmissionWebhook",
+    mutate(request) {
+      const hooks = hooksFor(request);
+      return hooks.length ? runHooks(hooks, request) : undefined;
+    },
+  };
+}

@@ -1,4 +1,5 @@
 // One call to one webhook.
+
 import type { AdmissionResponse, AdmissionReview } from "../../../apis/generated/admission.v1.ts";
 import { builtinType } from "../../../apis/types.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
@@ -6,6 +7,7 @@ import { isObject, type Json, type JsonObject } from "../../../machinery/json.ts
 import { qualifiedName } from "../../../machinery/names.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
 import type { Call } from "../../contracts/call.ts";
+import type { Egress } from "../../egress/egress.ts";
 import { BadAnswer, isWebhookFailure, postReview } from "../../egress/webhook.ts";
 import type { Subject } from "../matching/subject.ts";
 import type { Hook } from "./hooks.ts";
@@ -16,19 +18,23 @@ const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
 const reviewType = builtinType<AdmissionReview>("admission.k8s.io/v1", "AdmissionReview");
 
 /** Where a call stands among the calls for one request, as audit annotations name it. */
-export type Turn = { readonly phase: "mutation" | "validating"; readonly round: number; readonly index: number };
+export type Invocation = { readonly phase: "mutation" | "validating"; readonly round: number; readonly index: number };
 type Answer = { readonly response: AdmissionResponse; readonly patch: JsonObject[] };
 
-export function annotationKey({ phase, round, index }: Turn): string {
+export function annotationKey({ phase, round, index }: Invocation): string {
   return `${phase}.webhook.admission.k8s.io/round_${round}_index_${index}`;
 }
 
-function post(call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
+function post(egress: Egress, call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
   const { clientConfig, timeoutSeconds = 0 } = hook;
   const { url = "", service, caBundle } = clientConfig;
   const query = `?timeout=${timeoutSeconds}s`;
   const target = service ? { service: { ...service, path: (service.path ?? "") + query } } : { url: url + query };
-  return postReview(call, target, review, { caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: MAX_ANSWER_BYTES });
+  return postReview(egress, call, target, review, {
+    caBundle,
+    timeoutMs: timeoutSeconds * 1000,
+    maxBytes: MAX_ANSWER_BYTES,
+  });
 }
 
 /** Only v1 asks a webhook to name the review that it answers, and to be exact about patches. */
@@ -51,6 +57,7 @@ function decodePatch(base64: string): JsonObject[] {
 }
 
 async function ask(
+  egress: Egress,
   call: Call,
   hook: Hook,
   { attributes, object, oldObject }: Subject,
@@ -62,7 +69,7 @@ async function ask(
     apiVersion: `admission.k8s.io/${version}`,
     request: { uid: crypto.randomUUID(), ...attributes, object, oldObject },
   };
-  const answer = reviewType.conform(await post(call, hook, sent));
+  const answer = reviewType.conform(await post(egress, call, hook, sent));
   const { response } = answer;
   if (!response) throw new BadAnswer("received invalid webhook response: webhook response was absent");
   const fault = version === "v1" && faultInV1(answer, sent, mayPatch);
@@ -78,12 +85,18 @@ function denial({ name }: Hook, { status }: AdmissionResponse): StatusError {
 }
 
 /** Gives the webhook's JSON patch, which may be empty. Throws if it refuses, or fails and may not be ignored. */
-export async function callWebhook(call: Call, hook: Hook, subject: Subject, turn: Turn): Promise<JsonObject[]> {
+export async function callWebhook(
+  egress: Egress,
+  call: Call,
+  hook: Hook,
+  subject: Subject,
+  invocation: Invocation,
+): Promise<JsonObject[]> {
   await call.cluster.confirm();
-  const answer = await ask(call, hook, subject, turn.phase === "mutation").catch((error: unknown) => {
+  const answer = await ask(egress, call, hook, subject, invocation.phase === "mutation").catch((error: unknown) => {
     if (!isWebhookFailure(error)) throw error;
     if (hook.failurePolicy !== "Ignore") throw internalError(`failed calling webhook "${hook.name}": ${error.message}`);
-    call.annotate(`failed-open.${annotationKey(turn)}`, hook.name);
+    call.annotate(`failed-open.${annotationKey(invocation)}`, hook.name);
   });
   if (!answer) return [];
   const { response, patch } = answer;

@@ -1,6 +1,7 @@
 import { validatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
 import { Budget } from "../../../machinery/cel/index.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import type { Egress } from "../../egress/egress.ts";
 import { type Subject, subjectsOf } from "../matching/subject.ts";
 import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
 import { callWebhook } from "./review.ts";
@@ -8,7 +9,7 @@ import { callWebhook } from "./review.ts";
 const hooksFor = hooksOf(validatingWebhookConfigurations);
 
 /** Calls them side by side and waits for all, so that every warning is heard. The first in order to refuse is reported. */
-async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<void> {
+async function runHooks(egress: Egress, hooks: readonly Hook[], request: AdmissionRequest): Promise<void> {
   const { call } = request;
   const subjectIn = subjectsOf(request);
   const budget = new Budget();
@@ -20,15 +21,17 @@ async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Prom
   // Once for all of them, rather than by each.
   if (wanted.length) await call.cluster.confirm();
   const outcomes = await Promise.allSettled(
-    wanted.map(([hook, subject], index) => callWebhook(call, hook, subject, { phase: "validating", round: 0, index })),
+    wanted.map(([hook, subject], index) =>
+      callWebhook(egress, call, hook, subject, { phase: "validating", round: 0, index }),
+    ),
   );
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
-export const validatingWebhooks: AdmissionPlugin = {
+export const validatingWebhooks = (egress: Egress): AdmissionPlugin => ({
   name: "ValidatingAdmissionWebhook",
   validate(request) {
     const hooks = hooksFor(request);
-    return hooks.length ? runHooks(hooks, request) : undefined;
+    return hooks.length ? runHooks(egress, hooks, request) : undefined;
   },
-};
+});

@@ -2,19 +2,20 @@ import type { JSONWebKeySet } from "jose";
 import * as v from "valibot";
 import type { Issuer } from "../../../apis/tenancy/issuers.ts";
 import type { Call } from "../../contracts/call.ts";
-import { createOutbound } from "../../platform/outbound.ts";
+import type { Outbound } from "../../platform/outbound.ts";
 
 export const FETCH_TIMEOUT_MS = 5000;
 const MAX_DOCUMENT_BYTES = 128 * 1024;
 const MAX_KEYS = 32;
 
 async function fetchDocument<T>(
-  { runtime, cluster }: Call,
+  outbound: Outbound,
+  { cluster }: Call,
   { certificateAuthority }: Issuer,
   url: string,
   schema: v.GenericSchema<unknown, T>,
 ): Promise<T> {
-  const response = await createOutbound(runtime.env, runtime.options).fetch(
+  const response = await outbound.fetch(
     { url },
     {
       tenant: cluster.tenant.metadata.name ?? "",
@@ -31,9 +32,10 @@ async function fetchDocument<T>(
 }
 
 /** The issuer's public keys, found through its discovery document. It reaches no store. */
-export async function fetchKeySet(call: Call, issuer: Issuer): Promise<JSONWebKeySet> {
+export async function fetchKeySet(outbound: Outbound, call: Call, issuer: Issuer): Promise<JSONWebKeySet> {
   const notDiscovery = "is not a discovery document";
   const { jwks_uri } = await fetchDocument(
+    outbound,
     call,
     issuer,
     `${issuer.url.replace(/\/$/, "")}/.well-known/openid-configuration`,
@@ -44,5 +46,5 @@ export async function fetchKeySet(call: Call, issuer: Issuer): Promise<JSONWebKe
     v.array(v.looseObject({ kty: v.string(notKeys) }, notKeys), notKeys),
     v.maxLength(MAX_KEYS, notKeys),
   );
-  return fetchDocument(call, issuer, jwks_uri, v.object({ keys }, notKeys));
+  return fetchDocument(outbound, call, issuer, jwks_uri, v.object({ keys }, notKeys));
 }

@@ -3,6 +3,7 @@ import { createLocalJWKSet } from "jose/jwks/local";
 import { LRUCache } from "lru-cache";
 import type { Issuer } from "../../../apis/tenancy/issuers.ts";
 import type { Call } from "../../contracts/call.ts";
+import type { Outbound } from "../../platform/outbound.ts";
 import { TokenRefused } from "../tokens/credential.ts";
 import { FETCH_TIMEOUT_MS, fetchKeySet } from "./discovery.ts";
 
@@ -24,44 +25,51 @@ const QUIET_MS = 10_000;
 const POLL_MS = 25;
 const CACHE_BYTES = 2 * 1024 * 1024;
 
-const cache = new LRUCache<string, Known>({
-  maxSize: CACHE_BYTES,
-  sizeCalculation: ({ keys, failure = "" }, id) => id.length + (keys?.bytes ?? 0) + failure.length + 256,
-});
-
-async function refetch(call: Call, issuer: Issuer, { keys }: Known): Promise<Known> {
+async function refetch(outbound: Outbound, call: Call, issuer: Issuer, { keys }: Known): Promise<Known> {
   try {
-    const set = await fetchKeySet(call, issuer);
-    const fetched = { resolve: createLocalJWKSet(set), fetchedAt: Date.now(), bytes: JSON.stringify(set).length };
+    const set = await fetchKeySet(outbound, call, issuer);
+    const fetched = { resolve: createLocalJWKSet(set), fetchedAt: call.now(), bytes: JSON.stringify(set).length };
     // The first keys start no pause, so that a rotation just after them is noticed at once.
-    return { keys: fetched, quietUntil: keys ? Date.now() + QUIET_MS : 0 };
+    return { keys: fetched, quietUntil: keys ? call.now() + QUIET_MS : 0 };
   } catch (error) {
-    return { keys, failure: (error as Error).message, quietUntil: Date.now() + QUIET_MS };
+    return { keys, failure: (error as Error).message, quietUntil: call.now() + QUIET_MS };
   }
 }
 
-/**
- * An issuer's keys, fetched when they are old or are those that proved `lacking`. Anyone can send a token with an
- * unknown key id, so each isolate has one fetch at a time, with a pause after it.
- */
-export async function issuerKeys(call: Call, issuer: Issuer, lacking?: IssuerKeys): Promise<IssuerKeys> {
-  await call.cluster.confirm();
-  const id = `${call.cluster.address.id} ${issuer.url} ${issuer.certificateAuthority ?? ""}`;
-  let known = cache.get(id) ?? { quietUntil: 0 };
-  while ((known.busyUntil ?? 0) > Date.now()) {
-    // A promise belongs to the request that made it, so others can only look again.
-    await scheduler.wait(POLL_MS);
-    known = cache.get(id) ?? { quietUntil: 0 };
+export class IssuerKeyCache {
+  readonly #outbound: Outbound;
+  readonly #known = new LRUCache<string, Known>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ keys, failure = "" }, id) => id.length + (keys?.bytes ?? 0) + failure.length + 256,
+  });
+
+  constructor(outbound: Outbound) {
+    this.#outbound = outbound;
   }
-  const isWanted =
-    !known.keys || known.keys.resolve === lacking?.resolve || known.keys.fetchedAt + FRESH_MS <= Date.now();
-  if (isWanted && known.quietUntil <= Date.now()) {
-    cache.set(id, { ...known, busyUntil: Date.now() + 2 * FETCH_TIMEOUT_MS });
-    known = await refetch(call, issuer, known);
-    cache.set(id, known);
+
+  /**
+   * An issuer's keys, fetched when they are old or are those that proved `lacking`. Anyone can send a token with an
+   * unknown key id, so each isolate has one fetch at a time, with a pause after it.
+   */
+  async get(call: Call, issuer: Issuer, lacking?: IssuerKeys): Promise<IssuerKeys> {
+    await call.cluster.confirm();
+    const id = `${call.cluster.address.id} ${issuer.url} ${issuer.certificateAuthority ?? ""}`;
+    let known = this.#known.get(id) ?? { quietUntil: 0 };
+    while ((known.busyUntil ?? 0) > call.now()) {
+      // A promise belongs to the request that made it, so others can only look again.
+      await scheduler.wait(POLL_MS);
+      known = this.#known.get(id) ?? { quietUntil: 0 };
+    }
+    const isWanted =
+      !known.keys || known.keys.resolve === lacking?.resolve || known.keys.fetchedAt + FRESH_MS <= call.now();
+    if (isWanted && known.quietUntil <= call.now()) {
+      this.#known.set(id, { ...known, busyUntil: call.now() + 2 * FETCH_TIMEOUT_MS });
+      known = await refetch(this.#outbound, call, issuer, known);
+      this.#known.set(id, known);
+    }
+    const { keys, failure, quietUntil } = known;
+    if (!keys || keys.fetchedAt + USABLE_MS <= call.now())
+      throw new TokenRefused(`oidc: cannot get the issuer's keys: ${failure}`);
+    return { resolve: keys.resolve, freshUntil: Math.max(keys.fetchedAt + FRESH_MS, quietUntil) };
   }
-  const { keys, failure, quietUntil } = known;
-  if (!keys || keys.fetchedAt + USABLE_MS <= Date.now())
-    throw new TokenRefused(`oidc: cannot get the issuer's keys: ${failure}`);
-  return { resolve: keys.resolve, freshUntil: Math.max(keys.fetchedAt + FRESH_MS, quietUntil) };
 }

@@ -2,19 +2,13 @@ import type { JWTPayload, JWTVerifyOptions } from "jose";
 import { JOSEError, JWKSMultipleMatchingKeys, JWKSNoMatchingKey, JWSSignatureVerificationFailed } from "jose/errors";
 import { jwtVerify } from "jose/jwt/verify";
 import { ISSUER_ALGORITHMS, type Issuer } from "../../../apis/tenancy/issuers.ts";
-import { ROOT_TENANT } from "../../../machinery/root-token.ts";
 import type { Call } from "../../contracts/call.ts";
 import { API_AUDIENCE, type Credential, TokenRefused } from "../tokens/credential.ts";
 import { userOfClaims } from "./claims.ts";
-import { type IssuerKeys, issuerKeys } from "./key-cache.ts";
+import type { IssuerKeyCache, IssuerKeys } from "./key-cache.ts";
 
 /** For `nbf`. Expiry is judged to the second. */
 const CLOCK_SKEW_SECONDS = 60;
-
-/** `root` has no Tenant, so the operator names its issuers. */
-export function issuersOf({ runtime, cluster }: Call): readonly Issuer[] {
-  return cluster.address.id === ROOT_TENANT ? runtime.options.rootIssuers : (cluster.tenant.spec.issuers ?? []);
-}
 
 /** Nothing, if none of the keys signed the token. */
 async function signedClaims(
@@ -37,18 +31,24 @@ async function signedClaims(
   }
 }
 
-export async function verifyOidcToken(call: Call, issuer: Issuer, token: string): Promise<Credential> {
+export async function verifyOidcToken(
+  issuerKeys: IssuerKeyCache,
+  call: Call,
+  issuer: Issuer,
+  token: string,
+): Promise<Credential> {
   const options = {
     issuer: issuer.url,
     audience: issuer.audiences,
     algorithms: issuer.algorithms ?? ISSUER_ALGORITHMS,
     requiredClaims: ["exp"],
+    currentDate: new Date(call.now()),
     clockTolerance: CLOCK_SKEW_SECONDS,
   };
-  let keys = await issuerKeys(call, issuer);
+  let keys = await issuerKeys.get(call, issuer);
   let claims = await signedClaims(token, keys, options);
   if (!claims) {
-    keys = await issuerKeys(call, issuer, keys);
+    keys = await issuerKeys.get(call, issuer, keys);
     claims = await signedClaims(token, keys, options);
   }
   if (!claims) throw new TokenRefused("oidc: none of the issuer's keys signed the token");

@@ -1,6 +1,6 @@
+import type { Configuration } from "../../../machinery/configuration.ts";
 import type { User } from "../../../machinery/object.ts";
 import { forbidden, type StatusError } from "../../../machinery/status.ts";
-import type { Configuration } from "../../config/configuration.ts";
 import type { Call } from "../../contracts/call.ts";
 import { type Access, type Decision, MASTERS, resourceOf } from "./access.ts";
 import { type Grant, grantsTo, rulesOfRole } from "./grants.ts";

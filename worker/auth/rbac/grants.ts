@@ -1,10 +1,11 @@
 import type { PolicyRule, RoleRef, Subject } from "../../../apis/generated/rbac.v1.ts";
 import { type BindingView, clusterRoleBindings, roleBindings } from "../../../apis/rbac/bindings.ts";
 import { clusterRoles, roles } from "../../../apis/rbac/roles.ts";
+import type { Configuration, ViewTable } from "../../../machinery/configuration.ts";
 import type { User } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { type Key, splitKey } from "../../../machinery/store/keys.ts";
-import { type Configuration, compiled } from "../../config/configuration.ts";
+import { compiled } from "../../config/compiled.ts";
 import { serviceAccountUsername } from "./access.ts";
 
 /** One binding's word for one subject. The namespace is empty for a ClusterRoleBinding. */
@@ -40,9 +41,9 @@ function filingsOf(key: Key, view: BindingView): [heading: string, grant: Grant]
 
 /** By namespace and holder, so that a request looks only at its own user's bindings. */
 function indexOf(bindings: Resource): (configuration: Configuration) => Map<string, Grant[]> {
-  return compiled([bindings], (configuration) => {
+  return compiled([bindings], (table: ViewTable<BindingView>) => {
     const index = new Map<string, Grant[]>();
-    for (const [key, view] of configuration.table<BindingView>(bindings)) {
+    for (const [key, view] of table) {
       for (const [heading, grant] of filingsOf(key, view)) {
         const grants = index.get(heading);
         if (grants) grants.push(grant);

@@ -2,7 +2,6 @@ import { SignJWT } from "jose/jwt/sign";
 import { jwtVerify } from "jose/jwt/verify";
 import type { User } from "../../../machinery/object.ts";
 import type { Call } from "../../contracts/call.ts";
-import type { Exchange } from "../../endpoints/request/call.ts";
 import { serviceAccountGroups, serviceAccountUsername } from "../rbac/access.ts";
 import {
   AUTHENTICATED,
@@ -13,7 +12,8 @@ import {
   TokenRefused,
 } from "./credential.ts";
 import { keyringOf } from "./keyring.ts";
-import { ACCOUNT_ALGORITHM, accountKey } from "./signing-keys.ts";
+import type { SigningKeys } from "./signing-keys.ts";
+import { ACCOUNT_ALGORITHM } from "./signing-keys.ts";
 import type { Issued } from "./user-tokens.ts";
 
 /** The claim `kubernetes.io`. Beside a pod, the node is only for information. */
@@ -30,30 +30,36 @@ type Claims = { iss: string; aud: string[]; jti: string; exp: number; "kubernete
 /** Another machine, whose clock may be ahead, can have signed the token a moment ago. */
 const CLOCK_SKEW_SECONDS = 60;
 
-function issuerPath({ cluster }: Call): string {
+/** After the server's origin, this is the tenant's own URL, under which others find its keys. */
+export function issuerPath({ cluster }: Call): string {
   return `/clusters/${cluster.tenant.metadata.name}`;
 }
 
-/** The tenant's own URL, under which others find its keys. */
-export function issuerOf(exchange: Exchange): string {
-  return (exchange.runtime.options.publicUrl ?? exchange.info.url.origin) + issuerPath(exchange);
-}
-
 export async function signAccountToken(
-  exchange: Exchange,
+  keys: SigningKeys,
+  call: Call & { readonly origin: string },
   claim: AccountClaim,
   audiences: string[],
   seconds: number,
 ): Promise<Issued> {
-  const { runtime, cluster } = exchange;
+  const { cluster } = call;
   const kid = keyringOf(cluster).current;
-  const iat = Math.floor(Date.now() / 1000);
+  const iat = Math.floor(call.now() / 1000);
   const [jti, exp] = [crypto.randomUUID(), iat + seconds];
   const sub = serviceAccountUsername(claim.namespace, claim.serviceaccount.name);
-  const claims = { aud: audiences, exp, iat, iss: issuerOf(exchange), jti, "kubernetes.io": claim, nbf: iat, sub };
+  const claims = {
+    aud: audiences,
+    exp,
+    iat,
+    iss: call.origin + issuerPath(call),
+    jti,
+    "kubernetes.io": claim,
+    nbf: iat,
+    sub,
+  };
   const token = await new SignJWT(claims)
     .setProtectedHeader({ alg: ACCOUNT_ALGORITHM, kid })
-    .sign((await accountKey(runtime.secret, cluster.identity, kid)).privateKey);
+    .sign((await keys.accountKey(cluster.identity, kid)).privateKey);
   return { token, id: jti, expiresAt: exp * 1000 };
 }
 
@@ -76,11 +82,17 @@ function userOf({ namespace, serviceaccount, pod, node }: AccountClaim, id: stri
   };
 }
 
-export async function verifyAccountToken(call: Call, token: string, keyId: string): Promise<Credential> {
-  const { publicKey } = await accountKey(call.runtime.secret, call.cluster.identity, keyId);
+export async function verifyAccountToken(
+  keys: SigningKeys,
+  call: Call,
+  token: string,
+  keyId: string,
+): Promise<Credential> {
+  const { publicKey } = await keys.accountKey(call.cluster.identity, keyId);
   const { payload } = await jwtVerify<Claims>(token, publicKey, {
     algorithms: [ACCOUNT_ALGORITHM],
     requiredClaims: ["iss", "aud", "jti", "exp", "kubernetes.io"],
+    currentDate: new Date(call.now()),
     clockTolerance: CLOCK_SKEW_SECONDS,
   });
   const { iss, aud, jti, exp, "kubernetes.io": claim } = payload;

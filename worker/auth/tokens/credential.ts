@@ -35,3 +35,9 @@ export function credentialId(id: string): User["extra"] {
 export function annotateIssued(call: Pick<Call, "annotate">, id: string): void {
   call.annotate("authentication.kubernetes.io/issued-credential-id", `JTI=${id}`);
 }
+
+export const ANONYMOUS: Credential = {
+  user: { username: "system:anonymous", groups: [UNAUTHENTICATED] },
+  audiences: [API_AUDIENCE],
+  expiresAt: Number.POSITIVE_INFINITY,
+};

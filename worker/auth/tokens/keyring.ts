@@ -1,6 +1,7 @@
 import { StatusError } from "../../../machinery/status.ts";
-import { records } from "../../config/records.ts";
-import type { Cluster } from "../../storage/cluster.ts";
+import { records } from "../../../machinery/store/records.ts";
+import type { Call } from "../../contracts/call.ts";
+import type { Cluster } from "../../contracts/cluster.ts";
 import { rewriteRecord } from "../../storage/rewrite-record.ts";
 
 /** Which keys a tenant trusts. It holds ids alone: the keys derive from them. `until` is in milliseconds. */
@@ -27,9 +28,9 @@ export function trustedKeyIds({ current, former }: Keyring, now: number): string
 }
 
 /** New tokens get a new key, and those of the last one stay good for `overlapMs`. */
-export function rotateKeys(cluster: Cluster, overlapMs: number): Promise<Keyring> {
+export function rotateKeys({ cluster, now: clock }: Call, overlapMs: number): Promise<Keyring> {
   return rewriteRecord<Keyring>(cluster, KEYRING, "self", ({ current, former } = initial(cluster)) => {
-    const now = Date.now();
+    const now = clock();
     const trusted = [{ id: current, until: now + overlapMs }, ...former].filter(({ until }) => until > now);
     if (trusted.length > MAX_FORMER_KEYS)
       throw new StatusError(409, "Conflict", `${MAX_FORMER_KEYS} former keys are still trusted: retire them first`);

@@ -1,6 +1,7 @@
 import type { JWK } from "jose";
 import { LRUCache } from "lru-cache";
 import { deriveKeyBytes } from "../../../machinery/derived-keys.ts";
+import { ROOT_KEY_ID, rootKey } from "../../../machinery/root-token.ts";
 
 type AccountKey = { readonly privateKey: CryptoKey; readonly publicKey: CryptoKey; readonly jwk: JWK };
 
@@ -9,19 +10,28 @@ const P256 = { name: "ECDSA", namedCurve: "P-256" };
 /** PKCS #8 for a P-256 key, up to its 32 private bytes. The public half is optional there: importing computes it. */
 const PKCS8_HEAD = "3041020100301306072a8648ce3d020106082a8648ce3d030107042730250201010420";
 
-const accountKeys = new LRUCache<string, AccountKey>({ max: 500 });
+/** The keys that sign tokens. Being derived from the server's secret, they cost a tenant nothing and are in no store. */
+export class SigningKeys {
+  readonly #secret: string;
+  readonly #accountKeys = new LRUCache<string, AccountKey>({ max: 500 });
 
-/** Signs edgeplane's own tokens, which nobody else has to verify. */
-export function userKey(secret: string, tenantId: string, keyId: string): Promise<Uint8Array> {
-  return deriveKeyBytes(secret, `user tokens ${tenantId} ${keyId}`);
-}
+  constructor(secret: string) {
+    this.#secret = secret;
+  }
 
-/** Signs ServiceAccount tokens. Being derived, it costs a new tenant nothing and is in no store to be stolen. */
-export async function accountKey(secret: string, tenantId: string, keyId: string): Promise<AccountKey> {
-  const purpose = `account tokens ${tenantId} ${keyId}`;
-  const key = accountKeys.get(purpose) ?? (await keyPairOf(await deriveKeyBytes(secret, purpose), keyId));
-  accountKeys.set(purpose, key);
-  return key;
+  /** Signs edgeplane's own tokens, which nobody else has to verify. */
+  userKey(tenantId: string, keyId: string): Promise<Uint8Array> {
+    if (keyId === ROOT_KEY_ID) return rootKey(this.#secret);
+    return deriveKeyBytes(this.#secret, `user tokens ${tenantId} ${keyId}`);
+  }
+
+  /** Signs ServiceAccount tokens, and what the server asserts to others in a tenant's name. */
+  async accountKey(tenantId: string, keyId: string): Promise<AccountKey> {
+    const purpose = `account tokens ${tenantId} ${keyId}`;
+    const key = this.#accountKeys.get(purpose) ?? (await keyPairOf(await deriveKeyBytes(this.#secret, purpose), keyId));
+    this.#accountKeys.set(purpose, key);
+    return key;
+  }
 }
 
 async function keyPairOf([first = 0, ...rest]: Uint8Array, kid: string): Promise<AccountKey> {

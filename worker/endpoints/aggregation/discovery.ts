@@ -6,7 +6,7 @@ import { compareTexts } from "../../../machinery/text.ts";
 import { compareVersions } from "../../../machinery/versions.ts";
 import { backendsIn } from "../../config/api-services.ts";
 import type { Call } from "../../contracts/call.ts";
-import { knownDocument } from "./documents.ts";
+import type { DocumentCache } from "./documents.ts";
 import { RESOURCE_LIST } from "./resource-list.ts";
 
 type Served = { readonly group: string; readonly discovered: APIVersionDiscovery };
@@ -45,13 +45,17 @@ export function withAggregatedVersions(call: Call, local: APIGroupDiscovery[]): 
 }
 
 /** Fills in the aggregated versions' resources. All backends are asked side by side. */
-export async function withAggregatedResources(call: Call, groups: APIGroupDiscovery[]): Promise<APIGroupDiscovery[]> {
+export async function withAggregatedResources(
+  documents: DocumentCache,
+  call: Call,
+  groups: APIGroupDiscovery[],
+): Promise<APIGroupDiscovery[]> {
   const backends = backendsIn(call.cluster.configuration);
   if (backends.size === 0) return groups;
   const fill = async (group: string, discovered: APIVersionDiscovery): Promise<APIVersionDiscovery> => {
     const backend = backends.get(apiVersionOf(group, discovered.version));
     if (!backend) return discovered;
-    const { value: resources, isStale } = await knownDocument(call, backend, RESOURCE_LIST);
+    const { value: resources, isStale } = await documents.get(call, backend, RESOURCE_LIST);
     return { ...discovered, resources, freshness: isStale ? "Stale" : "Current" };
   };
   return Promise.all(

@@ -1,9 +1,11 @@
 // The two ways in which a backend learns who is calling.
+
 import { SignJWT } from "jose/jwt/sign";
 import type { User } from "../../../machinery/object.ts";
 import { badRequest } from "../../../machinery/status.ts";
 import { keyringOf } from "../../auth/tokens/keyring.ts";
-import { ACCOUNT_ALGORITHM, accountKey } from "../../auth/tokens/signing-keys.ts";
+import type { SigningKeys } from "../../auth/tokens/signing-keys.ts";
+import { ACCOUNT_ALGORITHM } from "../../auth/tokens/signing-keys.ts";
 import type { Backend } from "../../config/api-services.ts";
 import type { Call } from "../../contracts/call.ts";
 
@@ -19,7 +21,12 @@ export const REMOTE = {
 };
 
 /** It shares its key with ServiceAccount tokens, but has neither their issuer nor their claim, so it never is one. */
-export async function signAssertion({ runtime, cluster }: Call, backend: Backend, user: User): Promise<string> {
+export async function signAssertion(
+  keys: SigningKeys,
+  { cluster, now }: Call,
+  backend: Backend,
+  user: User,
+): Promise<string> {
   const { username, ...details } = user;
   const kid = keyringOf(cluster).current;
   return new SignJWT(details)
@@ -27,9 +34,9 @@ export async function signAssertion({ runtime, cluster }: Call, backend: Backend
     .setIssuer(`edgeplane:tenant:${cluster.tenant.metadata.name}`)
     .setAudience(`apiservice:${backend.name}`)
     .setSubject(username)
-    .setIssuedAt()
-    .setExpirationTime(`${ASSERTION_SECONDS}s`)
-    .sign((await accountKey(runtime.secret, cluster.identity, kid)).privateKey);
+    .setIssuedAt(new Date(now()))
+    .setExpirationTime(new Date(now() + ASSERTION_SECONDS * 1000))
+    .sign((await keys.accountKey(cluster.identity, kid)).privateKey);
 }
 
 /** HTTP drops the spaces around a value, which would make it another user's. */

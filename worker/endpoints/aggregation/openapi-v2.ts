@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, own, valueAt } from "../../../mac
 import type { Backend } from "../../config/api-services.ts";
 import type { Part } from "../openapi/document.ts";
 import { encodeDocument } from "../openapi/v2-protobuf.ts";
-import type { Document } from "./documents.ts";
+import type { Document } from "./aggregator.ts";
 
 type Entries = [name: string, value: JsonObject][];
 

@@ -4,7 +4,7 @@ import type { Backend } from "../../config/api-services.ts";
 import type { Call } from "../../contracts/call.ts";
 import { OutboundError } from "../../platform/outbound.ts";
 import { getObject } from "../../storage/objects.ts";
-import { fetchDocument } from "./documents.ts";
+import type { Aggregator } from "./aggregator.ts";
 import { RESOURCE_LIST } from "./resource-list.ts";
 
 const TIMEOUT_MS = 5000;
@@ -25,9 +25,9 @@ async function whyUnmapped(call: Call, { service: { namespace, name, port } }: B
 }
 
 /** Asks a backend for its discovery, with more patience than a client's request can have. */
-export async function probe(call: Call, backend: Backend): Promise<Verdict> {
+export async function probe(aggregator: Aggregator, call: Call, backend: Backend): Promise<Verdict> {
   try {
-    await fetchDocument(call, backend, {
+    await aggregator.read(call, backend, {
       ...RESOURCE_LIST,
       limits: { ...RESOURCE_LIST.limits, timeoutMs: TIMEOUT_MS },
     });

@@ -1,8 +1,13 @@
+import type { Configuration } from "../../../machinery/configuration.ts";
 import { badRequest } from "../../../machinery/status.ts";
+import { resourcePrefix } from "../../../machinery/store/keys.ts";
+import { MAIN } from "../../../machinery/store/placement.ts";
+import { records } from "../../../machinery/store/records.ts";
 import type { TenantInit } from "../../egress/egress.ts";
 import { OutboundError } from "../../platform/outbound.ts";
-import { Oversight } from "../long-running/lifetime.ts";
-import type { Exchange } from "../request/call.ts";
+import { StreamAuthorizer } from "../long-running/authorizer.ts";
+import { limitLifetime, onAbort } from "../long-running/lifetime.ts";
+import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { isUpgrade } from "../watch/socket-sink.ts";
 import { headersToReturn, headersToSend } from "./headers.ts";
@@ -10,11 +15,11 @@ import { type Nature, relayBody, relaySocket } from "./streams.ts";
 
 /** Until the answer begins. */
 const TIMEOUT_MS = 60_000;
-/** An answer that is still flowing after this, such as a log that is followed, is overseen as a watch is. */
-const OVERSEEN_AFTER_MS = 1000;
+/** An answer that is still flowing after this, such as a log that is followed, is supervised as a watch is. */
+const SUPERVISED_AFTER_MS = 1000;
 
 /** Spells out the very segments that were authorized, so that the other server cannot read them as another path. */
-export function pathToSend({ info: { url } }: Exchange, segments: readonly string[]): string {
+export function pathToSend({ info: { url } }: ApiCall, segments: readonly string[]): string {
   if (segments.some((segment) => segment === "." || segment === ".."))
     throw badRequest('a proxied path may not have "." or ".." as a segment');
   const path = segments.map((segment) => `/${encodeURI(segment).replace(/[?#]/g, encodeURIComponent)}`).join("");
@@ -27,38 +32,62 @@ function watchNature({ headers }: Response): Nature {
   return headers.get("content-type")?.startsWith(JSON_TYPE) ? "json-watch" : "watch";
 }
 
+type IsStillRouted = (configuration: Configuration) => boolean;
+
+/** Takes one of the tenant's watches, on a range with nothing in it: the store still tells it of every revocation. */
+async function supervise(call: ApiCall, ending: AbortController, isStillRouted: IsStillRouted): Promise<void> {
+  const end = (): void => ending.abort();
+  const source = call.cluster.store(MAIN).watch({ prefix: resourcePrefix(records("nothing")) });
+  const authorizer = new StreamAuthorizer(call);
+  async function follow(): Promise<void> {
+    while (!ending.signal.aborted) {
+      const frames = await source.take();
+      if (!authorizer.isInDoubt(frames)) continue;
+      if (!(await authorizer.isStillAllowed(frames)) || !isStillRouted(authorizer.call.cluster.configuration)) return;
+    }
+  }
+  onAbort(ending.signal, () => source.close());
+  await source.connect();
+  limitLifetime(call, ending, () => source.checkLiveness());
+  onAbort(call.request.signal, end);
+  // If the store cannot be heard, nobody vouches for the caller any more.
+  void follow().then(end, end);
+}
+
 /** Streams a request to another server, and its answer back. Throws what `send` throws. */
 export async function relay(
-  exchange: Exchange,
+  call: ApiCall,
   send: (init: TenantInit) => Promise<Response>,
-  isStillRouted: () => boolean = () => true,
+  isStillRouted: IsStillRouted = () => true,
 ): Promise<Response> {
-  const { request, info } = exchange;
+  const { request, info } = call;
   if (request.headers.has("upgrade") && !isUpgrade(request))
     throw badRequest("a proxied connection can be upgraded to a WebSocket only");
   const isWatch = info.verb === "watch";
   const isLasting = isWatch || isUpgrade(request);
-  const oversight = new Oversight(exchange, isStillRouted);
+  const ending = new AbortController();
   try {
-    if (isLasting) await oversight.begin();
+    if (isLasting) await supervise(call, ending, isStillRouted);
     const { method, body, signal } = request;
     const headers = headersToSend(request);
     const response = await send({ method, headers, body, signal, timeoutMs: TIMEOUT_MS, maxBytes: "stream" });
     if (response.status > 599) throw new OutboundError("unreachable", `${response.status} is no HTTP status`);
     const init = { status: response.status, headers: headersToReturn(response) };
-    if (response.webSocket)
-      return new Response(null, { ...init, webSocket: relaySocket(response.webSocket, oversight) });
+    if (response.webSocket) return new Response(null, { ...init, webSocket: relaySocket(response.webSocket, ending) });
     if (!response.body) {
-      oversight.end();
+      ending.abort();
       return new Response(null, init);
     }
     if (!isLasting) {
-      const timer = setTimeout(() => oversight.begin().catch(oversight.end), OVERSEEN_AFTER_MS);
-      oversight.onEnd(() => clearTimeout(timer));
+      const timer = setTimeout(
+        () => supervise(call, ending, isStillRouted).catch(() => ending.abort()),
+        SUPERVISED_AFTER_MS,
+      );
+      onAbort(ending.signal, () => clearTimeout(timer));
     }
-    return new Response(relayBody(response.body, oversight, isWatch ? watchNature(response) : "answer"), init);
+    return new Response(relayBody(response.body, ending, isWatch ? watchNature(response) : "answer"), init);
   } catch (error) {
-    oversight.end();
+    ending.abort();
     throw error;
   }
 }

@@ -3,7 +3,7 @@ import { builtinType } from "../../../apis/types.ts";
 import type { APIResource, APIResourceList } from "../../../machinery/generated/meta.v1.ts";
 import { isObject, type Json } from "../../../machinery/json.ts";
 import type { KubeObject } from "../../../machinery/object.ts";
-import type { Document } from "./documents.ts";
+import type { Document } from "./aggregator.ts";
 
 function responseKindOf({ group = "", version = "", kind }: APIResource): APIResourceDiscovery["responseKind"] {
   return { group, version, kind };

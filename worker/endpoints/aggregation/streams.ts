@@ -1,17 +1,14 @@
-import type { Oversight } from "../long-running/lifetime.ts";
+import { HEARTBEAT_MS, LINGER_MS, onAbort } from "../long-running/lifetime.ts";
 
 export type Nature = "answer" | "watch" | "json-watch";
 
-/** Cloudflare closes connections that stay silent, and a client that left shows only at a write. */
-const HEARTBEAT_MS = 30_000;
 const [LINE_FEED, SPACE] = [0x0a, 0x20];
-/** How long a client has to read the last of a watch. */
-const LINGER_MS = 2000;
 /** The sender cannot be held back, so this is all that a side which stopped reading may cost. */
 const MAX_BUFFERED_BYTES = 32 * 1024 * 1024;
 
 /** A watch that is ended closes cleanly, and its client resumes. Any other body is cut, so as not to pass for whole. */
-export function relayBody(body: ReadableStream<Uint8Array>, oversight: Oversight, nature: Nature): ReadableStream {
+export function relayBody(body: ReadableStream<Uint8Array>, ending: AbortController, nature: Nature): ReadableStream {
+  const end = (): void => ending.abort();
   const { readable, writable } = new IdentityTransformStream();
   const [reader, writer] = [body.getReader(), writable.getWriter()];
   const cut = (): void => void writer.abort(new Error("the proxied answer ended early")).catch(() => {});
@@ -20,7 +17,7 @@ export function relayBody(body: ReadableStream<Uint8Array>, oversight: Oversight
   let linger: ReturnType<typeof setTimeout> | null = null;
 
   function beat(): void {
-    if (isBetweenLines) writer.write(Uint8Array.of(SPACE)).catch(oversight.end);
+    if (isBetweenLines) writer.write(Uint8Array.of(SPACE)).catch(end);
   }
 
   async function pump(): Promise<void> {
@@ -32,14 +29,14 @@ export function relayBody(body: ReadableStream<Uint8Array>, oversight: Oversight
   }
 
   async function finish(): Promise<void> {
-    oversight.end();
+    end();
     if (state === "whole" || nature !== "answer") await writer.close().catch(() => {});
     else cut();
     clearTimeout(linger);
   }
 
   const heartbeat = nature === "json-watch" ? setInterval(beat, HEARTBEAT_MS) : null;
-  oversight.onEnd(() => {
+  onAbort(ending.signal, () => {
     clearInterval(heartbeat);
     if (state === "whole") return;
     state = "ended";
@@ -56,7 +53,8 @@ function sendable(code: number): number {
 }
 
 /** Returns the client's end. */
-export function relaySocket(backend: WebSocket, oversight: Oversight): WebSocket {
+export function relaySocket(backend: WebSocket, ending: AbortController): WebSocket {
+  const end = (): void => ending.abort();
   const { 0: theirs, 1: client } = new WebSocketPair();
   const close = (socket: WebSocket, code: number, reason?: string): void => {
     if (socket.readyState !== WebSocket.CLOSED) socket.close(sendable(code), reason);
@@ -68,19 +66,19 @@ export function relaySocket(backend: WebSocket, oversight: Oversight): WebSocket
     from.addEventListener("message", ({ data }) => {
       if (!isOpen) return;
       to.send(data);
-      if (to.bufferedAmount > MAX_BUFFERED_BYTES) oversight.end();
+      if (to.bufferedAmount > MAX_BUFFERED_BYTES) end();
     });
     from.addEventListener("close", ({ code, reason }) => {
       if (isOpen) close(to, code, reason);
-      oversight.end();
+      end();
     });
-    from.addEventListener("error", oversight.end);
+    from.addEventListener("error", end);
     from.accept();
   }
 
   forward(client, backend);
   forward(backend, client);
-  oversight.onEnd(() => {
+  onAbort(ending.signal, () => {
     isOpen = false;
     for (const socket of [client, backend]) if (socket.readyState === WebSocket.OPEN) close(socket, 1000);
   });

@@ -1,8 +1,10 @@
 import type { APIGroupDiscovery, APIResourceDiscovery } from "../../../apis/generated/apidiscovery.v2.ts";
 import { splitApiVersion } from "../../../machinery/object.ts";
+import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
+import { subresourcesOf } from "../../../machinery/resource-summary.ts";
 import { compareTexts } from "../../../machinery/text.ts";
 import type { Call } from "../../contracts/call.ts";
-import { type ResourceSummary, subresourcesOf, summarizeResources } from "../../registry/catalog.ts";
+import type { Catalog } from "../../contracts/catalog.ts";
 import { withAggregatedVersions } from "../aggregation/discovery.ts";
 
 function describe(resource: ResourceSummary): APIResourceDiscovery {
@@ -30,8 +32,8 @@ function describe(resource: ResourceSummary): APIResourceDiscovery {
 }
 
 /** All that the tenant serves, in the aggregated form. The older documents are cut from it. */
-export function discoverGroups(call: Call): APIGroupDiscovery[] {
-  const local = [...Map.groupBy(summarizeResources(call), ({ group }) => group)].map(([name, inGroup]) => ({
+export function discoverGroups(catalog: Catalog, call: Call): APIGroupDiscovery[] {
+  const local = [...Map.groupBy(catalog.summarize(call), ({ group }) => group)].map(([name, inGroup]) => ({
     metadata: { name: name || undefined },
     versions: [...Map.groupBy(inGroup, ({ version }) => version)].map(([version, resources]) => ({
       version,

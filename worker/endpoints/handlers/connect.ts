@@ -2,13 +2,13 @@ import { builtinType } from "../../../apis/types.ts";
 import type { JsonObject } from "../../../machinery/json.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import type { ActionSubresource } from "../../../machinery/resource.ts";
-import { mutate, validate } from "../../admission/chain.ts";
+import type { Admission } from "../../contracts/admission.ts";
 import { admissionRequest, type Target } from "../../registry/target.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import { isSet } from "../request/info.ts";
 
 /** The fields of every kind of options. Each kind keeps its own. */
-function optionsIn({ info: { url, rest } }: Exchange): JsonObject {
+function optionsIn({ info: { url, rest } }: ApiCall): JsonObject {
   const query = url.searchParams;
 
   const ports = query.getAll("ports").flatMap((list) => list.split(","));
@@ -22,10 +22,15 @@ function optionsIn({ info: { url, rest } }: Exchange): JsonObject {
 }
 
 /** Admits a request to `exec`, `attach`, `portforward` or `proxy`, as a CONNECT whose object is its options. */
-export async function admitConnect(exchange: Exchange, target: Target, action: ActionSubresource): Promise<void> {
+export async function admitConnect(
+  admission: Admission,
+  call: ApiCall,
+  target: Target,
+  action: ActionSubresource,
+): Promise<void> {
   const { apiVersion, kind } = action;
   const shape = { apiVersion, kind, type: builtinType(apiVersion, kind) };
-  const object = withMetadata(shape.type.conform({ kind, apiVersion, ...optionsIn(exchange) }), {});
-  const request = admissionRequest(exchange, "CONNECT", target, { isDryRun: false, shown: {} }, { object, shape });
-  await validate({ ...request, object: await mutate(request) });
+  const object = withMetadata(shape.type.conform({ kind, apiVersion, ...optionsIn(call) }), {});
+  const request = admissionRequest(call, "CONNECT", target, { isDryRun: false, shown: {} }, { object, shape });
+  await admission.validate({ ...request, object: await admission.mutate(request) });
 }

@@ -1,12 +1,11 @@
 import type { ObjectHistory, ObjectRevision } from "../../../machinery/history.ts";
 import { printJson } from "../../../machinery/json.ts";
 import { badRequest, notFound } from "../../../machinery/status.ts";
-import type { History } from "../../../machinery/store/rpc.ts";
 import { assertAllowed } from "../../auth/rbac/authorize.ts";
 import type { Target } from "../../registry/target.ts";
 import { Storage } from "../../storage/storage.ts";
 import { accessOf } from "../request/access.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
 
@@ -20,21 +19,16 @@ function wholeNumber(query: URLSearchParams, name: string): number | undefined {
 }
 
 /** Serves `GET …/NAME?history=true`. A parameter, not a subresource, leaves discovery as Kubernetes has it. */
-export async function history(
-  exchange: Exchange,
-  { resource, namespace, name, subresource }: Target,
-): Promise<Response> {
+export async function history(call: ApiCall, { resource, namespace, name, subresource }: Target): Promise<Response> {
   if (subresource) throw badRequest("history is kept for whole objects, not for subresources");
   // It shows what a watch would have, earlier objects of this name included, so `get` is not enough.
-  assertAllowed(exchange, { ...accessOf(exchange.info), verb: "watch" });
+  assertAllowed(call, { ...accessOf(call.info), verb: "watch" });
 
-  const query = exchange.info.url.searchParams;
+  const query = call.info.url.searchParams;
   const from = wholeNumber(query, "continue");
   const limit = Math.min(wholeNumber(query, "limit") ?? MAX_REVISIONS, MAX_REVISIONS);
-  const storage = await Storage.open(exchange, resource);
-  const { changes, next } = await exchange.cluster.call<History>(storage.store, (stub, check) =>
-    stub.history(storage.key(namespace, name), { from, limit }, check),
-  );
+  const storage = await Storage.open(call, resource);
+  const { changes, next } = await storage.store.history(storage.key(namespace, name), { from, limit });
   if (!changes.length && !from) throw notFound(resource, name);
 
   const objects = (await storage.codec.decode(changes.flatMap(({ stored }) => stored ?? []))).values();

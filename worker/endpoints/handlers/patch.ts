@@ -17,10 +17,10 @@ import {
   unclassified,
   unsupportedMediaType,
 } from "../../../machinery/status.ts";
-import { fieldWriter } from "../../registry/ownership.ts";
+import type { Registry } from "../../registry/index.ts";
 import type { Target } from "../../registry/target.ts";
 import type { Proposal } from "../../registry/update.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import { asShape, bodyText, Strictness } from "../request/decode.ts";
 import { contentTypeOf } from "../request/media.ts";
 import type { RequestOptions } from "../request/options.ts";
@@ -31,7 +31,7 @@ const STRATEGIC_PATCH = "application/strategic-merge-patch+json";
 export const APPLY_PATCH = "application/apply-patch+yaml";
 
 /** Custom resources have no patch strategies, so they take no strategic merge patch. */
-export function patchTypeOf({ request }: Exchange, { resource }: Target): string {
+export function patchTypeOf({ request }: ApiCall, { resource }: Target): string {
   const accepted = [JSON_PATCH, MERGE_PATCH, ...(resource.definedBy ? [] : [STRATEGIC_PATCH]), APPLY_PATCH];
   const type = contentTypeOf(request);
   if (accepted.includes(type)) return type;
@@ -40,16 +40,10 @@ export function patchTypeOf({ request }: Exchange, { resource }: Target): string
 }
 
 /** What a body would be refused for with a 400 is the patch's fault when a patch led to it. */
-function decodePatched(
-  exchange: Exchange,
-  shape: Shape,
-  patched: Json,
-  strictness: Strictness,
-  text: string,
-): KubeObject {
+function decodePatched(call: ApiCall, shape: Shape, patched: Json, strictness: Strictness, text: string): KubeObject {
   try {
     const object = asShape(shape, patched, strictness);
-    strictness.settle(exchange, shape);
+    strictness.settle(call, shape);
     return object;
   } catch (error) {
     if (!hasReason(error, "BadRequest")) throw error;
@@ -58,13 +52,14 @@ function decodePatched(
 }
 
 export async function patchProposal(
-  exchange: Exchange,
+  registry: Registry,
+  call: ApiCall,
   target: Target,
   shape: Shape,
   type: string,
   options: RequestOptions,
 ): Promise<Proposal> {
-  const text = await bodyText(exchange);
+  const text = await bodyText(call);
   const strictness = new Strictness(options.fieldValidation);
   const patch = decodeJson(text, strictness.onDuplicate);
   const patched = (live: KubeObject): Json => {
@@ -75,8 +70,8 @@ export async function patchProposal(
     propose: (live) =>
       trackUpdate(
         live,
-        decodePatched(exchange, shape, patched(live), strictness, text),
-        fieldWriter(exchange, target, shape, options.manager),
+        decodePatched(call, shape, patched(live), strictness, text),
+        registry.fieldWriter(call, target, shape, options.manager),
       ),
   };
 }
@@ -91,22 +86,23 @@ function decodeApplied(shape: Shape, merged: KubeObject): KubeObject {
 }
 
 export async function applyProposal(
-  exchange: Exchange,
+  registry: Registry,
+  call: ApiCall,
   target: Target,
   shape: Shape,
   options: RequestOptions,
 ): Promise<Proposal> {
   const strictness = new Strictness(options.fieldValidation);
-  const applied = decodeYaml(yamlText(await exchange.body.bytes()), strictness.onDuplicate);
+  const applied = decodeYaml(yamlText(await call.body.bytes()), strictness.onDuplicate);
   if (!isObject(applied)) throw badRequest("error decoding patch: an apply patch must be an object");
   if (applied.apiVersion !== shape.apiVersion || applied.kind !== shape.kind) {
     throw badRequest(`an apply patch here must have apiVersion ${shape.apiVersion} and kind ${shape.kind}`);
   }
-  strictness.settle(exchange, shape);
+  strictness.settle(call, shape);
   return {
     createsMissing: true,
     async propose(live) {
-      const writer = fieldWriter(exchange, target, shape, options.manager);
+      const writer = registry.fieldWriter(call, target, shape, options.manager);
       const merged = await applyConfiguration(live, applied, writer, options.isForced);
       const object = decodeApplied(shape, merged);
       if (target.resource.definedBy && target.subresource !== "scale")

@@ -1,12 +1,14 @@
+import type { Clock } from "../../../machinery/clock.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
 import { BINDABLE, boundUntil } from "../../auth/tokens/bindings.ts";
 import type { Binding } from "../../auth/tokens/credential.ts";
 import type { Call } from "../../contracts/call.ts";
-import { ResumingWatch } from "../../storage/resuming-watch.ts";
+import type { Watch } from "../../contracts/store.ts";
 
 /** Follows the object that a watch's token is bound to. Polling it would keep an idle store awake. */
 export class BindingWatch {
-  readonly #source: ResumingWatch;
+  readonly #source: Watch;
+  readonly #now: Clock;
   readonly #end: () => void;
   #until = Number.POSITIVE_INFINITY;
   #isClosed = false;
@@ -15,14 +17,15 @@ export class BindingWatch {
   constructor(call: Call, binding: Binding, end: () => void) {
     const resource = BINDABLE[binding.kind];
     const range = { prefix: keyOf(resource, binding.namespace, binding.name) };
-    this.#source = new ResumingWatch(call.cluster, call.cluster.storeOf(resource), range, undefined);
+    this.#source = call.cluster.storeOf(resource).watch(range);
+    this.#now = call.now;
     this.#end = end;
     this.#follow(call, binding).then(end, end);
   }
 
   /** Call at intervals. It also notices when an object that a finalizer holds has been deleted for too long. */
   beat(): void {
-    if (this.#until <= Date.now()) this.#end();
+    if (this.#until <= this.#now()) this.#end();
     this.#source.checkLiveness();
   }
 
@@ -36,7 +39,7 @@ export class BindingWatch {
     await this.#source.connect();
     while (!this.#isClosed) {
       this.#until = await boundUntil(call, binding);
-      if (this.#until <= Date.now()) return;
+      if (this.#until <= this.#now()) return;
       await this.#source.take();
     }
   }

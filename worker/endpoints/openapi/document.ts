@@ -1,18 +1,9 @@
 import { type JsonObject, printJson } from "../../../machinery/json.ts";
-import type { Resource } from "../../../machinery/resource.ts";
+import type { Published } from "../../contracts/catalog.ts";
 import { customSchemas } from "./custom-schemas.ts";
 import { pathsOf } from "./paths.ts";
 import type { Dialect, Schemas } from "./schemas.ts";
 import { isBuiltin, type Surface, surfaceOf } from "./surface.ts";
-
-/** One served resource, known without loading its schema. */
-export interface Published {
-  readonly apiVersion: string;
-  /** Changes whenever the resource's definition does. Empty for a built-in one. */
-  readonly schemaVersion: string;
-  /** `undefined` if it has gone meanwhile. */
-  load(): Resource | undefined | Promise<Resource | undefined>;
-}
 
 /** Some entries of a document's schemas, or of its paths. */
 export type Part = { readonly section: "schemas" | "paths"; readonly entries: Iterable<readonly [string, JsonObject]> };

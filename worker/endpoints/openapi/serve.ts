@@ -1,13 +1,12 @@
 import { printJson } from "../../../machinery/json.ts";
 import { noSuchPath, notAcceptable } from "../../../machinery/status.ts";
+import type { Published } from "../../contracts/catalog.ts";
 import { acceptedChoices, JSON_TYPE } from "../request/media.ts";
-import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET, type Descriptions } from "./asset-names.ts";
-import { type Part, type Published, partsOf, printDocument } from "./document.ts";
+import type { OpenApiAssets } from "./assets.ts";
+import { type Part, partsOf, printDocument } from "./document.ts";
 import { rootOf } from "./operations.ts";
 import { type Dialect, Schemas } from "./schemas.ts";
 import { encodeDocument } from "./v2-protobuf.ts";
-
-type Assets = { fetch(url: string): Promise<Response> };
 
 /** What aggregated servers add. */
 export interface Foreign {
@@ -25,14 +24,12 @@ const REVALIDATED = "no-cache, private";
 /** Kubernetes says `public`, but a tenant's schemas must stay out of shared caches. */
 const KEPT = "private, max-age=31536000, immutable";
 
-let buildId: string | undefined;
-
 /** Answers for `path`, which starts with `/openapi/`. */
 export function serveOpenApi(
   request: Request,
   path: string,
   resources: readonly Published[],
-  assets: Assets,
+  assets: OpenApiAssets,
   foreign: Foreign = {},
 ): Promise<Response> {
   if (path === "/openapi/v2") return serveV2(request, resources, assets, foreign);
@@ -46,7 +43,7 @@ export function serveOpenApi(
 /** client-go puts the server's own path, and so the tenant, before a URL that starts with `/openapi/v3`. */
 async function serveIndex(
   byRoot: Map<string, Published[]>,
-  assets: Assets,
+  assets: OpenApiAssets,
   { roots = [] }: Foreign,
 ): Promise<Response> {
   const paths: Record<string, { serverRelativeURL: string }> = {};
@@ -56,7 +53,7 @@ async function serveIndex(
   return new Response(printJson({ paths }), { headers: { "content-type": JSON_TYPE, "cache-control": REVALIDATED } });
 }
 
-async function serveV3(request: Request, resources: readonly Published[], assets: Assets): Promise<Response> {
+async function serveV3(request: Request, resources: readonly Published[], assets: OpenApiAssets): Promise<Response> {
   const type = negotiate(request, [JSON_TYPE]);
   const hash = await hashOf(resources, assets);
   const url = new URL(request.url);
@@ -72,7 +69,7 @@ async function serveV3(request: Request, resources: readonly Published[], assets
 async function serveV2(
   request: Request,
   resources: readonly Published[],
-  assets: Assets,
+  assets: OpenApiAssets,
   foreign: Foreign,
 ): Promise<Response> {
   const type = negotiate(request, [JSON_TYPE, V2_PROTOBUF_TYPE]);
@@ -111,22 +108,14 @@ function respond(
   return new Response(new ReadableStream({ pull }), { headers });
 }
 
-async function* load(resources: readonly Published[], dialect: Dialect, assets: Assets): AsyncGenerator<Part> {
-  const descriptions: Descriptions = JSON.parse(await readAsset(assets, DESCRIPTIONS_ASSET));
-  yield* partsOf(resources, new Schemas(dialect, descriptions));
-}
-
-async function readAsset(assets: Assets, name: string): Promise<string> {
-  const response = await assets.fetch(`https://assets/${name}`);
-  if (!response.ok) throw new Error(`the build's static file ${name} is missing`);
-  return response.text();
+async function* load(resources: readonly Published[], dialect: Dialect, assets: OpenApiAssets): AsyncGenerator<Part> {
+  yield* partsOf(resources, new Schemas(dialect, await assets.descriptions()));
 }
 
 /** Of what a document is made from, so that the index need not make any. */
-async function hashOf(resources: readonly Published[], assets: Assets, foreignVersion = ""): Promise<string> {
-  buildId ??= await readAsset(assets, BUILD_ID_ASSET);
+async function hashOf(resources: readonly Published[], assets: OpenApiAssets, foreignVersion = ""): Promise<string> {
   const sources = printJson([
-    buildId,
+    await assets.buildId(),
     foreignVersion,
     resources.map(({ apiVersion, schemaVersion }) => [apiVersion, schemaVersion]),
   ]);

@@ -1,7 +1,7 @@
 import { builtinStruct } from "../../../apis/types.ts";
 import { splitApiVersion } from "../../../machinery/object.ts";
 import type { Resource, Verb } from "../../../machinery/resource.ts";
-import { subresourcesOf } from "../../registry/catalog.ts";
+import { subresourcesOf } from "../../../machinery/resource-summary.ts";
 import { customName } from "./custom-schemas.ts";
 import type { Schemas } from "./schemas.ts";
 

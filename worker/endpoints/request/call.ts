@@ -1,80 +1,76 @@
 import type { User } from "../../../machinery/object.ts";
-import type { Binding } from "../../auth/tokens/credential.ts";
-import { UNAUTHENTICATED } from "../../auth/tokens/credential.ts";
+import type { Credential } from "../../auth/tokens/credential.ts";
 import type { Call } from "../../contracts/call.ts";
-import { Ticket } from "../../filters/flowcontrol/ticket.ts";
-import type { Runtime } from "../../runtime.ts";
-import type { Cluster } from "../../storage/cluster.ts";
+import type { Target } from "../../registry/target.ts";
 import { RequestBody } from "./body.ts";
 import { type RequestInfo, requestInfoOf } from "./info.ts";
 
-export const ANONYMOUS: User = { username: "system:anonymous", groups: [UNAUTHENTICATED] };
-
-/** Hono's bindings: filters and endpoints find the exchange in `c.env`. */
-export type ApiEnv = { Bindings: Exchange };
-
-/** An outside request comes with its context, and a built-in controller's with its tenant and identity. */
-type Origin = ExecutionContext | { readonly cluster: Cluster; readonly user: User };
-
-/** One HTTP request on its way through the filters, each of which fills in a part. */
-export class Exchange implements Call {
-  readonly runtime: Runtime;
+/** An HTTP request as it arrived. It stays the same however often it is replayed. */
+export interface Incoming {
   readonly request: Request;
   readonly info: RequestInfo;
   readonly body: RequestBody;
-  readonly isInternal: boolean;
+  /** Where others reach this server. */
+  readonly origin: string;
+  /** Milliseconds since 1970. */
+  readonly receivedAt: number;
+  /** Lets work outlast the answer. */
+  waitUntil(work: Promise<unknown>): void;
+}
+
+/** What one attempt at a request leaves for its answer and its audit event. A replay starts with a new one. */
+export class Attempt {
   readonly warnings = new Set<string>();
   readonly annotations = new Map<string, string>();
-  readonly ticket = new Ticket();
-  /** Milliseconds since 1970. */
-  readonly receivedAt = Date.now();
-  /** For the audit event of a create, whose path names no object. */
+  /** Who sent the request, once that is known. */
+  authenticated: User | undefined;
+  impersonated: User | undefined;
+  /** For a create, whose path names no object. */
   createdName = "";
-  user: User = ANONYMOUS;
-  /** Who really sent the request, when `user` is only acted as. */
-  impersonator: User | undefined;
-  /** When the caller's credential ends, in milliseconds since 1970. */
-  expiresAt = Number.POSITIVE_INFINITY;
-  /** The object with which the caller's token dies. */
-  binding: Binding | undefined;
-  readonly #context: ExecutionContext | undefined;
-  #cluster: Cluster | undefined;
+}
 
-  constructor(runtime: Runtime, request: Request, origin: Origin) {
-    const internal = "cluster" in origin ? origin : undefined;
-    this.#context = "cluster" in origin ? undefined : origin;
-    this.runtime = runtime;
-    this.request = request;
-    this.info = requestInfoOf(request);
-    this.body = new RequestBody(request);
-    this.isInternal = internal !== undefined;
-    this.#cluster = internal?.cluster;
-    this.user = internal?.user ?? ANONYMOUS;
-  }
+/** A call that came over HTTP, as the endpoints see it. A filter that learns something passes on a changed copy. */
+export interface ApiCall extends Call, Incoming {
+  readonly attempt: Attempt;
+  readonly credential: Credential;
+  /** Puts a request that is still open through the filters again, under a later configuration. */
+  isStillAllowed(call: ApiCall): Promise<boolean>;
+}
 
-  get hasCluster(): boolean {
-    return this.#cluster !== undefined;
-  }
+export type ApiEnv = { Variables: { call: ApiCall } };
+export type Handler = (call: ApiCall, target: Target) => Promise<Response>;
 
-  get cluster(): Cluster {
-    if (!this.#cluster) throw new Error("the tenant filter has not run");
-    return this.#cluster;
-  }
+export function incomingOf(
+  request: Request,
+  receivedAt: number,
+  waitUntil: Incoming["waitUntil"],
+  publicUrl?: string,
+): Incoming {
+  const info = requestInfoOf(request);
+  return { request, info, body: new RequestBody(request), origin: publicUrl ?? info.url.origin, receivedAt, waitUntil };
+}
 
-  set cluster(cluster: Cluster) {
-    this.#cluster = cluster;
-  }
+type Caller = Pick<ApiCall, "cluster" | "credential" | "isInternal" | "now" | "isStillAllowed">;
 
-  /** Lets work outlast the answer. Only an outside request can. */
-  waitUntil(work: Promise<unknown>): void {
-    this.#context?.waitUntil(work);
-  }
-
-  warn(text: string): void {
-    this.warnings.add(text);
-  }
-
-  annotate(key: string, value: string): void {
-    this.annotations.set(key, value);
-  }
+export function beginAttempt(incoming: Incoming, caller: Caller): ApiCall {
+  const { request, info, body, origin, receivedAt, waitUntil } = incoming;
+  const { cluster, credential, isInternal, now, isStillAllowed } = caller;
+  const attempt = new Attempt();
+  return {
+    request,
+    info,
+    body,
+    origin,
+    receivedAt,
+    waitUntil,
+    cluster,
+    credential,
+    isInternal,
+    now,
+    isStillAllowed,
+    attempt,
+    user: credential.user,
+    warn: (text) => void attempt.warnings.add(text),
+    annotate: (key, value) => void attempt.annotations.set(key, value),
+  };
 }

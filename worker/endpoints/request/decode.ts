@@ -8,9 +8,10 @@ import type { ObjectType } from "../../../machinery/schema/object-type.ts";
 import { canonical, type Shape } from "../../../machinery/shape.ts";
 import { badRequest, invalidObject, unsupportedMediaType } from "../../../machinery/status.ts";
 import type { Call } from "../../contracts/call.ts";
-import type { Exchange } from "./call.ts";
+import type { ApiCall } from "./call.ts";
 import { contentTypeOf, JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "./media.ts";
-import type { FieldValidation } from "./options.ts";
+
+export type FieldValidation = "Ignore" | "Warn" | "Strict";
 
 const MAX_FAULTS = 100;
 const MAX_FAULT_CHARACTERS = 64 * 1024;
@@ -49,22 +50,22 @@ export class Strictness {
   }
 }
 
-export async function bodyText({ body }: Exchange): Promise<string> {
+export async function bodyText({ body }: ApiCall): Promise<string> {
   return utf8.decode(await body.bytes());
 }
 
 export async function decodeBody(
-  exchange: Exchange,
+  call: ApiCall,
   { protobuf }: Pick<ObjectType<never>, "protobuf">,
   strictness?: Strictness,
 ): Promise<Json> {
   // `kubectl scale` sends JSON with no Content-Type.
-  const contentType = contentTypeOf(exchange.request) || JSON_TYPE;
-  if (contentType === JSON_TYPE) return decodeJson(await bodyText(exchange), strictness?.onDuplicate);
-  if (contentType === YAML_TYPE) return decodeYaml(yamlText(await exchange.body.bytes()), strictness?.onDuplicate);
+  const contentType = contentTypeOf(call.request) || JSON_TYPE;
+  if (contentType === JSON_TYPE) return decodeJson(await bodyText(call), strictness?.onDuplicate);
+  if (contentType === YAML_TYPE) return decodeYaml(yamlText(await call.body.bytes()), strictness?.onDuplicate);
   if (contentType !== PROTOBUF_TYPE || !protobuf)
     throw unsupportedMediaType([JSON_TYPE, YAML_TYPE, ...(protobuf ? [PROTOBUF_TYPE] : [])]);
-  const { apiVersion, kind, message } = unwrap(await exchange.body.bytes());
+  const { apiVersion, kind, message } = unwrap(await call.body.bytes());
   return { ...(protobuf.decode(message) as object), apiVersion, kind };
 }
 
@@ -93,12 +94,12 @@ export function asShape<T extends KubeObject>(shape: Shape<T>, value: Json, stri
 
 /** The request's body as an object of the kind, in canonical form and with its defaults. */
 export async function readObject<T extends KubeObject>(
-  exchange: Exchange,
+  call: ApiCall,
   shape: Shape<T>,
   fieldValidation: FieldValidation,
 ): Promise<T> {
   const strictness = new Strictness(fieldValidation);
-  const object = asShape(shape, await decodeBody(exchange, shape.type, strictness), strictness);
-  strictness.settle(exchange, shape);
+  const object = asShape(shape, await decodeBody(call, shape.type, strictness), strictness);
+  strictness.settle(call, shape);
   return object;
 }

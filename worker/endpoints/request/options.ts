@@ -11,11 +11,11 @@ import type { DeleteOptions } from "../../../machinery/generated/meta.v1.ts";
 import { MAX_MANAGER_LENGTH, validateManagerName } from "../../../machinery/ownership/index.ts";
 import { assertValid, badRequest } from "../../../machinery/status.ts";
 import type { WriteOptions } from "../../registry/target.ts";
-import type { Exchange } from "./call.ts";
+import type { ApiCall } from "./call.ts";
+import type { FieldValidation } from "./decode.ts";
 import { decodeBody } from "./decode.ts";
 import { isSet } from "./info.ts";
 
-export type FieldValidation = "Ignore" | "Warn" | "Strict";
 export type RequestOptions = WriteOptions & { readonly fieldValidation: FieldValidation; readonly isForced: boolean };
 
 const deleteOptionsType = builtinType<DeleteOptions>("v1", "DeleteOptions");
@@ -43,7 +43,7 @@ function managerOf(request: Request): string {
 }
 
 export function writeOptions(
-  { info, request }: Exchange,
+  { info, request }: ApiCall,
   kind: "CreateOptions" | "UpdateOptions" | "PatchOptions",
   isApply = false,
 ): RequestOptions {
@@ -94,14 +94,14 @@ function deleteOptionsIn(query: URLSearchParams): DeleteOptions {
 }
 
 /** From the body if there is one, and else from the query. */
-export async function deleteOptions(exchange: Exchange): Promise<DeleteOptions> {
-  const hasBody = (await exchange.body.bytes()).length > 0;
+export async function deleteOptions(call: ApiCall): Promise<DeleteOptions> {
+  const hasBody = (await call.body.bytes()).length > 0;
   const options = hasBody
-    ? deleteOptionsType.conform(await decodeBody(exchange, deleteOptionsType))
-    : deleteOptionsIn(exchange.info.url.searchParams);
+    ? deleteOptionsType.conform(await decodeBody(call, deleteOptionsType))
+    : deleteOptionsIn(call.info.url.searchParams);
   if (options.kind && options.kind !== "DeleteOptions")
     throw badRequest(`the body must be DeleteOptions, not ${options.kind}`);
   assertValidOptions("DeleteOptions", validateDeleteOptions(options));
   // On a collection, the query's resourceVersion belongs to the list.
-  return hasBody || exchange.info.name ? options : { ...options, preconditions: undefined };
+  return hasBody || call.info.name ? options : { ...options, preconditions: undefined };
 }

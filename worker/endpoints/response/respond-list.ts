@@ -6,7 +6,7 @@ import type { KubeObject } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { StatusError } from "../../../machinery/status.ts";
 import type { Stored } from "../../../machinery/store/rpc.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import { type Format, JSON_TYPE, PROTOBUF_TYPE } from "../request/media.ts";
 import { answer, isPretty, wrongTransform } from "./respond.ts";
 import { metaVersion, partialOf, partialType, Tabulator } from "./transform.ts";
@@ -34,18 +34,13 @@ const MAX_PROTOBUF_BYTES = 16 * 1024 * 1024;
 
 const utf8 = new TextEncoder();
 
-function layoutOf<Item>(
-  resource: Resource,
-  reader: ItemReader<Item>,
-  format: Format,
-  query: URLSearchParams,
-): Layout<Item> {
+function layoutOf<Item>(resource: Resource, reader: ItemReader<Item>, format: Format, call: ApiCall): Layout<Item> {
   const each =
     (show: (object: KubeObject) => JsonObject): Layout<Item>["print"] =>
     async (items) =>
       (await reader.decode(items)).map((object) => printJson(show(object)));
   if (format.as === "Table") {
-    const tabulator = new Tabulator(resource, format, query);
+    const tabulator = new Tabulator(resource, format, call);
     const head = { kind: "Table", apiVersion: metaVersion(format), columnDefinitions: tabulator.definitions };
     return { head, key: "rows", print: each((object) => tabulator.row(object)) };
   }
@@ -143,16 +138,16 @@ async function protobufBody<Item>(
 }
 
 export async function respondList<Item = Stored>(
-  exchange: Exchange,
+  call: ApiCall,
   resource: Resource,
   reader: ItemReader<Item>,
   source: ListSource<Item>,
   format: Format,
 ): Promise<Response> {
-  const query = exchange.info.url.searchParams;
+  const query = call.info.url.searchParams;
   if (format.as === "PartialObjectMetadata") throw wrongTransform(format.as, true);
   if (format.media === PROTOBUF_TYPE) return answer(await protobufBody(resource, reader, source, format), format.media);
-  const layout = layoutOf(resource, reader, format, query);
+  const layout = layoutOf(resource, reader, format, call);
   // Kubernetes prints a custom list's `continue` even when it is empty.
   const listed =
     resource.definedBy && !format.as

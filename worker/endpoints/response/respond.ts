@@ -7,7 +7,7 @@ import type { KubeObject } from "../../../machinery/object.ts";
 import type { ObjectType } from "../../../machinery/schema/object-type.ts";
 import type { Shape } from "../../../machinery/shape.ts";
 import { StatusError } from "../../../machinery/status.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import {
   acceptedFormat,
   type Format,
@@ -47,7 +47,7 @@ function encode<T extends { apiVersion?: string; kind?: string }>(
 }
 
 /** Call before writing, so that a request whose answer cannot be printed changes nothing. */
-export function formatFor({ request }: Exchange, { type }: Shape): Format {
+export function formatFor({ request }: ApiCall, { type }: Shape): Format {
   return negotiate(request, type.protobuf !== undefined);
 }
 
@@ -60,18 +60,18 @@ export function wrongTransform(asked: string, isList: boolean): StatusError {
 }
 
 export function respond(
-  exchange: Exchange,
+  call: ApiCall,
   shape: Shape,
   object: KubeObject,
   status = 200,
-  format = formatFor(exchange, shape),
+  format = formatFor(call, shape),
 ): Response {
-  const query = exchange.info.url.searchParams;
+  const query = call.info.url.searchParams;
   const { as, media } = format;
   if (as === "PartialObjectMetadataList") throw wrongTransform(as, false);
   const table =
     as === "Table"
-      ? new Tabulator(shape, format, query).table(object.metadata.resourceVersion, [object], true)
+      ? new Tabulator(shape, format, call).table(object.metadata.resourceVersion, [object], true)
       : undefined;
   const shown = table ?? (as ? partialOf(object, format) : object);
   return answer(encode(as ? partialType : shape.type, shown, media, isPretty(query) ? 2 : undefined), media, status);
@@ -86,6 +86,6 @@ export function respondStatus(request: Request, status: Status, code = status.co
 }
 
 /** For a request that has succeeded and leaves no object to show. */
-export function respondSuccess({ request }: Exchange, outcome: Pick<Status, "code" | "details">): Response {
+export function respondSuccess({ request }: ApiCall, outcome: Pick<Status, "code" | "details">): Response {
   return respondStatus(request, { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", ...outcome });
 }

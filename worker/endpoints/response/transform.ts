@@ -1,10 +1,13 @@
 // The kinds that `Accept` can ask for in place of an object's own.
+
 import { builtinType } from "../../../apis/types.ts";
+import type { Clock } from "../../../machinery/clock.ts";
 import { type Column, createdAt, nameColumn } from "../../../machinery/columns.ts";
 import type { JsonObject } from "../../../machinery/json.ts";
 import type { KubeObject } from "../../../machinery/object.ts";
 import type { Shape } from "../../../machinery/shape.ts";
 import { badRequest } from "../../../machinery/status.ts";
+import type { ApiCall } from "../request/call.ts";
 import type { Format } from "../request/media.ts";
 
 export const partialType = builtinType("meta.k8s.io/v1", "PartialObjectMetadata");
@@ -22,11 +25,13 @@ export class Tabulator {
   readonly #columns: readonly Column[];
   readonly #format: Format;
   readonly #included: string;
+  readonly #now: Clock;
 
-  constructor({ columns = [createdAt] }: Shape, format: Format, query: URLSearchParams) {
+  constructor({ columns = [createdAt] }: Shape, format: Format, { info, now }: ApiCall) {
+    this.#now = now;
     this.#columns = columns.some((column) => column.format === "name") ? columns : [nameColumn, ...columns];
     this.#format = format;
-    this.#included = query.get("includeObject") || "Metadata";
+    this.#included = info.url.searchParams.get("includeObject") || "Metadata";
     if (!["None", "Metadata", "Object"].includes(this.#included)) {
       throw badRequest(`includeObject must be Metadata, Object, None, or empty, not ${JSON.stringify(this.#included)}`);
     }
@@ -43,7 +48,7 @@ export class Tabulator {
   }
 
   row(object: KubeObject): JsonObject {
-    const now = Date.now();
+    const now = this.#now();
     const included =
       this.#included === "Object" ? object : this.#included === "None" ? null : partialOf(object, this.#format);
     return { cells: this.#columns.map((column) => column.cell(object, now)), object: included };

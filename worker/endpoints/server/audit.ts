@@ -1,11 +1,10 @@
 import type { AuditEvent } from "../../../machinery/audit.ts";
+import { printEventList } from "../../../machinery/audit.ts";
 import { own } from "../../../machinery/json.ts";
 import { qualified } from "../../../machinery/object.ts";
 import { badRequest } from "../../../machinery/status.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
-import { printEventList } from "../../filters/audit/sinks.ts";
-import { callAccounts, ReportBuffer } from "../../filters/metrics/report-buffer.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
 
@@ -64,14 +63,12 @@ function parseSearch(query: URLSearchParams, oldest: number): Search {
   };
 }
 
-async function find({ runtime, cluster }: Exchange, search: Search): Promise<{ events: string[]; next?: string }> {
+async function find({ cluster }: ApiCall, search: Search): Promise<{ events: string[]; next?: string }> {
   const { limit, since, needle, cursor } = search;
   const events: string[] = [];
   let [from] = cursor;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const batches = await callAccounts(runtime, cluster.address, MAIN, (main) =>
-      main.auditBatches({ from, since, needle }),
-    );
+    const batches = await cluster.store(MAIN).call((main) => main.auditBatches({ from, since, needle }));
     if (batches.length === 0) return { events };
     for (const { id, events: text } of batches) {
       const lines = [...text.split("\n", id === cursor[0] ? Math.min(cursor[1], text.length) : undefined).entries()];
@@ -87,11 +84,8 @@ async function find({ runtime, cluster }: Exchange, search: Search): Promise<{ e
 }
 
 /** Recent events as an EventList, newest first. */
-export async function serveAudit(exchange: Exchange): Promise<Response> {
-  const { runtime, cluster, info } = exchange;
-  const search = parseSearch(info.url.searchParams, Date.now() - runtime.options.audit.retentionSeconds * 1000);
-  await cluster.confirm();
-  await ReportBuffer.settle(runtime, cluster.address);
-  const { events, next } = await find(exchange, search);
+export async function serveAudit(call: ApiCall, retentionSeconds: number): Promise<Response> {
+  const search = parseSearch(call.info.url.searchParams, call.now() - retentionSeconds * 1000);
+  const { events, next } = await find(call, search);
   return answer(printEventList(events, { continue: next }), JSON_TYPE);
 }

@@ -2,7 +2,6 @@
 import { Hono } from "hono";
 import { own } from "../../../machinery/json.ts";
 import { noSuchPath } from "../../../machinery/status.ts";
-import type { ApiEnv, Exchange } from "../request/call.ts";
 
 /** workerd's disk service tells no media type. */
 const MEDIA_TYPES: Readonly<Record<string, string>> = {
@@ -27,15 +26,16 @@ const SAFETY_HEADERS = {
 /** The page names each file with a digest of its content. */
 const KEPT = "public, max-age=31536000, immutable";
 
-async function serveFile({ runtime }: Exchange, name: string, caching: string): Promise<Response> {
+async function serveFile(assets: Fetcher, name: string, caching: string): Promise<Response> {
   const type = own(MEDIA_TYPES, /^[\w-]+\.(\w+)$/.exec(name)?.[1] ?? "");
-  const file = type ? await runtime.env.ASSETS.fetch(`https://assets/console/${name}`) : undefined;
+  const file = type ? await assets.fetch(`https://assets/console/${name}`) : undefined;
   if (!type || !file?.ok) throw noSuchPath();
   return new Response(file.body, { headers: { ...SAFETY_HEADERS, "content-type": type, "cache-control": caching } });
 }
 
 /** No tenant is named `_`, so every other path is free for the page's own links. */
-export const consoleFiles = new Hono<ApiEnv>()
-  .get("/", (c, next) => (c.req.header("accept")?.includes("text/html") ? c.redirect("/console/") : next()))
-  .get("/console/_/:name", (c) => serveFile(c.env, c.req.param("name"), KEPT))
-  .get("/console/*", ({ env }) => serveFile(env, "index.html", "no-cache"));
+export const consoleFiles = (assets: Fetcher): Hono =>
+  new Hono()
+    .get("/", (c, next) => (c.req.header("accept")?.includes("text/html") ? c.redirect("/console/") : next()))
+    .get("/console/_/:name", (c) => serveFile(assets, c.req.param("name"), KEPT))
+    .get("/console/*", () => serveFile(assets, "index.html", "no-cache"));

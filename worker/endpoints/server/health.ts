@@ -1,22 +1,18 @@
+import type { Cluster } from "../../contracts/cluster.ts";
 import { isDraining } from "../../platform/drain.ts";
-import { openRoot } from "../../tenancy/directory.ts";
-import type { Exchange } from "../request/call.ts";
-import { BOOTSTRAP_CHECKS } from "./bootstrap-checks.ts";
+import type { RequestInfo } from "../request/info.ts";
 
 /** A check fails by throwing. */
 export type HealthCheck = {
   readonly name: string;
   readonly isReadinessOnly?: boolean;
-  run(exchange: Exchange): unknown;
+  /** `open` gives the tenant that is asked about. Without one in the path, `root` stands for the server. */
+  run(open: () => Promise<Cluster>): unknown;
 };
 
 const CHECKS: readonly HealthCheck[] = [
   { name: "ping", run() {} },
-  {
-    name: "store",
-    // Without a tenant in the path, `root` stands for the server.
-    run: async (exchange) => (exchange.hasCluster ? exchange.cluster : await openRoot(exchange.runtime)).refresh(),
-  },
+  { name: "store", run: async (open) => (await open()).latest() },
   {
     name: "shutdown",
     isReadinessOnly: true,
@@ -26,6 +22,7 @@ const CHECKS: readonly HealthCheck[] = [
   },
 ];
 
+export const HEALTH_ROUTES = ["/healthz/*", "/livez/*", "/readyz/*"];
 const HEALTH_PATH = /^\/(healthz|livez|readyz)(?:\/(.+))?$/;
 
 function text(body: string, status: number): Response {
@@ -36,9 +33,9 @@ function text(body: string, status: number): Response {
 }
 
 /** Anyone may ask, so the reason for a failure goes to the log alone. */
-async function passes(check: HealthCheck, exchange: Exchange): Promise<boolean> {
+async function passes(check: HealthCheck, open: () => Promise<Cluster>): Promise<boolean> {
   try {
-    await check.run(exchange);
+    await check.run(open);
     return true;
   } catch (error) {
     console.warn(JSON.stringify({ message: "a health check failed", check: check.name, error: String(error) }));
@@ -46,12 +43,13 @@ async function passes(check: HealthCheck, exchange: Exchange): Promise<boolean> 
   }
 }
 
-export async function health(exchange: Exchange): Promise<Response> {
-  // A check's `refresh` would vouch for the new configuration, though the request was judged under the old.
-  if (exchange.hasCluster) await exchange.cluster.confirm();
-  const { path, url } = exchange.info;
+export async function health(
+  { path, url }: RequestInfo,
+  open: () => Promise<Cluster>,
+  added: readonly HealthCheck[] = [],
+): Promise<Response> {
   const [, endpoint, only] = HEALTH_PATH.exec(path) ?? [];
-  const checks = [...CHECKS, ...exchange.runtime.checks, ...(exchange.hasCluster ? BOOTSTRAP_CHECKS : [])].filter(
+  const checks = [...CHECKS, ...added].filter(
     ({ name, isReadinessOnly }) => (endpoint === "readyz" || !isReadinessOnly) && (!only || name === only),
   );
   if (checks.length === 0) return text("404 page not found\n", 404);
@@ -59,7 +57,7 @@ export async function health(exchange: Exchange): Promise<Response> {
   const lines = await Promise.all(
     checks.map(async (check) => {
       if (excluded.includes(check.name)) return `[+]${check.name} excluded: ok\n`;
-      return (await passes(check, exchange)) ? `[+]${check.name} ok\n` : `[-]${check.name} failed: reason withheld\n`;
+      return (await passes(check, open)) ? `[+]${check.name} ok\n` : `[-]${check.name} failed: reason withheld\n`;
     }),
   );
   if (lines.some((line) => line.startsWith("[-]"))) return text(`${lines.join("")}${endpoint} check failed\n`, 500);

@@ -1,6 +1,5 @@
 import { MAIN } from "../../../machinery/store/placement.ts";
-import { callAccounts, ReportBuffer } from "../../filters/metrics/report-buffer.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall } from "../request/call.ts";
 import { answer } from "../response/respond.ts";
 import { type Metric, printMetric, printSamples, type Sample } from "./exposition.ts";
 import { type Figures, usageOf } from "./usage.ts";
@@ -40,12 +39,10 @@ const FIGURES: readonly (readonly [name: string, figure: keyof Figures, help: st
 ];
 
 /** The figures come from the tenant's stores, so every isolate tells the same. */
-export async function serveMetrics({ runtime, cluster }: Exchange): Promise<Response> {
-  await cluster.confirm();
-  await ReportBuffer.settle(runtime, cluster.address);
+export async function serveMetrics({ cluster }: ApiCall): Promise<Response> {
   const [series, { stores, resources, limits }] = await Promise.all([
-    callAccounts(runtime, cluster.address, MAIN, (main) => main.counters()),
-    usageOf(runtime, cluster),
+    cluster.store(MAIN).call((main) => main.counters()),
+    usageOf(cluster),
   ]);
   const by = (label: string, values: Readonly<Record<string, number>>): Sample[] =>
     Object.entries(values).map(([name, value]) => [{ [label]: name }, value]);

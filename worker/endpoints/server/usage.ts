@@ -1,12 +1,10 @@
 import type { TenantLimits } from "../../../apis/tenancy/index.ts";
 import { qualified } from "../../../machinery/object.ts";
 import { splitKey } from "../../../machinery/store/keys.ts";
-import { MAIN } from "../../../machinery/store/placement.ts";
+import { records } from "../../../machinery/store/records.ts";
 import type { StoreUsage } from "../../../machinery/store/reports.ts";
-import { records } from "../../config/records.ts";
-import { callAccounts } from "../../filters/metrics/report-buffer.ts";
-import type { Runtime } from "../../runtime.ts";
-import { type Cluster, TenantGone } from "../../storage/cluster.ts";
+import type { Cluster } from "../../contracts/cluster.ts";
+import { TenantGone } from "../../storage/errors.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
 
@@ -22,12 +20,12 @@ export type TenantUsage = Figures & {
 };
 
 /** Asks each store that the tenant has ever used. */
-export async function usageOf(runtime: Runtime, cluster: Cluster): Promise<TenantUsage> {
+export async function usageOf(cluster: Cluster): Promise<TenantUsage> {
   const stores = await Promise.all(
-    [MAIN, ...(await cluster.sideStores())].map(async (name) => {
-      const usage = await callAccounts(runtime, cluster.address, name, (store) => store.usage());
+    (await cluster.storesInUse()).map(async (store) => {
+      const usage = await store.call((stub) => stub.usage());
       if ("outcome" in usage) throw new TenantGone();
-      return { name, ...usage };
+      return { name: store.name, ...usage };
     }),
   );
   const total = (figure: keyof Figures): number => stores.reduce((sum, store) => sum + store[figure], 0);
@@ -50,6 +48,6 @@ export async function usageOf(runtime: Runtime, cluster: Cluster): Promise<Tenan
   };
 }
 
-export async function serveUsage(runtime: Runtime, cluster: Cluster): Promise<Response> {
-  return answer(`${JSON.stringify(await usageOf(runtime, cluster))}\n`, JSON_TYPE);
+export async function serveUsage(cluster: Cluster): Promise<Response> {
+  return answer(`${JSON.stringify(await usageOf(cluster))}\n`, JSON_TYPE);
 }

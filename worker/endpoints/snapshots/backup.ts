@@ -1,6 +1,8 @@
 // `POST tenants/NAME/snapshot`: one page of a snapshot. The server keeps nothing between pages.
+
 import * as v from "valibot";
 import { tenants } from "../../../apis/tenancy/index.ts";
+import { addressOfTenant } from "../../../apis/tenancy/record.ts";
 import { timestamp } from "../../../machinery/object.ts";
 import { FORMAT, FORMAT_VERSION, type Header, HeaderSchema, printItem } from "../../../machinery/snapshot/format.ts";
 import type { PageHead } from "../../../machinery/snapshot/protocol.ts";
@@ -10,12 +12,11 @@ import { MAIN } from "../../../machinery/store/placement.ts";
 import type { Entry } from "../../../machinery/store/rpc.ts";
 import { BOOTSTRAPPED } from "../../config/bootstrap-objects.ts";
 import type { Call } from "../../contracts/call.ts";
-import { internalCall } from "../../contracts/call.ts";
-import type { Target } from "../../registry/target.ts";
+import type { Clusters } from "../../storage/cluster.ts";
 import { apiVersionIn, decrypted } from "../../storage/codec.ts";
 import { getExisting } from "../../storage/objects.ts";
-import { addressOf, visitTenant } from "../../tenancy/directory.ts";
-import type { Exchange } from "../request/call.ts";
+import { internalCall, visitTenant } from "../../tenancy/visit.ts";
+import type { Handler } from "../request/call.ts";
 import { bodyText } from "../request/decode.ts";
 import { answer } from "../response/respond.ts";
 import { parseAs } from "./input.ts";
@@ -44,7 +45,7 @@ function belongsTo({ prefix }: Section, { key }: Entry): boolean {
   return prefix !== "" || !(isFoundation || splitKey(key).group === BOOTSTRAPPED.group);
 }
 
-async function firstPage({ cluster }: Call): Promise<Answer> {
+async function firstPage({ cluster, now }: Call): Promise<Answer> {
   const revisions = await headsOf(cluster);
   const prefix = resourcePrefix(BOOTSTRAPPED);
   const { entries } = await readPage(cluster, MAIN, prefix, { revision: revisions[0]?.revision });
@@ -52,7 +53,7 @@ async function firstPage({ cluster }: Call): Promise<Answer> {
     format: FORMAT,
     version: FORMAT_VERSION,
     tenant: cluster.tenant.metadata.name ?? "",
-    createdAt: timestamp(Date.now()),
+    createdAt: timestamp(now()),
     revisions,
     seeded: entries.map(({ key }) => key.slice(prefix.length)),
   };
@@ -64,7 +65,7 @@ async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
   const sections = sectionsOf(cursor);
   const section = sections[cursor.section];
   // Asking a store that the tenant does not have would create it.
-  if (!section || (section.store !== MAIN && !(await cluster.sideStores()).includes(section.store)))
+  if (!section || !(await cluster.storesInUse()).some(({ name }) => name === section.store))
     throw badRequest("the cursor is not one that this server gave");
   const { store, prefix, revision } = section;
   const after = cursor.after?.startsWith(prefix) ? cursor.after : undefined;
@@ -72,25 +73,27 @@ async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
   const items = page.entries
     .filter((entry) => belongsTo(section, entry))
     .map(async (entry) => {
-      const { key, form, body } = await decrypted(call, entry);
+      const { key, form, body } = await decrypted(cluster, entry);
       return printItem(apiVersionIn(form), splitKey(key).plural, body);
     });
   const next = { ...cursor, section: cursor.section + (page.next ? 0 : 1), after: page.next };
   return { next: next.section < sections.length ? next : undefined, items: (await Promise.all(items)).join("") };
 }
 
-export async function tenantSnapshot(exchange: Exchange, { name }: Target): Promise<Response> {
-  const tenant = await getExisting(exchange, tenants, "", name);
-  const text = await bodyText(exchange);
-  const cursor = text ? parseAs(CursorSchema, text, "the cursor") : undefined;
-  const isSame = !cursor || cursor.id === addressOf(tenant).id;
-  const page = isSame
-    ? await visitTenant(exchange.runtime, tenant, (cluster) => {
-        const call = internalCall(exchange.runtime, cluster, exchange.user);
-        return cursor ? laterPage(call, cursor) : firstPage(call);
-      })
-    : undefined;
-  if (!page) throw conflict(tenants, name, "the tenant was restored or deleted while it was being read");
-  const { items = "", ...head } = page;
-  return answer(`${JSON.stringify(head)}\n${items}`, "application/jsonl");
-}
+export const tenantSnapshot =
+  (clusters: Clusters): Handler =>
+  async (call, { name }) => {
+    const tenant = await getExisting(call, tenants, "", name);
+    const text = await bodyText(call);
+    const cursor = text ? parseAs(CursorSchema, text, "the cursor") : undefined;
+    const isSame = !cursor || cursor.id === addressOfTenant(tenant).id;
+    const page = isSame
+      ? await visitTenant(clusters, tenant, (cluster) => {
+          const inside = internalCall(cluster, call);
+          return cursor ? laterPage(inside, cursor) : firstPage(inside);
+        })
+      : undefined;
+    if (!page) throw conflict(tenants, name, "the tenant was restored or deleted while it was being read");
+    const { items = "", ...head } = page;
+    return answer(`${JSON.stringify(head)}\n${items}`, "application/jsonl");
+  };

@@ -1,8 +1,6 @@
 // A snapshot is untrusted: it supplies objects and nothing else. Keys, indexes, claims, configuration and jobs are
 // derived from each object here, by the code that derives them for any other write.
 
-import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
-import type { DefinitionView } from "../../../apis/apiextensions/view.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { checkTree, MAX_NESTING } from "../../../machinery/codecs/json.ts";
 import { type FieldErrors, required } from "../../../machinery/field-errors.ts";
@@ -15,20 +13,23 @@ import { canonical } from "../../../machinery/shape.ts";
 import type { Item } from "../../../machinery/snapshot/format.ts";
 import { assertValid, badRequest, StatusError } from "../../../machinery/status.ts";
 import type { Job, Write } from "../../../machinery/store/rpc.ts";
-import { storedResource } from "../../apiextensions/index.ts";
 import type { Call } from "../../contracts/call.ts";
-import { findBuiltin } from "../../registry/catalog.ts";
+import type { Catalog } from "../../contracts/catalog.ts";
 import { validateObject } from "../../registry/rules.ts";
+import type { JobsFor } from "../../registry/triggers.ts";
 import { Storage } from "../../storage/storage.ts";
 
 export type Placed = { readonly store: string; readonly write: Write; readonly jobs: readonly Job[] };
 
 /** Nothing, if the tenant stores no such resource. */
-export async function storageFor(call: Call, { apiVersion, resource: plural }: Item): Promise<Storage | undefined> {
+export async function storageFor(
+  catalog: Catalog,
+  call: Call,
+  { apiVersion, resource: plural }: Item,
+): Promise<Storage | undefined> {
   const { configuration } = call.cluster;
   const { group, version } = splitApiVersion(apiVersion);
-  const view = configuration.get<DefinitionView>(customResourceDefinitions, "", qualified(plural, group));
-  const resource = findBuiltin(call, group, version, plural) ?? (view && (await storedResource(call, view)));
+  const resource = await catalog.findStored(call, { group, version, plural });
   if (!resource?.verbs.includes("watch")) return undefined;
   if (!configuration.isBootstrapped(resource))
     throw badRequest(`the snapshot has ${qualified(plural, group)}, which its header does not list as seeded`);
@@ -53,7 +54,11 @@ function* faultsOf(resource: Resource, object: KubeObject): FieldErrors {
     : validateObject(resource, "", object, object);
 }
 
-async function staged(storage: Storage, { apiVersion, object: content }: Item): Promise<Placed | undefined> {
+async function staged(
+  jobsFor: JobsFor,
+  storage: Storage,
+  { apiVersion, object: content }: Item,
+): Promise<Placed | undefined> {
   const { call, resource, codec, store } = storage;
   if (!isObject(content) || !isObject(content.metadata)) throw badRequest("it has no metadata");
   // Its managedFields lie deeper than anything that a client may send.
@@ -67,16 +72,14 @@ async function staged(storage: Storage, { apiVersion, object: content }: Item): 
   const form = apiVersion === resource.apiVersion ? encoded.form : apiVersion;
   const { write, change } = await storage.stage(undefined, object, { ...encoded, form });
   // Due at once: each controller tells from the object itself what is left to do, and when.
-  const jobs = call.runtime.triggers.flatMap((controller) =>
-    controller.triggers(change).map(({ key, ifTerm }) => ({ kind: controller.name, key, ifTerm })),
-  );
-  return { store, write, jobs };
+  const jobs = jobsFor(call, [change]).queued.map(({ kind, key, ifTerm }) => ({ kind, key, ifTerm }));
+  return { store: store.name, write, jobs };
 }
 
 /** Nothing, if the object's namespace is gone: it was deleted between the moments at which two stores were read. */
-export async function place(storage: Storage, item: Item): Promise<Placed | undefined> {
+export async function place(jobsFor: JobsFor, storage: Storage, item: Item): Promise<Placed | undefined> {
   try {
-    return await staged(storage, item);
+    return await staged(jobsFor, storage, item);
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
     const { group, plural } = storage.resource;

@@ -1,31 +1,31 @@
 // `POST tenants/NAME/restore?step=…`: fills fresh stores beside the ones in service, then switches the Tenant to them.
+
 import { type Tenant, tenants } from "../../../apis/tenancy/index.ts";
+import { addressOfTenant, recordOf, stagedAddressOf } from "../../../apis/tenancy/record.ts";
 import { own } from "../../../machinery/json.ts";
 import { type Header, HeaderSchema } from "../../../machinery/snapshot/format.ts";
 import type { Begun, Filled, RestoreStep } from "../../../machinery/snapshot/protocol.ts";
 import { badRequest, conflict, type StatusError } from "../../../machinery/status.ts";
 import { MAIN, storesOf } from "../../../machinery/store/placement.ts";
+import { recordWrite } from "../../../machinery/store/records.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
-import type { Staging } from "../../../machinery/store/staging.ts";
 import { bootstrappedKey } from "../../config/bootstrap-objects.ts";
-import { recordWrite } from "../../config/records.ts";
 import type { Call } from "../../contracts/call.ts";
-import { internalCall } from "../../contracts/call.ts";
-import { callStore } from "../../platform/stubs.ts";
-import type { Target } from "../../registry/target.ts";
-import { Cluster, TenantGone } from "../../storage/cluster.ts";
+import type { Clusters } from "../../storage/cluster.ts";
+import { TenantGone } from "../../storage/errors.ts";
 import { getExisting } from "../../storage/objects.ts";
-import { addressOf } from "../../tenancy/directory.ts";
-import { recordOf, writeTenantRecord } from "../../tenancy/record.ts";
-import type { Exchange } from "../request/call.ts";
+import { carryCredentials } from "../../tenancy/credentials.ts";
+import { writeTenantRecord } from "../../tenancy/record.ts";
+import { abandonRestore, changeStores } from "../../tenancy/restore-status.ts";
+import { internalCall } from "../../tenancy/visit.ts";
+import type { ApiCall, Handler } from "../request/call.ts";
 import { bodyText } from "../request/decode.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
-import { carryCredentials } from "./credentials.ts";
 import { fill } from "./fill.ts";
 import { parseAs } from "./input.ts";
-import { abandon, changeStores, stagedAddressOf } from "./status.ts";
-import { callStaging, headsOf } from "./stores.ts";
+import type { RestoreParts } from "./stores.ts";
+import { headsOf } from "./stores.ts";
 
 const USUAL_SECONDS = 3600;
 const MAX_SECONDS = 6 * 3600;
@@ -34,7 +34,7 @@ const REVISION_GAP = 1_000_000_000;
 /** A forged header must not use up the integers that a number holds exactly. */
 const HIGHEST_CLAIMED_REVISION = 2 ** 50;
 
-type Step = (exchange: Exchange, tenant: Tenant, query: URLSearchParams) => Promise<object>;
+type Step = (parts: RestoreParts, call: ApiCall, tenant: Tenant, query: URLSearchParams) => Promise<object>;
 
 function ended({ metadata: { name = "" } }: Tenant): StatusError {
   return conflict(tenants, name, "this restore has ended: it timed out, or another took its place");
@@ -47,58 +47,73 @@ function secondsOf(query: URLSearchParams): number {
 }
 
 /** Above every resourceVersion that a client can hold, of this tenant or of the one that the snapshot shows. */
-async function floorFor({ runtime }: Call, tenant: Tenant, header: Header): Promise<Revision> {
-  const heads = await headsOf(await Cluster.openCurrent(runtime.env, addressOf(tenant)));
+async function floorFor(clusters: Clusters, tenant: Tenant, header: Header): Promise<Revision> {
+  const heads = await headsOf(await clusters.openLatest(addressOfTenant(tenant)));
   const claimed = header.revisions.map(({ revision }) => Math.min(revision, HIGHEST_CLAIMED_REVISION));
   return Math.max(...heads.map(({ revision }) => revision), ...claimed) + REVISION_GAP;
 }
 
-async function begin(exchange: Exchange, read: Tenant, query: URLSearchParams): Promise<Begun> {
-  const { env, resources } = exchange.runtime;
-  const header = parseAs(HeaderSchema, await bodyText(exchange), "the snapshot's header");
-  const deadline = new Date(Date.now() + secondsOf(query) * 1000).toISOString();
+async function begin(
+  { clusters, registry, resources }: RestoreParts,
+  call: ApiCall,
+  read: Tenant,
+  query: URLSearchParams,
+): Promise<Begun> {
+  const header = parseAs(HeaderSchema, await bodyText(call), "the snapshot's header");
+  const deadline = new Date(call.now() + secondsOf(query) * 1000).toISOString();
   const id = crypto.randomUUID();
   // This comes first, and queues the job that erases the stores if nothing more is heard.
-  const tenant = await changeStores(exchange, read.metadata.name ?? "", () => ({ restore: { stores: id, deadline } }));
-  const address = { ...addressOf(tenant), id };
-  const floor = await floorFor(exchange, tenant, header);
+  const tenant = await changeStores(registry, call, read.metadata.name ?? "", () => ({
+    restore: { stores: id, deadline },
+  }));
+  const address = { ...addressOfTenant(tenant), id };
+  const floor = await floorFor(clusters, tenant, header);
 
   // Also the stores that will stay empty: a watch from before the restore must be refused there too.
   for (const store of storesOf(tenant.spec.ownStores))
-    await callStore(env, address, store, (stub: Staging) => stub.stage(floor));
-  await writeTenantRecord(env, address, recordOf(tenant));
+    await clusters.callStore(address, store, (stub) => stub.stage(floor));
+  await writeTenantRecord(clusters.callStore, address, recordOf(tenant));
   const writes = resources
     .filter(({ bootstrapObjects, group, plural }) => bootstrapObjects && header.seeded.includes(`${group}/${plural}`))
     .map((resource) => recordWrite(bootstrappedKey(resource), 0, true, false));
-  await (await Cluster.openCurrent(env, address)).commit(MAIN, { id, writes });
+  await (await clusters.openLatest(address)).store(MAIN).commit({ id, writes });
   return { id };
 }
 
 /** The id is compared with the Tenant's own, so it can name no other tenant's stores. */
-async function openStaged(call: Call, tenant: Tenant, query: URLSearchParams): Promise<Call> {
+async function openStaged(clusters: Clusters, call: Call, tenant: Tenant, query: URLSearchParams): Promise<Call> {
   const address = stagedAddressOf(tenant);
   if (!address || address.id !== query.get("id")) throw ended(tenant);
-  return internalCall(call.runtime, await Cluster.openCurrent(call.runtime.env, address), call.user);
+  return internalCall(await clusters.openLatest(address), call);
 }
 
-async function fillBatch(exchange: Exchange, tenant: Tenant, query: URLSearchParams): Promise<Filled> {
+async function fillBatch(parts: RestoreParts, call: ApiCall, tenant: Tenant, query: URLSearchParams): Promise<Filled> {
   const batch = query.get("batch") ?? "";
   if (!/^\d{1,9}$/.test(batch)) throw badRequest("batch must be the batch's number");
-  const staged = await openStaged(exchange, tenant, query);
-  return fill(staged, { id: batch, text: await bodyText(exchange), skipsUnknown: query.get("skipUnknown") === "true" });
+  const staged = await openStaged(parts.clusters, call, tenant, query);
+  return fill(parts, staged, {
+    id: batch,
+    text: await bodyText(call),
+    skipsUnknown: query.get("skipUnknown") === "true",
+  });
 }
 
-async function finish(exchange: Exchange, tenant: Tenant, query: URLSearchParams): Promise<Tenant> {
+async function finish(
+  { clusters, registry }: RestoreParts,
+  call: ApiCall,
+  tenant: Tenant,
+  query: URLSearchParams,
+): Promise<Tenant> {
   const { name = "" } = tenant.metadata;
   // The answer to an earlier attempt was lost.
   if (tenant.status?.stores === query.get("id")) return tenant;
-  const staged = await openStaged(exchange, tenant, query);
+  const staged = await openStaged(clusters, call, tenant, query);
   const { address, tenant: record } = staged.cluster;
-  await carryCredentials(await Cluster.openCurrent(exchange.runtime.env, addressOf(tenant)), staged.cluster);
+  await carryCredentials(await clusters.openLatest(addressOfTenant(tenant)), staged.cluster);
   for (const store of storesOf(record.spec.ownStores))
-    if (!(await callStaging(staged, store, (stub) => stub.seal()))) throw ended(tenant);
+    if (!(await staged.cluster.store(store).call((stub) => stub.seal()))) throw ended(tenant);
 
-  return changeStores(exchange, name, (current) => {
+  return changeStores(registry, call, name, (current) => {
     if (stagedAddressOf(current)?.id !== address.id) throw ended(current);
     // The stores were filled under the limits and the placement of that generation.
     if (current.metadata.generation !== record.metadata.generation)
@@ -111,21 +126,23 @@ const STEPS: Readonly<Record<RestoreStep, Step>> = {
   begin,
   fill: fillBatch,
   finish,
-  async abandon(exchange, { metadata: { name = "" } }, query) {
-    await abandon(exchange, name, query.get("id") ?? "");
+  async abandon({ registry }, call, { metadata: { name = "" } }, query) {
+    await abandonRestore(registry, call, name, query.get("id") ?? "");
     return {};
   },
 };
 
-export async function tenantRestore(exchange: Exchange, { name }: Target): Promise<Response> {
-  const query = exchange.info.url.searchParams;
-  const step = own<Step>(STEPS, query.get("step") ?? "");
-  if (!step) throw badRequest(`step must be one of ${Object.keys(STEPS).join(", ")}`);
-  if (query.has("dryRun")) throw badRequest("a restore has no dry run: it changes nothing until its last step");
-  const tenant = await getExisting(exchange, tenants, "", name);
-  const result = await step(exchange, tenant, query).catch((error: unknown) => {
-    // The configuration check would take it to be about `root`.
-    throw error instanceof TenantGone ? ended(tenant) : error;
-  });
-  return answer(`${JSON.stringify(result)}\n`, JSON_TYPE);
-}
+export const tenantRestore =
+  (parts: RestoreParts): Handler =>
+  async (call, { name }) => {
+    const query = call.info.url.searchParams;
+    const step = own<Step>(STEPS, query.get("step") ?? "");
+    if (!step) throw badRequest(`step must be one of ${Object.keys(STEPS).join(", ")}`);
+    if (query.has("dryRun")) throw badRequest("a restore has no dry run: it changes nothing until its last step");
+    const tenant = await getExisting(call, tenants, "", name);
+    const result = await step(parts, call, tenant, query).catch((error: unknown) => {
+      // The configuration check would take it to be about `root`.
+      throw error instanceof TenantGone ? ended(tenant) : error;
+    });
+    return answer(`${JSON.stringify(result)}\n`, JSON_TYPE);
+  };

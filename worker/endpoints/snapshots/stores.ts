@@ -1,37 +1,41 @@
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
+import type { Resource } from "../../../machinery/resource.ts";
 import type { Header } from "../../../machinery/snapshot/format.ts";
 import { expired } from "../../../machinery/status.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
 import type { Page, PageRequest } from "../../../machinery/store/rpc.ts";
-import type { Staging } from "../../../machinery/store/staging.ts";
-import type { Call } from "../../contracts/call.ts";
-import { callStore } from "../../platform/stubs.ts";
-import type { Cluster } from "../../storage/cluster.ts";
+import type { Catalog } from "../../contracts/catalog.ts";
+import type { Cluster } from "../../contracts/cluster.ts";
+import type { Store } from "../../contracts/store.ts";
+import type { Registry } from "../../registry/index.ts";
+import type { JobsFor } from "../../registry/triggers.ts";
+import type { Clusters } from "../../storage/cluster.ts";
 
 /** Other objects cannot be placed without these, so they come first in a snapshot. */
 export const FOUNDATIONS = [namespaces, customResourceDefinitions] as const;
 
-export function callStaging<T>(
-  { runtime, cluster }: Call,
-  store: string,
-  call: (stub: Staging) => Promise<T>,
-): Promise<T> {
-  return callStore<T, Staging>(runtime.env, cluster.address, store, call);
+/** What a restore is made with. */
+export interface RestoreParts {
+  readonly clusters: Clusters;
+  readonly catalog: Catalog;
+  readonly registry: Registry;
+  readonly jobsFor: JobsFor;
+  readonly resources: readonly Resource[];
 }
 
 /** `main` is read last, so that it has the namespaces, CRDs and owners of what the others hold. */
 export async function headsOf(cluster: Cluster): Promise<Header["revisions"]> {
-  const headOf = async (store: string): Promise<Header["revisions"][number]> => ({
-    store,
-    revision: (await cluster.read(store, [])).head,
+  const headOf = async (store: Store): Promise<Header["revisions"][number]> => ({
+    store: store.name,
+    revision: (await store.read([])).head,
   });
-  const sides = await Promise.all((await cluster.sideStores()).map(headOf));
-  return [await headOf(MAIN), ...sides];
+  const sides = await Promise.all((await cluster.storesInUse()).slice(1).map(headOf));
+  return [await headOf(cluster.store(MAIN)), ...sides];
 }
 
 export async function readPage(cluster: Cluster, store: string, prefix: string, request: PageRequest): Promise<Page> {
-  const page = await cluster.list(store, { prefix }, request);
+  const page = await cluster.store(store).list({ prefix }, request);
   if (page.outcome === "page") return page;
   throw expired(`the store "${store}" no longer has revision ${request.revision}: it changed faster than it was read`);
 }

@@ -7,9 +7,10 @@ import { badRequest, conflict } from "../../../machinery/status.ts";
 import { type AccountClaim, signAccountToken } from "../../auth/tokens/account-tokens.ts";
 import { BINDABLE } from "../../auth/tokens/bindings.ts";
 import type { Reference } from "../../auth/tokens/credential.ts";
+import type { SigningKeys } from "../../auth/tokens/signing-keys.ts";
 import type { Call } from "../../contracts/call.ts";
 import { getExisting, getObject } from "../../storage/objects.ts";
-import { tokenRequest } from "./token-request.ts";
+import type { IssueToken } from "./token-request.ts";
 
 function referenceTo({ metadata: { name = "", uid } }: KubeObject): Reference {
   return { name, uid };
@@ -48,8 +49,10 @@ async function boundClaims(
   return { node: { name: nodeName, uid: node?.metadata.uid }, pod: referenceTo(object) };
 }
 
-export const accountToken = tokenRequest<ServiceAccount>("service account", async (exchange, account, wish) => {
-  const bound = wish.boundObjectRef && (await boundClaims(exchange, account, wish.boundObjectRef));
-  const claim = { namespace: account.metadata.namespace ?? "", ...bound, serviceaccount: referenceTo(account) };
-  return signAccountToken(exchange, claim, wish.audiences, wish.seconds);
-});
+export const accountToken =
+  (keys: SigningKeys): IssueToken<ServiceAccount> =>
+  async (call, account, wish) => {
+    const bound = wish.boundObjectRef && (await boundClaims(call, account, wish.boundObjectRef));
+    const claim = { namespace: account.metadata.namespace ?? "", ...bound, serviceaccount: referenceTo(account) };
+    return signAccountToken(keys, call, claim, wish.audiences, wish.seconds);
+  };

@@ -2,8 +2,7 @@ import type { ComponentStatus } from "../../../apis/generated/core.v1.ts";
 import { printJson } from "../../../machinery/json.ts";
 import { selects } from "../../../machinery/selectors/selector.ts";
 import { notFound } from "../../../machinery/status.ts";
-import type { Handler } from "../handlers/verbs.ts";
-import type { Exchange } from "../request/call.ts";
+import type { ApiCall, Handler } from "../request/call.ts";
 import { selectedRange } from "../request/list-options.ts";
 import { formatFor, respond } from "../response/respond.ts";
 import { type ItemReader, respondList } from "../response/respond-list.ts";
@@ -16,10 +15,8 @@ const AS_THEY_ARE: ItemReader<ComponentStatus> = {
   print: async (items) => items.map(({ metadata, conditions }) => printJson({ metadata, conditions })),
 };
 
-async function probeStore({ cluster }: Exchange): Promise<ComponentStatus> {
-  // `refresh` alone would vouch for the new configuration, though the request was judged under the old.
-  await cluster.confirm();
-  const health = await cluster.refresh().then(
+async function probeStore({ cluster }: ApiCall): Promise<ComponentStatus> {
+  const health = await cluster.latest().then(
     () => ({ status: "True", message: "ok" }),
     () => ({ status: "False", error: "the tenant's main store did not answer" }),
   );
@@ -31,19 +28,19 @@ async function probeStore({ cluster }: Exchange): Promise<ComponentStatus> {
   };
 }
 
-export const componentStatus: Handler = async (exchange, target) => {
+export const componentStatus: Handler = async (call, target) => {
   const { resource, name } = target;
   if (name && name !== NAME) throw notFound(resource, name);
-  const component = await probeStore(exchange);
-  if (name) return respond(exchange, resource, component);
-  const { labels = [], fields = [] } = selectedRange(target, exchange.info.url.searchParams);
+  const component = await probeStore(call);
+  if (name) return respond(call, resource, component);
+  const { labels = [], fields = [] } = selectedRange(target, call.info.url.searchParams);
   const items =
     selects(labels, {}) && selects(fields, { "metadata.name": NAME, "metadata.namespace": "" }) ? [component] : [];
   return respondList(
-    exchange,
+    call,
     resource,
     AS_THEY_ARE,
     { batches: () => [items], metadata: () => ({}) },
-    formatFor(exchange, resource),
+    formatFor(call, resource),
   );
 };

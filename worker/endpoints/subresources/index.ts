@@ -1,33 +1,45 @@
-import type { Handler } from "../handlers/verbs.ts";
-import { tenantSnapshot } from "../snapshots/backup.ts";
-import { tenantRestore } from "../snapshots/restore.ts";
+import type { Authenticator } from "../../auth/authenticator.ts";
+import type { SigningKeys } from "../../auth/tokens/signing-keys.ts";
+import type { Admission } from "../../contracts/admission.ts";
+import type { Egress } from "../../egress/egress.ts";
+import type { Registry } from "../../registry/index.ts";
+import type { Clusters } from "../../storage/cluster.ts";
+import type { Handler } from "../request/call.ts";
 import { selfSubjectAccessReview, selfSubjectRulesReview, subjectAccessReview } from "./access-reviews.ts";
 import { accountToken } from "./account-token.ts";
 import { componentStatus } from "./component-statuses.ts";
-import { POD_ACTIONS } from "./pods/index.ts";
+import { podSubresources } from "./pods/index.ts";
 import { proxyToNode, proxyToService } from "./proxy.ts";
 import { tenantToken } from "./tenant-token.ts";
 import { tenantUsage } from "./tenant-usage.ts";
+import { tokenRequest } from "./token-request.ts";
 import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
 
-/**
- * Handlers of what is not stored: a kind's `actions`, as `plural.group/subresource`, and resources without `watch`, as
- * `plural.group`. The core group has no suffix. The verb has been checked against the definition.
- */
-export const ACTIONS: Readonly<Record<string, Handler>> = {
-  ...POD_ACTIONS,
-  componentstatuses: componentStatus,
-  "localsubjectaccessreviews.authorization.k8s.io": subjectAccessReview,
-  "nodes/proxy": proxyToNode,
-  "selfsubjectaccessreviews.authorization.k8s.io": selfSubjectAccessReview,
-  "selfsubjectrulesreviews.authorization.k8s.io": selfSubjectRulesReview,
-  "selfsubjectreviews.authentication.k8s.io": selfSubjectReview,
-  "serviceaccounts/token": accountToken,
-  "services/proxy": proxyToService,
-  "subjectaccessreviews.authorization.k8s.io": subjectAccessReview,
-  "tenants.tenancy.edgeplane.dev/restore": tenantRestore,
-  "tenants.tenancy.edgeplane.dev/snapshot": tenantSnapshot,
-  "tenants.tenancy.edgeplane.dev/token": tenantToken,
-  "tenants.tenancy.edgeplane.dev/usage": tenantUsage,
-  "tokenreviews.authentication.k8s.io": tokenReview,
-};
+export interface SubresourceParts {
+  readonly registry: Registry;
+  readonly admission: Admission;
+  readonly authenticator: Authenticator;
+  readonly keys: SigningKeys;
+  readonly egress: Egress;
+  readonly clusters: Clusters;
+}
+
+/** Handlers of what is not stored: a kind's `actions`, and resources without `watch`. Each gets only what it uses. */
+export function createSubresources(parts: SubresourceParts): Record<string, Handler> {
+  const { registry, admission, authenticator, keys, egress, clusters } = parts;
+  return {
+    ...podSubresources(registry, admission),
+    componentstatuses: componentStatus,
+    "localsubjectaccessreviews.authorization.k8s.io": subjectAccessReview(admission),
+    "nodes/proxy": proxyToNode,
+    "selfsubjectaccessreviews.authorization.k8s.io": selfSubjectAccessReview(admission),
+    "selfsubjectrulesreviews.authorization.k8s.io": selfSubjectRulesReview(admission),
+    "selfsubjectreviews.authentication.k8s.io": selfSubjectReview(admission),
+    "serviceaccounts/token": tokenRequest(registry, admission, "service account", accountToken(keys)),
+    "services/proxy": proxyToService(egress),
+    "subjectaccessreviews.authorization.k8s.io": subjectAccessReview(admission),
+    "tenants.tenancy.edgeplane.dev/token": tokenRequest(registry, admission, "tenant", tenantToken(keys, clusters)),
+    "tenants.tenancy.edgeplane.dev/usage": tenantUsage(clusters),
+    "tokenreviews.authentication.k8s.io": tokenReview(authenticator)(admission),
+  };
+}

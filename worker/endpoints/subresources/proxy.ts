@@ -2,11 +2,11 @@ import { nodes } from "../../../apis/core/nodes.ts";
 import { services } from "../../../apis/core/services.ts";
 import type { Service } from "../../../apis/generated/core.v1.ts";
 import { badRequest, unavailable } from "../../../machinery/status.ts";
-import { fetchFor } from "../../egress/egress.ts";
+import type { Egress } from "../../egress/egress.ts";
 import { OutboundError } from "../../platform/outbound.ts";
 import { getExisting } from "../../storage/objects.ts";
 import { pathToSend, relay } from "../aggregation/relay.ts";
-import type { Handler } from "../handlers/verbs.ts";
+import type { Handler } from "../request/call.ts";
 
 type Address = { readonly scheme: string; readonly name: string; readonly port: string };
 
@@ -28,22 +28,24 @@ function portOf({ metadata, spec }: Service, wanted: string): number {
   throw unavailable(`no service port ${JSON.stringify(wanted)} found for service ${JSON.stringify(metadata.name)}`);
 }
 
-export const proxyToService: Handler = async (exchange, target) => {
-  const { namespace } = target;
-  const { scheme, name, port } = parseAddress(target.name, "service");
-  const found = await getExisting(exchange, services, namespace, name);
-  if (scheme === "http") throw badRequest("a service is reached over https only");
-  const service = { namespace, name, port: portOf(found, port), path: pathToSend(exchange, exchange.info.rest) };
-  try {
-    // As in Kubernetes: a Service has no CA to verify against, and is sent no credential.
-    return await relay(exchange, (init) => fetchFor(exchange, { service }, { ...init, insecureSkipTlsVerify: true }));
-  } catch (error) {
-    throw error instanceof OutboundError ? unavailable(`error trying to reach service: ${error.message}`) : error;
-  }
-};
+export const proxyToService =
+  (egress: Egress): Handler =>
+  async (call, target) => {
+    const { namespace } = target;
+    const { scheme, name, port } = parseAddress(target.name, "service");
+    const found = await getExisting(call, services, namespace, name);
+    if (scheme === "http") throw badRequest("a service is reached over https only");
+    const service = { namespace, name, port: portOf(found, port), path: pathToSend(call, call.info.rest) };
+    try {
+      // As in Kubernetes: a Service has no CA to verify against, and is sent no credential.
+      return await relay(call, (init) => egress.fetch(call, { service }, { ...init, insecureSkipTlsVerify: true }));
+    } catch (error) {
+      throw error instanceof OutboundError ? unavailable(`error trying to reach service: ${error.message}`) : error;
+    }
+  };
 
-export const proxyToNode: Handler = async (exchange, target) => {
+export const proxyToNode: Handler = async (call, target) => {
   const { name } = parseAddress(target.name, "node");
-  await getExisting(exchange, nodes, "", name);
+  await getExisting(call, nodes, "", name);
   throw badRequest(`nodes/proxy is not available: edgeplane has no kubelet, so nothing answers for node "${name}"`);
 };

@@ -6,6 +6,7 @@ import type { ObjectType } from "../../../machinery/schema/object-type.ts";
 import { emptyObject } from "../../../machinery/shape.ts";
 import type { StoredEvent } from "../../../machinery/store/frames.ts";
 import type { Storage } from "../../storage/storage.ts";
+import type { ApiCall } from "../request/call.ts";
 import { type Format, PROTOBUF_TYPE } from "../request/media.ts";
 import { statusType, toProtobuf } from "../response/respond.ts";
 import { partialOf, partialType, Tabulator } from "../response/transform.ts";
@@ -20,10 +21,10 @@ export class EventPrinter {
   readonly #tabulator: Tabulator | undefined;
   #owesColumns = true;
 
-  constructor(storage: Storage, format: Format, query: URLSearchParams) {
+  constructor(storage: Storage, format: Format, call: ApiCall) {
     this.#storage = storage;
     this.#format = format;
-    this.#tabulator = format.as === "Table" ? new Tabulator(storage.resource, format, query) : undefined;
+    this.#tabulator = format.as === "Table" ? new Tabulator(storage.resource, format, call) : undefined;
   }
 
   async changes(events: readonly StoredEvent[]): Promise<Message[]> {

@@ -12,3 +12,6 @@ export interface Sink {
   /** For a client that does not read. */
   cut(): void;
 }
+
+/** What `send` and `idle` reject with. */
+export class ClientGone extends Error {}

@@ -1,5 +1,6 @@
 import { offeredProtocols } from "../request/bearer.ts";
 import type { Sink } from "./sink.ts";
+import { ClientGone } from "./sink.ts";
 
 /** Past this, a watch waits for its client. No event says when a socket has drained, so it looks, ever more rarely. */
 const MAX_BUFFERED_BYTES = 1024 * 1024;
@@ -30,9 +31,10 @@ export function socketSink(request: Request): Sink {
       headers: { "sec-websocket-extensions": "none", ...(protocol && { "sec-websocket-protocol": protocol }) },
     }),
     async send(messages) {
+      if (socket.readyState !== WebSocket.OPEN) throw new ClientGone();
       for (const message of messages) socket.send(message);
       for (let pause = 1; socket.bufferedAmount > MAX_BUFFERED_BYTES; pause = Math.min(2 * pause, MAX_PAUSE_MS)) {
-        if (socket.readyState !== WebSocket.OPEN) throw new Error("the client has left");
+        if (socket.readyState !== WebSocket.OPEN) throw new ClientGone();
         await scheduler.wait(pause);
       }
     },

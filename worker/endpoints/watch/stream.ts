@@ -1,90 +1,80 @@
-import { StatusError } from "../../../machinery/status.ts";
+import type { StatusError } from "../../../machinery/status.ts";
 import type { StoredEvent } from "../../../machinery/store/frames.ts";
-import type { ConfigurationRevision, Revision } from "../../../machinery/store/rpc.ts";
-import { isStillEntitled } from "../../auth/entitlement.ts";
-import { onDrain } from "../../platform/drain.ts";
-import { findResource } from "../../registry/catalog.ts";
+import type { Revision } from "../../../machinery/store/rpc.ts";
+import type { Catalog } from "../../contracts/catalog.ts";
+import type { Watch } from "../../contracts/store.ts";
+import { TenantGone } from "../../storage/errors.ts";
 import type { Listing } from "../../storage/list.ts";
-import type { ResumingWatch } from "../../storage/resuming-watch.ts";
 import type { Selection } from "../../storage/selection.ts";
 import type { Storage } from "../../storage/storage.ts";
-import { BindingWatch } from "../long-running/binding-watch.ts";
-import type { Exchange } from "../request/call.ts";
+import { StreamAuthorizer } from "../long-running/authorizer.ts";
+import { LINGER_MS, limitLifetime, onAbort } from "../long-running/lifetime.ts";
+import type { ApiCall } from "../request/call.ts";
 import type { WatchOptions } from "../request/list-options.ts";
+import { statusOfFailure } from "../response/failure.ts";
 import type { EventPrinter } from "./printer.ts";
 import type { Sink } from "./sink.ts";
+import { ClientGone } from "./sink.ts";
 
 type WatchParts = {
-  readonly exchange: Exchange;
+  readonly call: ApiCall;
   readonly storage: Storage;
   readonly options: WatchOptions;
   readonly initial: Listing | undefined;
-  readonly source: ResumingWatch;
+  readonly catalog: Catalog;
+  readonly source: Watch;
   readonly selection: Selection;
   readonly printer: EventPrinter;
   readonly sink: Sink;
 };
 
-/** Cloudflare closes connections that stay silent, and a client that left shows only at a write. */
-const HEARTBEAT_MS = 30_000;
 const USUAL_LIFE_MS = 30 * 60_000;
-const MAX_LIFE_MS = 24 * 3_600_000;
-/** How long a client has to read the last events. */
-const LINGER_MS = 2000;
 
 /** One open watch: the initial events, then the source, until something ends it. */
 export class WatchStream {
   readonly #parts: WatchParts;
-  #judgedAt: ConfigurationRevision;
+  readonly #authorizer: StreamAuthorizer;
+  readonly #ending = new AbortController();
   /** Set once the CRD has changed or gone: the store's head at that time. */
   #lastRevision: Revision | undefined;
   #isBeatDue = false;
-  #linger: ReturnType<typeof setTimeout> | undefined;
 
   constructor(parts: WatchParts) {
     this.#parts = parts;
-    this.#judgedAt = parts.exchange.cluster.configuration.revision;
+    this.#authorizer = new StreamAuthorizer(parts.call);
   }
 
   get #isEnding(): boolean {
-    return this.#linger !== undefined;
+    return this.#ending.signal.aborted;
   }
 
   /** Never rejects. `failure` is an error that was known before the stream began. */
   async run(failure?: StatusError): Promise<void> {
-    const { exchange, options, source, printer, sink } = this.#parts;
-    const end = (): void => this.#end();
-    const asked = options.timeoutSeconds ? options.timeoutSeconds * 1000 : USUAL_LIFE_MS * (1 + Math.random());
-    const deadline = setTimeout(end, Math.min(asked, MAX_LIFE_MS, exchange.expiresAt - Date.now()));
-    const binding = exchange.binding && new BindingWatch(exchange, exchange.binding, end);
-    const heartbeat = setInterval(() => {
-      binding?.beat();
+    const { call, options, source, printer, sink } = this.#parts;
+    const ending = this.#ending;
+    let linger: ReturnType<typeof setTimeout> | null = null;
+    onAbort(ending.signal, () => {
+      linger = setTimeout(sink.cut, LINGER_MS);
+      source.close();
+    });
+    const beat = (): void => {
       this.#isBeatDue = true;
       source.checkLiveness();
       source.interrupt();
-    }, HEARTBEAT_MS);
-    const stopWaiting = onDrain(end);
-    sink.onLeave(end);
+    };
+    limitLifetime(call, ending, beat, (options.timeoutSeconds ?? 0) * 1000 || USUAL_LIFE_MS * (1 + Math.random()));
+    sink.onLeave(() => ending.abort());
     try {
       if (failure) throw failure;
       await this.#sendInitial();
       await this.#follow();
     } catch (error) {
-      // Anything else means that the client has left, or the tenant.
-      if (error instanceof StatusError) await sink.send([printer.error(error.toStatus())]).catch(() => {});
+      if (!(error instanceof ClientGone || error instanceof TenantGone))
+        await sink.send([printer.error(statusOfFailure(error, call.request))]).catch(() => {});
     }
-    this.#end();
-    clearTimeout(deadline);
-    clearInterval(heartbeat);
-    binding?.close();
-    stopWaiting();
+    ending.abort();
     await sink.close().catch(() => {});
-    clearTimeout(this.#linger ?? null);
-  }
-
-  #end(): void {
-    this.#linger ??= setTimeout(() => this.#parts.sink.cut(), LINGER_MS);
-    this.#parts.source.close();
+    clearTimeout(linger);
   }
 
   async #sendInitial(): Promise<void> {
@@ -100,16 +90,11 @@ export class WatchStream {
   }
 
   async #follow(): Promise<void> {
-    const { exchange, source, selection } = this.#parts;
+    const { source, selection } = this.#parts;
     while (!this.#isEnding) {
       const frames = await source.take();
-      const revokedAt = frames.at(-1)?.revokedAt ?? 0;
-      const isDoubtful = revokedAt > this.#judgedAt;
-      if (isDoubtful) {
-        await exchange.cluster.refresh(revokedAt);
-        this.#judgedAt = exchange.cluster.configuration.revision;
-        if (!(await isStillEntitled(exchange))) return;
-      }
+      const isDoubtful = this.#authorizer.isInDoubt(frames);
+      if (isDoubtful && !(await this.#authorizer.isStillAllowed(frames))) return;
       const events = frames.length === 1 ? (frames[0]?.events ?? []) : frames.flatMap((frame) => frame.events);
       const last = this.#lastRevision;
       await this.#send(
@@ -141,13 +126,10 @@ export class WatchStream {
   }
 
   async #isStillServed(): Promise<boolean> {
-    const { call, home, store, resource } = this.#parts.storage;
-    if (call.cluster.storeOf(home) !== store) return false;
-    const { group, version, plural, definedBy } = resource;
-    return (
-      !definedBy ||
-      (await findResource(this.#parts.exchange, group, version, plural))?.definedBy?.schemaVersion ===
-        definedBy.schemaVersion
-    );
+    const { call } = this.#authorizer;
+    const { home, store, resource } = this.#parts.storage;
+    if (call.cluster.storeOf(home).name !== store.name) return false;
+    const { schemaVersion } = resource;
+    return !schemaVersion || (await this.#parts.catalog.find(call, resource))?.schemaVersion === schemaVersion;
   }
 }

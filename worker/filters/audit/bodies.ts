@@ -4,7 +4,7 @@ import { unwrap } from "../../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
 import { decodeYaml } from "../../../machinery/codecs/yaml.ts";
 import type { Json } from "../../../machinery/json.ts";
-import type { Exchange } from "../../endpoints/request/call.ts";
+import type { ApiCall } from "../../endpoints/request/call.ts";
 import { PROTOBUF_TYPE } from "../../endpoints/request/media.ts";
 import { redacted } from "./redaction.ts";
 
@@ -38,7 +38,7 @@ async function beginningOf({ body }: Response): Promise<Uint8Array> {
 
 /** The request's object and, if a response is given, its object too. */
 export async function bodiesOf(
-  { request, body }: Exchange,
+  { request, body }: ApiCall,
   response: Response | undefined,
   omitsManagedFields: boolean,
 ): Promise<Bodies> {

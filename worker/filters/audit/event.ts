@@ -2,11 +2,18 @@ import { AUDIT_API_VERSION, type AuditEvent, type AuditLevel, type AuditStage } 
 import type { Status } from "../../../machinery/generated/meta.v1.ts";
 import { microTimestamp, type User } from "../../../machinery/object.ts";
 import { StatusError } from "../../../machinery/status.ts";
-import { ANONYMOUS, type Exchange } from "../../endpoints/request/call.ts";
+import { ANONYMOUS } from "../../auth/tokens/credential.ts";
+import type { ApiCall } from "../../endpoints/request/call.ts";
 import { isHarmless, isSensitive, withoutTokens } from "./redaction.ts";
 
 /** How a request ended. */
-export type Outcome = { readonly auditId: string; readonly response: Response; readonly error: Error | undefined };
+export type Outcome = {
+  readonly auditId: string;
+  readonly response: Response;
+  readonly error: Error | undefined;
+  /** Whether the request counted against the tenant's rate. */
+  readonly isPaid: boolean;
+};
 
 /** A client chooses these texts, and must not fill the log with one. */
 const MAX_TEXT_LENGTH = 1024;
@@ -15,8 +22,8 @@ const MAX_ADDRESSES = 8;
 
 const clipped = (text: string): string => text.slice(0, MAX_TEXT_LENGTH);
 
-export function authenticatedUser({ impersonator, user }: Exchange, code: number): Partial<User> {
-  return impersonator ?? (code === 401 && user === ANONYMOUS ? {} : user);
+export function authenticatedUser({ attempt }: ApiCall, code: number): Partial<User> {
+  return attempt.authenticated ?? (code === 401 ? {} : ANONYMOUS.user);
 }
 
 /** Only the last is vouched for: Cloudflare sets it. */
@@ -34,23 +41,23 @@ function statusOf({ response: { status: code }, error }: Outcome, isSecret: bool
   return { metadata: {}, status: "Failure", message, reason: error.reason, code };
 }
 
-function stageOf({ info }: Exchange, { response, error }: Outcome): AuditStage {
+function stageOf({ info }: ApiCall, { response, error }: Outcome): AuditStage {
   if (error) return error instanceof StatusError ? "ResponseComplete" : "Panic";
   return info.verb === "watch" || response.status === 101 ? "ResponseStarted" : "ResponseComplete";
 }
 
 /** The event of a request's last stage, without bodies. */
-export function eventOf(exchange: Exchange, outcome: Outcome, level: AuditLevel): AuditEvent {
-  const { info, request, impersonator, user } = exchange;
+export function eventOf(call: ApiCall, outcome: Outcome, level: AuditLevel): AuditEvent {
+  const { info, request, attempt } = call;
   const isSecret = isSensitive(info);
-  const annotations: Record<string, string> = { "edgeplane.dev/tenant": exchange.cluster.tenant.metadata.name ?? "" };
+  const annotations: Record<string, string> = { "edgeplane.dev/tenant": call.cluster.tenant.metadata.name ?? "" };
   let room = MAX_ANNOTATIONS;
-  for (const [key, value] of exchange.annotations)
+  for (const [key, value] of attempt.annotations)
     if ((!isSecret || isHarmless(key)) && room-- > 0) annotations[clipped(key)] = clipped(value);
   const objectRef = {
     resource: clipped(info.plural),
     namespace: clipped(info.namespace) || undefined,
-    name: clipped(info.name || exchange.createdName) || undefined,
+    name: clipped(info.name || attempt.createdName) || undefined,
     apiGroup: clipped(info.group) || undefined,
     apiVersion: clipped(info.version),
     subresource: clipped(info.subresource) || undefined,
@@ -60,17 +67,17 @@ export function eventOf(exchange: Exchange, outcome: Outcome, level: AuditLevel)
     apiVersion: AUDIT_API_VERSION,
     level,
     auditID: outcome.auditId,
-    stage: stageOf(exchange, outcome),
+    stage: stageOf(call, outcome),
     requestURI: clipped(info.path + withoutTokens(info.url.search)),
     verb: info.verb,
-    user: authenticatedUser(exchange, outcome.response.status),
-    impersonatedUser: impersonator && user,
+    user: authenticatedUser(call, outcome.response.status),
+    impersonatedUser: attempt.impersonated,
     sourceIPs: sourcesOf(request),
     userAgent: clipped(request.headers.get("user-agent") ?? "") || undefined,
     objectRef: info.isResourceRequest ? objectRef : undefined,
     responseStatus: statusOf(outcome, isSecret),
-    requestReceivedTimestamp: microTimestamp(exchange.receivedAt),
-    stageTimestamp: microTimestamp(Date.now()),
+    requestReceivedTimestamp: microTimestamp(call.receivedAt),
+    stageTimestamp: microTimestamp(call.now()),
     annotations,
   };
 }

@@ -1,16 +1,11 @@
-import { AUDIT_API_VERSION } from "../../../machinery/audit.ts";
+import type { Options } from "../../../apis/config/options.ts";
+import { printEventList } from "../../../machinery/audit.ts";
+import type { Env } from "../../platform/env.ts";
 import { createOutbound } from "../../platform/outbound.ts";
-import type { Runtime } from "../../runtime.ts";
 
 const TIMEOUT_MS = 5000;
 const ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 250;
-
-/** `events` are JSON texts. */
-export function printEventList(events: readonly string[], metadata: object = {}): string {
-  const head = `"kind":"EventList","apiVersion":"${AUDIT_API_VERSION}","metadata":${JSON.stringify(metadata)}`;
-  return `{${head},"items":[${events.join(",")}]}\n`;
-}
 
 async function deliver(post: () => Promise<Response>, attempt = 1): Promise<void> {
   try {
@@ -25,7 +20,7 @@ async function deliver(post: () => Promise<Response>, attempt = 1): Promise<void
 }
 
 /** Hands a batch of events to the receivers that the operator named. */
-export async function sendOn({ env, options }: Runtime, events: readonly string[]): Promise<void> {
+export async function sendOn(env: Env, options: Options, events: readonly string[]): Promise<void> {
   const { log, webhook, binding } = options.audit;
   if (log) for (const event of events) console.log(event);
   if (events.length === 0 || !(webhook || binding)) return;

@@ -7,8 +7,6 @@ import { Rate } from "./rate.ts";
 /** Decoded, a body takes several times its bytes, and an isolate has 128 MB for all tenants. */
 const BODY_BYTES_IN_FLIGHT = 12 * 1024 * 1024;
 
-const gates = new LRUCache<string, Gate>({ max: 4096 });
-
 /** What one isolate lets one tenant do at once. It holds no I/O object, so requests can share it. */
 export class Gate {
   readonly rate = new Rate();
@@ -51,15 +49,19 @@ export class Gate {
   }
 }
 
-export function gateOf(tenantId: string): Gate {
-  let gate = gates.get(tenantId);
-  if (!gate) {
-    gate = new Gate();
-    gates.set(tenantId, gate);
-  }
-  return gate;
-}
+export class Gates {
+  readonly #byTenant = new LRUCache<string, Gate>({ max: 4096 });
 
-export function learnOfOthers(tenantId: string, elsewhere: Elsewhere): void {
-  gates.peek(tenantId)?.rate.learn(elsewhere, Date.now());
+  of(tenantId: string): Gate {
+    let gate = this.#byTenant.get(tenantId);
+    if (!gate) {
+      gate = new Gate();
+      this.#byTenant.set(tenantId, gate);
+    }
+    return gate;
+  }
+
+  learn(tenantId: string, elsewhere: Elsewhere, now: number): void {
+    this.#byTenant.peek(tenantId)?.rate.learn(elsewhere, now);
+  }
 }

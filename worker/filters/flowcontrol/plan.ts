@@ -3,8 +3,9 @@ import { type LevelView, priorityLevels } from "../../../apis/flowcontrol/priori
 import { flowSchemas, type SchemaView } from "../../../apis/flowcontrol/schemas.ts";
 import { configurationViewOf } from "../../../apis/flowcontrol/shared.ts";
 import type { FlowSchemaSpec } from "../../../apis/generated/flowcontrol.v1.ts";
+import type { ViewTable } from "../../../machinery/configuration.ts";
 import { compareTexts } from "../../../machinery/text.ts";
-import { compiled } from "../../config/configuration.ts";
+import { compiled } from "../../config/compiled.ts";
 
 /** Requests that one isolate runs at once for one tenant's limited levels, and again for its exempt one. */
 const SEATS = 250;
@@ -66,21 +67,18 @@ function withMandatory<T extends { name: string }>(views: Iterable<T>, defaults:
   return [...new Map([...mandatory, ...views].map((view) => [view.name, view])).values()];
 }
 
-export const planOf = compiled([flowSchemas, priorityLevels], (configuration): Plan => {
-  const levelViews = withMandatory(
-    configuration.table<LevelView>(priorityLevels).values(),
-    defaultLevels().map(configurationViewOf),
-  );
-  const allShares = levelViews.reduce((sum, view) => sum + sharesOf(view), 0);
-  const levels = new Map(levelViews.map((view) => [view.name, levelOf(view, allShares)]));
-  const schemas = withMandatory(
-    configuration.table<SchemaView>(flowSchemas).values(),
-    defaultSchemas().map(configurationViewOf),
-  )
-    .sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareTexts(a.name, b.name))
-    .flatMap((view) => {
-      const level = levels.get(view.spec.priorityLevelConfiguration.name);
-      return level ? [{ ...view, level }] : [];
-    });
-  return { schemas, levels };
-});
+export const planOf = compiled(
+  [flowSchemas, priorityLevels],
+  (schemaTable: ViewTable<SchemaView>, levelTable: ViewTable<LevelView>): Plan => {
+    const levelViews = withMandatory(levelTable.values(), defaultLevels().map(configurationViewOf));
+    const allShares = levelViews.reduce((sum, view) => sum + sharesOf(view), 0);
+    const levels = new Map(levelViews.map((view) => [view.name, levelOf(view, allShares)]));
+    const schemas = withMandatory(schemaTable.values(), defaultSchemas().map(configurationViewOf))
+      .sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareTexts(a.name, b.name))
+      .flatMap((view) => {
+        const level = levels.get(view.spec.priorityLevelConfiguration.name);
+        return level ? [{ ...view, level }] : [];
+      });
+    return { schemas, levels };
+  },
+);

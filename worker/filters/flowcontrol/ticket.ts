@@ -1,10 +1,10 @@
 import { StatusError } from "../../../machinery/status.ts";
 import { UNAUTHENTICATED } from "../../auth/tokens/credential.ts";
 import { MAX_BODY_BYTES } from "../../endpoints/request/body.ts";
-import type { Exchange } from "../../endpoints/request/call.ts";
+import type { ApiCall } from "../../endpoints/request/call.ts";
 import type { ReportBuffer } from "../metrics/report-buffer.ts";
 import { classify, flowOf } from "./classify.ts";
-import { type Gate, gateOf } from "./gate.ts";
+import type { Gate, Gates } from "./gate.ts";
 import { planOf, type Schema } from "./plan.ts";
 import type { Claim, Pool } from "./pool.ts";
 
@@ -43,6 +43,7 @@ function bodyBytesOf(request: Request): number {
 
 /** One request's dealings with flow control. It pays once, however often it is replayed. */
 export class Ticket {
+  readonly #gates: Gates;
   #held: { readonly pool: Pool; readonly claim: Claim }[] = [];
   #gate: Gate | undefined;
   #schema: Schema | undefined;
@@ -53,28 +54,32 @@ export class Ticket {
   /** Whether the request counted against the tenant's rate. */
   isPaid = false;
 
+  constructor(gates: Gates) {
+    this.#gates = gates;
+  }
+
   /** For a request that is refused before it can be classified, or is anonymous. */
-  payUnauthenticated({ cluster }: Exchange): void {
+  payUnauthenticated(call: ApiCall): void {
     if (this.#isUnauthenticated || this.#schema) return;
-    const { requestsPerSecond } = cluster.tenant.spec.limits;
-    if (!gateOf(cluster.address.id).rate.admitsUnauthenticated(requestsPerSecond, Date.now()))
+    const { requestsPerSecond } = call.cluster.tenant.spec.limits;
+    if (!this.#gates.of(call.cluster.address.id).rate.admitsUnauthenticated(requestsPerSecond, call.now()))
       this.#refuse("anonymous-rate");
     this.#isUnauthenticated = true;
   }
 
   /** Throws `Throttled`. Only a request that must wait gets a promise. */
-  enter(exchange: Exchange): Promise<void> | undefined {
-    const { cluster, user, info, request } = exchange;
+  enter(call: ApiCall): Promise<void> | undefined {
+    const { cluster, user, info } = call;
     if (this.#isClosed) this.#refuse("cancelled");
-    const isAnonymous = !exchange.impersonator && user.groups.includes(UNAUTHENTICATED);
-    if (isAnonymous) this.payUnauthenticated(exchange);
+    const isAnonymous = !call.attempt.impersonated && user.groups.includes(UNAUTHENTICATED);
+    if (isAnonymous) this.payUnauthenticated(call);
 
-    const now = Date.now();
+    const now = call.now();
     const plan = planOf(cluster.configuration);
     const schema = classify(plan, user, info);
     const { level } = schema;
     const flow = flowOf(schema, user, info);
-    const gate = gateOf(cluster.address.id);
+    const gate = this.#gates.of(cluster.address.id);
     this.#gate = gate;
     this.#schema = schema;
     if (!this.isPaid && !isAnonymous) {
@@ -86,10 +91,10 @@ export class Ticket {
     const pool = gate.seatsOf(level, plan);
     const seat: Claim = { flow, weight: 1, expiresAt: now + CLAIM_LASTS_MS };
     this.#held.push({ pool, claim: seat });
-    if (pool.tryTake(seat, now)) return this.#takeRoomForBody(gate, seat, exchange);
+    if (pool.tryTake(seat, now)) return this.#takeRoomForBody(gate, seat, call);
     if (level.maxWaiting === 0) this.#refuse("concurrency-limit");
     if (pool.waiting >= level.maxWaiting || pool.waitingIn(flow) >= level.maxWaitingInFlow) this.#refuse("queue-full");
-    return this.#wait(pool, seat, request).then(() => this.#takeRoomForBody(gate, seat, exchange));
+    return this.#wait(pool, seat, call).then(() => this.#takeRoomForBody(gate, seat, call));
   }
 
   leave(): void {
@@ -118,30 +123,26 @@ export class Ticket {
     else if (this.#schema) buffer.tally.observe(`dispatched\n${labels}`, this.#waitedMs);
   }
 
-  #takeRoomForBody(
-    { bodies }: Gate,
-    { flow, expiresAt }: Claim,
-    { request, body }: Exchange,
-  ): Promise<void> | undefined {
-    const weight = bodyBytesOf(request);
+  #takeRoomForBody({ bodies }: Gate, { flow, expiresAt }: Claim, call: ApiCall): Promise<void> | undefined {
+    const weight = bodyBytesOf(call.request);
     if (!(weight > SMALL_BODY_BYTES)) return undefined;
     const claim: Claim = { flow, weight, expiresAt };
     this.#held.push({ pool: bodies, claim });
-    body.onMeasured = (length) => bodies.shrink(claim, length);
-    return bodies.tryTake(claim, Date.now()) ? undefined : this.#wait(bodies, claim, request);
+    call.body.onMeasured = (length) => bodies.shrink(claim, length);
+    return bodies.tryTake(claim, call.now()) ? undefined : this.#wait(bodies, claim, call);
   }
 
   /** Another request only settles the promise; the runtime continues it in this one. */
-  async #wait(pool: Pool, claim: Claim, { signal }: Request): Promise<void> {
-    const began = Date.now();
+  async #wait(pool: Pool, claim: Claim, call: ApiCall): Promise<void> {
+    const began = call.now();
     const { promise, resolve } = Promise.withResolvers<Cause | undefined>();
     const timer = setTimeout(() => resolve("time-out"), MAX_WAIT_MS);
-    signal.addEventListener("abort", () => resolve("cancelled"));
+    call.request.signal.addEventListener("abort", () => resolve("cancelled"));
     claim.onDispatch = () => resolve(undefined);
     pool.enqueue(claim);
     const cause = await promise;
     clearTimeout(timer);
-    this.#waitedMs += Date.now() - began;
+    this.#waitedMs += call.now() - began;
     if (cause || this.#isClosed) this.#refuse(cause ?? "cancelled");
   }
 

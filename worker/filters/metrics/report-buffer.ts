@@ -1,15 +1,14 @@
 // What an isolate has seen of a tenant and not yet told its store. Only values are shared between requests: the timer
 // and the store call of a report belong to the one request that scheduled it.
+
+import type { Options } from "../../../apis/config/options.ts";
 import type { TenantAddress } from "../../../machinery/store/placement.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
-import type { Accounts, Report } from "../../../machinery/store/reports.ts";
+import type { Elsewhere, Report } from "../../../machinery/store/reports.ts";
+import type { CallStore } from "../../../machinery/store/stub.ts";
 import { Tally } from "../../../machinery/tally.ts";
-import type { Exchange } from "../../endpoints/request/call.ts";
+import type { ApiCall } from "../../endpoints/request/call.ts";
 import { onDrain } from "../../platform/drain.ts";
-import { callStore } from "../../platform/stubs.ts";
-import type { Runtime } from "../../runtime.ts";
-import { sendOn } from "../audit/sinks.ts";
-import { learnOfOthers } from "../flowcontrol/gate.ts";
 
 export const REPORT_AFTER_MS = 5000;
 /** A report that is this late was lost with its request, and another is scheduled. */
@@ -19,93 +18,86 @@ const BATCH_LENGTH = 128 * 1024;
 /** The same for all tenants of the isolate together. */
 const WAITING_LENGTH = 4 * 1024 * 1024;
 
-const buffers = new Map<string, ReportBuffer>();
-let waitingLength = 0;
-let isolate: string | undefined;
-
-export function callAccounts<T>(
-  { env }: Runtime,
-  address: TenantAddress,
-  store: string,
-  call: (accounts: Accounts) => Promise<T>,
-): Promise<T> {
-  return callStore<T, Accounts>(env, address, store, call);
-}
-
 export class ReportBuffer {
-  readonly #address: TenantAddress;
-  readonly #events: string[] = [];
-  #length = 0;
-  #dueAt = Number.POSITIVE_INFINITY;
   readonly tally = new Tally();
+  readonly events: string[] = [];
+  length = 0;
+  dueAt = Number.POSITIVE_INFINITY;
   admitted = 0;
   /** Events of requests that no rate limit paid for. */
   unpaidEvents = 0;
+}
 
-  private constructor(address: TenantAddress) {
-    this.#address = address;
+interface ReportParts {
+  readonly callStore: CallStore;
+  readonly audit: Pick<Options["audit"], "retentionSeconds" | "retainedBytes">;
+  /** Hands audit events to the operator's receivers. */
+  sendOn(events: readonly string[]): Promise<void>;
+  /** Hears what other isolates have admitted for a tenant. */
+  onAnswer(tenantId: string, elsewhere: Elsewhere): void;
+}
+
+export class Reports {
+  readonly #parts: ReportParts;
+  readonly #buffers = new Map<string, ReportBuffer>();
+  readonly #isolate = crypto.randomUUID();
+  #waitingLength = 0;
+
+  constructor(parts: ReportParts) {
+    this.#parts = parts;
   }
 
   /** Good until the caller next awaits. */
-  static of(address: TenantAddress): ReportBuffer {
-    let buffer = buffers.get(address.id);
-    if (!buffer) {
-      buffer = new ReportBuffer(address);
-      buffers.set(address.id, buffer);
-    }
+  of({ id }: TenantAddress): ReportBuffer {
+    const buffer = this.#buffers.get(id) ?? new ReportBuffer();
+    this.#buffers.set(id, buffer);
     return buffer;
   }
 
-  /** Lets a reader see all that this isolate knows. */
-  static async settle(runtime: Runtime, { id }: TenantAddress): Promise<void> {
-    const buffer = buffers.get(id);
-    if (buffer) await buffer.#report(runtime);
+  append(address: TenantAddress, event: string): void {
+    const buffer = this.of(address);
+    buffer.events.push(event);
+    buffer.length += event.length;
+    this.#waitingLength += event.length;
   }
 
-  append(event: string): void {
-    this.#events.push(event);
-    this.#length += event.length;
-    waitingLength += event.length;
-  }
-
-  reportWithin(milliseconds: number, exchange: Exchange): void {
-    const { runtime, receivedAt: now } = exchange;
-    if (this.#length >= BATCH_LENGTH || (this.#length > 0 && waitingLength >= WAITING_LENGTH)) {
-      exchange.waitUntil(this.#report(runtime));
-    } else if (this.#dueAt > Date.now() + milliseconds || this.#dueAt < now - OVERDUE_MS) {
-      this.#dueAt = Date.now() + milliseconds;
-      exchange.waitUntil(pause(milliseconds).then(() => this.#report(runtime)));
+  sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
+    const buffer = this.of(address);
+    const now = call.now();
+    if (buffer.length >= BATCH_LENGTH || (buffer.length > 0 && this.#waitingLength >= WAITING_LENGTH)) {
+      call.waitUntil(this.flush(address));
+    } else if (buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) {
+      buffer.dueAt = now + milliseconds;
+      call.waitUntil(
+        pause(milliseconds).then(() => (this.#buffers.get(address.id) === buffer ? this.flush(address) : undefined)),
+      );
     }
   }
 
   /** Never fails: a store's trouble costs this report, and no request. */
-  async #report(runtime: Runtime): Promise<void> {
-    const address = this.#address;
-    if (buffers.get(address.id) !== this) return;
-    buffers.delete(address.id);
-    waitingLength -= this.#length;
-    isolate ??= crypto.randomUUID();
-
-    const events = this.#events.splice(0);
-    const { retentionSeconds, retainedBytes } = runtime.options.audit;
+  async flush(address: TenantAddress): Promise<void> {
+    const { callStore, audit, sendOn, onAnswer } = this.#parts;
+    const buffer = this.#buffers.get(address.id);
+    if (!buffer) return;
+    this.#buffers.delete(address.id);
+    this.#waitingLength -= buffer.length;
+    const events = buffer.events.splice(0);
     const report: Report = {
       id: crypto.randomUUID(),
-      isolate,
-      admitted: this.admitted,
-      series: this.tally.series,
+      isolate: this.#isolate,
+      admitted: buffer.admitted,
+      series: buffer.tally.series,
       events: events.join("\n"),
-      retention: { milliseconds: retentionSeconds * 1000, bytes: retainedBytes },
+      retention: { milliseconds: audit.retentionSeconds * 1000, bytes: audit.retainedBytes },
     };
     const warn = (message: string, error: unknown): void =>
       console.warn(JSON.stringify({ message, tenantId: address.id, events: events.length, error: String(error) }));
-
-    const stored = callAccounts(runtime, address, MAIN, (main) => main.report(report));
     await Promise.all([
-      stored.then(
-        (answer) => "outcome" in answer || learnOfOthers(address.id, answer),
+      callStore(address, MAIN, (main) => main.report(report)).then(
+        (answer) => "outcome" in answer || onAnswer(address.id, answer),
         (error) => warn("a report was lost", error),
       ),
-      sendOn(runtime, events).catch((error) => warn("audit events could not be sent on", error)),
+      sendOn(events).catch((error) => warn("audit events could not be sent on", error)),
     ]);
   }
 }

@@ -1,22 +1,26 @@
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
+import { subresourcesOf } from "../../../machinery/resource-summary.ts";
 import { ROOT_TENANT } from "../../../machinery/root-token.ts";
 import { OTHER } from "../../../machinery/tally.ts";
 import { APPLY_PATCH } from "../../endpoints/handlers/patch.ts";
-import type { Exchange } from "../../endpoints/request/call.ts";
+import type { ApiCall } from "../../endpoints/request/call.ts";
 import type { RequestInfo } from "../../endpoints/request/info.ts";
-import { findBuiltin, subresourcesOf } from "../../registry/catalog.ts";
-import { REPORT_AFTER_MS, ReportBuffer } from "./report-buffer.ts";
+import type { BuiltinResolver } from "../../registry/builtin.ts";
+import type { Reports } from "./report-buffer.ts";
+import { REPORT_AFTER_MS } from "./report-buffer.ts";
 
 const ROOT = { id: ROOT_TENANT };
 /** Every busy isolate reports to `root`, so they do it less often. `waitUntil` allows 30 seconds. */
 const SERVER_REPORT_AFTER_MS = 20_000;
+
+type Answered = { readonly code: number; readonly isPaid: boolean };
 
 const METHODS = new Set(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]);
 const KNOWN_PATH = /^\/(apis?|openapi\/v[23]|version|metrics|usage|audit|healthz|livez|readyz)(?=\/|$)/;
 const UNNAMED = `\n\n${OTHER}\n\n`;
 const VERSION_NAME = /^v\d{1,3}((alpha|beta)\d{1,3})?$/;
 
-function verbLabel({ info: { verb }, request }: Exchange): string {
+function verbLabel({ info: { verb }, request }: ApiCall): string {
   if (verb === "list") return "LIST";
   if (verb === "watch") return "WATCH";
   if (verb === "patch" && request.headers.get("content-type")?.startsWith(APPLY_PATCH)) return "APPLY";
@@ -30,36 +34,37 @@ function scopeLabel({ name, verb, namespace }: RequestInfo): string {
 }
 
 /** Anyone can ask for any path, so only what is served becomes a label. */
-function isServed(exchange: Exchange): boolean {
-  const { group, version, plural, subresource } = exchange.info;
-  const builtin = findBuiltin(exchange, group, version, plural);
+function isServed(resolver: BuiltinResolver, call: ApiCall): boolean {
+  const { group, version, plural, subresource } = call.info;
+  const builtin = resolver.find(call, call.info);
   if (builtin) return !subresource || subresourcesOf(builtin).some(({ name }) => name === subresource);
-  const isDefined = exchange.cluster.configuration.get(customResourceDefinitions, "", `${plural}.${group}`);
+  const isDefined = call.cluster.configuration.get(customResourceDefinitions, "", `${plural}.${group}`);
   return isDefined !== undefined && VERSION_NAME.test(version) && ["", "status", "scale"].includes(subresource);
 }
 
 /** Group, version, resource, subresource and scope. */
-function targetLabels(exchange: Exchange, code: number): string {
-  const { info } = exchange;
+function targetLabels(builtin: BuiltinResolver, call: ApiCall, { code, isPaid }: Answered): string {
+  const { info } = call;
   if (!info.isResourceRequest) return `\n\n\n${KNOWN_PATH.exec(info.path)?.[0] ?? OTHER}\n`;
-  // Or a stranger could use up the tenant's series.
-  if (code >= 400 && !exchange.ticket.isPaid) return UNNAMED;
+  // Or an unauthenticated caller could use up the tenant's series.
+  if (code >= 400 && !isPaid) return UNNAMED;
   // Of an aggregated API, nothing is known but that it answered.
-  if (!isServed(exchange)) return code < 400 ? `${info.group}\n${info.version}\n${OTHER}\n\n` : UNNAMED;
+  if (!isServed(builtin, call)) return code < 400 ? `${info.group}\n${info.version}\n${OTHER}\n\n` : UNNAMED;
   return `${info.group}\n${info.version}\n${info.plural}\n${info.subresource}\n${scopeLabel(info)}`;
 }
 
 /** Counts an answered request for its tenant, and for the server as a whole. */
-export function countRequest(exchange: Exchange, code: number): void {
-  const { info, cluster, receivedAt } = exchange;
-  const verb = verbLabel(exchange);
-  const milliseconds = Date.now() - receivedAt;
+export function countRequest(reports: Reports, builtin: BuiltinResolver, call: ApiCall, answered: Answered): void {
+  const { code } = answered;
+  const { info, cluster, receivedAt } = call;
+  const verb = verbLabel(call);
+  const milliseconds = call.now() - receivedAt;
   const dryRun = info.url.search && info.url.searchParams.get("dryRun") === "All" ? "All" : "";
 
-  const server = ReportBuffer.of(ROOT);
-  const buffer = ReportBuffer.of(cluster.address);
+  const server = reports.of(ROOT);
+  const buffer = reports.of(cluster.address);
   server.tally.observe(`server\n${verb}\n${code}`, milliseconds);
-  buffer.tally.observe(`request\n${verb}\n${targetLabels(exchange, code)}\n${dryRun}\n${code}`, milliseconds);
-  buffer.reportWithin(REPORT_AFTER_MS, exchange);
-  if (buffer !== server) server.reportWithin(SERVER_REPORT_AFTER_MS, exchange);
+  buffer.tally.observe(`request\n${verb}\n${targetLabels(builtin, call, answered)}\n${dryRun}\n${code}`, milliseconds);
+  reports.sendWithin(REPORT_AFTER_MS, cluster.address, call);
+  if (buffer !== server) reports.sendWithin(SERVER_REPORT_AFTER_MS, ROOT, call);
 }

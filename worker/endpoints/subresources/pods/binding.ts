@@ -4,10 +4,11 @@ import type { Binding, Pod } from "../../../../apis/generated/core.v1.ts";
 import { type FieldErrors, oneOf, required } from "../../../../machinery/field-errors.ts";
 import { validateAnnotations } from "../../../../machinery/metadata.ts";
 import { assertValid, badRequest, conflict } from "../../../../machinery/status.ts";
-import type { Handler } from "../../handlers/verbs.ts";
+import type { Admission } from "../../../contracts/admission.ts";
+import type { Registry } from "../../../registry/index.ts";
+import { admitRequest } from "../../request/admit.ts";
+import type { Handler } from "../../request/call.ts";
 import { respondSuccess } from "../../response/respond.ts";
-import { admitRequest } from "../admit.ts";
-import { rewritePod } from "./rewrite.ts";
 
 function* validateBinding({ metadata, target }: Binding): FieldErrors {
   yield* validateAnnotations(metadata.annotations, "metadata.annotations");
@@ -42,14 +43,16 @@ function bound(pod: Pod, { metadata, target }: Binding, now: number): Pod {
 }
 
 /** Assigns a pod to a node, once. Serves both `pods/binding` and `bindings`. */
-export const bindPod: Handler = async (exchange, target) => {
-  const { object: binding, isDryRun } = await admitRequest(exchange, target, bindings);
-  const { name } = binding.metadata;
-  if (!name) throw badRequest("Name parameter required.");
-  assertValid(bindings, name, validateBinding(binding));
-  await rewritePod(exchange, target.namespace, name, async (current, storage) => {
-    const next = bound(current.object, binding, Date.now());
-    return isDryRun ? [] : [await storage.stage(current, next)];
-  });
-  return respondSuccess(exchange, { code: 201 });
-};
+export const bindPod =
+  (registry: Registry, admission: Admission): Handler =>
+  async (call, target) => {
+    const { object: binding, isDryRun } = await admitRequest(admission, call, target, bindings);
+    const { name } = binding.metadata;
+    if (!name) throw badRequest("Name parameter required.");
+    assertValid(bindings, name, validateBinding(binding));
+    await registry.rewrite(call, { resource: pods, namespace: target.namespace, name }, async (current, storage) => {
+      const next = bound(current.object, binding, call.now());
+      return isDryRun ? [] : [await storage.stage(current, next)];
+    });
+    return respondSuccess(call, { code: 201 });
+  };

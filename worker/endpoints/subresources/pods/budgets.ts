@@ -5,9 +5,10 @@ import { podDisruptionBudgets } from "../../../../apis/policy/index.ts";
 import { timestamp } from "../../../../machinery/object.ts";
 import { matchesLabelSelector } from "../../../../machinery/selectors/selector.ts";
 import { forbidden, StatusError, unclassified } from "../../../../machinery/status.ts";
+import type { Staged } from "../../../contracts/admission.ts";
 import type { Call } from "../../../contracts/call.ts";
 import { listObjects } from "../../../storage/objects.ts";
-import { type Staged, Storage } from "../../../storage/storage.ts";
+import { Storage } from "../../../storage/storage.ts";
 
 /** Evictions that the disruption controller has yet to see. They are listed in the budget's status. */
 const MAX_UNCONFIRMED = 2000;

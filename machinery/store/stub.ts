@@ -1,0 +1,29 @@
+import type { Key } from "./keys.ts";
+import type { TenantAddress } from "./placement.ts";
+import type { Accounts } from "./reports.ts";
+import type { ConfigurationRevision, StoreRpc } from "./rpc.ts";
+import type { Staging } from "./staging.ts";
+
+/** The keys of configuration that changed after `since`, up to `epoch`. */
+export type Announcement = {
+  readonly since: ConfigurationRevision;
+  readonly epoch: ConfigurationRevision;
+  readonly revokedAt: ConfigurationRevision;
+  readonly keys: readonly Key[];
+};
+
+/** What the stores of one tenant ask of each other. */
+export interface Peer {
+  follow(store: string): Promise<Announcement | undefined>;
+  announce(announcement: Announcement): Promise<void>;
+}
+
+/** All that a store's Durable Object answers. `fetch` opens a watch: see `frames.ts`. */
+export type StoreStub = StoreRpc & Accounts & Staging & Peer & { fetch(request: Request): Promise<Response> };
+
+/** Every method of a store may be repeated, and is after a failure that may pass. */
+export type CallStore = <T>(
+  address: TenantAddress,
+  store: string,
+  call: (stub: StoreStub, isRepeat: boolean) => Promise<T>,
+) => Promise<T>;

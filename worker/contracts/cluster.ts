@@ -1,0 +1,31 @@
+import type { TenantRecord } from "../../apis/tenancy/record.ts";
+import type { Configuration } from "../../machinery/configuration.ts";
+import type { GroupResource } from "../../machinery/status.ts";
+import type { TenantAddress } from "../../machinery/store/placement.ts";
+import type { ConfigurationRevision } from "../../machinery/store/rpc.ts";
+import type { Store } from "./store.ts";
+
+/** One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. */
+export interface Cluster {
+  readonly address: TenantAddress;
+  readonly configuration: Configuration;
+  readonly tenant: TenantRecord;
+  /** What its tokens and their keys belong to. Unlike the address, it outlasts a restore. */
+  readonly identity: string;
+  store(name: string): Store;
+  storeOf(resource: GroupResource): Store;
+  /** The stores that have ever been used, `main` first. */
+  storesInUse(): Promise<Store[]>;
+  /**
+   * Throws `StaleConfiguration` unless the configuration is current. Every store call does the same on the way, so this
+   * is needed only before an answer or an outside call that no store call has preceded.
+   */
+  confirm(): Promise<void>;
+  /** Another view, with the current configuration. If the server has revision `atLeast` already, no store is asked. */
+  latest(atLeast?: ConfigurationRevision): Promise<Cluster>;
+  /** Another view for another request, with the cached configuration and nothing confirmed. */
+  reopen(): Cluster;
+  /** Under this tenant's key. */
+  encrypt(text: string): Promise<string>;
+  decrypt(encrypted: string): Promise<string>;
+}

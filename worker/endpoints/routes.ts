@@ -1,0 +1,63 @@
+import type { MiddlewareHandler } from "hono";
+import { Hono } from "hono";
+import type { TenantAddress } from "../../machinery/store/placement.ts";
+import type { Aggregator } from "./aggregation/aggregator.ts";
+import { DocumentCache } from "./aggregation/documents.ts";
+import { serveMergedOpenApi } from "./aggregation/openapi.ts";
+import type { AggregationProxy } from "./aggregation/proxy.ts";
+import { discovery } from "./discovery/routes.ts";
+import { serveResource } from "./handlers/resources.ts";
+import { createVerbs } from "./handlers/verbs.ts";
+import { OpenApiAssets } from "./openapi/assets.ts";
+import type { ApiEnv } from "./request/call.ts";
+import { serveAudit } from "./server/audit.ts";
+import type { HealthCheck } from "./server/health.ts";
+import { HEALTH_ROUTES, health } from "./server/health.ts";
+import { identity } from "./server/identity.ts";
+import { serveMetrics } from "./server/metrics.ts";
+import { serveUsage } from "./server/usage.ts";
+import { VERSION } from "./server/version.ts";
+import { tenantSnapshot } from "./snapshots/backup.ts";
+import { tenantRestore } from "./snapshots/restore.ts";
+import type { RestoreParts } from "./snapshots/stores.ts";
+import type { SubresourceParts } from "./subresources/index.ts";
+import { createSubresources } from "./subresources/index.ts";
+
+export interface EndpointParts extends SubresourceParts, RestoreParts {
+  readonly aggregator: Aggregator;
+  readonly assets: Fetcher;
+  readonly healthChecks: readonly HealthCheck[];
+  readonly auditRetentionSeconds: number;
+  /** Sends what this server has seen of a tenant to its store, for a reader who wants all of it. */
+  flushReports(address: TenantAddress): Promise<void>;
+}
+
+/** All that a tenant serves to a request that has been authorized. Paths here have no tenant prefix. */
+export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): Hono<ApiEnv> {
+  const { catalog, registry, admission, clusters } = parts;
+  const documents = new DocumentCache(parts.aggregator);
+  const openApi = { catalog, proxy, documents, assets: new OpenApiAssets(parts.assets) };
+  const subresources = {
+    ...createSubresources(parts),
+    "tenants.tenancy.edgeplane.dev/restore": tenantRestore(parts),
+    "tenants.tenancy.edgeplane.dev/snapshot": tenantSnapshot(clusters),
+  };
+  const handlers = { catalog, admission, subresources, verbs: createVerbs(registry, catalog) };
+  const flushed: MiddlewareHandler<ApiEnv> = async ({ var: { call } }, next) => {
+    await call.cluster.confirm();
+    await parts.flushReports(call.cluster.address);
+    await next();
+  };
+  return new Hono<ApiEnv>()
+    .get("/version", (c) => c.json(VERSION))
+    .on("GET", HEALTH_ROUTES, ({ var: { call } }) => health(call.info, async () => call.cluster, parts.healthChecks))
+    .route("/", discovery(catalog, documents))
+    .route("/", identity(parts.keys, parts.authenticator))
+    .get("/audit", flushed, (c) => serveAudit(c.get("call"), parts.auditRetentionSeconds))
+    .get("/metrics", flushed, (c) => serveMetrics(c.get("call")))
+    .get("/usage", (c) => serveUsage(c.get("call").cluster))
+    .get("/openapi/*", (c) => serveMergedOpenApi(openApi, c.get("call")))
+    .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], (c) =>
+      serveResource(handlers, c.get("call")),
+    );
+}

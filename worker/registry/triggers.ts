@@ -1,0 +1,41 @@
+import type { Change, Controller, Reference } from "../../machinery/controller.ts";
+import { keyOf } from "../../machinery/store/keys.ts";
+import type { Job } from "../../machinery/store/rpc.ts";
+import type { Call } from "../contracts/call.ts";
+import type { Catalog } from "../contracts/catalog.ts";
+
+/** A controller, as far as a write is concerned. */
+export type Triggered = Pick<Controller<never>, "name" | "triggers" | "runsBeforeAnswer">;
+
+/** The jobs that commit with a write. Those that are `awaited` also run before it is answered. */
+export type Jobs = { readonly queued: readonly Job[]; readonly awaited: readonly Job[] };
+export type JobsFor = (call: Call, changes: readonly Change[]) => Jobs;
+
+/** A job that ran before the answer is queued only in case of a crash, and need not run again at once. */
+const SAFETY_NET_MS = 30_000;
+
+export function createJobsFor(controllers: readonly Triggered[], catalog: Catalog): JobsFor {
+  function locate(call: Call, { apiVersion, kind, namespace = "", name, uid }: Reference): Job["unless"] {
+    const resource = catalog.ofKind(call, apiVersion, kind);
+    return resource && { key: keyOf(resource, resource.isNamespaced ? namespace : "", name), identity: uid };
+  }
+
+  return (call, changes) => {
+    // A batch of writes often asks for one job many times. As in the store, the earliest time wins.
+    const queued = new Map<string, Job>();
+    const awaited: Job[] = [];
+    for (const controller of controllers) {
+      for (const change of changes) {
+        for (const { unlessAlive, ...trigger } of controller.triggers(change)) {
+          const job = { ...trigger, kind: controller.name, unless: unlessAlive && locate(call, unlessAlive) };
+          const isAwaited = controller.runsBeforeAnswer && job.dueAt === undefined;
+          if (isAwaited) awaited.push(job);
+          const [id, due] = [`${job.kind} ${job.key}`, isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job];
+          const other = queued.get(id);
+          if (!other || (due.dueAt ?? 0) <= (other.dueAt ?? 0)) queued.set(id, due);
+        }
+      }
+    }
+    return { queued: [...queued.values()], awaited };
+  };
+}

@@ -1,0 +1,68 @@
+import type { TenantAddress } from "../../machinery/store/placement.ts";
+import { MAIN } from "../../machinery/store/placement.ts";
+import type { Checked, ConfigurationChanges, ConfigurationCheck, Stale } from "../../machinery/store/rpc.ts";
+import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
+import type { CachedConfiguration } from "../config/configuration.ts";
+import type { ConfigurationCache } from "./configuration-cache.ts";
+import { StaleConfiguration, TenantGone } from "./errors.ts";
+
+/** The configuration that one request is judged under, and whether a store has vouched for it yet. */
+export class ConfigurationChecker {
+  readonly #callStore: CallStore;
+  readonly #cache: ConfigurationCache;
+  readonly #address: TenantAddress;
+  #isConfirmed = false;
+  configuration: CachedConfiguration;
+
+  constructor(callStore: CallStore, cache: ConfigurationCache, address: TenantAddress, known?: CachedConfiguration) {
+    this.#callStore = callStore;
+    this.#cache = cache;
+    this.#address = address;
+    this.configuration = cache.get(address, known);
+  }
+
+  /** Sends the check along with a call. If it passes, the configuration is confirmed at no further cost. */
+  async call<T extends { outcome: string }>(
+    store: string,
+    call: (stub: StoreStub, check: ConfigurationCheck, isRepeat: boolean) => Promise<Checked<T>>,
+  ): Promise<T> {
+    const check = this.#isConfirmed ? "confirmed" : { epoch: this.configuration.revision };
+    const result = await this.#callStore(this.#address, store, (stub, isRepeat) => call(stub, check, isRepeat));
+    if (result.outcome === "gone") throw this.#gone();
+    const { changes } = result.outcome === "stale" || result.outcome === "committed" ? (result as Stale) : {};
+    if (changes) this.#adopt(changes);
+    else if (result.outcome === "stale") await this.load();
+    if (result.outcome === "stale") throw new StaleConfiguration();
+    this.#isConfirmed = true;
+    return result as T;
+  }
+
+  async confirm(): Promise<void> {
+    if (this.#isConfirmed) return;
+    const { revision } = this.configuration;
+    await this.load();
+    if (this.configuration.revision !== revision) throw new StaleConfiguration();
+  }
+
+  /** Takes the current configuration, or any from `atLeast` on, for a request that has not been judged yet. */
+  async load(atLeast = Number.POSITIVE_INFINITY): Promise<void> {
+    const known = this.#cache.get(this.#address, this.configuration);
+    this.configuration = known;
+    if (known.revision >= atLeast) this.#isConfirmed = true;
+    else {
+      const changes = await this.#callStore(this.#address, MAIN, (stub) => stub.configuration(known.revision));
+      if ("outcome" in changes) throw this.#gone();
+      this.#adopt(changes);
+    }
+  }
+
+  #adopt(changes: ConfigurationChanges): void {
+    this.configuration = this.#cache.advance(this.#address, this.configuration, changes);
+    this.#isConfirmed = true;
+  }
+
+  #gone(): TenantGone {
+    this.#cache.forget(this.#address);
+    return new TenantGone();
+  }
+}

@@ -1,0 +1,10 @@
+/** The request was judged under old configuration, and wrote nothing. Let it pass: the request is then replayed. */
+export class StaleConfiguration extends Error {}
+
+/** The tenant at this address was deleted, or never was. */
+export class TenantGone extends Error {}
+
+/** For `.catch`, where the tenant that is gone is not the request's own. */
+export function unlessGone(error: unknown): undefined {
+  if (!(error instanceof TenantGone)) throw error;
+}

@@ -1,0 +1,104 @@
+import type { Key } from "../../machinery/store/keys.ts";
+import type { TenantAddress } from "../../machinery/store/placement.ts";
+import type {
+  CommitResult,
+  Compacted,
+  Entries,
+  Entry,
+  Future,
+  History,
+  HistoryRequest,
+  IndexEntry,
+  Job,
+  Lookup,
+  Occupied,
+  Page,
+  PageRequest,
+  Range,
+  Revision,
+  Transaction,
+  Write,
+} from "../../machinery/store/rpc.ts";
+import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
+import type { Store, Watch } from "../contracts/store.ts";
+import type { ConfigurationChecker } from "./configuration-check.ts";
+import type { RecentWrites } from "./recent-writes.ts";
+import { ResumingWatch } from "./resuming-watch.ts";
+
+/** What the clients of one request's stores share. */
+export interface Connection {
+  readonly address: TenantAddress;
+  readonly checker: ConfigurationChecker;
+  readonly callStore: CallStore;
+  readonly recentWrites: RecentWrites;
+}
+
+/** A store, reached through its Durable Object. */
+export class StoreClient implements Store {
+  readonly #connection: Connection;
+  readonly #checker: ConfigurationChecker;
+  readonly name: string;
+
+  constructor(connection: Connection, name: string) {
+    this.#connection = connection;
+    this.#checker = connection.checker;
+    this.name = name;
+  }
+
+  read(keys: readonly Key[]): Promise<Entries> {
+    return this.#checker.call<Entries>(this.name, (stub, check) => stub.read(keys, check));
+  }
+
+  list(range: Range, page: PageRequest): Promise<Page | Compacted | Future> {
+    return this.#checker.call<Page | Compacted | Future>(this.name, (stub, check) => stub.list(range, page, check));
+  }
+
+  async *lookUp(prefix: string, perPage: number): AsyncGenerator<readonly IndexEntry[]> {
+    let after: IndexEntry | undefined;
+    do {
+      const page = await this.#checker.call<Lookup>(this.name, (stub, check) =>
+        stub.holders(prefix, perPage, check, after),
+      );
+      yield page.holders;
+      after = page.holders[perPage - 1];
+    } while (after);
+  }
+
+  async occupied(prefixes: readonly string[]): Promise<readonly boolean[]> {
+    return (await this.#checker.call<Occupied>(this.name, (stub, check) => stub.occupied(prefixes, check))).occupied;
+  }
+
+  history(key: Key, request: HistoryRequest): Promise<History> {
+    return this.#checker.call<History>(this.name, (stub, check) => stub.history(key, request, check));
+  }
+
+  watch(range: Range, after?: Revision): Watch {
+    return new ResumingWatch(this.#checker, this.name, range, after);
+  }
+
+  async commit(
+    transaction: Omit<Transaction, "epoch">,
+    epoch = this.#checker.configuration.revision,
+  ): Promise<CommitResult> {
+    const { address, recentWrites } = this.#connection;
+    const result = await this.#checker.call<CommitResult>(this.name, (stub, check, isRepeat) =>
+      stub.commit({ ...transaction, epoch, isRepeat }, check),
+    );
+    if (result.outcome === "committed")
+      recentWrites.note(`${address.id} ${this.name}`, transaction.writes, result.revision);
+    return result;
+  }
+
+  write(writes: readonly Write[], jobs?: readonly Job[]): Promise<CommitResult> {
+    return this.commit({ id: crypto.randomUUID(), writes, jobs });
+  }
+
+  lastUpdated(key: Key): Entry | undefined {
+    const { address, recentWrites } = this.#connection;
+    return recentWrites.get(`${address.id} ${this.name}`, key);
+  }
+
+  call<T>(call: (stub: StoreStub) => Promise<T>): Promise<T> {
+    return this.#connection.callStore(this.#connection.address, this.name, call);
+  }
+}

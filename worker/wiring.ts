@@ -1,0 +1,166 @@
+// Builds one server out of its layers, from the bottom up. Every cache belongs to an object that is made here.
+
+import type { Hono } from "hono";
+import { parseOptions } from "../apis/config/options.ts";
+import type { StoreHost } from "../durable-objects/host.ts";
+import type { Clock } from "../machinery/clock.ts";
+import type { Controller } from "../machinery/controller.ts";
+import type { Resource } from "../machinery/resource.ts";
+import { storeName } from "../machinery/store/placement.ts";
+import { ADMIT_ALL, createAdmission } from "./admission/chain.ts";
+import { pluginsWith } from "./admission/index.ts";
+import { quotaReservation } from "./admission/quota/index.ts";
+import { createRecount } from "./admission/quota/recount.ts";
+import { createCrdResolver } from "./apiextensions/resolver.ts";
+import { Authenticator } from "./auth/authenticator.ts";
+import { assertAllowed } from "./auth/rbac/authorize.ts";
+import { SigningKeys } from "./auth/tokens/signing-keys.ts";
+import type { Admission, AdmissionPlugin } from "./contracts/admission.ts";
+import type { RunJob } from "./contracts/call.ts";
+import { createEgress } from "./egress/egress.ts";
+import { Aggregator } from "./endpoints/aggregation/aggregator.ts";
+import { AvailabilityChecks } from "./endpoints/aggregation/checks.ts";
+import { AggregationProxy } from "./endpoints/aggregation/proxy.ts";
+import { incomingOf } from "./endpoints/request/call.ts";
+import { createEndpoints } from "./endpoints/routes.ts";
+import { bootstrapChecks } from "./endpoints/server/bootstrap-checks.ts";
+import type { HealthCheck } from "./endpoints/server/health.ts";
+import { sendOn } from "./filters/audit/sinks.ts";
+import { createChain } from "./filters/chain.ts";
+import type { AttemptEnv } from "./filters/filter.ts";
+import { Gates } from "./filters/flowcontrol/gate.ts";
+import { Reports } from "./filters/metrics/report-buffer.ts";
+import { TenantAggregation } from "./loopback/aggregation.ts";
+import { createLoopback } from "./loopback/chain.ts";
+import { definitionsFor } from "./loopback/definitions.ts";
+import type { JobContext } from "./loopback/jobs.ts";
+import { createJobRunner } from "./loopback/jobs.ts";
+import { createTenancy } from "./loopback/tenancy.ts";
+import type { Env } from "./platform/env.ts";
+import { secretOf } from "./platform/env.ts";
+import { createOutbound } from "./platform/outbound.ts";
+import { hasJurisdiction, storeCaller } from "./platform/stubs.ts";
+import { BuiltinResolver } from "./registry/builtin.ts";
+import { createCatalog } from "./registry/catalog.ts";
+import type { Registry } from "./registry/index.ts";
+import { createRegistry } from "./registry/index.ts";
+import { createJobsFor } from "./registry/triggers.ts";
+import { createClusters } from "./storage/cluster.ts";
+import { ConfigurationCache } from "./storage/configuration-cache.ts";
+import { Encryption } from "./storage/encryption.ts";
+import { unlessGone } from "./storage/errors.ts";
+import { RecentWrites } from "./storage/recent-writes.ts";
+import { tenantAdmission } from "./tenancy/admission.ts";
+import { Directory } from "./tenancy/directory.ts";
+
+export interface Blueprint {
+  readonly resources: readonly Resource[];
+  readonly plugins: readonly AdmissionPlugin[];
+  readonly controllers: readonly Controller<JobContext>[];
+  readonly healthChecks: readonly HealthCheck[];
+  readonly now: Clock;
+}
+
+export interface Wired {
+  serve(request: Request, context: ExecutionContext): Promise<Response>;
+  /** Every route that a tenant has. */
+  readonly api: Hono<AttemptEnv>;
+  readonly storeHost: StoreHost;
+}
+
+const RETAINED_REVISIONS = 50_000;
+const RETAINED_BYTES = 128 * 1024 * 1024;
+
+export function wire(env: Env, { resources, plugins: added, controllers, healthChecks, now }: Blueprint): Wired {
+  const secret = secretOf(env);
+  const options = parseOptions(env.EDGEPLANE_OPTIONS);
+  const outbound = createOutbound(env, options);
+  const callStore = storeCaller(env.STORE);
+
+  const caches = {
+    configurations: new ConfigurationCache(),
+    recentWrites: new RecentWrites(),
+    encryption: new Encryption(secret),
+  };
+  const clusters = createClusters({ ...caches, callStore });
+
+  const keys = new SigningKeys(secret);
+  const authenticator = new Authenticator(keys, outbound, options.rootIssuers);
+  const egress = createEgress(outbound, options);
+  const builtin = new BuiltinResolver(resources);
+  const catalog = createCatalog([builtin, createCrdResolver(resources, egress)]);
+  const directory = new Directory(clusters, now);
+
+  const jobsFor = createJobsFor(controllers, catalog);
+  const registryWith = (admission: Admission): Registry =>
+    createRegistry({
+      catalog,
+      admission,
+      jobsFor,
+      // A write may run a job, and a job writes: this is the one knot in the wiring.
+      runJob: (...job) => runJob(...job),
+      authorizeCreate: (call, { resource: { group, plural }, namespace, name }) =>
+        assertAllowed(call, { verb: "create", group, plural, namespace, name }),
+    });
+  const unadmitted = registryWith(ADMIT_ALL);
+  const recount = createRecount(catalog, unadmitted);
+  const tenantRules = tenantAdmission({
+    clusters,
+    resources,
+    hasJurisdiction: (name) => hasJurisdiction(env.STORE, name),
+  });
+  const admission = createAdmission(catalog, pluginsWith(egress, [tenantRules, ...added]), quotaReservation(recount));
+  const registry = registryWith(admission);
+
+  const gates = new Gates();
+  const reports = new Reports({
+    callStore,
+    audit: options.audit,
+    sendOn: (events) => sendOn(env, options, events),
+    onAnswer: (tenantId, elsewhere) => gates.learn(tenantId, elsewhere, now()),
+  });
+
+  const aggregator = new Aggregator(egress, keys);
+  const proxy = new AggregationProxy(aggregator, new AvailabilityChecks());
+  const endpoints = createEndpoints(
+    {
+      ...{ catalog, registry, admission, jobsFor, resources, clusters, authenticator, keys, egress, aggregator },
+      assets: env.ASSETS,
+      healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys)],
+      auditRetentionSeconds: options.audit.retentionSeconds,
+      flushReports: (address) => reports.flush(address),
+    },
+    proxy,
+  );
+  const chainParts = { directory, authenticator, keys, gates, reports, builtin, assets: env.ASSETS, options, now };
+  const { entrance, api } = createChain(chainParts, proxy, endpoints);
+
+  const runJob: RunJob = createJobRunner({
+    ...{ controllers, catalog, recount, now },
+    loopback: createLoopback(endpoints, new AggregationProxy(aggregator)),
+    definitionsFor: (call) => definitionsFor(catalog, registry, unadmitted, call),
+    tenancyFor: createTenancy({ clusters, directory, registry, runJob: (...job) => runJob(...job) }),
+    aggregationFor: (call) => new TenantAggregation(aggregator, options.frontProxyCa, call),
+  });
+
+  return {
+    api,
+    serve: async (request, context) =>
+      entrance.fetch(
+        request,
+        incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl),
+      ),
+    storeHost: {
+      now,
+      callStore,
+      retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
+      async runJob({ address, name, stub }, job) {
+        const local = storeCaller(env.STORE, { name: storeName(address, name), stub });
+        const cluster = await createClusters({ ...caches, callStore: local })
+          .open(address)
+          .catch(unlessGone);
+        return cluster && runJob(cluster, name, job);
+      },
+    },
+  };
+}
