@@ -35,7 +35,11 @@ const deployments = defineResource({ group: "apps", kind: "Deployment", names: {
 const type = { schema: { type: "object", properties: { spec } } };
 const lamps = defineResource({ group: "example.com", kind: "Lamp", names: { plural: "lamps" }, scope, type });
 
-const published = (resource, schemaVersion = "") => ({ apiVersion: resource.apiVersion, stamp, load: () => resource });
+const published = (resource, schemaVersion = "") => ({
+  apiVersion: resource.apiVersion,
+  schemaVersion,
+  load: () => resource,
+});
 const BOTH = [published(deployments), published(lamps, "1")];
 
 function get(url, headers = {}, resources = BOTH) {
