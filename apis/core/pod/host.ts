@@ -92,7 +92,6 @@ function* validateHostProcess(spec: PodSpec, field: string): FieldErrors {
     );
   if (!spec.hostNetwork)
     yield invalid(`${field}.hostNetwork`, false, "hostNetwork must be true if pod contains any hostProcess containers");
-  yield disallowed(field, "hostProcess containers are disallowed by cluster policy");
 }
 
 const SYSCTL_NAMESPACES = [

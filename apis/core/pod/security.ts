@@ -1,4 +1,4 @@
-import { disallowed, type FieldErrors, invalid, oneOf, required, tooLong } from "../../../machinery/field-errors.ts";
+import { type FieldErrors, invalid, oneOf, required, tooLong } from "../../../machinery/field-errors.ts";
 import type { Int64 } from "../../../machinery/json.ts";
 import { dnsSubdomain } from "../../../machinery/names.ts";
 import type {
@@ -94,7 +94,6 @@ function* validateEscalation(context: SecurityContext, field: string): FieldErro
 export const containerSecurity: Rule<SecurityContext> = shape(
   {
     procMount: among("Default", "Unmasked"),
-    privileged: (isOn, field) => (isOn ? [disallowed(field, "disallowed by cluster policy")] : []),
   },
   common,
   validateEscalation,

@@ -1,5 +1,5 @@
 // Pods and what makes them, field by field.
-import { amend, apps, CODE, CONTENT, core, DRY, merged, named, outcome, QUIET, SPEC, table, updates, within } from './_ext.mjs'
+import { amend, apps, CODE, CONTENT, core, DRY, merged, named, outcome, podSecurity, QUIET, SPEC, settle, table, updates, within } from './_ext.mjs'
 import { CONTAINER_PARTS, container, POD_PARTS, podSpec, REQUIRED, spoilt, VOLUME_SOURCES, verdict, verdicts } from './_pod-specs.mjs'
 
 const PAST = '2020-01-01T00:00:00Z'
@@ -44,6 +44,16 @@ const INDEXED_JOB = {
 }
 
 export default {
+  async 'a container may be privileged, unless Pod Security forbids it'(t) {
+    const path = await pods(t)
+    const privileged = pod('a', {}, { securityContext: { privileged: true } })
+    const hostProcess = pod('a', { hostNetwork: true, securityContext: { windowsOptions: { hostProcess: true } } })
+    for (const level of ['privileged', 'baseline']) {
+      await podSecurity(t, { enforce: level })
+      await settle(t, path, privileged, ({ status }) => (status === 201) === (level === 'privileged'))
+      for (const one of [privileged, hostProcess]) t.see(level, outcome(await t.post(path + DRY, one, QUIET)))
+    }
+  },
   async 'every volume source gets its defaults, stands alone, and is refused at the field that is wrong'(t) {
     const path = core(t, 'podtemplates')
     const volumes = Object.entries(VOLUME_SOURCES).map(([key, source]) => ({ name: key.toLowerCase(), [key]: source }))
