@@ -67,12 +67,12 @@ export class OpenStore {
     return { ...result, changes };
   }
 
-  runJobs(): Promise<void> {
+  runJobs(isRetry?: boolean): Promise<void> {
     return this.database.jobs.drain(async (kind, key) => {
       if (kind === COMPACTION_JOB) return this.#compaction.run(this.#host.now());
       // A sweep must not find a side store empty while that still takes the namespace for open.
       if (this.followers.announced < this.#revisions.epoch) await this.followers.announce(this.#revisions.current);
       return kind === ANNOUNCEMENT_JOB ? undefined : this.#host.runJob(this.#place, { kind, key });
-    });
+    }, isRetry);
   }
 }

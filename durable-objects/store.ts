@@ -180,9 +180,9 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     this.#lifecycle.opened?.watchers.detach(socket);
   }
 
-  override async alarm(): Promise<void> {
+  override async alarm(info?: AlarmInvocationInfo): Promise<void> {
     // A job would take what a restore has yet to bring for deleted.
     if (this.#stage.phase) return;
-    await (await this.#lifecycle.ready())?.runJobs();
+    await (await this.#lifecycle.ready())?.runJobs(info?.isRetry);
   }
 }
