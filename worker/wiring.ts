@@ -37,8 +37,8 @@ import type { JobContext } from "./loopback/jobs.ts";
 import { createJobRunner } from "./loopback/jobs.ts";
 import { createTenancy } from "./loopback/tenancy.ts";
 import type { Env } from "./platform/env.ts";
-import { secretOf } from "./platform/env.ts";
 import { createOutbound } from "./platform/outbound.ts";
+import { ServerSecrets } from "./platform/secrets.ts";
 import { hasJurisdiction, storeCaller } from "./platform/stubs.ts";
 import { BuiltinResolver } from "./registry/builtin.ts";
 import { createCatalog } from "./registry/catalog.ts";
@@ -52,6 +52,7 @@ import { unlessGone } from "./storage/errors.ts";
 import { RecentWrites } from "./storage/recent-writes.ts";
 import { tenantAdmission } from "./tenancy/admission.ts";
 import { Directory } from "./tenancy/directory.ts";
+import { checkSecrets } from "./tenancy/secret-check.ts";
 
 export interface Blueprint {
   readonly resources: readonly Resource[];
@@ -72,7 +73,7 @@ const RETAINED_REVISIONS = 50_000;
 const RETAINED_BYTES = 128 * 1024 * 1024;
 
 export function wire(env: Env, { resources, plugins: added, controllers, healthChecks, now }: Blueprint): Wired {
-  const secret = secretOf(env);
+  const secrets = new ServerSecrets(env);
   const options = parseOptions(env.EDGEPLANE_OPTIONS);
   const outbound = createOutbound(env, options);
   const callStore = storeCaller(env.STORE);
@@ -80,11 +81,12 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const caches = {
     configurations: new ConfigurationCache(),
     recentWrites: new RecentWrites(),
-    encryption: new Encryption(secret),
+    secrets,
+    encryption: new Encryption(secrets),
   };
   const clusters = createClusters({ ...caches, callStore });
 
-  const keys = new SigningKeys(secret);
+  const keys = new SigningKeys(secrets);
   const authenticator = new Authenticator(keys, outbound, options.rootIssuers);
   const egress = createEgress(outbound, options);
   const builtin = new BuiltinResolver(resources);
@@ -145,16 +147,19 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
 
   return {
     api,
-    serve: async (request, context) =>
-      entrance.fetch(
+    async serve(request, context) {
+      if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory });
+      return entrance.fetch(
         request,
         incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl),
-      ),
+      );
+    },
     storeHost: {
       now,
       callStore,
       retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
       async runJob({ address, name, stub }, job) {
+        if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory });
         const local = storeCaller(env.STORE, { name: storeName(address, name), stub });
         const cluster = await createClusters({ ...caches, callStore: local })
           .open(address)

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { WRONG_SECRET } from "../../machinery/trust.ts";
 import { readIfPresent, writePrivate } from "./files.ts";
 import { renderKubeconfig, type TenantAccess } from "./kubeconfig.ts";
 import type { Answer, Api } from "./local-request.ts";
@@ -48,6 +49,7 @@ async function untilReady(api: Api): Promise<void> {
   for (const deadline = Date.now() + READY_TIMEOUT_MS; ; await sleep(READY_INTERVAL_MS)) {
     const { status, text } = await api("GET", "/readyz");
     if (status === 200) return;
+    if (text.includes(`"reason":"${WRONG_SECRET}"`)) throw new Error(`cannot start: ${JSON.parse(text).message}`);
     if (Date.now() > deadline) throw new Error(`the server did not become ready: ${text}`);
   }
 }

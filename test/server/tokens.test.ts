@@ -12,6 +12,12 @@ import { newTenant, privateServer, rootTenant } from "../support/server.ts";
 Uint8Array.fromHex ??= (hex) => new Uint8Array(Buffer.from(hex, "hex"));
 
 const secret = readFileSync(join(inject("server").dataDir, "secret"), "utf8").trim();
+const keys = new SigningKeys({ get: async () => secret });
+/** A tenant's first key has the tenant's id. */
+const keyOf = (id: string) => [
+  { identity: id, trust: { first: "" } },
+  { keyId: id, secret: "" },
+];
 const now = () => Math.floor(Date.now() / 1000);
 
 test.each(["user", "account"])(
@@ -20,8 +26,8 @@ test.each(["user", "account"])(
     const admin = await newTenant();
     const good = kind === "user" ? admin.token : await accountToken(admin);
     const { alg = "", kid = "" } = decodeProtectedHeader(good);
-    const pair = await new SigningKeys(secret).accountKey(kid, kid);
-    const key = kind === "user" ? await new SigningKeys(secret).userKey(kid, kid) : pair.privateKey;
+    const pair = await keys.accountKey(...keyOf(kid));
+    const key = kind === "user" ? await keys.userKey(...keyOf(kid)) : pair.privateKey;
     const sign = (change: object, header = { alg, kid }, by = key) =>
       new SignJWT({ ...decodeJwt(good), ...change }).setProtectedHeader(header).sign(by);
 
@@ -35,7 +41,7 @@ test.each(["user", "account"])(
       await sign({ nbf: now() + 3600 }),
       await sign({}, { alg, kid: "unknown" }),
       await sign({}, { alg, kid: "root-secret" }),
-      await sign({}, { alg: "HS512", kid }, await new SigningKeys(secret).userKey(kid, kid)),
+      await sign({}, { alg: "HS512", kid }, await keys.userKey(...keyOf(kid))),
       await sign({}, { alg: "HS256", kid }, publicAsSecret),
       new UnsecuredJWT(decodeJwt(good)).encode(),
       `${Buffer.from(JSON.stringify({ alg: "none", kid })).toString("base64url")}.${good.split(".")[1]}.`,
@@ -87,7 +93,7 @@ test("a revocation is forgotten when its token has expired", async () => {
   const { kid = "" } = decodeProtectedHeader(token);
   const sameId = await new SignJWT({ ...decodeJwt(token), exp: now() + 600 })
     .setProtectedHeader({ alg: "HS256", kid })
-    .sign(await new SigningKeys(secret).userKey(kid, kid));
+    .sign(await keys.userKey(...keyOf(kid)));
   await admin.create("/identity/revocations", { token });
   expect(await whoIs(admin, sameId)).toBe(401);
   await admin.as(sameId).until("/api", ({ status }) => status === 200);

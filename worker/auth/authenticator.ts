@@ -1,5 +1,5 @@
 import { decodeProtectedHeader } from "jose/decode/protected_header";
-import { JOSEError } from "jose/errors";
+import { JOSEError, JWSSignatureVerificationFailed } from "jose/errors";
 import { decodeJwt } from "jose/jwt/decode";
 import { LRUCache } from "lru-cache";
 import { serviceAccounts } from "../../apis/core/service-accounts.ts";
@@ -16,7 +16,8 @@ import { boundUntil, vouchesUntil } from "./tokens/bindings.ts";
 import { type Credential, TokenRefused } from "./tokens/credential.ts";
 import { keyringOf, trustedUntil } from "./tokens/keyring.ts";
 import { isRevoked } from "./tokens/revocations.ts";
-import type { SigningKeys } from "./tokens/signing-keys.ts";
+import { keyIdIn, type SigningKeys } from "./tokens/signing-keys.ts";
+import { distrustOf } from "./tokens/trust.ts";
 import { USER_ALGORITHM, verifyUserToken } from "./tokens/user-tokens.ts";
 
 const MAX_TOKEN_LENGTH = 32 * 1024;
@@ -84,6 +85,8 @@ export class Authenticator {
     const ends = [unlessPast(credential.expiresAt, "the token has expired")];
     if (signed) {
       if (isRevoked(cluster, signed.id)) throw new TokenRefused("the token has been revoked");
+      const distrust = distrustOf(cluster.trust, signed);
+      if (distrust) throw new TokenRefused(distrust);
       ends.push(unlessPast(keyTrustedUntil(cluster, signed.keyId), "the token's key has been retired"));
     }
     if (account) {
@@ -98,14 +101,27 @@ export class Authenticator {
   async #checkSignature(call: Call, token: string): Promise<Credential> {
     const { iss, kid, alg } = peek(token);
     try {
-      if (typeof kid === "string" && keyTrustedUntil(call.cluster, kid) > 0)
-        return await (alg === USER_ALGORITHM ? verifyUserToken : verifyAccountToken)(this.#keys, call, token, kid);
+      if (typeof kid === "string" && keyTrustedUntil(call.cluster, keyIdIn(kid)) > 0)
+        return await this.#checkOwn(call, token, alg, keyIdIn(kid));
       const issuer = this.#issuersOf(call).find(({ url }) => url === iss);
       if (!issuer) throw new TokenRefused("the token is signed by no key or issuer that this tenant trusts");
       return await verifyOidcToken(this.#issuerKeys, call, issuer, token);
     } catch (error) {
       throw error instanceof JOSEError ? new TokenRefused(error.message) : error;
     }
+  }
+
+  /** A token does not say which secret it comes from. */
+  async #checkOwn(call: Call, token: string, alg: unknown, keyId: string): Promise<Credential> {
+    const verify = alg === USER_ALGORITHM ? verifyUserToken : verifyAccountToken;
+    for (const key of this.#keys.namesOf(call.cluster, keyId)) {
+      try {
+        return await verify(this.#keys, call, token, key);
+      } catch (error) {
+        if (!(error instanceof JWSSignatureVerificationFailed)) throw error;
+      }
+    }
+    throw new JWSSignatureVerificationFailed();
   }
 
   #isFresh(call: Call, { trust }: Credential): boolean {

@@ -3,6 +3,7 @@ import type { Configuration } from "../../machinery/configuration.ts";
 import type { GroupResource } from "../../machinery/status.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type { ConfigurationRevision } from "../../machinery/store/rpc.ts";
+import type { Trust } from "../../machinery/trust.ts";
 import type { Store } from "./store.ts";
 
 /** One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. */
@@ -12,6 +13,8 @@ export interface Cluster {
   readonly tenant: TenantRecord;
   /** What its tokens and their keys belong to. Unlike the address, it outlasts a restore. */
   readonly identity: string;
+  /** Which of the server's secrets count, and which tokens of all tenants have been ended. */
+  readonly trust: Trust;
   store(name: string): Store;
   storeOf(resource: GroupResource): Store;
   /** The stores that have ever been used, `main` first. */
@@ -27,5 +30,8 @@ export interface Cluster {
   reopen(): Cluster;
   /** Under this tenant's key. */
   encrypt(text: string): Promise<string>;
+  /** Throws `Unreadable` if none of the server's secrets fits. */
   decrypt(encrypted: string): Promise<string>;
+  /** The same text under the current secret; nothing, if it is under that already. Throws as `decrypt` does. */
+  reencrypt(encrypted: string): Promise<string | undefined>;
 }

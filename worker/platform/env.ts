@@ -4,10 +4,14 @@ export interface Env {
   readonly STORE: DurableObjectNamespace;
   readonly ASSETS: Fetcher;
   readonly EDGEPLANE_SECRET?: string;
+  /** The secret that a rotation switches to. */
+  readonly EDGEPLANE_NEXT_SECRET?: string;
+  /** Self-hosted: the folder in which a rotation's secrets arrive, without a restart. */
+  readonly SECRET_FILES?: Fetcher;
   readonly EDGEPLANE_OPTIONS?: unknown;
 }
 
-const MIN_SECRET_LENGTH = 32;
+export const MIN_SECRET_LENGTH = 32;
 
 export function secretOf({ EDGEPLANE_SECRET: secret = "" }: Pick<Env, "EDGEPLANE_SECRET">): string {
   if (secret.length >= MIN_SECRET_LENGTH) return secret;

@@ -5,20 +5,24 @@ import type { GroupResource } from "../../machinery/status.ts";
 import { MAIN, placement, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { ConfigurationRevision } from "../../machinery/store/rpc.ts";
 import type { CallStore } from "../../machinery/store/stub.ts";
+import { type SecretId, TRUST, type Trust } from "../../machinery/trust.ts";
 import type { CachedConfiguration } from "../config/configuration.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import type { Store } from "../contracts/store.ts";
+import type { ServerSecrets } from "../platform/secrets.ts";
 import type { ConfigurationCache } from "./configuration-cache.ts";
 import { ConfigurationChecker } from "./configuration-check.ts";
 import type { Encryption } from "./encryption.ts";
 import type { RecentWrites } from "./recent-writes.ts";
 import { StoreClient } from "./store-client.ts";
+import { Unreadable } from "./unreadable.ts";
 
 /** What all of a server's requests share on their way to the stores. */
 export interface ClusterParts {
   readonly callStore: CallStore;
   readonly configurations: ConfigurationCache;
   readonly recentWrites: RecentWrites;
+  readonly secrets: ServerSecrets;
   readonly encryption: Encryption;
 }
 
@@ -65,6 +69,10 @@ class TenantCluster implements Cluster {
     return this.tenant.metadata.uid ?? this.address.id;
   }
 
+  get trust(): Trust {
+    return this.#parts.secrets.latest(this.configuration.get<Trust>(TRUST, "", "self"));
+  }
+
   store(name: string): Store {
     const { callStore, recentWrites } = this.#parts;
     return new StoreClient({ address: this.address, checker: this.#checker, callStore, recentWrites }, name);
@@ -94,10 +102,21 @@ class TenantCluster implements Cluster {
   }
 
   encrypt(text: string): Promise<string> {
-    return this.#parts.encryption.encrypt(this.address.id, text);
+    return this.#parts.encryption.encrypt(this.trust.current, this.address.id, text);
   }
 
-  decrypt(encrypted: string): Promise<string> {
-    return this.#parts.encryption.decrypt(this.address.id, encrypted);
+  async decrypt(encrypted: string): Promise<string> {
+    return (await this.#decrypt(encrypted)).text;
+  }
+
+  async reencrypt(encrypted: string): Promise<string | undefined> {
+    const { text, secret } = await this.#decrypt(encrypted);
+    return secret === this.trust.current ? undefined : this.encrypt(text);
+  }
+
+  async #decrypt(encrypted: string): Promise<{ text: string; secret: SecretId }> {
+    const result = await this.#parts.encryption.decrypt(this.trust.current, this.address.id, encrypted);
+    if (!result) throw new Unreadable();
+    return result;
   }
 }

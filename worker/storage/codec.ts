@@ -6,8 +6,9 @@ import type { KubeObject } from "../../machinery/object.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { canonical } from "../../machinery/shape.ts";
-import type { Stored } from "../../machinery/store/rpc.ts";
+import type { Entry, Stored } from "../../machinery/store/rpc.ts";
 import type { Cluster } from "../contracts/cluster.ts";
+import { Unreadable } from "./unreadable.ts";
 
 const OPENING = '{"metadata":{';
 const ENCRYPTED = "sealed ";
@@ -25,13 +26,12 @@ export function apiVersionIn(form: string): string {
   return form.split(" ", 1)[0] ?? "";
 }
 
-export async function decrypted<T extends Stored>(cluster: Cluster, stored: T): Promise<T> {
+export async function decrypted<T extends Stored & Partial<Entry>>(cluster: Cluster, stored: T): Promise<T> {
   if (!stored.form.startsWith(ENCRYPTED)) return stored;
-  return {
-    ...stored,
-    form: stored.form.slice(ENCRYPTED.length),
-    body: await cluster.decrypt(stored.body),
-  };
+  const body = await cluster.decrypt(stored.body).catch((error: unknown) => {
+    throw error instanceof Unreadable ? new Unreadable(stored.key) : error;
+  });
+  return { ...stored, form: stored.form.slice(ENCRYPTED.length), body };
 }
 
 /** Turns one resource's objects into stored text and back. */

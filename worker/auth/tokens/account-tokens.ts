@@ -8,12 +8,14 @@ import {
   type Binding,
   type Credential,
   credentialId,
+  type OwnClaims,
   type Reference,
+  signedOf,
   TokenRefused,
 } from "./credential.ts";
-import { keyringOf } from "./keyring.ts";
-import type { SigningKeys } from "./signing-keys.ts";
+import type { KeyName, SigningKeys } from "./signing-keys.ts";
 import { ACCOUNT_ALGORITHM } from "./signing-keys.ts";
+import { trustClaim } from "./trust.ts";
 import type { Issued } from "./user-tokens.ts";
 
 /** The claim `kubernetes.io`. Beside a pod, the node is only for information. */
@@ -25,7 +27,7 @@ export type AccountClaim = {
   readonly node?: Reference;
 };
 
-type Claims = { iss: string; aud: string[]; jti: string; exp: number; "kubernetes.io": AccountClaim };
+type Claims = OwnClaims & { iss: string; aud: string[]; "kubernetes.io": AccountClaim };
 
 /** Another machine, whose clock may be ahead, can have signed the token a moment ago. */
 const CLOCK_SKEW_SECONDS = 60;
@@ -37,13 +39,13 @@ export function issuerPath({ cluster }: Call): string {
 
 export async function signAccountToken(
   keys: SigningKeys,
-  call: Call & { readonly origin: string },
+  call: Call & { readonly origin: string; readonly credential: Credential },
   claim: AccountClaim,
   audiences: string[],
   seconds: number,
 ): Promise<Issued> {
   const { cluster } = call;
-  const kid = keyringOf(cluster).current;
+  const { privateKey, jwk } = await keys.accountKey(cluster);
   const iat = Math.floor(call.now() / 1000);
   const [jti, exp] = [crypto.randomUUID(), iat + seconds];
   const sub = serviceAccountUsername(claim.namespace, claim.serviceaccount.name);
@@ -56,10 +58,9 @@ export async function signAccountToken(
     "kubernetes.io": claim,
     nbf: iat,
     sub,
+    ...trustClaim(cluster.trust, call.credential),
   };
-  const token = await new SignJWT(claims)
-    .setProtectedHeader({ alg: ACCOUNT_ALGORITHM, kid })
-    .sign((await keys.accountKey(cluster.identity, kid)).privateKey);
+  const token = await new SignJWT(claims).setProtectedHeader({ alg: ACCOUNT_ALGORITHM, kid: jwk.kid }).sign(privateKey);
   return { token, id: jti, expiresAt: exp * 1000 };
 }
 
@@ -86,9 +87,9 @@ export async function verifyAccountToken(
   keys: SigningKeys,
   call: Call,
   token: string,
-  keyId: string,
+  key: KeyName,
 ): Promise<Credential> {
-  const { publicKey } = await keys.accountKey(call.cluster.identity, keyId);
+  const { publicKey } = await keys.accountKey(call.cluster, key);
   const { payload } = await jwtVerify<Claims>(token, publicKey, {
     algorithms: [ACCOUNT_ALGORITHM],
     requiredClaims: ["iss", "aud", "jti", "exp", "kubernetes.io"],
@@ -102,7 +103,7 @@ export async function verifyAccountToken(
     user: userOf(claim, jti),
     audiences: aud,
     expiresAt: exp * 1000,
-    signed: { keyId, id: jti },
+    signed: signedOf(key, payload),
     account: { ...claim.serviceaccount, namespace: claim.namespace },
     binding: bindingOf(claim),
   };

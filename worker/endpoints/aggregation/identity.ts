@@ -3,7 +3,6 @@
 import { SignJWT } from "jose/jwt/sign";
 import type { User } from "../../../machinery/object.ts";
 import { badRequest } from "../../../machinery/status.ts";
-import { keyringOf } from "../../auth/tokens/keyring.ts";
 import type { SigningKeys } from "../../auth/tokens/signing-keys.ts";
 import { ACCOUNT_ALGORITHM } from "../../auth/tokens/signing-keys.ts";
 import type { Backend } from "../../config/api-services.ts";
@@ -28,15 +27,15 @@ export async function signAssertion(
   user: User,
 ): Promise<string> {
   const { username, ...details } = user;
-  const kid = keyringOf(cluster).current;
+  const { privateKey, jwk } = await keys.accountKey(cluster);
   return new SignJWT(details)
-    .setProtectedHeader({ alg: ACCOUNT_ALGORITHM, kid, typ: ASSERTION_TYPE })
+    .setProtectedHeader({ alg: ACCOUNT_ALGORITHM, kid: jwk.kid, typ: ASSERTION_TYPE })
     .setIssuer(`edgeplane:tenant:${cluster.tenant.metadata.name}`)
     .setAudience(`apiservice:${backend.name}`)
     .setSubject(username)
     .setIssuedAt(new Date(now()))
     .setExpirationTime(new Date(now() + ASSERTION_SECONDS * 1000))
-    .sign((await keys.accountKey(cluster.identity, kid)).privateKey);
+    .sign(privateKey);
 }
 
 /** HTTP drops the spaces around a value, which would make it another user's. */

@@ -1,6 +1,5 @@
 import type { Configuration } from "../../../machinery/configuration.ts";
 import type { Resource } from "../../../machinery/resource.ts";
-import { keyringOf } from "../../auth/tokens/keyring.ts";
 import type { SigningKeys } from "../../auth/tokens/signing-keys.ts";
 import { bootstrapObjectsOf } from "../../config/bootstrap-objects.ts";
 import type { HealthCheck } from "./health.ts";
@@ -22,7 +21,7 @@ export function bootstrapChecks(resources: readonly Resource[], keys: SigningKey
   return [
     {
       name: "signing-key",
-      run: (open) => open().then((cluster) => keys.accountKey(cluster.identity, keyringOf(cluster).current)),
+      run: (open) => open().then((cluster) => keys.accountKey(cluster)),
     },
     bootstrapped("start-system-namespaces-controller", "namespaces", "serviceaccounts"),
     bootstrapped("rbac/bootstrap-roles", "clusterroles", "clusterrolebindings", "roles", "rolebindings"),

@@ -25,6 +25,7 @@ export const issuer = (signingKeys: SigningKeys): Hono<ApiEnv> =>
     .get(KEYS_PATH, async ({ var: { call } }) => {
       const { cluster } = call;
       const ids = trustedKeyIds(keyringOf(cluster), call.now());
-      const keys = await Promise.all(ids.map(async (id) => (await signingKeys.accountKey(cluster.identity, id)).jwk));
+      const names = ids.flatMap((id) => signingKeys.namesOf(cluster, id));
+      const keys = await Promise.all(names.map(async (name) => (await signingKeys.accountKey(cluster, name)).jwk));
       return Response.json({ keys }, { headers: { ...CACHEABLE, "content-type": "application/jwk-set+json" } });
     });

@@ -11,12 +11,12 @@ import type { IssueToken } from "./token-request.ts";
 /** A token of the tenant's administrator. */
 export const tenantToken =
   (keys: SigningKeys, clusters: Clusters): IssueToken<Tenant> =>
-  async ({ now }, tenant, wish) => {
+  async ({ now, credential }, tenant, wish) => {
     if (wish.boundObjectRef || wish.audiences.some((audience) => audience !== API_AUDIENCE))
       throw badRequest("an administrator's token is for the tenant's API alone, and cannot be bound to an object");
     const administrator = { username: "admin", groups: [MASTERS] };
     const issued = await visitTenant(clusters, tenant, (cluster) =>
-      signUserToken(keys, { cluster, now }, administrator, wish.seconds),
+      signUserToken(keys, { cluster, now, credential }, administrator, wish.seconds),
     );
     if (!issued) throw unavailable("the tenant is being created or deleted, please try again later");
     return issued;
