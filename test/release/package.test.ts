@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { ROOT, run } from "../support/process.ts";
@@ -40,7 +40,14 @@ test.each([
 ])("installed from %s, the command serves and the libraries import with types", async (_, source) => {
   const project = scratchDir();
   cpSync(join(import.meta.dirname, "consumer"), project, { recursive: true });
-  await succeed(project, "npm", "install", "--no-audit", "--no-fund", await source());
+  const installed = await run("npm", ["install", "--no-audit", "--no-fund", await source()], { cwd: project, env });
+  expect(installed.code, installed.stderr).toBe(0);
+  expect(installed.stderr).not.toContain("EBADENGINE");
+  expect(existsSync(join(project, "node_modules/.bin/node"))).toBe(false);
+  expect(Number.parseInt(await succeed(project, "du", "-sm", "node_modules"), 10)).toBeLessThan(200);
+  const home = join(project, "node_modules/edgeplane");
+  const links = [...readFileSync(join(home, "README.md"), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g)];
+  expect(links.map(([, path]) => path).filter((path) => !existsSync(join(home, path)))).toEqual([]);
 
   const { api } = await serve(scratchDir(), { command: ["npx", "--no", "edgeplane", "serve"], cwd: project, env });
   expect((await api.get("/openapi/v3/apis/apps/v1")).status).toBe(200);
