@@ -121,7 +121,11 @@ export class ResourceClient<T extends ApiObject> {
       const table = await this.table({ ...page, includeObject });
       return { metadata: table.metadata, items: rowsOf(table), columns: table.columnDefinitions ?? [] };
     };
-    return this.#watch({ accept: acceptAs("Table"), query: { includeObject }, list, unpack: rowsOf }, options);
+    const columnsOf = ({ columnDefinitions }: Table): Table["columnDefinitions"] => columnDefinitions;
+    return this.#watch(
+      { accept: acceptAs("Table"), query: { includeObject }, list, unpack: rowsOf, columnsOf },
+      options,
+    );
   }
 
   async create(object: Input<T>, options: Omit<WriteOptions, "subresource"> = {}): Promise<T> {

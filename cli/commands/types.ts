@@ -1,8 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { loadAll } from "js-yaml";
+import { writeFileSync } from "node:fs";
 import { apiextensions } from "../../client/index.ts";
 import { connect, type KubeconfigOptions } from "../../client/node/index.ts";
+import { readText } from "../../client/node/text-file.ts";
 import { printTypes } from "../../client/typescript.ts";
+import { decodeYamlDocuments } from "../../machinery/codecs/yaml.ts";
 import { isObject, type Json, valueAt } from "../../machinery/json.ts";
 import { messageOf } from "../../machinery/text.ts";
 import { CONTEXT_FLAGS } from "../arguments.ts";
@@ -51,7 +52,7 @@ async function fromServer({ kubeconfig, context }: KubeconfigOptions): Promise<D
 /** Other kinds are skipped, so a whole install manifest will do. */
 function fromFile(file: string): Definition[] {
   try {
-    return (loadAll(readFileSync(file, "utf8")) as Json[])
+    return decodeYamlDocuments(readText(file))
       .flatMap((document) => (isObject(document) && Array.isArray(document.items) ? document.items : [document]))
       .filter((document) => valueAt(document, ["kind"]) === "CustomResourceDefinition")
       .map(checked);
@@ -65,5 +66,8 @@ function checked(document: Json): Definition {
   const hasVersions = Array.isArray(versions) && versions.every((each) => typeof valueAt(each, ["name"]) === "string");
   const absent = NEEDED_TEXT.find((path) => typeof valueAt(document, path.split(".")) !== "string");
   if (absent || !hasVersions) throw new Error(`a CustomResourceDefinition lacks ${absent ?? "spec.versions[*].name"}`);
+  const scope = valueAt(document, ["spec", "scope"]);
+  if (scope !== "Namespaced" && scope !== "Cluster")
+    throw new Error(`spec.scope must be Namespaced or Cluster, not ${JSON.stringify(scope)}`);
   return document as unknown as Definition;
 }

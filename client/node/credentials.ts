@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import * as v from "valibot";
 import { messageOf } from "../../machinery/text.ts";
 import { type Context, type Exec, KubeconfigError } from "./kubeconfig.ts";
+import { readText } from "./text-file.ts";
 
 export type Credential = { token?: string; cert?: string; key?: string; expiresAt?: number };
 
@@ -24,7 +23,7 @@ const execCredential = v.object({
 /** Inline data wins over a file. */
 export function pem(data: string | null | undefined, path: string | null | undefined): string | undefined {
   if (data) return Buffer.from(data, "base64").toString();
-  return path ? readFileSync(path, "utf8") : undefined;
+  return path ? readText(path) : undefined;
 }
 
 function execInfo({ apiVersion, provideClusterInfo }: Exec, { cluster }: Context, interactive: boolean): string {
@@ -65,7 +64,8 @@ async function obtain(context: Context): Promise<Credential> {
   const cert = pem(user["client-certificate-data"], user["client-certificate"]);
   const key = pem(user["client-key-data"], user["client-key"]);
   if (user.tokenFile) {
-    const token = (await readFile(user.tokenFile, "utf8")).trim();
+    const token = readText(user.tokenFile).trim();
+    if (!token) throw new KubeconfigError(`the token file ${user.tokenFile} is empty`);
     return { token, cert, key, expiresAt: Date.now() + TOKEN_FILE_LIFETIME_MS };
   }
   if (user.exec && !user.token && !cert) return runPlugin(user.exec, context);

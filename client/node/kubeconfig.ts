@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
-import { loadAll } from "js-yaml";
+import { CORE_SCHEMA, loadAll, mergeTag } from "js-yaml";
 import * as v from "valibot";
 import { messageOf } from "../../machinery/text.ts";
+import { readText } from "./text-file.ts";
 
 const text = v.nullish(v.string());
 const texts = v.nullish(v.array(v.string()));
@@ -70,16 +71,10 @@ export class KubeconfigError extends Error {
   override readonly name = "KubeconfigError";
 }
 
-/** Windows PowerShell redirects into UTF-16. The decoder drops the byte order mark. */
-function decode(bytes: Uint8Array): string {
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes);
-}
-
 function parse(path: string): File {
   let document: unknown;
   try {
-    [document] = loadAll(decode(readFileSync(path)));
+    [document] = loadAll(readText(path), { schema: CORE_SCHEMA.withTags(mergeTag) });
   } catch (error) {
     // Later lines of a YAML error quote the file, which holds credentials.
     throw new KubeconfigError(`cannot read kubeconfig ${path}: ${messageOf(error).split("\n")[0]}`);

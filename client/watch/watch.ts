@@ -1,5 +1,5 @@
 import type { ListMeta, Status, TableColumnDefinition } from "../../machinery/generated/meta.v1.ts";
-import { isObject, parseJson } from "../../machinery/json.ts";
+import { deepEqual, isObject, parseJson } from "../../machinery/json.ts";
 import { StatusError } from "../../machinery/status.ts";
 import { type ListOptions, paged, type Selection, selectionQuery } from "../collection.ts";
 import { fromStatus, NetworkError } from "../errors.ts";
@@ -39,6 +39,8 @@ export type Source<T, Sent = T> = {
   list(options: ListOptions): Promise<{ metadata: ListMeta; items: T[]; columns?: TableColumnDefinition[] }>;
   /** The items in the object of one event. */
   unpack(sent: Sent): T[];
+  /** The columns that an event names. The first of each connection does. */
+  columnsOf?(sent: Sent): TableColumnDefinition[] | null | undefined;
 };
 
 type Frame<Sent> =
@@ -52,7 +54,7 @@ const GRACE_SECONDS = 30;
 /** A connection that ends sooner, having brought nothing, counts as a failure. */
 const HEALTHY_MS = 1000;
 
-function isTransient(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return error instanceof NetworkError || (error instanceof StatusError && (error.code === 429 || error.code >= 500));
 }
 
@@ -77,6 +79,7 @@ class Watcher<T, Sent> {
   #revision: string | undefined;
   #state: ConnectionState | undefined;
   #failures = 0;
+  #columns: TableColumnDefinition[] | undefined;
 
   constructor(source: Source<T, Sent>, options: WatchOptions) {
     this.#source = source;
@@ -127,6 +130,7 @@ class Watcher<T, Sent> {
     const resourceVersion = pages[0]?.metadata.resourceVersion;
     if (!resourceVersion) throw new StatusError(405, "MethodNotAllowed", `${this.#source.path} cannot be watched`);
     this.#revision = resourceVersion;
+    this.#columns = pages[0]?.columns;
     return { type: "SYNC", items: pages.flatMap(({ items }) => items), columns: pages[0]?.columns, resourceVersion };
   }
 
@@ -144,6 +148,12 @@ class Watcher<T, Sent> {
         if (signal.aborted) return;
         const { type, object: sent } = parseFrame<Sent>(text, transport.options.server);
         if (type === "ERROR") throw fromStatus(sent);
+        const columns = this.#source.columnsOf?.(sent);
+        // The kind's definition has changed, so the rows that were listed no longer fit those that come.
+        if (columns?.length && this.#columns && !deepEqual(columns, this.#columns)) {
+          this.#revision = undefined;
+          return;
+        }
         const resourceVersion = sent.metadata?.resourceVersion || this.#revision || "";
         this.#revision = resourceVersion;
         if (type !== "BOOKMARK") for (const object of unpack(sent)) yield { type, object, resourceVersion };

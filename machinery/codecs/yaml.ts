@@ -32,9 +32,16 @@ export function decodeYaml(text: string, onDuplicate?: (path: string) => void): 
       if (!(error instanceof StatusError)) throw error;
     }
   }
-  const value = new Reader(parseYaml(source), onDuplicate).firstDocument();
+  const [value = null] = new Reader(parseYaml(source), onDuplicate).documents();
   checkTree(value);
   return value;
+}
+
+/** Every document that is not empty, as in a file of manifests. */
+export function decodeYamlDocuments(text: string): Json[] {
+  const documents = [...new Reader(parseYaml(withoutBom(text)), undefined).documents()];
+  for (const document of documents) checkTree(document);
+  return documents;
 }
 
 /** Builds values from the parser's events. An alias shares its anchor's value, and is charged that value's size. */
@@ -56,14 +63,13 @@ class Reader {
     this.#onDuplicate = onDuplicate;
   }
 
-  firstDocument(): Json {
+  *documents(): Generator<Json> {
     while (this.#events[this.#position++]?.type === EVENT_ID.DOCUMENT) {
       while (!this.#closes()) {
         const value = this.#node();
-        if (value !== null) return value;
+        if (value !== null) yield value;
       }
     }
-    return null;
   }
 
   /** Steps over the end of a collection or a document, if that is next. */

@@ -1,0 +1,25 @@
+import type { Header } from "../machinery/snapshot/format.ts";
+import type { PageHead } from "../machinery/snapshot/protocol.ts";
+import type { Client } from "./client.ts";
+/** `items` gives each object's line, with its line break. It throws at the end if they were not all there. */
+export type Snapshot = { readonly header: Header; readonly items: AsyncIterable<string> };
+
+/** Each page is asked for when the one before has been used. `root` is a client of the tenant `root`. */
+export async function download(root: Client, tenant: string): Promise<Snapshot> {
+  async function page(cursor: unknown): Promise<PageHead & { lines: string[] }> {
+    const path = `/apis/tenancy.edgeplane.dev/v1/tenants/${encodeURIComponent(tenant)}/snapshot`;
+    const response = await root.send(path, { method: "POST", body: cursor });
+    const [head = "", ...lines] = (await response.text()).split(/(?<=\n)/);
+    return { ...JSON.parse(head), lines };
+  }
+  async function* items(first: unknown): AsyncGenerator<string> {
+    for (let cursor = first; cursor; ) {
+      const { next, lines } = await page(cursor);
+      yield* lines;
+      cursor = next;
+    }
+  }
+  const { header, next } = await page(undefined);
+  if (!header) throw new Error("the server's answer is not the start of a snapshot");
+  return { header, items: items(next) };
+}
