@@ -15,7 +15,7 @@ const SOURCES = "apis bin cli client console controllers durable-objects machine
 /** Installs the dependencies, unless those of the lock file are there. */
 export async function ensureInstalled() {
   // npm would warn of every tool that wants a later Node than the user's. They run on the one that it installs.
-await once(isInstalled, () => run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"]));
+  await once(isInstalled, () => run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"]));
 }
 
 /** Installs and builds what is missing or stale. A published package has no sources, and comes built. */

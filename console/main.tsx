@@ -1,6 +1,7 @@
 import { render } from "preact";
+import { finishArrival } from "./state/arrival.ts";
 import { followLinks } from "./state/route.ts";
 import { App } from "./views/app.tsx";
 
 followLinks();
-render(<App />, document.body);
+void finishArrival().then(() => render(<App />, document.body));

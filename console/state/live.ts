@@ -1,6 +1,8 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { type ApiObject, type ConnectionState, keyOf, type WatchEvent, type WatchOptions } from "../../client/index.ts";
+import { isTransient } from "../../client/watch/watch.ts";
 import type { TableColumnDefinition } from "../../machinery/generated/meta.v1.ts";
+import { hasReason } from "../../machinery/status.ts";
 
 export type Live<T> = {
   /** Absent until the first list has come. */
@@ -18,26 +20,38 @@ const BACKOFF = { initialMs: 250, mostMs: 4000 };
 
 type Open<T> = (options: WatchOptions) => AsyncIterable<WatchEvent<T>>;
 
+/** Unlike other refusals, this one ends without anything changing for the user. */
+export function isSuspension(error: unknown): boolean {
+  return hasReason(error, "Forbidden") && error.message.endsWith("the tenant is suspended");
+}
+
 async function follow<T extends ApiObject>(
   open: Open<T>,
   signal: AbortSignal,
   show: (live: Live<T>) => void,
 ): Promise<void> {
   let byKey: Map<string, T> | undefined;
-  let standing: Live<T> = { state: "connecting" };
+  let current: Live<T> = { state: "connecting" };
   let isDue = false;
   function update(changes: Partial<Live<T>> = {}, delay = 0): void {
-    standing = { ...standing, ...changes };
+    current = { ...current, ...changes };
     if (isDue) return;
     isDue = true;
     setTimeout(() => {
       isDue = false;
-      if (!signal.aborted) show({ ...standing, items: byKey && [...byKey.values()] });
+      if (!signal.aborted) show({ ...current, items: byKey && [...byKey.values()] });
     }, delay);
   }
 
   try {
-    for await (const event of open({ signal, backoff: BACKOFF, onState: (state) => update({ state }) })) {
+    const onState: WatchOptions["onState"] = (state, cause) =>
+      update({ state, error: isSuspension(cause) ? cause : undefined });
+    for await (const event of open({
+      signal,
+      backoff: BACKOFF,
+      onState,
+      shouldRetry: (error) => isTransient(error) || isSuspension(error),
+    })) {
       if (event.type === "SYNC") {
         byKey = new Map(event.items.map((item) => [keyOf(item), item]));
         update({ columns: event.columns });

@@ -33,27 +33,34 @@ export function resourceId({ plural, apiVersion }: ResourceRef): string {
   return qualified(plural, splitApiVersion(apiVersion).group);
 }
 
-/** Keeps the chosen namespace. */
+function namespaceKey(): string {
+  return `edgeplane.namespace ${route.value.tenant}`;
+}
+
+/** Keeps the chosen namespace, also across views that have none. */
 export function listLink(resource: ResourceRef, section: "browse" | "create" = "browse"): string {
-  return linkTo([route.value.tenant, section, resourceId(resource)], { namespace: parameter("namespace") });
+  return linkTo([route.value.tenant, section, resourceId(resource)], {
+    namespace: parameter("namespace") || (sessionStorage.getItem(namespaceKey()) ?? ""),
+  });
 }
 
 export function objectLink(resource: ResourceRef, { name = "", namespace }: ObjectMeta, tab?: string): string {
   return linkTo([route.value.tenant, "browse", resourceId(resource), name], { namespace, tab });
 }
 
-/** While this is set, leaving by a link or closing the tab asks first. */
+/** While this is set, leaving by a link or closing the tab asks first. The text is kept as a draft all the same. */
 export const hasUnsavedText = signal(false);
 
 export function navigate(link: string): void {
-  if (hasUnsavedText.value && !confirm("Discard your changes?")) return;
+  if (hasUnsavedText.value && !confirm("Leave without saving? Your text is kept as a draft in this tab.")) return;
   history.pushState(null, "", link);
   address.value = location.href;
 }
 
 /** Changes parameters of this view, without a step for the Back button. */
 export function setParameters(changes: Parameters): void {
-  const url = new URL(address.value);
+  const url = new URL(location.href);
+  if (changes.namespace !== undefined) sessionStorage.setItem(namespaceKey(), changes.namespace);
   for (const [name, value] of Object.entries(changes)) {
     if (value) url.searchParams.set(name, value);
     else url.searchParams.delete(name);

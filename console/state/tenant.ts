@@ -8,6 +8,8 @@ export type OpenTenant = {
   readonly client: Client;
   /** What can be browsed, each in its best version. */
   readonly resources: readonly DiscoveredResource[];
+  /** The resourceVersion of each CRD, by name, for someone who may list them. */
+  readonly definitions: ReadonlyMap<string | undefined, string | undefined>;
 };
 
 export const TenantContext = createContext<OpenTenant | undefined>(undefined);

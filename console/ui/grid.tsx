@@ -26,6 +26,8 @@ type Props<T> = {
 
 const ROW_HEIGHT = 38;
 const SPARE_ROWS = 6;
+/** By address, for the Back button. The browser restores only the page's own position. */
+const scrollPositions = new Map<string, { top: number; left: number }>();
 const { compare } = new Intl.Collator("en", { numeric: true });
 
 /** `sort` is a column's name, after `-` for descending. */
@@ -91,6 +93,7 @@ export function Grid<T>({ label, columns, rows: unsorted, keyOf, onOpen }: Props
     setSpan([Math.max(0, top - SPARE_ROWS), top + Math.ceil(clientHeight / ROW_HEIGHT) + SPARE_ROWS]);
   }
   useLayoutEffect(() => {
+    scroller.current?.scrollTo(scrollPositions.get(location.href) ?? {});
     const observer = new ResizeObserver(measure);
     if (scroller.current) observer.observe(scroller.current);
     return () => observer.disconnect();
@@ -144,7 +147,10 @@ export function Grid<T>({ label, columns, rows: unsorted, keyOf, onOpen }: Props
       aria-label={label}
       aria-rowcount={rows.length + 1}
       aria-activedescendant={active >= first && active < last ? `row-${active}` : undefined}
-      onScroll={measure}
+      onScroll={({ currentTarget: { scrollTop: top, scrollLeft: left } }) => {
+        scrollPositions.set(location.href, { top, left });
+        measure();
+      }}
       onKeyDown={onKeyDown}
     >
       <div class="headings" role="row" aria-rowindex={1}>

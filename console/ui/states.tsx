@@ -1,8 +1,10 @@
 // What a view shows while it has nothing else to show.
+
 import type { ComponentChildren, VNode } from "preact";
 import { hasReason, NetworkError } from "../../client/index.ts";
 import { messageOf } from "../../machinery/text.ts";
 import type { Live } from "../state/live.ts";
+import { isSuspension } from "../state/live.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 type EmptyProps = { title: string; icon?: IconName; action?: ComponentChildren; children?: ComponentChildren };
@@ -19,6 +21,12 @@ export function Empty({ title, icon = "empty", action, children }: EmptyProps): 
 }
 
 export function Failure({ error, retry }: { error: unknown; retry?: () => void }): VNode {
+  if (isSuspension(error))
+    return (
+      <Empty icon="lock" title="This tenant is suspended">
+        The view comes back when it is resumed.
+      </Empty>
+    );
   if (hasReason(error, "Forbidden"))
     return (
       <Empty icon="lock" title="You don't have access">
@@ -80,7 +88,11 @@ export function Connection({ live: { state, error } }: { live: Live<unknown> }):
   );
 }
 
-export function StaleNotice({ live: { state } }: { live: Live<unknown> }): VNode | null {
+export function StaleNotice({ live: { state, error, items } }: { live: Live<unknown> }): VNode | null {
   if (state !== "reconnecting") return null;
+  if (isSuspension(error))
+    return items ? (
+      <Notice tone="busy">This tenant is suspended. This view will catch up when it is resumed.</Notice>
+    ) : null;
   return <Notice tone="busy">The connection was lost. This view will catch up as soon as the server answers.</Notice>;
 }

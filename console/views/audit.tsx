@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Client } from "../../client/index.ts";
+import type { Client, DiscoveredResource } from "../../client/index.ts";
 import type { AuditEvent, AuditEventList } from "../../machinery/audit.ts";
 import { encodeYaml } from "../../machinery/codecs/yaml-encode.ts";
 import { qualified } from "../../machinery/object.ts";
 import { formatCount } from "../model/cells.ts";
 import { useLoaded } from "../state/requests.ts";
-import { parameter } from "../state/route.ts";
+import { parameter, resourceId } from "../state/route.ts";
 import { useTenant } from "../state/tenant.ts";
 import { Yaml } from "../ui/code.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -93,11 +93,20 @@ async function readTrail(
   return { events, hasOlder: Boolean(token) };
 }
 
+/** The trail knows a resource by its plural. People also type its kind, its singular or a short name. */
+function auditedName(resources: readonly DiscoveredResource[], typed: string): string {
+  const name = typed.toLowerCase();
+  if (resources.some(({ plural }) => plural === name)) return name;
+  const found = resources.find(({ kind, shortNames = [] }) => [kind.toLowerCase(), ...shortNames].includes(name));
+  return found ? resourceId(found) : name;
+}
+
 export function Audit(): VNode {
-  const { client } = useTenant();
+  const { client, resources } = useTenant();
   const [pages, setPages] = useState(1);
   const [opened, setOpened] = useState<AuditEvent>();
   const filters = Object.fromEntries(FILTERS.map((name) => [name, parameter(name)]));
+  filters.resource = auditedName(resources, parameter("resource"));
   const trail = useLoaded((signal) => readTrail(client, filters, pages, signal), [pages, ...Object.values(filters)]);
   const close = (): void => setOpened(undefined);
 

@@ -10,10 +10,12 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from "../../client/index.ts";
+import { hasReason } from "../../machinery/status.ts";
 import { cellText, formatCount } from "../model/cells.ts";
 import { pluralTitle } from "../model/kinds.ts";
-import { useLive } from "../state/live.ts";
-import { listLink, navigate, objectLink, parameter, setParameters } from "../state/route.ts";
+import { isSuspension, useLive } from "../state/live.ts";
+import { useAllowed } from "../state/rights.ts";
+import { listLink, navigate, objectLink, parameter, resourceId, setParameters } from "../state/route.ts";
 import { useShortcuts } from "../state/shortcuts.ts";
 import { useTenant } from "../state/tenant.ts";
 import { matching, NamespacePicker, TextFilter, TypedParameter } from "../ui/filters.tsx";
@@ -21,6 +23,7 @@ import { Grid } from "../ui/grid.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { Connection, Empty, Pending, StaleNotice } from "../ui/states.tsx";
+import type { TimedRow } from "./resource-columns.tsx";
 import { columnsOf } from "./resource-columns.tsx";
 
 function searchText({ cells, metadata }: Row): string {
@@ -35,19 +38,31 @@ async function* tableEvents(
   objects: ResourceClient<KubeObject>,
   verbs: readonly string[],
   options: WatchOptions,
-): AsyncGenerator<WatchEvent<Row>> {
-  if (verbs.includes("watch")) return yield* objects.watchTable(options);
-  const table = await objects.table(options);
-  yield { type: "SYNC", items: rowsOf(table), columns: table.columnDefinitions ?? [], resourceVersion: "" };
+): AsyncGenerator<WatchEvent<TimedRow>> {
+  const timed = (row: Row): TimedRow => ({ ...row, receivedAt: Date.now() });
+  if (!verbs.includes("watch")) {
+    const table = await objects.table(options);
+    yield {
+      type: "SYNC",
+      items: rowsOf(table).map(timed),
+      columns: table.columnDefinitions ?? [],
+      resourceVersion: "",
+    };
+    return;
+  }
+  for await (const event of objects.watchTable(options))
+    yield event.type === "SYNC"
+      ? { ...event, items: event.items.map(timed) }
+      : { ...event, object: timed(event.object) };
 }
 
 export function ResourceList({ resource }: { resource: DiscoveredResource }): VNode {
-  const { client } = useTenant();
+  const { client, definitions } = useTenant();
   const namespace = resource.isNamespaced ? parameter("namespace") : "";
   const [labelSelector, filter, isWide] = [parameter("labels"), parameter("filter"), Boolean(parameter("wide"))];
   const live = useLive(
     (options) => tableEvents(client.resource(resource, namespace), resource.verbs, { ...options, labelSelector }),
-    [client, resource.apiVersion, namespace, labelSelector],
+    [client, resource.apiVersion, namespace, labelSelector, definitions.get(resourceId(resource))],
   );
   const all = useMemo(() => live.items?.toSorted(byKey) ?? [], [live.items]);
   const rows = useMemo(() => matching(all, filter, searchText), [all, filter]);
@@ -58,10 +73,18 @@ export function ResourceList({ resource }: { resource: DiscoveredResource }): VN
   );
 
   const title = pluralTitle(resource);
-  const createLink = resource.verbs.includes("create") ? listLink(resource, "create") : undefined;
+  const mayCreate = useAllowed("create", resource, resource.isNamespaced ? namespace || "default" : "");
+  const createLink = mayCreate ? listLink(resource, "create") : undefined;
   useShortcuts({ c: () => createLink && navigate(createLink) });
 
   function content(): VNode {
+    if (!live.items && spansNamespaces && hasReason(live.error, "Forbidden") && !isSuspension(live.error))
+      return (
+        <Empty icon="search" title="Choose a namespace">
+          Your roles do not cover all namespaces at once. Type the name of yours above. The server said:{" "}
+          {live.error.message}
+        </Empty>
+      );
     if (!live.items) return <Pending error={live.error} />;
     if (rows.length)
       return (

@@ -1,14 +1,16 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { apiextensions, type Client, type DiscoveredResource } from "../../client/index.ts";
-import { useLive } from "../state/live.ts";
+import { draftKey, readDraft } from "../state/drafts.ts";
+import { isSuspension, useLive } from "../state/live.ts";
 import { useLoaded } from "../state/requests.ts";
 import { linkTo, parameter, resourceId, route } from "../state/route.ts";
 import { useShortcuts } from "../state/shortcuts.ts";
 import { TenantContext, useTenant } from "../state/tenant.ts";
-import { Empty, Pending } from "../ui/states.tsx";
+import { Empty, Notice, Pending } from "../ui/states.tsx";
 import { Audit } from "./audit.tsx";
 import { CreatePage } from "./editor/create.tsx";
+import { StrandedDraft } from "./editor/stranded.tsx";
 import { Help } from "./help.tsx";
 import { ObjectPage } from "./object/page.tsx";
 import { Overview } from "./overview.tsx";
@@ -36,6 +38,8 @@ function View(): VNode {
     if (!name) return <ResourceList key={id} resource={resource} />;
     return <ObjectPage key={`${id}/${namespace}/${name}`} resource={resource} namespace={namespace} name={name} />;
   }
+  const draft = readDraft(draftKey());
+  if (draft) return <StrandedDraft text={draft.text}>This tenant no longer serves "{id}".</StrandedDraft>;
   return (
     <Empty
       title="Nothing is here"
@@ -57,8 +61,15 @@ export function Shell({ name, client }: { name: string; client: Client }): VNode
     [client],
   );
   const customKinds = definitions.items?.map(({ metadata }) => metadata.resourceVersion).join() ?? "";
-  const discovery = useLoaded((signal) => browsable(client, signal), [client, customKinds]);
-  const tenant = useMemo(() => ({ name, client, resources: discovery.value ?? [] }), [client, discovery.value]);
+  const discovery = useLoaded(
+    (signal) => browsable(client, signal),
+    [client, customKinds, definitions.state === "live"],
+    true,
+  );
+  const tenant = useMemo(() => {
+    const versions = definitions.items?.map(({ metadata }) => [metadata.name, metadata.resourceVersion] as const);
+    return { name, client, resources: discovery.value ?? [], definitions: new Map(versions) };
+  }, [client, discovery.value, customKinds]);
 
   const [overlay, setOverlay] = useState<Overlay>();
   const close = (): void => setOverlay(undefined);
@@ -76,6 +87,14 @@ export function Shell({ name, client }: { name: string; client: Client }): VNode
       <div class="shell">
         <Sidebar open={setOverlay} />
         <main ref={main} tabIndex={-1}>
+          {discovery.value && discovery.error !== undefined && !isSuspension(discovery.error) && (
+            <Notice tone="busy">
+              The list of kinds could not be refreshed.{" "}
+              <button type="button" onClick={discovery.reload}>
+                Try again
+              </button>
+            </Notice>
+          )}
           {discovery.value ? <View /> : <Pending {...discovery} />}
         </main>
       </div>

@@ -5,7 +5,7 @@ import { pluralTitle, type Section, sectionsOf } from "../model/kinds.ts";
 import { placesOf } from "../model/places.ts";
 import { useLoaded } from "../state/requests.ts";
 import { linkTo, listLink, navigate, resourceId, route } from "../state/route.ts";
-import { signOut, tokens } from "../state/sessions.ts";
+import { forgetDeletedTenants, signOut, tokens } from "../state/sessions.ts";
 import { useTenant } from "../state/tenant.ts";
 import { switchTheme } from "../state/theme.ts";
 import { Icon, type IconName } from "../ui/icon.tsx";
@@ -51,6 +51,7 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }): VNode {
   useEffect(() => {
     document.querySelector(".sidebar [aria-current=page]")?.scrollIntoView({ block: "nearest" });
   }, [route.value.resource, resources.length]);
+  useEffect(forgetDeletedTenants, [route.value.section, route.value.name]);
   const username = review.value?.status?.userInfo?.username;
   return (
     <aside class="sidebar">
@@ -60,6 +61,7 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }): VNode {
         </span>
         <select
           aria-label="Tenant"
+          onFocus={forgetDeletedTenants}
           value={name}
           onChange={({ currentTarget }) => navigate(linkTo([currentTarget.value]))}
         >

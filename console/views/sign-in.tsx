@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { hasReason } from "../../client/index.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { arrivalFailure } from "../state/arrival.ts";
 import { useAction } from "../state/requests.ts";
 import { linkTo, navigate, route } from "../state/route.ts";
 import { enterFromRoot, lapsed, signIn, tokens } from "../state/sessions.ts";
@@ -38,7 +39,7 @@ export function SignIn(): VNode {
         </span>
         <h1>Sign in to edgeplane</h1>
         {linked && lapsed.value === linked && !error && (
-          <Notice tone="busy">Your token has expired or was revoked.</Notice>
+          <Notice tone="busy">Your token has expired or was revoked. Any text that you had not saved is kept.</Notice>
         )}
         <label>
           Tenant
@@ -62,7 +63,11 @@ export function SignIn(): VNode {
           />
         </label>
         <Refusal
-          error={hasReason(error, "Unauthorized") ? `The tenant "${tenant}" does not accept this token.` : error}
+          error={
+            hasReason(error, "Unauthorized")
+              ? `The tenant "${tenant}" does not accept this token.`
+              : (error ?? arrivalFailure.value)
+          }
         />
         <button type="submit" class="primary" aria-busy={isBusy}>
           Sign in

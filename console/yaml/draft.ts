@@ -1,24 +1,30 @@
-import { type KubeObject, type ResourceRef, StatusError } from "../../client/index.ts";
+import { type KubeObject, StatusError } from "../../client/index.ts";
 import { decodeYaml } from "../../machinery/codecs/yaml.ts";
 import { isObject, valueAt } from "../../machinery/json.ts";
 
-/** The object in an editor's text. Refuses what would send the write to another object, or lose part of the text. */
-export function readDraft(text: string, { apiVersion, kind }: ResourceRef, base: KubeObject | undefined): KubeObject {
-  const causes: { field: string; message: string }[] = [];
-  const draft = decodeYaml(text, (field) => causes.push({ field, message: "duplicate field" }));
-  if (!isObject(draft) || !isObject(draft.metadata)) throw new Error("The text must be one object, with metadata.");
-  if (text.split(/^---(?=\s|$)/m).filter((part) => /^ *[^\s#]/m.test(part)).length > 1)
-    throw new Error("The text must be one object, not several documents.");
+/** One document of an editor's text. `text` is as many lines down as it is there, so that its lines count the same. */
+export type Document = { readonly text: string };
 
-  const fixed = {
-    apiVersion,
-    kind,
-    "metadata.name": base?.metadata.name,
-    "metadata.namespace": base?.metadata.namespace,
-  };
-  for (const [field, value] of Object.entries(fixed)) {
-    if (value && valueAt(draft, field.split(".")) !== value) causes.push({ field, message: `must be "${value}"` });
+export function documentsOf(text: string): Document[] {
+  let linesBefore = 0;
+  return text.split(/^(?=---(?:\s|$))/m).flatMap((part) => {
+    const placed = "\n".repeat(linesBefore) + part;
+    linesBefore += part.split("\n").length - 1;
+    return /^ *[^\s#]/m.test(part.replace(/^---/, "")) ? [{ text: placed }] : [];
+  });
+}
+
+/** The object in one document. Refuses what would send an edit to another object, or lose part of the text. */
+export function readObject(text: string, base: KubeObject | undefined): KubeObject {
+  const causes: { field: string; message: string }[] = [];
+  const object = decodeYaml(text, (field) => causes.push({ field, message: "duplicate field" }));
+  if (!isObject(object) || !isObject(object.metadata))
+    throw new Error("Each document must be an object, with metadata.");
+  if (documentsOf(text).length > 1) throw new Error("An edit is of one object. Use Create for a file with several.");
+  for (const field of base ? ["apiVersion", "kind", "metadata.name", "metadata.namespace"] : []) {
+    const value = valueAt(base, field.split("."));
+    if (value && valueAt(object, field.split(".")) !== value) causes.push({ field, message: `must be "${value}"` });
   }
   if (causes.length) throw new StatusError(422, "Invalid", "the text is not valid", { causes });
-  return draft as KubeObject;
+  return object as KubeObject;
 }

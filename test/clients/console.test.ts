@@ -1,12 +1,22 @@
-import type { Browser, Page } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { consoleUrl, eventually, launchBrowser, openTab, signedIn } from "../support/browser.ts";
-import { type Api, type Body, newTenant, privateServer, rootTenant } from "../support/server.ts";
-
-const MAPS = "/api/v1/namespaces/default/configmaps";
-const DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments";
-const RBAC = "/apis/rbac.authorization.k8s.io/v1";
-const MAP_LIST = "browse/configmaps?namespace=default&labels=test";
+import {
+  addDeployment,
+  addMap,
+  DEPLOYMENTS,
+  edit,
+  isLive,
+  MAP_LIST,
+  MAPS,
+  markedLines,
+  names,
+  press,
+  RBAC,
+  reader,
+  shows,
+} from "../support/console.ts";
+import { type Body, newTenant, privateServer, rootTenant } from "../support/server.ts";
 
 let browser: Browser;
 beforeAll(async () => {
@@ -14,52 +24,9 @@ beforeAll(async () => {
 });
 afterAll(() => browser.close());
 
-const addMap = (api: Api, name: string, data = {}, metadata = {}) =>
-  api.create(MAPS, { metadata: { name, labels: { test: "" }, ...metadata }, data });
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: Body) => ({
   ownerReferences: [{ apiVersion, kind, name, uid }],
 });
-const names = (page: Page) => eventually(() => page.locator("[role=gridcell]:first-child").allTextContents());
-const shows = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
-const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
-const isLive = (page: Page) => page.getByText("Live", { exact: true }).waitFor();
-const markedLines = (page: Page) =>
-  eventually(async () => (await page.locator("[data-note]").allTextContents()).map((line) => line.trim()));
-
-async function edit(page: Page, change: (text: string) => string): Promise<void> {
-  const input = page.getByRole("textbox", { name: "YAML" });
-  await input.fill(change(await input.inputValue()));
-  await press(page, "Preview");
-}
-
-function addDeployment(api: Api): Promise<Body> {
-  const labels = { app: "web" };
-  const template = {
-    metadata: { labels },
-    spec: { containers: [{ name: "web", image: "web:1", ports: [{ containerPort: 80 }] }] },
-  };
-  return api.create(DEPLOYMENTS, {
-    metadata: { name: "web" },
-    spec: { replicas: 2, selector: { matchLabels: labels }, template },
-  });
-}
-
-/** A ServiceAccount that may only get ConfigMaps in `default`. */
-async function reader(api: Api): Promise<Api> {
-  const accounts = "/api/v1/namespaces/default/serviceaccounts";
-  const metadata = { name: "reader" };
-  await api.create(accounts, { metadata });
-  await api.create(`${RBAC}/namespaces/default/roles`, {
-    metadata,
-    rules: [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get"] }],
-  });
-  await api.create(`${RBAC}/namespaces/default/rolebindings`, {
-    metadata,
-    roleRef: { kind: "Role", name: "reader" },
-    subjects: [{ kind: "ServiceAccount", name: "reader" }],
-  });
-  return api.as((await api.create(`${accounts}/reader/token`, { spec: {} })).status.token);
-}
 
 describe("signing in", () => {
   test("refuses a wrong token, keeps a right one over a reload, and forgets it on signing out", async () => {
@@ -342,6 +309,7 @@ describe("editing", () => {
 
     const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
     await Promise.all([asked, page.getByRole("link", { name: "Pods" }).click()]);
+    await page.getByLabel("Replace their change with mine").check();
     await press(page, "Save");
     await page.locator(".manifest").waitFor();
     expect((await api.get(`${MAPS}/m`)).body.data).toEqual({ both: "ours", mine: "new", theirs: "new" });

@@ -4,7 +4,6 @@ import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { own } from "../../../machinery/json.ts";
 import { pluralTitle } from "../../model/kinds.ts";
 import { listLink, navigate, objectLink, parameter, resourceId } from "../../state/route.ts";
-import { useTenant } from "../../state/tenant.ts";
 import { Page } from "../../ui/page.tsx";
 import { Editor } from "./editor.tsx";
 
@@ -39,9 +38,10 @@ export function CreatePage({ resource }: { resource: DiscoveredResource }): VNod
   return (
     <Page title={`New ${resource.kind}`} parent={{ label: pluralTitle(resource), link: back }}>
       <Editor
-        objects={useTenant().client.resource(resource, namespace)}
-        initialText={starterText(resource, namespace)}
-        onSaved={({ metadata }) => navigate(objectLink(resource, metadata))}
+        resource={resource}
+        namespace={namespace}
+        start={{ text: starterText(resource, namespace) }}
+        onSaved={(ref, { metadata }) => navigate(objectLink(ref, metadata))}
         onCancel={() => navigate(back)}
       />
     </Page>

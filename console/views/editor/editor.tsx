@@ -1,143 +1,143 @@
 // Every write is first a dry run, whose answer is shown as a diff. Saving sends the very text that was previewed.
 
+import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { hasReason, type KubeObject, type ResourceClient } from "../../../client/index.ts";
-import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
-import { diffObjects, type Hunk, withoutBookkeeping } from "../../../machinery/object-diff.ts";
-import { differOnlyInStatus, mergeEdits } from "../../model/merge.ts";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { KubeObject, ResourceRef } from "../../../client/index.ts";
+import type { Draft } from "../../state/drafts.ts";
+import { discardDraft, draftKey, keepDraft, readDraft } from "../../state/drafts.ts";
 import { useAction } from "../../state/requests.ts";
 import { hasUnsavedText } from "../../state/route.ts";
 import { useShortcuts } from "../../state/shortcuts.ts";
 import { useTenant } from "../../state/tenant.ts";
-import { Diff } from "../../ui/code.tsx";
-import { Empty, Notice } from "../../ui/states.tsx";
-import { readDraft } from "../../yaml/draft.ts";
-import { locate, type Problem, problemsOf } from "../../yaml/problems.ts";
+import { Notice } from "../../ui/states.tsx";
+import { locate, type Problem } from "../../yaml/problems.ts";
 import { MODIFIER } from "../help.tsx";
+import { createAll } from "./creation.ts";
+import { Preview } from "./preview.tsx";
 import { clashProblem, Problems } from "./problems.tsx";
 import { goToLine, YamlInput } from "./text-area.tsx";
-import { writer } from "./write.ts";
+import { updateFrom } from "./update.ts";
+import type { Verdict } from "./write.ts";
+import { failureOf } from "./write.ts";
 
 type Props = {
-  objects: ResourceClient<KubeObject>;
-  /** Absent for a new object. */
-  original?: KubeObject;
-  initialText: string;
-  onSaved(object: KubeObject): void;
+  resource: ResourceRef;
+  namespace: string;
+  /** What the editor starts from, unless there is a draft. */
+  start: Draft;
+  onSaved(resource: ResourceRef, object: KubeObject): void;
   onCancel(): void;
-};
-
-/** What the server said of `text`. */
-type Verdict = {
-  readonly text: string;
-  readonly problems: readonly Problem[];
-  readonly hunks?: readonly Hunk[];
-  readonly warnings?: readonly string[];
-  readonly wasMerged?: boolean;
 };
 
 const NO_PROBLEMS: readonly Problem[] = [];
 
-export function Editor({ objects, original, initialText, onSaved, onCancel }: Props): VNode {
-  const [base, setBase] = useState(original);
-  const [text, setText] = useState(initialText);
+export function Editor({ resource, namespace, start, onSaved, onCancel }: Props): VNode {
+  const tenant = useTenant();
+  const [key] = useState(draftKey);
+  const [wasRestored, setWasRestored] = useState(() => readDraft(key) !== undefined);
+  const draft = useSignal(useMemo(() => readDraft(key) ?? start, []));
   const [verdict, setVerdict] = useState<Verdict>();
+  const [wasMerged, setWasMerged] = useState(false);
+  const [mayReplace, setMayReplace] = useState(false);
   const { run, isBusy } = useAction();
   const input = useRef<HTMLTextAreaElement>(null);
-  const write = writer(useTenant().client, objects);
+  const { text, base, clashes = [] } = draft.value;
   const isCurrent = verdict?.text === text;
-  const canSave = isCurrent && Boolean(verdict.hunks?.length);
-  const problems = verdict?.problems ?? NO_PROBLEMS;
+  const canSave = isCurrent && Boolean(verdict.hunks?.length) && (mayReplace || clashes.length === 0);
+  const problems = useMemo(
+    () => (verdict?.hunks ? locate(verdict.text, clashes.map(clashProblem)) : (verdict?.problems ?? NO_PROBLEMS)),
+    [verdict],
+  );
 
   useEffect(() => {
     if (input.current) goToLine(input.current, 1);
-  }, []);
-
-  useLayoutEffect(() => {
-    hasUnsavedText.value = text !== initialText;
     return () => {
       hasUnsavedText.value = false;
     };
-  }, [text]);
+  }, []);
 
-  async function send(draft: KubeObject, from: KubeObject | undefined, dryRun: boolean): Promise<void> {
-    const { object, warnings } = await write(draft, from, dryRun);
-    if (dryRun) return setVerdict({ text, hunks: diffObjects(from, object), warnings, problems: [] });
-    hasUnsavedText.value = false;
-    onSaved(object);
+  function change(next: Draft): void {
+    draft.value = next;
+    hasUnsavedText.value = next.text !== start.text;
+    if (hasUnsavedText.value) keepDraft(key, next);
+    else discardDraft(key);
   }
 
-  /** The object has changed since `from`: carries the edit over to the new one, for another look. */
-  async function resolveConflict(draft: KubeObject, from: KubeObject, dryRun: boolean): Promise<void> {
-    const latest = await objects.get(from);
-    if (latest.metadata.uid !== from.metadata.uid)
-      throw new Error("The object was deleted and created anew. Cancel to see the new one.");
-    const { merged, clashes } = mergeEdits(withoutBookkeeping(from), draft, withoutBookkeeping(latest));
-    // A busy controller would otherwise never let a save through.
-    if (!clashes.length && differOnlyInStatus(from, latest)) return send(merged, latest, dryRun);
+  /** An answer may come long after its request, and must not undo what was typed meanwhile. */
+  const isUntouched = (): boolean => draft.value.text === text;
 
-    const mergedText = encodeYaml(merged);
-    const { object, warnings } = await write(merged, latest, true);
-    const problems = locate(mergedText, clashes.map(clashProblem));
-    setBase(latest);
-    setText(mergedText);
-    setVerdict({ text: mergedText, hunks: diffObjects(latest, object), warnings, problems, wasMerged: true });
+  function finish(ref: ResourceRef, object: KubeObject): void {
+    if (isUntouched()) {
+      change(start);
+      onSaved(ref, object);
+      return;
+    }
+    change({ text: draft.value.text, base: base && object });
+    setVerdict({ text, heading: "Saved", problems: [], warnings: ["What you typed since is not saved yet."] });
   }
 
-  async function attempt(dryRun: boolean): Promise<void> {
-    const draft = readDraft(text, objects.ref, base);
-    await send(draft, base, dryRun).catch((error) => {
-      if (!base || !hasReason(error, "Conflict")) throw error;
-      return resolveConflict(draft, base, dryRun);
-    });
+  async function create(dryRun: boolean): Promise<void> {
+    const { verdict, created, rest } = await createAll(tenant, namespace, text, dryRun);
+    if (rest !== undefined && isUntouched()) change({ text: rest });
+    if (verdict) setVerdict(verdict);
+    else if (created[0]) finish(created[0].ref, created[0].object);
+  }
+
+  async function update(from: KubeObject, dryRun: boolean): Promise<void> {
+    const result = await updateFrom(tenant.client, resource, from, text, dryRun);
+    if (result.outcome === "saved") return finish(resource, result.object);
+    if (result.outcome === "merged" && isUntouched()) {
+      // An earlier clash still stands: its change is part of the base by now, and so is not found again.
+      const earlier = clashes.filter(({ path }) => !result.clashes.some((clash) => clash.path.join() === path.join()));
+      change({ text: result.verdict.text, base: result.base, clashes: [...earlier, ...result.clashes] });
+      setWasMerged(true);
+      setMayReplace(false);
+    }
+    setVerdict(result.verdict);
   }
 
   function submit(dryRun: boolean): void {
-    void run(() => attempt(dryRun).catch((error) => setVerdict({ text, problems: locate(text, problemsOf(error)) })));
-  }
-  useShortcuts({ "mod+Enter": () => submit(!canSave) });
-
-  function preview(): VNode | undefined {
-    if (!verdict)
-      return (
-        <Empty icon="search" title="Preview first">
-          A dry run checks the text and shows what the server would store, with its defaults.
-        </Empty>
-      );
-    if (!verdict.hunks) return undefined;
-    return verdict.hunks.length ? (
-      <Diff hunks={verdict.hunks} />
-    ) : (
-      <Empty title="No changes">The object would stay as it is.</Empty>
+    void run(() =>
+      (base ? update(base, dryRun) : create(dryRun)).catch((error) => setVerdict(failureOf(text, text, error, dryRun))),
     );
   }
 
+  function discard(): void {
+    change(start);
+    setVerdict(undefined);
+    setWasRestored(false);
+    setWasMerged(false);
+  }
+
+  useShortcuts({ "mod+Enter": () => submit(!canSave) });
+
   return (
     <>
+      {wasRestored && (
+        <Notice tone="info">
+          This is the text that you had not saved.{" "}
+          <button type="button" onClick={discard}>
+            Discard it
+          </button>
+        </Notice>
+      )}
       <div class="editor">
-        <YamlInput text={text} problems={isCurrent ? problems : NO_PROBLEMS} input={input} onInput={setText} />
-        <section class={isCurrent || !verdict ? "preview scroller" : "preview scroller outdated"} aria-label="Preview">
-          {verdict?.wasMerged && (
-            <Notice tone="busy">
-              The object changed while you were editing. Your changes were merged into the new version: look them over,
-              then save.
-            </Notice>
-          )}
-          {verdict && (
-            <h2>
-              {verdict.hunks ? "Dry run" : "Refused"}
-              {!isCurrent && <span class="faint"> · before your last change</span>}
-            </h2>
-          )}
-          {verdict?.warnings?.map((warning) => (
-            <Notice key={warning} tone="busy">
-              {warning}
-            </Notice>
-          ))}
+        <YamlInput
+          text={text}
+          problems={isCurrent ? problems : NO_PROBLEMS}
+          input={input}
+          onInput={(typed) => change({ ...draft.value, text: typed })}
+        />
+        <Preview verdict={verdict} isCurrent={isCurrent} wasMerged={wasMerged}>
           <Problems problems={problems} onChoose={(line) => input.current && goToLine(input.current, line)} />
-          {preview()}
-        </section>
+          {verdict?.hunks && clashes.length > 0 && (
+            <label class="check consent">
+              <input type="checkbox" checked={mayReplace} onChange={() => setMayReplace(!mayReplace)} />
+              Replace their change with mine
+            </label>
+          )}
+        </Preview>
       </div>
       <footer class="editor-bar actions">
         <span class="hint">
@@ -150,7 +150,7 @@ export function Editor({ objects, original, initialText, onSaved, onCancel }: Pr
           Preview
         </button>
         <button type="button" class={canSave ? "primary" : undefined} disabled={!canSave} onClick={() => submit(false)}>
-          {original ? "Save" : "Create"}
+          {base ? "Save" : "Create"}
         </button>
       </footer>
     </>

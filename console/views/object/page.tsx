@@ -2,13 +2,16 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DiscoveredResource, KubeObject } from "../../../client/index.ts";
 import { pluralTitle } from "../../model/kinds.ts";
+import { draftKey, readDraft } from "../../state/drafts.ts";
 import { selectName, useLive } from "../../state/live.ts";
 import { useLoaded } from "../../state/requests.ts";
-import { listLink, objectLink, parameter, setParameters } from "../../state/route.ts";
+import { useAllowed } from "../../state/rights.ts";
+import { listLink, objectLink, parameter, resourceId, setParameters } from "../../state/route.ts";
+import { TENANTS } from "../../state/sessions.ts";
 import { useShortcuts } from "../../state/shortcuts.ts";
 import { useTenant } from "../../state/tenant.ts";
 import { Page } from "../../ui/page.tsx";
-import { Connection, Empty, Pending, StaleNotice } from "../../ui/states.tsx";
+import { Connection, Empty, Notice, Pending, StaleNotice } from "../../ui/states.tsx";
 import { EditObject } from "../editor/edit.tsx";
 import { DeleteDialog } from "./delete.tsx";
 import { Events } from "./events.tsx";
@@ -16,6 +19,7 @@ import { Facts } from "./facts.tsx";
 import { History } from "./history.tsx";
 import { Manifest } from "./manifest.tsx";
 import { Relations } from "./relations.tsx";
+import { TenantActions } from "./tenant-actions.tsx";
 
 const TABS = Object.entries({ "": "YAML", events: "Events", relations: "Relations", history: "History" });
 
@@ -32,12 +36,16 @@ export function ObjectPage({ resource, namespace, name }: Props): VNode {
   const fetched = useLoaded(
     async (signal) => (isUnwatched ? [await objects.getOrUndefined(name, { signal })] : undefined),
     [isUnwatched, tab],
+    true,
   );
   const found = fetched.value ?? live.items;
   const object = found?.[0];
 
-  const canEdit = object && resource.verbs.includes("update") && tab !== "edit";
-  const canDelete = object && resource.verbs.includes("delete") && tab !== "edit";
+  const mayUpdate = useAllowed("update", resource, objects.namespace ?? "", name);
+  const mayDelete = useAllowed("delete", resource, objects.namespace ?? "", name);
+  const canEdit = object && mayUpdate && tab !== "edit";
+  const canDelete = object && mayDelete && tab !== "edit";
+  const isTenant = resourceId(resource) === resourceId(TENANTS);
   const show = (tab: string) => (): void => setParameters({ tab });
   useShortcuts(
     tab === "edit"
@@ -66,10 +74,19 @@ export function ObjectPage({ resource, namespace, name }: Props): VNode {
   }
 
   function content(): VNode {
-    if (!found) return <Pending {...fetched} />;
+    if (!found) return <Pending {...fetched} error={fetched.error ?? (isUnwatched ? undefined : live.error)} />;
     if (tab === "edit") return <EditObject objects={objects} object={object} onClose={show("")} />;
     return (
       <>
+        {readDraft(draftKey()) && (
+          <Notice tone="info">
+            You have text for this object that is not saved.{" "}
+            <button type="button" onClick={show("edit")}>
+              Go on editing
+            </button>
+          </Notice>
+        )}
+        {object && isTenant && <TenantActions tenant={object} />}
         {object && <Facts object={object} />}
         <nav class="tabs" aria-label="Views of the object">
           {TABS.map(([id, label]) => (

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { cellOrder } from "../../../console/model/cells.ts";
 import { mergeEdits } from "../../../console/model/merge.ts";
-import { readDraft } from "../../../console/yaml/draft.ts";
+import { documentsOf, readObject } from "../../../console/yaml/draft.ts";
 import { locate } from "../../../console/yaml/problems.ts";
 import { tokenize } from "../../../console/yaml/tokens.ts";
 import { diffObjects } from "../../../machinery/object-diff.ts";
@@ -34,11 +34,13 @@ test.each([
   expect(locate(text, [{ field, message: "" }])[0]?.line).toBe(line);
 });
 
-test("a draft may open with a separator, but not hold a second document", () => {
-  const ref = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps", isNamespaced: true };
-  const text = "# a note\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
-  expect(readDraft(text, ref, undefined).metadata.name).toBe("a");
-  expect(() => readDraft(text + text, ref, undefined)).toThrow("several documents");
+test("a text may open with a separator and hold several documents, but an edit is of one", () => {
+  const text = "# note\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
+  expect(readObject(text, undefined).metadata.name).toBe("a");
+  expect(documentsOf(`${text + text}---\n`).map((one) => one.text.split("\n").indexOf("kind: ConfigMap"))).toEqual([
+    3, 9,
+  ]);
+  expect(() => readObject(text + text, undefined)).toThrow("one object");
 });
 
 test("a merge keeps both sides' removals, and reports a removal that meets a change", () => {
