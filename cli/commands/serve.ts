@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readText } from "../../client/node/text-file.ts";
 import { messageOf } from "../../machinery/text.ts";
 import { assertNoArguments } from "../arguments.ts";
 import { parseFlags } from "../command.ts";
 import { type Server, startServer } from "../serve/server.ts";
 import type { ServerOptions } from "../serve/settings.ts";
+import { SIGN_IN_MINUTES } from "../serve/sign-in-link.ts";
 
 export const usage = `Runs the API server on this machine, and writes DIR/kubeconfig once it is ready.
 
@@ -14,19 +15,33 @@ Usage: edgeplane serve [FLAGS]
   --bind-address IP            The address to listen on (default 127.0.0.1)
   --external-hostname NAME     The name by which clients reach this server
   --tls-cert-file FILE         A certificate chain in PEM (default: one signed by DIR's own CA)
-  --tls-private-key-file FILE  Its key
+  --tls-private-key-file FILE  Its key. Both are read again when they change, and on SIGHUP
+  --http-port PORT             Also serve plain HTTP, for a reverse proxy that ends TLS
+  --http-bind-address IP       The address for that (default 127.0.0.1)
   --service [TENANT/]NAMESPACE/NAME[:PORT]=URL
                                Where a webhook's or APIService's service is; may be repeated
   --allow-private-addresses    Let tenants' URLs lead to loopback and private addresses
-  --deny-private-addresses     Do not (the default, unless serving on loopback)
+  --deny-private-addresses     Do not (the default, unless serving on loopback with no --http-port)
   --request-log                Print one line of JSON for each request
   --worker FILE                Your own bundle, built on edgeplane/server
-  --options-file FILE          Further options as JSON, like EDGEPLANE_OPTIONS on Cloudflare`;
+  --options-file FILE          Further options as JSON, like EDGEPLANE_OPTIONS on Cloudflare
+
+To run one instance of a cluster, set EDGEPLANE_SECRET, AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY:
+
+  --bucket s3://BUCKET/PREFIX  Where the cluster keeps its data; DIR is then only a cache
+  --cluster-address HOST:PORT  Where this instance listens for the others, on a private network
+  --cluster-advertise HOST:PORT
+                               Where they reach it, if that differs, as in a container`;
 
 const FLAGS = {
   "data-dir": { type: "string" },
   "secure-port": { type: "string" },
   "bind-address": { type: "string" },
+  "http-port": { type: "string" },
+  "http-bind-address": { type: "string" },
+  bucket: { type: "string" },
+  "cluster-address": { type: "string" },
+  "cluster-advertise": { type: "string" },
   "external-hostname": { type: "string" },
   "tls-cert-file": { type: "string" },
   "tls-private-key-file": { type: "string" },
@@ -45,8 +60,13 @@ type WorkerOptions = NonNullable<ServerOptions["options"]>;
 
 export async function run(args: string[]): Promise<void> {
   const stopRequested = whenAskedToStop();
+  let reload = (): void => {};
+  process.on("SIGHUP", () => reload());
+  // The server outlives its terminal, where every write then fails.
+  process.stderr.on("error", () => {});
   const server = await startServer(...readFlags(args));
-  announce(server);
+  reload = server.reload;
+  await announce(server);
   await Promise.race([stopRequested, server.failed]).finally(server.stop);
 }
 
@@ -68,6 +88,11 @@ function readFlags(args: string[]): [ServerOptions, faults: string[]] {
     dataDir: flags["data-dir"],
     port: toPort(flags["secure-port"]),
     bindAddress: flags["bind-address"],
+    httpPort: toPort(flags["http-port"]),
+    httpBindAddress: flags["http-bind-address"],
+    bucket: flags.bucket,
+    clusterAddress: flags["cluster-address"],
+    clusterAdvertise: flags["cluster-advertise"],
     externalHostname: flags["external-hostname"],
     tlsCertFile: flags["tls-cert-file"],
     tlsPrivateKeyFile: flags["tls-private-key-file"],
@@ -84,8 +109,7 @@ function toPort(text: string | undefined): number | undefined {
 
 function readOptionsFile(file: string, faults: string[]): WorkerOptions {
   try {
-    // The decoder drops a byte order mark.
-    return { ...JSON.parse(new TextDecoder().decode(readFileSync(file))) };
+    return { ...JSON.parse(readText(file)) };
   } catch (error) {
     faults.push(`--options-file: ${messageOf(error)}`);
     return {};
@@ -103,6 +127,14 @@ function whenAskedToStop(): Promise<unknown> {
   });
 }
 
-function announce({ url, kubeconfig }: Server): void {
-  console.error(`edgeplane is serving at ${url}\n\n  export KUBECONFIG=${kubeconfig}\n`);
+async function announce({ url, httpUrl, kubeconfig, signInLink }: Server): Promise<void> {
+  console.error(`edgeplane is serving at ${url}${httpUrl ? `, and for a reverse proxy at ${httpUrl}` : ""}
+
+  export KUBECONFIG=${kubeconfig}
+
+kubectl then acts in the tenant "default". With --context root it acts in "root", where tenants are managed.
+The console is at ${url}/console/. This link signs in to root, once, within ${SIGN_IN_MINUTES} minutes:
+
+  ${await signInLink()}
+`);
 }

@@ -3,6 +3,8 @@ import { existsSync } from "node:fs";
 import { isIP } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
+import { addressOf } from "../../machinery/outbound.ts";
+import { trustFor } from "./certificates.ts";
 import { readIfPresent, writePrivate } from "./files.ts";
 import type { Settings } from "./settings.ts";
 import { createAuthority, issueServerCertificate, type KeyPair } from "./x509.ts";
@@ -11,7 +13,7 @@ import { createAuthority, issueServerCertificate, type KeyPair } from "./x509.ts
 export interface Identity {
   readonly secret: string;
   readonly serving: KeyPair;
-  /** What clients must trust, in PEM. */
+  /** What clients must trust, in PEM. Empty for a public certificate. */
   readonly ca: string;
   /** The name or address that clients should use. */
   readonly host: string;
@@ -20,19 +22,25 @@ export interface Identity {
 
 const RENEW_BEFORE_MS = 365 * 86_400_000;
 
-type Site = Pick<Settings, "dataDir" | "bindAddress"> & Partial<Pick<Settings, "externalHostname" | "keyPair">>;
+type Site = Pick<Settings, "dataDir" | "bindAddress"> &
+  Partial<Pick<Settings, "externalHostname" | "keyPair" | "options">>;
 
-export function loadIdentity(settings: Site): Identity {
+/** What the instances of a cluster share, instead of having it in their folders. */
+type Shared = Pick<Identity, "secret" | "frontProxyAuthority"> & { readonly authority: KeyPair };
+
+export function loadIdentity(settings: Site, shared?: Shared): Identity {
   const { dataDir, keyPair } = settings;
-  const secret = loadSecret(dataDir);
-  const frontProxyAuthority = keep(dataDir, "front-proxy-ca", () => createAuthority("edgeplane-front-proxy-ca"));
+  const secret = shared?.secret ?? loadSecret(dataDir);
+  const frontProxyAuthority =
+    shared?.frontProxyAuthority ?? keep(dataDir, "front-proxy-ca", () => createAuthority("edgeplane-front-proxy-ca"));
   const hosts = hostsOf(settings);
   if (keyPair) {
     const host = settings.externalHostname ?? hostIn(new X509Certificate(keyPair.cert), hosts);
-    return { secret, frontProxyAuthority, serving: keyPair, ca: keyPair.cert, host };
+    return { secret, frontProxyAuthority, serving: keyPair, ca: trustFor(keyPair.cert), host };
   }
 
-  const authority = keep(dataDir, "ca", () => createAuthority("edgeplane-ca"));
+  const authority = shared?.authority ?? keep(dataDir, "ca", () => createAuthority("edgeplane-ca"));
+  if (shared) writePrivate(join(dataDir, "pki/ca.crt"), authority.cert);
   const isFit = (cert: X509Certificate): boolean =>
     cert.checkIssued(new X509Certificate(authority.cert)) &&
     Date.parse(cert.validTo) - Date.now() > RENEW_BEFORE_MS &&
@@ -64,12 +72,14 @@ function keep(
 }
 
 /** Every name by which the server can be reached, the best first. */
-function hostsOf({ bindAddress, externalHostname }: Site): [string, ...string[]] {
+function hostsOf({ bindAddress, externalHostname, options }: Site): [string, ...string[]] {
   const onAllInterfaces = bindAddress === "0.0.0.0" || bindAddress === "::";
   const local = onAllInterfaces ? "127.0.0.1" : bindAddress;
   const interfaces = onAllInterfaces ? Object.values(networkInterfaces()).flatMap((list) => list ?? []) : [];
   const machine = onAllInterfaces ? [hostname(), ...interfaces.map(({ address }) => address)] : [];
-  return [externalHostname ?? local, ...new Set([local, "localhost", "127.0.0.1", "::1", ...machine])];
+  const publicUrl = options?.publicUrl && new URL(options.publicUrl);
+  const published = publicUrl ? [addressOf(publicUrl) ?? publicUrl.hostname] : [];
+  return [externalHostname ?? local, ...new Set([local, ...published, "localhost", "127.0.0.1", "::1", ...machine])];
 }
 
 function hostIn(cert: X509Certificate, hosts: [string, ...string[]]): string {

@@ -4,7 +4,7 @@ export interface TenantAccess {
   /** The tenant's API endpoint, ending in `/clusters/NAME`. */
   readonly url: string;
   readonly token: string;
-  /** PEM. */
+  /** PEM. Empty if the server has a public certificate. */
   readonly ca: string;
 }
 
@@ -16,12 +16,16 @@ export function renderKubeconfig(tenants: readonly [TenantAccess, ...TenantAcces
 kind: Config
 current-context: ${scalar(tenants[0].name)}
 clusters:
-${list(({ url, ca }) => `cluster:\n    server: ${url}\n    certificate-authority-data: ${Buffer.from(ca).toString("base64")}`)}
+${list(({ url, ca }) => `cluster:\n    server: ${url}${trust(ca)}`)}
 users:
 ${list(({ token }) => `user:\n    token: ${token}`)}
 contexts:
 ${list(({ name }) => `context:\n    cluster: ${scalar(name)}\n    user: ${scalar(name)}`)}
 `;
+}
+
+function trust(ca: string): string {
+  return ca && `\n    certificate-authority-data: ${Buffer.from(ca).toString("base64")}`;
 }
 
 /** YAML reads some valid names, such as `123` and `no`, as other types. */

@@ -1,21 +1,34 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { hostAndPort } from "./addresses.ts";
 import { type Administration, administer } from "./admin.ts";
 import { listenForCalls } from "./carrier-socket.ts";
+import { trustFor } from "./certificates.ts";
+import { writePrivate } from "./files.ts";
 import { loadIdentity } from "./identity.ts";
+import { renderKubeconfig } from "./kubeconfig.ts";
 import { connectApi } from "./local-request.ts";
+import { openPublicSockets } from "./public-sockets.ts";
+import { followCertificate } from "./reload.ts";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings.ts";
-import { hostAndPort, supervise } from "./supervisor.ts";
+import { signInLink } from "./sign-in-link.ts";
+import { supervise } from "./supervisor.ts";
 import { DIST } from "./workerd.ts";
 import { privateSockets, renderConfig } from "./workerd-config.ts";
 
 export interface Server extends Administration {
   readonly dataDir: string;
+  /** The listener for a reverse proxy, if there is one. */
+  readonly httpUrl: string | undefined;
   /** Rejects if the runtime died and cannot be started again. */
   readonly failed: Promise<void>;
   /** The id of the workerd process, which changes when it is restarted. */
   pid(): number | undefined;
+  /** Reads the certificate's files again, as is done by itself when they change. */
+  reload(): void;
+  /** A link to the console that signs in to `root`, once. */
+  signInLink(): Promise<string>;
   /** Ends watches, lets requests finish, and releases the port and the data folder. */
   stop(): Promise<void>;
 }
@@ -41,30 +54,68 @@ async function unwind(cleanups: readonly Cleanup[]): Promise<void> {
 }
 
 async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Promise<Omit<Server, "stop">> {
-  const { dataDir, bindAddress, port, worker } = settings;
-  const { secret, serving, ca, host, frontProxyAuthority } = loadIdentity(settings);
-  const storesDir = join(dataDir, "stores");
+  const { dataDir, worker, cluster, keyPairFiles } = settings;
+  const member = cluster && (await (await import("../cluster/member.ts")).joinCluster(cluster, dataDir));
+  const identity = loadIdentity(settings, member?.keys);
+  const { secret, ca, host, frontProxyAuthority } = identity;
+  let { serving } = identity;
+  const storesDir = join(dataDir, member ? "cache" : "stores");
   mkdirSync(storesDir, { recursive: true, mode: 0o700 });
 
   // Not in the data folder: a socket's path may have only some 100 bytes.
   const runDir = mkdtempSync(join(tmpdir(), "edgeplane-"));
   onStop(() => rmSync(runDir, { recursive: true, force: true }));
   const sockets = privateSockets(runDir);
-  const configFile = join(runDir, "workerd.capnp");
-  const options = { ...settings.options, frontProxyCa: frontProxyAuthority.cert };
-  const config = renderConfig({ worker, storesDir, assetsDir: join(DIST, "assets"), sockets, serving, options });
-  writeFileSync(configFile, config, { mode: 0o600 });
-
   onStop(await listenForCalls(sockets.carrier, frontProxyAuthority));
-  const runtime = await supervise({ configFile, sockets, bindAddress, port, secret });
+  if (member) onStop(await member.answerWorker(sockets.launcher));
+  const publicSockets = await openPublicSockets(settings);
+  onStop(publicSockets.close);
+
+  const config = {
+    ...{ worker, storesDir, sockets, assetsDir: join(DIST, "assets") },
+    options: { ...settings.options, frontProxyCa: frontProxyAuthority.cert },
+    hasHttp: settings.httpPort !== undefined,
+    cluster: member?.config,
+  };
+  if (member) onStop(member.deregister);
+  const runtime = await supervise({
+    ...{ sockets, publicSockets, secret },
+    configFile: join(runDir, "workerd.capnp"),
+    config: () => renderConfig({ ...config, serving }),
+    env: member?.env,
+    isCluster: member !== undefined,
+  });
   onStop(runtime.stop);
 
-  const authority = hostAndPort(host, runtime.port);
-  const admin = await administer(connectApi(sockets.api, authority), {
-    url: `https://${authority}`,
-    ca,
+  const ports = publicSockets.ports();
+  const authority = hostAndPort(host, ports.https);
+  const url = `https://${authority}`;
+  const admin = await administer(connectApi(sockets.api, authority), { url, ca, dataDir, secret });
+  await member?.register(url);
+
+  const reloader =
+    keyPairFiles &&
+    followCertificate(keyPairFiles, serving, (renewed) => {
+      const trust = { ca: trustFor(renewed.cert) };
+      writePrivate(
+        admin.kubeconfig,
+        renderKubeconfig([
+          { ...admin.default, ...trust },
+          { ...admin.root, ...trust },
+        ]),
+      );
+      serving = renewed;
+      runtime.replace();
+    });
+  if (reloader) onStop(reloader.stop);
+
+  return {
+    ...admin,
     dataDir,
-    secret,
-  });
-  return { ...admin, dataDir, failed: runtime.failed, pid: runtime.pid };
+    httpUrl: ports.http === undefined ? undefined : `http://${hostAndPort(settings.httpBindAddress, ports.http)}`,
+    failed: runtime.failed,
+    pid: runtime.pid,
+    reload: () => reloader?.reload(),
+    signInLink: () => signInLink(url, secret),
+  };
 }

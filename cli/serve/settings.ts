@@ -1,20 +1,25 @@
-import { createPrivateKey, X509Certificate } from "node:crypto";
-import { once } from "node:events";
-import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
-import { createServer, isIP } from "node:net";
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { isIP } from "node:net";
 import { join, resolve } from "node:path";
 import type { OptionsInput } from "../../apis/config/options.ts";
 import { tryLock } from "../../bin/lock.mjs";
-import { messageOf } from "../../machinery/text.ts";
+import { assertMode } from "../cluster/data-folder.ts";
+import { type ClusterOptions, type ClusterSettings, resolveCluster } from "../cluster/settings.ts";
+import { isLoopback, tryListening } from "./addresses.ts";
+import { isPair, type KeyPairFiles, readChain, readKey } from "./certificates.ts";
+import { Faults } from "./faults.ts";
 import { DIST } from "./workerd.ts";
 import type { KeyPair } from "./x509.ts";
 
 /** The flags of `edgeplane serve`, with the same defaults. */
-export interface ServerOptions {
+export interface ServerOptions extends ClusterOptions {
   readonly dataDir?: string;
   /** 0 picks a free port. */
   readonly port?: number;
   readonly bindAddress?: string;
+  /** Also serves plain HTTP, for a reverse proxy. 0 picks a free port. */
+  readonly httpPort?: number;
+  readonly httpBindAddress?: string;
   readonly externalHostname?: string;
   readonly tlsCertFile?: string;
   readonly tlsPrivateKeyFile?: string;
@@ -28,96 +33,80 @@ export interface Settings {
   readonly dataDir: string;
   readonly port: number;
   readonly bindAddress: string;
+  readonly httpPort: number | undefined;
+  readonly httpBindAddress: string;
   readonly externalHostname: string | undefined;
   readonly worker: string;
   readonly keyPair: KeyPair | undefined;
+  readonly keyPairFiles: KeyPairFiles | undefined;
+  readonly cluster: ClusterSettings | undefined;
   readonly options: OptionsInput & { readonly allowPrivateAddresses: boolean };
   unlock(): void;
 }
 
 /** Defaults and checks the options, and locks the data folder. Throws all faults together. */
 export async function resolveSettings(given: ServerOptions, earlierFaults: readonly string[]): Promise<Settings> {
-  const { port = 6443, bindAddress = "127.0.0.1", externalHostname, options = {} } = given;
+  const { port = 6443, bindAddress = "127.0.0.1", httpPort, httpBindAddress = "127.0.0.1" } = given;
+  const { externalHostname, options = {} } = given;
   const dataDir = resolve(given.dataDir ?? ".edgeplane");
-  const faults = [...earlierFaults];
+  const faults = new Faults(earlierFaults);
 
-  async function check<T>(label: string, attempt: () => T | Promise<T>): Promise<T | undefined> {
-    try {
-      return await attempt();
-    } catch (error) {
-      faults.push(
-        ...messageOf(error)
-          .split("\n")
-          .map((line) => label + line),
-      );
-      return undefined;
-    }
-  }
-
-  const isPort = Number.isInteger(port) && port >= 0 && port <= 65535;
-  if (!isPort) faults.push("--secure-port: must be a number from 0 to 65535");
-  if (!isIP(bindAddress)) faults.push(`--bind-address: ${JSON.stringify(bindAddress)} is not an IP address`);
-  else if (isPort) await check(`cannot listen on ${bindAddress} port ${port}: `, () => tryListening(bindAddress, port));
+  await checkListener(faults, ["--bind-address", bindAddress], ["--secure-port", port]);
+  if (httpPort !== undefined)
+    await checkListener(faults, ["--http-bind-address", httpBindAddress], ["--http-port", httpPort]);
+  else if (given.httpBindAddress !== undefined) faults.add("--http-bind-address needs --http-port");
+  if (httpPort && httpPort === port) faults.add("--http-port must differ from --secure-port");
   if (externalHostname !== undefined && !isIP(externalHostname) && !/^[a-z\d][a-z\d.-]*$/i.test(externalHostname)) {
-    faults.push(`--external-hostname: ${JSON.stringify(externalHostname)} is not a host name`);
+    faults.add(`--external-hostname: ${JSON.stringify(externalHostname)} is not a host name`);
   }
-
-  const { tlsCertFile, tlsPrivateKeyFile } = given;
-  if (!tlsCertFile !== !tlsPrivateKeyFile) faults.push("--tls-cert-file and --tls-private-key-file go together");
-  const cert = tlsCertFile && (await check("--tls-cert-file: ", () => readCertificate(tlsCertFile)));
-  const key = tlsPrivateKeyFile && (await check("--tls-private-key-file: ", () => readKey(tlsPrivateKeyFile)));
-  const keyPair = cert && key ? { cert, key } : undefined;
-  if (keyPair && !new X509Certificate(keyPair.cert).checkPrivateKey(createPrivateKey(keyPair.key))) {
-    faults.push("--tls-private-key-file: is not the key of --tls-cert-file");
-  }
+  const certificate = await resolveCertificate(given, faults);
 
   const worker = resolve(given.worker ?? join(DIST, "worker.js"));
-  await check("--worker: ", () => accessSync(worker, constants.R_OK));
+  await faults.check("--worker: ", () => accessSync(worker, constants.R_OK));
   if (Object.keys(options).length > 0) {
-    await check("", async () => (await import("../../apis/config/options.ts")).parseOptions(options));
+    await faults.check("", async () => (await import("../../apis/config/options.ts")).parseOptions(options));
   }
+  const cluster = await resolveCluster(given, faults);
 
-  const unlock = await check("--data-dir: ", () => lockDataDir(dataDir));
-  if (!unlock || faults.length > 0) {
+  await faults.check("--data-dir: ", () => assertMode(dataDir, given.bucket !== undefined));
+  const unlock = await faults.check("--data-dir: ", () => lockDataDir(dataDir));
+  if (!unlock || faults.lines.length > 0) {
     unlock?.();
-    throw new Error(`cannot start:\n${faults.map((fault) => `  - ${fault}`).join("\n")}`);
+    throw new Error(`cannot start:\n${faults.lines.map((fault) => `  - ${fault}`).join("\n")}`);
   }
-  const allowPrivateAddresses =
-    options.allowPrivateAddresses ?? (bindAddress.startsWith("127.") || bindAddress === "::1");
+  // A proxy brings strangers to a server on loopback.
+  const hasProxy = httpPort !== undefined;
+  const { allowPrivateAddresses = isLoopback(bindAddress) && !hasProxy } = options;
   return {
-    dataDir,
-    port,
-    bindAddress,
-    externalHostname,
-    keyPair,
-    worker,
+    ...{ dataDir, port, bindAddress, httpPort, httpBindAddress, externalHostname, worker, cluster, unlock },
+    ...certificate,
     options: { ...options, allowPrivateAddresses },
-    unlock,
   };
 }
 
-async function tryListening(host: string, port: number): Promise<void> {
-  const server = createServer((socket) => socket.destroy());
-  await once(server.listen(port, host), "listening");
-  await once(server.close(), "close");
+type Flag<T> = readonly [name: string, value: T];
+
+async function checkListener(
+  faults: Faults,
+  [hostFlag, host]: Flag<string>,
+  [portFlag, port]: Flag<number>,
+): Promise<void> {
+  const isPort = Number.isInteger(port) && port >= 0 && port <= 65535;
+  if (!isPort) faults.add(`${portFlag}: must be a number from 0 to 65535`);
+  if (!isIP(host)) faults.add(`${hostFlag}: ${JSON.stringify(host)} is not an IP address`);
+  else if (isPort) await faults.check(`cannot listen on ${host} port ${port}: `, () => tryListening(host, port));
 }
 
-function readCertificate(file: string): string {
-  return readPem(file, "certificate", (pem) => new X509Certificate(pem));
-}
-
-function readKey(file: string): string {
-  return readPem(file, "unencrypted private key", createPrivateKey);
-}
-
-function readPem(file: string, what: string, parse: (pem: string) => unknown): string {
-  const pem = readFileSync(file, "utf8");
-  try {
-    parse(pem);
-    return pem;
-  } catch {
-    throw new Error(`${file} holds no ${what} in PEM`);
-  }
+async function resolveCertificate(
+  { tlsCertFile, tlsPrivateKeyFile }: ServerOptions,
+  faults: Faults,
+): Promise<Pick<Settings, "keyPair" | "keyPairFiles">> {
+  if (!tlsCertFile !== !tlsPrivateKeyFile) faults.add("--tls-cert-file and --tls-private-key-file go together");
+  const cert = tlsCertFile && (await faults.check("--tls-cert-file: ", () => readChain(tlsCertFile)));
+  const key = tlsPrivateKeyFile && (await faults.check("--tls-private-key-file: ", () => readKey(tlsPrivateKeyFile)));
+  if (!cert || !key) return { keyPair: undefined, keyPairFiles: undefined };
+  if (!isPair({ cert, key })) faults.add("--tls-private-key-file: is not the key of --tls-cert-file");
+  return { keyPair: { cert, key }, keyPairFiles: { cert: resolve(tlsCertFile), key: resolve(tlsPrivateKeyFile) } };
 }
 
 async function lockDataDir(dataDir: string): Promise<() => void> {

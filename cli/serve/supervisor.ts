@@ -1,61 +1,64 @@
-import { rmSync } from "node:fs";
-import { isIPv6 } from "node:net";
+import { rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { localRequest } from "./local-request.ts";
-import { spawnWorkerd, type Workerd } from "./workerd.ts";
+import type { PublicSockets } from "./public-sockets.ts";
+import { type Launch, spawnWorkerd, type Workerd } from "./workerd.ts";
 import type { PrivateSockets } from "./workerd-config.ts";
 
 /** How long requests under way get to finish. */
 const DRAIN_MS = 5000;
+/** workerd ends its own handover sooner: see `stopTimeoutMs`. */
+const HANDOVER_MS = 25_000;
 const SIGNAL_INTERVAL_MS = 10;
 const RESTART_DELAY_MS = 100;
 /** Restarts in a row that may fail to listen before the launcher gives up. */
 const MAX_FAILED_RESTARTS = 6;
 
-interface SupervisorOptions {
-  readonly configFile: string;
+interface SupervisorOptions extends Pick<Launch, "configFile" | "secret" | "env" | "isCluster"> {
+  /** Asked at each start of workerd. */
+  config(): string;
   readonly sockets: PrivateSockets;
-  readonly bindAddress: string;
-  readonly port: number;
-  readonly secret: string;
+  readonly publicSockets: PublicSockets;
+  /** Settles once a workerd that has ended has a chance to start. */
+  whenStartable?(stopped: AbortSignal): Promise<void>;
 }
 
-interface Supervisor {
-  readonly port: number;
+export interface Supervisor {
   pid(): number | undefined;
   /** Rejects if workerd died and cannot be started again. */
   readonly failed: Promise<void>;
+  /** Drains workerd, so that one with a new configuration follows it. */
+  replace(): void;
   stop(): Promise<void>;
 }
 
-export function hostAndPort(host: string, port: number): string {
-  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
+/** Keeps one workerd running, always on the same ports. */
+export async function supervise(options: SupervisorOptions): Promise<Supervisor> {
+  const { configFile, sockets, publicSockets, isCluster } = options;
 
-/** Keeps one workerd running, always on the same port. */
-export async function supervise({
-  configFile,
-  sockets,
-  bindAddress,
-  port: wanted,
-  secret,
-}: SupervisorOptions): Promise<Supervisor> {
-  function launch(port: number): Workerd {
+  function launch(): Workerd {
     for (const socket of [sockets.api, sockets.control]) rmSync(socket, { force: true });
-    return spawnWorkerd({ configFile, secret, address: hostAndPort(bindAddress, port) });
+    writeFileSync(configFile, options.config(), { mode: 0o600 });
+    return spawnWorkerd({ ...options, ...publicSockets.forWorkerd() });
   }
 
-  let current = launch(wanted);
-  let stopping = false;
-  const port = await current.listening;
+  let current = launch();
+  let draining: Promise<void> | undefined;
+  const stopping = new AbortController();
+  await current.listening;
+  publicSockets.keep(await current.ports);
 
   async function restartWhenDead(): Promise<void> {
+    const { signal } = stopping;
     for (let failures = 0; failures < MAX_FAILED_RESTARTS; ) {
       const how = await current.exited;
-      if (!stopping) await sleep(RESTART_DELAY_MS * 2 ** failures);
-      if (stopping) return;
-      console.error(`workerd ended (${how}); starting it again`);
-      current = launch(port);
+      if (!signal.aborted && !draining) {
+        console.error(`workerd ended (${how}); starting it again`);
+        await sleep(RESTART_DELAY_MS * 2 ** failures);
+      }
+      await options.whenStartable?.(signal);
+      if (signal.aborted) return;
+      [current, draining] = [launch(), undefined];
       failures = await current.listening.then(
         () => 0,
         () => failures + 1,
@@ -64,23 +67,28 @@ export async function supervise({
     throw new Error("workerd cannot be started again");
   }
 
+  function drainOnce(): Promise<void> {
+    draining ??= drain(current, sockets.control, isCluster ? HANDOVER_MS : DRAIN_MS);
+    return draining;
+  }
+
   const failed = restartWhenDead();
   // Only a caller that awaits it wants to hear of it.
   failed.catch(() => {});
   return {
-    port,
     failed,
     pid: () => current.pid,
+    replace: () => void drainOnce(),
     stop: () => {
-      stopping = true;
-      return drain(current, sockets.control);
+      stopping.abort();
+      return drainOnce();
     },
   };
 }
 
-async function drain(workerd: Workerd, socketPath: string): Promise<void> {
-  // Every acknowledged write is on disk, so the deadline loses nothing.
-  const deadline = setTimeout(() => workerd.kill("SIGKILL"), DRAIN_MS);
+async function drain(workerd: Workerd, socketPath: string, deadlineMs: number): Promise<void> {
+  // Every acknowledged write is stored, so the deadline loses nothing.
+  const deadline = setTimeout(() => workerd.kill("SIGKILL"), deadlineMs);
   // An open watch would hold workerd up for ever. If it cannot be asked, it is dead or will be killed.
   await localRequest({ socketPath, method: "POST", path: "/drain" }).catch(() => {});
   // The first SIGTERM only starts workerd's shutdown delay; the next one ends it.

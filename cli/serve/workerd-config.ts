@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { PROXIED_HEADER } from "../../machinery/proxy.ts";
 import type { KeyPair } from "./x509.ts";
 
 /** The same as in wrangler.toml. */
@@ -13,6 +14,16 @@ const SHUTDOWN_DELAY_MS = 10_000;
 /** On a busy machine, the one serving thread waits longer for helper threads than it takes to collect alone. */
 const V8_FLAGS = ["--single-threaded-gc"];
 
+/** Half of it is for requests under way on a store that is handed over. It fits Kubernetes' 30 seconds for a pod to stop. */
+const STOP_TIMEOUT_MS = 20_000;
+
+/** The bucket and the keys come in the environment. */
+export interface ClusterConfig {
+  readonly address: string;
+  readonly advertise: string;
+  readonly timeDivisor: number;
+}
+
 interface WorkerdConfig {
   /** An absolute path: workerd's import path is the root. */
   readonly worker: string;
@@ -21,25 +32,39 @@ interface WorkerdConfig {
   readonly sockets: PrivateSockets;
   readonly serving: KeyPair;
   readonly options: { readonly allowPrivateAddresses: boolean };
+  readonly hasHttp?: boolean;
+  readonly cluster?: ClusterConfig;
 }
 
 /** Unix sockets between the launcher and workerd. */
-export type PrivateSockets = Readonly<Record<"api" | "control" | "carrier", string>>;
+export type PrivateSockets = Readonly<Record<"api" | "control" | "carrier" | "launcher", string>>;
 
 export function privateSockets(runDir: string): PrivateSockets {
-  return { api: join(runDir, "api"), control: join(runDir, "control"), carrier: join(runDir, "carrier") };
+  const at = (name: string): string => join(runDir, name);
+  return { api: at("api"), control: at("control"), carrier: at("carrier"), launcher: at("launcher") };
 }
 
-/** In Cap'n Proto's text format. The address of the socket `https` comes on the command line. */
-export function renderConfig({ worker, storesDir, assetsDir, sockets, serving, options }: WorkerdConfig): string {
+/** In Cap'n Proto's text format. The addresses of the sockets `https` and `http` come on the command line. */
+export function renderConfig(config: WorkerdConfig): string {
+  const { worker, storesDir, assetsDir, sockets, serving, options, hasHttp, cluster } = config;
   const quote = JSON.stringify;
   // Unix sockets count as private addresses, but a URL cannot name one.
   const reachable = options.allowPrivateAddresses ? ["public", "private"] : ["public"];
+  const membership =
+    cluster &&
+    `address = ${quote(cluster.address)}, advertise = ${quote(cluster.advertise)},
+    stopTimeoutMs = ${STOP_TIMEOUT_MS}, unsafeTimeDivisor = ${cluster.timeDivisor}`;
+  const launcher = `(name = "launcher", external = (address = ${quote(`unix:${sockets.launcher}`)}, http = ())),`;
+  // Only this socket says that a request came through the proxy: the other drops the header.
+  const http = `(name = "http", service = "edgeplane", http = (
+      forwardedProtoHeader = "X-Forwarded-Proto", injectRequestHeaders = [(name = "${PROXIED_HEADER}", value = "true")],
+    )),`;
   return `using Workerd = import "/workerd/workerd.capnp";
 
 const config :Workerd.Config = (
   v8Flags = ${quote(V8_FLAGS)},
   shutdownDelayMs = ${SHUTDOWN_DELAY_MS},
+  ${membership ? `cluster = (${membership}),` : ""}
   services = [
     (name = "edgeplane", worker = (
       modules = [(name = "worker.js", esModule = embed ${quote(worker)})],
@@ -50,19 +75,24 @@ const config :Workerd.Config = (
         (name = "STORE", durableObjectNamespace = "Store"),
         (name = "ASSETS", service = "assets"),
         (name = "CARRIER", service = "carrier"),
+        ${cluster ? '(name = "LAUNCHER", service = "launcher"),' : ""}
         (name = "EDGEPLANE_SECRET", fromEnvironment = "EDGEPLANE_SECRET"),
+        (name = "EDGEPLANE_NEXT_SECRET", fromEnvironment = "EDGEPLANE_NEXT_SECRET"),
         (name = "EDGEPLANE_OPTIONS", json = ${quote(quote(options))}),
       ],
     )),
     (name = "stores", disk = (path = ${quote(storesDir)}, writable = true)),
     (name = "assets", disk = (path = ${quote(assetsDir)})),
     (name = "carrier", external = (address = ${quote(`unix:${sockets.carrier}`)}, http = ())),
+    ${cluster ? launcher : ""}
     (name = "internet", network = (allow = ${quote(reachable)}, tlsOptions = (trustBrowserCas = true))),
   ],
   sockets = [
     (name = "https", service = "edgeplane", https = (
+      options = (injectRequestHeaders = [(name = "${PROXIED_HEADER}")]),
       tlsOptions = (keypair = (privateKey = ${quote(serving.key)}, certificateChain = ${quote(serving.cert)})),
     )),
+    ${hasHttp ? http : ""}
     (name = "api", service = "edgeplane", address = ${quote(`unix:${sockets.api}`)},
       http = (forwardedProtoHeader = "X-Forwarded-Proto")),
     (name = "control", service = (name = "edgeplane", entrypoint = "Control"),

@@ -14,34 +14,54 @@ export const DIST = join(dirname(require.resolve("edgeplane/package.json")), "di
 const WRAPPER = `
 ulimit -n "$(ulimit -Hn)" 2>/dev/null
 (trap '' HUP INT TERM; read -r _ <&4 || { kill -9 $$; rm -r "$RUN_DIR"; }) >/dev/null 2>&1 3>&- &
-trap '' INT
+trap '' HUP INT
 exec "$@" 4<&-`;
 
 /** workerd announces its shutdown delay, which the launcher always cuts short. */
 const DELAY_NOTICE = /^.*drain signal received.*\n?/gm;
 
-interface Launch {
+/** The first descriptor after those of the wrapper. */
+const FIRST_INHERITED = 5;
+
+export interface Launch {
   readonly configFile: string;
-  readonly address: string;
+  /** For https: an address, or the descriptor of a socket that listens. */
+  readonly address: string | number;
+  /** The same for plain HTTP, if the configuration has that socket. */
+  readonly httpAddress?: string | number;
   readonly secret: string;
+  readonly env?: NodeJS.ProcessEnv;
+  readonly isCluster?: boolean;
 }
+
+export type Ports = { readonly https: number; readonly http: number | undefined };
 
 /** One workerd process. */
 export interface Workerd {
   readonly pid: number | undefined;
   /** The https port, once every socket listens. Rejects if the process ends first. */
   readonly listening: Promise<number>;
+  readonly ports: Promise<Ports>;
   /** Says how it ended. */
   readonly exited: Promise<string>;
   kill(signal: NodeJS.Signals): void;
 }
 
-export function spawnWorkerd({ configFile, address, secret }: Launch): Workerd {
+export function spawnWorkerd({ configFile, address, httpAddress, secret, env, isCluster }: Launch): Workerd {
   const binary: string = require("workerd").default;
-  const args = ["serve", configFile, "--import-path", "/", "--socket-addr", `https=${address}`, "--control-fd", "3"];
+  const args = ["serve", configFile, "--import-path", "/", "--control-fd", "3"];
+  if (isCluster) args.push("--experimental");
+  const sockets = Object.entries(
+    httpAddress === undefined ? { https: address } : { https: address, http: httpAddress },
+  );
+  const inherited: number[] = [];
+  for (const [name, at] of sockets) {
+    if (typeof at === "string") args.push("--socket-addr", `${name}=${at}`);
+    else args.push("--socket-fd", `${name}=${FIRST_INHERITED + inherited.push(at) - 1}`);
+  }
   const child = spawn("/bin/sh", ["-c", WRAPPER, "workerd", binary, ...args], {
-    env: { ...process.env, EDGEPLANE_SECRET: secret, RUN_DIR: dirname(configFile) },
-    stdio: ["ignore", "inherit", "pipe", "pipe", "pipe"],
+    env: { ...process.env, ...env, EDGEPLANE_SECRET: secret, RUN_DIR: dirname(configFile) },
+    stdio: ["ignore", "inherit", "pipe", "pipe", "pipe", ...inherited],
   });
   const [errors, reports, watcher] = child.stdio.slice(2) as [Duplex, Duplex, Duplex];
   errors.setEncoding("utf8").on("data", (text: string) => process.stderr.write(text.replace(DELAY_NOTICE, "")));
@@ -55,7 +75,7 @@ export function spawnWorkerd({ configFile, address, secret }: Launch): Workerd {
       resolve(signal ?? `exit code ${code}`);
     });
   });
-  const listening = new Promise<number>((resolve, reject) => {
+  const ports = new Promise<Ports>((resolve, reject) => {
     let text = "";
     reports.on("data", (chunk) => {
       text += chunk;
@@ -63,10 +83,12 @@ export function spawnWorkerd({ configFile, address, secret }: Launch): Workerd {
         .split("\n")
         .slice(0, -1)
         .map((line) => JSON.parse(line));
-      const port = events.find(({ socket }) => socket === "https")?.port;
-      if (port && events.some(({ socket }) => socket === "control")) resolve(port);
+      const bound = Object.fromEntries(events.map(({ socket, port }) => [socket, port]));
+      if ("control" in bound && sockets.every(([name]) => name in bound))
+        resolve({ https: Number(bound.https), http: bound.http });
     });
     void exited.then((how) => reject(new Error(`workerd did not start (${how})`)));
   });
-  return { pid: child.pid, listening, exited, kill: (signal) => void child.kill(signal) };
+  const listening = ports.then(({ https }) => https);
+  return { pid: child.pid, listening, ports, exited, kill: (signal) => void child.kill(signal) };
 }

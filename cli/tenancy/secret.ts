@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import type { Context } from "../../client/node/index.ts";
+import { readText } from "../../client/node/text-file.ts";
 import { ROOT_TENANT, signRootToken } from "../../machinery/root-token.ts";
 import { tenantUrl } from "./root.ts";
 
@@ -12,7 +12,7 @@ export const SECRET_USAGE = `  --secret-file FILE     Holds the server's secret,
 export type SecretFlags = { "secret-file"?: string; "certificate-authority"?: string };
 
 export function secretOf({ "secret-file": file }: SecretFlags): string | undefined {
-  return file ? readFileSync(file, "utf8").trim() : process.env.EDGEPLANE_SECRET;
+  return file ? readText(file).trim() : process.env.EDGEPLANE_SECRET;
 }
 
 /** The administrator of `root`. The secret stays here: only a token signed with it travels. */

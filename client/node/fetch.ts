@@ -2,7 +2,10 @@ import { Agent as HttpAgent, request as http, type IncomingMessage } from "node:
 import { Agent as HttpsAgent, request as https, type RequestOptions } from "node:https";
 import { Readable } from "node:stream";
 
-export type Tls = Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
+export type Tls = Pick<
+  RequestOptions,
+  "ca" | "cert" | "key" | "rejectUnauthorized" | "servername" | "allowPartialTrustChain"
+>;
 
 const BODILESS = [204, 205, 304];
 /** workerd drops an idle connection after 5 s, as Node does by default: a request sent at that moment would be lost. */

@@ -31,7 +31,9 @@ export function optionsFor(context: Context): ClientOptions {
   const headers = impersonation(user);
   const tls = async (): Promise<Tls> => {
     const { cert, key } = await credentials.current();
-    return { ca, cert, key, rejectUnauthorized: !isInsecure, servername: cluster["tls-server-name"] || undefined };
+    const servername = cluster["tls-server-name"] || undefined;
+    // As kubectl does, trust an intermediate CA without its root: a fullchain.pem has none.
+    return { ca, cert, key, servername, rejectUnauthorized: !isInsecure, allowPartialTrustChain: ca !== undefined };
   };
   return {
     server: cluster.server,
