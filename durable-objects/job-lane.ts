@@ -1,3 +1,5 @@
+import { SIMULATION_CHANGED } from "../machinery/simulation.ts";
+
 /** `failures` counts the attempts that threw. Below zero, it counts those that began and never ended. */
 export type QueuedJob = { kind: string; key: string; due: number; failures: number };
 
@@ -17,6 +19,11 @@ export class JobLane {
   constructor(sql: SqlStorage, kind: string) {
     this.#sql = sql;
     this.#kind = kind;
+  }
+
+  /** The simulation's jobs give out the room and the addresses of the same nodes, so they run one at a time. */
+  get isSerial(): boolean {
+    return this.#kind === SIMULATION_CHANGED.kind;
   }
 
   get hasReady(): boolean {

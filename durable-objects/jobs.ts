@@ -198,7 +198,7 @@ export class Jobs {
     return due;
   }
 
-  #hasRoom({ running: { size } }: JobLane): boolean {
-    return size === 0 || (size < AT_ONCE_IN_A_LANE && this.#running.size < AT_ONCE);
+  #hasRoom({ running: { size }, isSerial }: JobLane): boolean {
+    return size === 0 || (!isSerial && size < AT_ONCE_IN_A_LANE && this.#running.size < AT_ONCE);
   }
 }

@@ -11,13 +11,23 @@ const FIELDS: readonly CronField[] = [
   { least: 1, most: 12, names: "jan feb mar apr may jun jul aug sep oct nov dec" },
   { least: 0, most: 6, names: "sun mon tue wed thu fri sat" },
 ];
-const DESCRIPTORS = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+const DESCRIPTORS: ReadonlyMap<string, string> = new Map([
+  ["@yearly", "0 0 1 1 *"],
+  ["@annually", "0 0 1 1 *"],
+  ["@monthly", "0 0 1 * *"],
+  ["@weekly", "0 0 * * 0"],
+  ["@daily", "0 0 * * *"],
+  ["@midnight", "0 0 * * *"],
+  ["@hourly", "0 * * * *"],
+]);
 const EVERY = "@every ";
 /** The zones of the IANA database with three letters. JavaScript knows more, such as `PST`. */
 const SHORT_ZONES = /^(?:CET|EET|EST|GMT|HST|MET|MST|PRC|ROC|ROK|UCT|UTC|WET)$/;
 
-function isInterval(text: string): boolean {
-  return text.startsWith(EVERY) && parseGoDuration(text.slice(EVERY.length)) !== undefined;
+/** The milliseconds of a schedule such as `@every 5m`. */
+export function intervalOf(text: string): number | undefined {
+  const nanos = text.startsWith(EVERY) ? parseGoDuration(text.slice(EVERY.length)) : undefined;
+  return nanos === undefined ? undefined : Number(nanos / 1_000_000n);
 }
 
 function numberIn(text: string, { least, names }: CronField): number {
@@ -42,7 +52,7 @@ function rangeFault(expression: string, field: CronField): string | undefined {
 /** Five fields, a descriptor such as `@daily`, or `@every` and a duration. */
 export const cronSchedule: TextRule = (text) => {
   if (text.startsWith("@"))
-    return DESCRIPTORS.includes(text) || isInterval(text) ? [] : [`unrecognized descriptor: ${text}`];
+    return DESCRIPTORS.has(text) || intervalOf(text) !== undefined ? [] : [`unrecognized descriptor: ${text}`];
   const parts = text.trim().split(/\s+/);
   if (parts.length !== FIELDS.length) return [`expected exactly 5 fields, found ${parts.length}`];
   for (const [i, field] of FIELDS.entries()) {
@@ -53,6 +63,27 @@ export const cronSchedule: TextRule = (text) => {
   }
   return [];
 };
+
+function valuesIn(list: string, field: CronField): Set<number> | undefined {
+  const values = new Set<number>();
+  for (const expression of list.split(",").filter(Boolean)) {
+    const [range = "", step] = expression.split("/");
+    const [from = "", to] = range.split("-");
+    const isAny = from === "*" || from === "?";
+    if (isAny && Number(step ?? 1) === 1) return undefined;
+    const first = isAny ? field.least : numberIn(from, field);
+    // A step after a single value runs to the end of the field.
+    const last = isAny || (step && !to) ? field.most : numberIn(to ?? from, field);
+    for (let value = first; value <= last; value += Number(step ?? 1)) values.add(value);
+  }
+  return values;
+}
+
+/** The values that each field of a valid schedule allows. A field that allows any has no set. */
+export function valuesOf(schedule: string): (Set<number> | undefined)[] {
+  const parts = (DESCRIPTORS.get(schedule) ?? schedule).trim().split(/\s+/);
+  return FIELDS.map((field, index) => valuesIn(parts[index] ?? "", field));
+}
 
 function isZone(name: string): boolean {
   if (!/^[A-Z][\w+-]{0,13}(?:\/[A-Z][\w+-]{0,13}){0,2}$/.test(name) || name.startsWith("SystemV/")) return false;

@@ -1,33 +1,48 @@
 import { tenantRecordOf } from "../../apis/tenancy/record.ts";
 import { hasReason } from "../../client/index.ts";
-import type { Controller } from "../../machinery/controller.ts";
+import type { Change, Controller } from "../../machinery/controller.ts";
 import { SIMULATION_CHANGED } from "../../machinery/simulation.ts";
 import type { ControllerContext } from "../context.ts";
 import { isNamespaceTerminating } from "../predicates.ts";
-import { jobKey, type Loop } from "./loop.ts";
+import { budgets, budgetTriggers } from "./budgets.ts";
+import type { Loop } from "./loop.ts";
 import { heartbeat } from "./nodes/heartbeat.ts";
 import { kubelet, kubeletTriggers } from "./nodes/kubelet.ts";
-import { nodeName, simulatedNodes } from "./nodes/node.ts";
 import { scheduler, schedulerTriggers } from "./scheduler/index.ts";
-import { volume, volumesOfAll, volumeTriggers } from "./volumes.ts";
-import { release, sweep, sweepsOfAll, workload, workloadTriggers } from "./workloads/index.ts";
-
-/** Picks up what exists: every node that is or should be there, every workload and every claim. */
-const start: Loop = async (context) => {
-  const { nodes = 0, controllers } = context.simulation ?? {};
-  const wanted = Array.from({ length: nodes }, (_, index) => nodeName(index));
-  const present = (await simulatedNodes(context)).map(({ metadata }) => metadata.name);
-  await context.queue([
-    ...[...wanted, ...present].map((name) => jobKey("kubelet", name)),
-    ...(controllers
-      ? ["scheduler", ...sweepsOfAll(), ...(await volumesOfAll(context))]
-      : wanted.map((name) => jobKey("heartbeat", name))),
-  ]);
-  return undefined;
-};
+import { balancer, balancerTriggers } from "./services/balancer.ts";
+import { endpoints, endpointTriggers } from "./services/endpoints.ts";
+import { start } from "./start.ts";
+import { claimTriggers, volume } from "./storage/claims.ts";
+import { classTriggers, defaultClass } from "./storage/class.ts";
+import { phaseTriggers, volumePhase } from "./storage/volumes.ts";
+import { cron, cronTriggers } from "./workloads/cron-job.ts";
+import { release, sweep, workload, workloadTriggers } from "./workloads/index.ts";
 
 const NODE_LOOPS: Readonly<Record<string, Loop>> = { start, kubelet, heartbeat };
-const CONTROL_LOOPS: Readonly<Record<string, Loop>> = { scheduler, workload, sweep, release, volume };
+const CONTROL_LOOPS: Readonly<Record<string, Loop>> = {
+  scheduler,
+  workload,
+  sweep,
+  release,
+  cron,
+  budgets,
+  endpoints,
+  balancer,
+  volume,
+  "volume-phase": volumePhase,
+  "default-class": defaultClass,
+};
+const CONTROL_TRIGGERS: readonly ((change: Change) => string[])[] = [
+  schedulerTriggers,
+  workloadTriggers,
+  cronTriggers,
+  budgetTriggers,
+  endpointTriggers,
+  balancerTriggers,
+  claimTriggers,
+  phaseTriggers,
+  classTriggers,
+];
 
 /** Simulated nodes and the loops that drive them. One controller, so that a tenant without them pays one check a write. */
 export const simulation: Controller<ControllerContext> = {
@@ -36,9 +51,7 @@ export const simulation: Controller<ControllerContext> = {
   triggers(change) {
     const { simulation } = tenantRecordOf(change.configuration).spec;
     if (!simulation) return [];
-    const control = simulation.controllers
-      ? [...schedulerTriggers(change), ...workloadTriggers(change), ...volumeTriggers(change)]
-      : [];
+    const control = simulation.controllers ? CONTROL_TRIGGERS.flatMap((keysOf) => keysOf(change)) : [];
     return [...kubeletTriggers(change), ...control].map((key) => ({ key }));
   },
 

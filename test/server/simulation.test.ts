@@ -2,39 +2,24 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
-import { TENANTS } from "../support/identity.ts";
-import { type Api, type Body, newTenant, privateServer, rootTenant } from "../support/server.ts";
+import { type Api, type Body, newTenant, privateServer } from "../support/server.ts";
+import {
+  condition,
+  gone,
+  isReady,
+  NEVER_READY,
+  NODES,
+  names,
+  readyPods,
+  rolledOut,
+  setImage,
+  simulate,
+  simulated,
+  when,
+} from "../support/simulation.ts";
 import { APPS, JOBS, job, PODS, pod, workload } from "../support/workloads.ts";
 
-const NODES = "/api/v1/nodes";
 const DEPLOYMENTS = `${APPS}/deployments`;
-const NEVER_READY = { "simulation.edgeplane.dev/ready": "false" };
-
-const condition = (object: Body, wanted: string) => object.status.conditions?.find(({ type }: Body) => type === wanted);
-const isReady = (object: Body) => condition(object, "Ready")?.status === "True" && !object.metadata.deletionTimestamp;
-const names = (items: Body[]) => items.map(({ metadata }) => metadata.name);
-const when = async (api: Api, path: string, holds: (body: Body) => unknown) =>
-  (await api.until(path, ({ status, body }) => status === 200 && holds(body))).body;
-const gone = (api: Api, path: string) => api.until(path, ({ status }) => status === 404);
-const readyPods = async (api: Api, count: number): Promise<Body[]> =>
-  (await when(api, PODS, ({ items }) => items.length === count && items.every(isReady))).items;
-const simulate = (api: Api, simulation: object | null) =>
-  rootTenant().patch(`${TENANTS}/${api.name}`, "merge", { spec: { simulation } });
-const setImage = (api: Api, path: string, image: string, annotations: object | null = null) =>
-  api.patch(path, "strategic", {
-    spec: { template: { metadata: { annotations }, spec: { containers: [{ name: "main", image }] } } },
-  });
-const rolledOut = (api: Api, path: string) =>
-  when(api, path, ({ metadata, spec, status }) => {
-    const counts = [status.replicas, status.updatedReplicas, status.availableReplicas];
-    return status.observedGeneration === metadata.generation && counts.every((count) => count === spec.replicas);
-  });
-
-async function simulated(nodes = 3) {
-  const api = await newTenant({ simulation: { nodes } });
-  await when(api, NODES, ({ items }) => items.length === nodes && items.every(({ spec }: Body) => !spec.taints));
-  return api;
-}
 
 /** Every state that the pods went through while `act` ran. */
 async function podHistory(api: Api, act: () => Promise<unknown>): Promise<Body[][]> {

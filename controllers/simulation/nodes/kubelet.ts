@@ -3,11 +3,12 @@ import { tenantRecordOf } from "../../../apis/tenancy/record.ts";
 import { core, ignoreNotFound } from "../../../client/index.ts";
 import { conditionOf } from "../../../machinery/conditions.ts";
 import type { Change } from "../../../machinery/controller.ts";
+import { nodeIndex } from "../../../machinery/simulation.ts";
 import type { ControllerContext } from "../../context.ts";
 import { isOf } from "../../predicates.ts";
 import { earliest, jobKey, type Loop, WRITES_PER_RUN } from "../loop.ts";
 import { reportStatus } from "../status.ts";
-import { healthyConditions, hostAddress, isSimulated, isWanted, newNode, nodeIndex, podAddress } from "./node.ts";
+import { healthyConditions, hostAddress, isSimulated, isWanted, newNode, podAddress } from "./node.ts";
 import { endOf, exitCodeOf, podStatus } from "./pod-status.ts";
 
 const KILLED_BY_SIGTERM = 143;
@@ -24,7 +25,7 @@ export function kubeletTriggers(change: Change): string[] {
 }
 
 /** The last step of a graceful deletion. After it, only finalizers hold the pod. */
-async function finishDeletion({ client }: ControllerContext, pod: core.Pod): Promise<void> {
+export async function finishDeletion({ client }: ControllerContext, pod: core.Pod): Promise<void> {
   const { uid, deletionGracePeriodSeconds } = pod.metadata;
   if (deletionGracePeriodSeconds === 0) return;
   await client.resource(core.pods).delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } }).catch(ignoreNotFound);
@@ -33,6 +34,19 @@ async function finishDeletion({ client }: ControllerContext, pod: core.Pod): Pro
 function* freeAddresses(index: number, pods: readonly core.Pod[]): Generator<string, undefined> {
   const taken = new Set(pods.filter((pod) => !hasEnded(pod)).map(({ status }) => status.podIP));
   for (let host = 2; host <= LAST_HOST; host++) if (!taken.has(podAddress(index, host))) yield podAddress(index, host);
+}
+
+/** Starts a pod that has just been bound, beside the other pods of its node. */
+export async function startPod(
+  { client, now }: ControllerContext,
+  pod: core.Pod,
+  neighbours: readonly core.Pod[],
+): Promise<core.Pod> {
+  const index = nodeIndex(pod.spec.nodeName) ?? 0;
+  const hostIP = hostAddress(index);
+  const podIP = pod.spec.hostNetwork ? hostIP : freeAddresses(index, neighbours).next().value;
+  if (!podIP) return pod;
+  return client.resource(core.pods).updateStatus({ ...pod, status: podStatus(pod, { hostIP, podIP }, now()) });
 }
 
 async function runPods(context: ControllerContext, index: number, pods: core.Pod[]): Promise<number | undefined> {

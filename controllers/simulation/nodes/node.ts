@@ -1,5 +1,6 @@
 import { core, type Input } from "../../../client/index.ts";
 import { timestamp } from "../../../machinery/object.ts";
+import { isSimulatedNode, nodeIndex } from "../../../machinery/simulation.ts";
 import type { ControllerContext } from "../../context.ts";
 
 const MARK = "simulation.edgeplane.dev/node";
@@ -11,14 +12,13 @@ export function nodeName(index: number): string {
   return `simulated-${index}`;
 }
 
-/** Nothing for a name that no simulated node can have. */
-export function nodeIndex(name = ""): number | undefined {
-  const [, digits] = /^simulated-(0|[1-9]\d{0,2})$/.exec(name) ?? [];
-  return digits === undefined ? undefined : Number(digits);
+export function isWanted({ simulation }: ControllerContext, name: string | undefined): boolean {
+  return isSimulatedNode(name, simulation);
 }
 
-export function isWanted({ simulation }: ControllerContext, name: string | undefined): boolean {
-  return (nodeIndex(name) ?? Number.POSITIVE_INFINITY) < (simulation?.nodes ?? 0);
+export function zoneOf(name: string | undefined): string | undefined {
+  const index = nodeIndex(name);
+  return index === undefined ? undefined : `simulated-${index % ZONES}`;
 }
 
 export function isSimulated({ metadata }: core.Node): boolean {
@@ -58,7 +58,7 @@ export function newNode(index: number, now: number): Input<core.Node> {
     "kubernetes.io/os": "linux",
     "kubernetes.io/arch": "amd64",
     "topology.kubernetes.io/region": "simulated",
-    "topology.kubernetes.io/zone": `simulated-${index % ZONES}`,
+    "topology.kubernetes.io/zone": zoneOf(name) ?? "",
   };
   return {
     metadata: { name, labels },

@@ -1,15 +1,15 @@
 import type { core } from "../../../client/index.ts";
 import { nodeObjection } from "./node-rules.ts";
 import { affinityObjection, type NamespaceLabels, type Placed } from "./pod-affinity.ts";
-import { type Amounts, amountsOf, demandOf, minus, roomObjection } from "./room.ts";
+import { type Amounts, amountsOf, demandOf, minus, plus, roomObjection } from "./room.ts";
 
-type Host = { readonly node: core.Node; readonly pods: core.Pod[]; room: Amounts };
+type Host = { readonly node: core.Node; pods: core.Pod[]; room: Amounts };
 
 /** The nodes with what runs on them, for one round of scheduling. */
 export class Floor {
   readonly #hosts: ReadonlyMap<string | undefined, Host>;
   readonly #namespaceLabels: NamespaceLabels;
-  readonly #placed: Placed[] = [];
+  #placed: Placed[] = [];
 
   constructor(nodes: readonly core.Node[], namespaceLabels: NamespaceLabels) {
     const hosts = nodes.map((node): Host => ({ node, pods: [], room: amountsOf(node.status.allocatable) }));
@@ -23,6 +23,18 @@ export class Floor {
     host.room = minus(host.room, demandOf(pod.spec));
     host.pods.push(pod);
     this.#placed.push({ pod, node: host.node });
+  }
+
+  podsOn(nodeName: string | undefined): readonly core.Pod[] {
+    return this.#hosts.get(nodeName)?.pods ?? [];
+  }
+
+  vacate({ metadata: { uid }, spec }: core.Pod): void {
+    const host = this.#hosts.get(spec.nodeName);
+    if (!host?.pods.some(({ metadata }) => metadata.uid === uid)) return;
+    host.room = plus(host.room, demandOf(spec));
+    host.pods = host.pods.filter(({ metadata }) => metadata.uid !== uid);
+    this.#placed = this.#placed.filter(({ pod }) => pod.metadata.uid !== uid);
   }
 
   /** Of the nodes that fit, the one with the fewest of the pod's siblings, then the fewest pods. Or else why none fits. */

@@ -1,11 +1,11 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
-import { core, hasReason, ignoreNotFound, StatusError } from "../../../client/index.ts";
+import { core } from "../../../client/index.ts";
 import { conditionOf, withCondition } from "../../../machinery/conditions.ts";
 import type { Change } from "../../../machinery/controller.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import type { ControllerContext } from "../../context.ts";
 import { isOf } from "../../predicates.ts";
-import { type Loop, recorder, WRITES_PER_RUN } from "../loop.ts";
+import { type Loop, recorder, takeSteps } from "../loop.ts";
 import { isWanted, simulatedNodes } from "../nodes/node.ts";
 import { reportStatus } from "../status.ts";
 import { Floor } from "./floor.ts";
@@ -22,7 +22,7 @@ export function schedulerTriggers(change: Change): string[] {
   return isOf(change, core.nodes) || (isOf(change, core.pods) && mayMatter(previous, next)) ? ["scheduler"] : [];
 }
 
-async function survey(context: ControllerContext): Promise<Floor> {
+export async function survey(context: ControllerContext): Promise<Floor> {
   const { client } = context;
   const nodes = (await simulatedNodes(context)).filter(({ metadata }) => isWanted(context, metadata.name));
   const { items: namespaces } = await client.resource(core.namespaces).listMetadata();
@@ -32,14 +32,23 @@ async function survey(context: ControllerContext): Promise<Floor> {
   return floor;
 }
 
+export function isWaiting({ metadata, spec }: core.Pod): boolean {
+  const isOurs = !spec.nodeName && spec.schedulerName === "default-scheduler";
+  return isOurs && !metadata.deletionTimestamp && !spec.schedulingGates;
+}
+
+export async function bind({ client }: ControllerContext, pod: core.Pod, nodeName: string | undefined): Promise<void> {
+  const { name, uid } = pod.metadata;
+  const body = { apiVersion: "v1", kind: "Binding", metadata: { name, uid }, target: { kind: "Node", name: nodeName } };
+  await client.resource(core.pods).subresource(pod, "binding", { method: "POST", body });
+}
+
 /** Returns whether it wrote anything. */
 async function schedule(context: ControllerContext, floor: Floor, pod: core.Pod): Promise<boolean> {
-  const { name, uid, generation: observedGeneration } = pod.metadata;
+  const { generation: observedGeneration } = pod.metadata;
   const choice = floor.choose(pod);
   if ("nodeName" in choice) {
-    const target = { kind: "Node", name: choice.nodeName };
-    const body = { apiVersion: "v1", kind: "Binding", metadata: { name, uid }, target };
-    await context.client.resource(core.pods).subresource(pod, "binding", { method: "POST", body });
+    await bind(context, pod, choice.nodeName);
     floor.place(pod, choice.nodeName);
     return true;
   }
@@ -52,26 +61,14 @@ async function schedule(context: ControllerContext, floor: Floor, pod: core.Pod)
   return true;
 }
 
-/** Binds waiting pods to simulated nodes. It is one job, so no two pods are given the same room. */
+/** Binds waiting pods to simulated nodes. */
 export const scheduler: Loop = async (context) => {
   const fieldSelector = `spec.nodeName=,spec.schedulerName=default-scheduler,${UNENDED}`;
   const waiting = (await context.client.resource(core.pods).list({ fieldSelector })).items
-    .filter(({ metadata, spec }) => !metadata.deletionTimestamp && !spec.schedulingGates)
+    .filter(isWaiting)
     .sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0));
   if (waiting.length === 0) return undefined;
   const floor = await survey(context);
-  let writes = 0;
-  // A pod that admission will not have bound must not hold up the others.
-  let refusal: StatusError | undefined;
-  for (const pod of waiting) {
-    try {
-      if (await schedule(context, floor, pod).catch(ignoreNotFound)) writes++;
-    } catch (error) {
-      if (!(error instanceof StatusError)) throw error;
-      if (!refusal || hasReason(error, "Conflict")) refusal = error;
-    }
-    if (writes === WRITES_PER_RUN) break;
-  }
-  if (refusal) throw refusal;
+  await takeSteps(waiting.map((pod) => () => schedule(context, floor, pod)));
   return undefined;
 };

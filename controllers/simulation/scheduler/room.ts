@@ -16,6 +16,10 @@ export function minus(room: Amounts, demand: Amounts): Amounts {
   return new Map([...room].map(([name, amount]) => [name, amount - (demand.get(name) ?? 0n)]));
 }
 
+export function plus(room: Amounts, demand: Amounts): Amounts {
+  return new Map([...room].map(([name, amount]) => [name, amount + (demand.get(name) ?? 0n)]));
+}
+
 export function roomObjection(demand: Amounts, room: Amounts): string | undefined {
   const [lacking] = [...demand].find(([name, amount]) => amount > 0n && amount > (room.get(name) ?? 0n)) ?? [];
   return lacking === "pods" ? "Too many pods" : lacking && `Insufficient ${lacking}`;

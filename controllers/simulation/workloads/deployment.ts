@@ -5,11 +5,11 @@ import { deepEqual } from "../../../machinery/json.ts";
 import { LAST_APPLIED } from "../../../machinery/metadata.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import type { ControllerContext } from "../../context.ts";
+import { hashOf, revisionName } from "../hash.ts";
 import { earliest, recorder } from "../loop.ts";
 import { deadlineOf, deploymentStatus, isComplete } from "./deployment-status.ts";
 import { byAge, claim, remove } from "./ownership.ts";
 import { leewayOf, rescaled, rollingStep, sizeOf } from "./rollout.ts";
-import { revisionName, templateHash } from "./template-hash.ts";
 
 type Sets = readonly apps.ReplicaSet[];
 
@@ -32,7 +32,7 @@ function withoutHash({ metadata, spec }: core.PodTemplateSpec): core.PodTemplate
 async function newSet(deployment: apps.Deployment): Promise<apps.ReplicaSet> {
   const { name, namespace } = deployment.metadata;
   const { selector, template } = deployment.spec;
-  const hash = await templateHash(template);
+  const hash = await hashOf(template);
   const labels = { ...template.metadata.labels, [HASH]: hash };
   return {
     metadata: { name: revisionName(name, hash), namespace, labels, ownerReferences: [controlledBy(deployment)] },

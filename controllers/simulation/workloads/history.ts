@@ -1,8 +1,8 @@
 import { apps, controlledBy, type core } from "../../../client/index.ts";
 import { deepEqual, valueAt } from "../../../machinery/json.ts";
 import type { ControllerContext } from "../../context.ts";
+import { hashOf, revisionName } from "../hash.ts";
 import { claim, remove, type Workload } from "./ownership.ts";
-import { revisionName, templateHash } from "./template-hash.ts";
 
 export const REVISION_LABEL = "controller-revision-hash";
 
@@ -30,7 +30,7 @@ export async function recordRevision(
   if (found)
     return { latest: found.revision < revision ? await revisions.update({ ...found, revision }) : found, earlier };
 
-  const hash = await templateHash(template);
+  const hash = await hashOf(template);
   const labels = { ...template.metadata.labels, [REVISION_LABEL]: hash };
   const metadata = { name: revisionName(name, hash), labels, annotations, ownerReferences: [controlledBy(owner)] };
   const data = { spec: { template: { ...template, $patch: "replace" } } };

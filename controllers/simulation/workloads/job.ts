@@ -17,6 +17,8 @@ const SUCCESS = ["SuccessCriteriaMet", "Complete"] as const;
 const FAILURE = ["FailureTarget", "Failed"] as const;
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 360_000;
+/** A real pod takes seconds to run, and Helm counts on that: it waits in vain for a hook that is gone before it looks. */
+const MIN_TTL_SECONDS = 4;
 
 /** When failed pods may be replaced, if that is still to come. */
 function retryTime(failed: readonly core.Pod[], now: number): number | undefined {
@@ -101,6 +103,12 @@ function withSuspension(status: batch.JobStatus, suspend: boolean, now: number):
   return { ...status, startTime, conditions: withCondition(status.conditions, condition, now) };
 }
 
+/** The condition with which a Job has finished, if it has. */
+export function finishOf({ status }: batch.Job): batch.JobCondition | undefined {
+  const type = ["Complete", "Failed"].find((type) => isIn(status, type));
+  return type === undefined ? undefined : conditionOf(status.conditions, type);
+}
+
 async function expire(
   context: ControllerContext,
   job: batch.Job,
@@ -108,7 +116,7 @@ async function expire(
 ): Promise<number | undefined> {
   const { ttlSecondsAfterFinished } = job.spec;
   if (ttlSecondsAfterFinished === undefined || !finish.lastTransitionTime) return undefined;
-  const expiry = Date.parse(finish.lastTransitionTime) + ttlSecondsAfterFinished * 1000;
+  const expiry = Date.parse(finish.lastTransitionTime) + Math.max(ttlSecondsAfterFinished, MIN_TTL_SECONDS) * 1000;
   if (expiry > context.now()) return expiry;
   await remove(context, batch.jobs, job);
   return undefined;
@@ -116,9 +124,8 @@ async function expire(
 
 export async function keepJob(context: ControllerContext, job: batch.Job): Promise<number | undefined> {
   const { parallelism = 1, completions, completionMode, suspend = false, managedBy } = job.spec;
-  const finish = ["Complete", "Failed"].find((type) => isIn(job.status, type));
-  const finished = finish && conditionOf(job.status.conditions, finish);
-  if (finished) return expire(context, job, finished);
+  const finish = finishOf(job);
+  if (finish) return expire(context, job, finish);
   if (managedBy && managedBy !== "kubernetes.io/job-controller") return undefined;
 
   const now = context.now();

@@ -47,20 +47,32 @@ export function podOf(owner: Workload, own: ObjectMeta = {}, template = owner.sp
   return { metadata, spec: template.spec };
 }
 
-/** Returns the server's refusal, if any. The caller reports its status first, and then throws it so as to try again. */
-export async function createPods(
+/** Returns the pod or the server's refusal. The caller reports its status first, and then throws that so as to try again. */
+export async function createPod(
   context: ControllerContext,
   owner: Workload,
-  pods: readonly NewPod[],
-): Promise<StatusError | undefined> {
+  pod: NewPod,
+): Promise<core.Pod | StatusError> {
   try {
-    for (const pod of pods.slice(0, WRITES_PER_RUN)) await context.client.resource(core.pods).create(pod);
-    return undefined;
+    return await context.client.resource(core.pods).create(pod);
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
     await recorder(context).record(owner, "Warning", "FailedCreate", `Error creating: ${error.message}`);
     return error;
   }
+}
+
+/** Stops at the first refusal, and returns it. */
+export async function createPods(
+  context: ControllerContext,
+  owner: Workload,
+  pods: readonly NewPod[],
+): Promise<StatusError | undefined> {
+  for (const pod of pods.slice(0, WRITES_PER_RUN)) {
+    const created = await createPod(context, owner, pod);
+    if (created instanceof StatusError) return created;
+  }
+  return undefined;
 }
 
 export async function deletePods(context: ControllerContext, pods: readonly core.Pod[]): Promise<void> {

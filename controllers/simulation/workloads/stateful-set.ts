@@ -1,11 +1,12 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
-import { apps, core } from "../../../client/index.ts";
+import { apps, core, StatusError } from "../../../client/index.ts";
 import type { ControllerContext } from "../../context.ts";
+import { Express } from "../express.ts";
 import { WRITES_PER_RUN } from "../loop.ts";
 import { nonZero, reportStatus } from "../status.ts";
 import { REVISION_LABEL, recordRevision, revisionLabelOf, templateOf, trimHistory } from "./history.ts";
 import { claim } from "./ownership.ts";
-import { availability, createPods, deletePods, isActive, isReady, type NewPod, podOf } from "./pods.ts";
+import { availability, createPod, isActive, isReady, type NewPod, podOf } from "./pods.ts";
 
 function ordinalOf(set: apps.StatefulSet, { metadata }: core.Pod): number {
   const [, owner, digits] = /^(.*)-(\d+)$/.exec(metadata.name ?? "") ?? [];
@@ -70,29 +71,57 @@ function nextStep(
   return { create, remove: next && isOutdated(next) ? [...ended, next] : ended };
 }
 
-export async function keepStatefulSet(context: ControllerContext, set: apps.StatefulSet): Promise<number | undefined> {
-  const { replicas = 0, minReadySeconds, updateStrategy, ordinals } = set.spec;
-  const { latest, earlier } = await recordRevision(context, set);
-  const pods = await claim(context, set, core.pods, (pod) => ordinalOf(set, pod) >= 0);
-  const at = ({ metadata }: apps.ControllerRevision): core.Pod[] =>
-    pods.filter((pod) => revisionLabelOf(pod) === metadata.name);
-  const isRolledOut = pods.length === replicas && at(latest).filter(isReady).length === replicas;
-  const current =
-    (!isRolledOut && earlier.find(({ metadata }) => metadata.name === set.status.currentRevision)) || latest;
+type Revisions = { readonly current: apps.ControllerRevision; readonly latest: apps.ControllerRevision };
+/** `hasMore` says that the run ended only because it had done its share. */
+type Progress = { pods: core.Pod[]; refusal?: StatusError; hasMore?: boolean };
 
+/** Takes step after step, for as long as each can be seen through at once. */
+async function advance(
+  context: ControllerContext,
+  set: apps.StatefulSet,
+  { current, latest }: Revisions,
+  found: core.Pod[],
+): Promise<Progress> {
+  const { minReadySeconds, updateStrategy, ordinals } = set.spec;
   const partition = (ordinals?.start ?? 0) + (updateStrategy.rollingUpdate?.partition ?? 0);
   const isOutdated = (pod: core.Pod): boolean =>
     updateStrategy.type !== "OnDelete" &&
     ordinalOf(set, pod) >= partition &&
     revisionLabelOf(pod) !== latest.metadata.name;
-  const { available, nextAt } = availability(pods, minReadySeconds, context.now());
-  const { create, remove } = nextStep(set, pods, available, isOutdated);
-  const members: NewPod[] = [];
-  for (const ordinal of create)
-    members.push(await prepareMember(context, set, ordinal, ordinal < partition ? current : latest));
-  const refusal = await createPods(context, set, members);
-  await deletePods(context, remove);
+  const express = new Express(context);
+  let pods = found;
+  for (let moved = 0; moved < WRITES_PER_RUN; ) {
+    const { available } = availability(pods, minReadySeconds, context.now());
+    const { create, remove } = nextStep(set, pods, available, isOutdated);
+    const leaving = remove.filter(({ metadata }) => !metadata.deletionTimestamp).slice(0, WRITES_PER_RUN);
+    if (create.length + leaving.length === 0) return { pods };
+    for (const pod of new Set(leaving)) {
+      const left = await express.stop(pod);
+      pods = pods.flatMap((other) => (other === pod ? (left ?? []) : other));
+    }
+    for (const ordinal of create) {
+      const member = await prepareMember(context, set, ordinal, ordinal < partition ? current : latest);
+      const created = await createPod(context, set, member);
+      if (created instanceof StatusError) return { pods, refusal: created };
+      pods = [...pods, await express.start(created)];
+    }
+    moved += create.length + leaving.length;
+  }
+  return { pods, hasMore: true };
+}
 
+export async function keepStatefulSet(context: ControllerContext, set: apps.StatefulSet): Promise<number | undefined> {
+  const { replicas = 0, minReadySeconds } = set.spec;
+  const { latest, earlier } = await recordRevision(context, set);
+  const before = earlier.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? latest;
+  const found = await claim(context, set, core.pods, (pod) => ordinalOf(set, pod) >= 0);
+  const { pods, refusal, hasMore } = await advance(context, set, { current: before, latest }, found);
+
+  const at = ({ metadata }: apps.ControllerRevision): core.Pod[] =>
+    pods.filter((pod) => revisionLabelOf(pod) === metadata.name);
+  const isRolledOut = pods.length === replicas && at(latest).filter(isReady).length === replicas;
+  const current = isRolledOut ? latest : before;
+  const { available, nextAt } = availability(pods, minReadySeconds, context.now());
   await reportStatus(context, apps.statefulSets, set, {
     observedGeneration: set.metadata.generation,
     collisionCount: set.status.collisionCount,
@@ -110,5 +139,5 @@ export async function keepStatefulSet(context: ControllerContext, set: apps.Stat
     earlier.filter((revision) => revision !== current && at(revision).length === 0),
   );
   if (refusal) throw refusal;
-  return nextAt;
+  return hasMore ? context.now() : nextAt;
 }

@@ -11,6 +11,7 @@ import type { Egress } from "../../egress/egress.ts";
 import { BadAnswer, isWebhookFailure, postReview } from "../../egress/webhook.ts";
 import type { Subject } from "../matching/subject.ts";
 import type { Hook } from "./hooks.ts";
+import { simulationWarning } from "./simulated.ts";
 
 /** Room for a patch that rewrites the largest request, in base64. */
 const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
@@ -93,11 +94,16 @@ export async function callWebhook(
   invocation: Invocation,
 ): Promise<JsonObject[]> {
   await call.cluster.confirm();
-  const answer = await ask(egress, call, hook, subject, invocation.phase === "mutation").catch((error: unknown) => {
-    if (!isWebhookFailure(error)) throw error;
-    if (hook.failurePolicy !== "Ignore") throw internalError(`failed calling webhook "${hook.name}": ${error.message}`);
-    call.annotate(`failed-open.${annotationKey(invocation)}`, hook.name);
-  });
+  const answer = await ask(egress, call, hook, subject, invocation.phase === "mutation").catch(
+    async (error: unknown) => {
+      if (!isWebhookFailure(error)) throw error;
+      const warning = await simulationWarning(call, hook, error);
+      if (warning) return void call.warn(warning);
+      if (hook.failurePolicy !== "Ignore")
+        throw internalError(`failed calling webhook "${hook.name}": ${error.message}`);
+      call.annotate(`failed-open.${annotationKey(invocation)}`, hook.name);
+    },
+  );
   if (!answer) return [];
   const { response, patch } = answer;
   for (const [key, value] of Object.entries(response.auditAnnotations ?? {}))

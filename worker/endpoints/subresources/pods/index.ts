@@ -6,6 +6,7 @@ import { getExisting } from "../../../storage/objects.ts";
 import type { Handler } from "../../request/call.ts";
 import { bindPod } from "./binding.ts";
 import { evictPod } from "./eviction.ts";
+import { podLog } from "./log.ts";
 
 /** Kubernetes relays these to a pod's node. A 400 is what it answers for a pod that has none, and no client retries it. */
 const needsKubelet: Handler = async (call, { namespace, name: address, subresource }) => {
@@ -25,7 +26,7 @@ export function podSubresources(registry: Registry, admission: Admission): Recor
     "pods/eviction": evictPod(registry, admission),
     "pods/attach": needsKubelet,
     "pods/exec": needsKubelet,
-    "pods/log": needsKubelet,
+    "pods/log": podLog(needsKubelet),
     "pods/portforward": needsKubelet,
     "pods/proxy": needsKubelet,
   };

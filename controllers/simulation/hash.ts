@@ -1,13 +1,12 @@
-import type { core } from "../../../client/index.ts";
-import { printJson } from "../../../machinery/json.ts";
+import { type Json, printJson } from "../../machinery/json.ts";
 
 /** Without vowels, so that it spells nothing. */
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 const LENGTH = 10;
 
-/** Names a revision. It has 47 bits, so collisions are not counted. */
-export async function templateHash(template: core.PodTemplateSpec): Promise<string> {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(printJson(template)));
+/** Names a revision after its template, or a slice after its place. It has 47 bits, so collisions are not counted. */
+export async function hashOf(value: Json): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(printJson(value)));
   return Array.from(new Uint8Array(digest, 0, LENGTH), (byte) => ALPHABET[byte % ALPHABET.length]).join("");
 }
 
