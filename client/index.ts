@@ -3,6 +3,7 @@ export type { ObjectRevision } from "../machinery/history.ts";
 export type { Int64, Json } from "../machinery/json.ts";
 export type { KubeObject } from "../machinery/object.ts";
 export { hasReason, ignoreNotFound, StatusError } from "../machinery/status.ts";
+export type { WebhookController } from "../machinery/webhook-controller.ts";
 export { Client } from "./client.ts";
 export type { List, ListOptions, Row, Selection, TableOptions } from "./collection.ts";
 export { type DiscoveredResource, type Discovery, findKind, findNamed } from "./discovery.ts";
@@ -26,6 +27,7 @@ export { type Change, Informer, type InformerOptions, type InformerState, Inform
 export { type ElectionOptions, whileLeading } from "./runtime/leader-election.ts";
 export { controlledBy, type Reconciliation } from "./runtime/reconciliation.ts";
 export { WorkQueue } from "./runtime/work-queue.ts";
+export { type SyncAnswer, type SyncOptions, type SyncRequest, syncHandler } from "./sync-handler.ts";
 export type { Backoff, RateLimit } from "./timing.ts";
 export type { ClientOptions, Fetch, RequestOptions } from "./transport.ts";
 export type { ConnectionState, WatchEvent, WatchOptions } from "./watch/watch.ts";

@@ -8,6 +8,7 @@ import type { Key } from "../machinery/store/keys.ts";
 import type { Job } from "../machinery/store/rpc.ts";
 import type { Aggregation } from "./aggregation/context.ts";
 import type { Tenancy } from "./tenancy/context.ts";
+import type { Hooks } from "./webhook/context.ts";
 
 /** An object, as far as housekeeping cares. */
 export type Located = { readonly ref: ResourceRef; readonly metadata: ObjectMeta };
@@ -61,9 +62,12 @@ export interface ControllerContext {
   recountQuotas(namespace: string): Promise<boolean>;
   readonly inventory: Inventory;
   readonly aggregation: Aggregation;
+  readonly hooks: Hooks;
   readonly simulation: Simulation | undefined;
   /** Queues more jobs of the same controller, in the same store. */
   queue(keys: readonly string[]): Promise<void>;
+  /** Should the server crash before this job ends, it does not start again before this time. */
+  hold(until: number): void;
   /** Milliseconds since 1970. */
   now(): number;
 }

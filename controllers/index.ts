@@ -17,6 +17,7 @@ import { attributesProtection, claimProtection, volumeProtection } from "./stora
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 import { restoreHandover } from "./tenancy/restore.ts";
 import { tokenTracking } from "./token-tracking.ts";
+import { hookControllers } from "./webhook/index.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
   restoreHandover,
@@ -38,4 +39,5 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   attributesProtection,
   simulation,
   tokenTracking,
+  ...hookControllers,
 ];

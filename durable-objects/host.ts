@@ -1,6 +1,6 @@
 import type { Clock } from "../machinery/clock.ts";
+import type { RunningJob } from "../machinery/controller.ts";
 import type { TenantAddress } from "../machinery/store/placement.ts";
-import type { Job } from "../machinery/store/rpc.ts";
 import type { CallStore, StoreStub } from "../machinery/store/stub.ts";
 import type { Retention } from "./log.ts";
 
@@ -13,5 +13,5 @@ export interface StoreHost {
   readonly now: Clock;
   readonly callStore: CallStore;
   /** Returns when to run the job again, if at all. */
-  runJob(place: Place, job: Pick<Job, "kind" | "key">): Promise<number | undefined>;
+  runJob(place: Place, job: RunningJob): Promise<number | undefined>;
 }

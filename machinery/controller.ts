@@ -2,6 +2,7 @@ import type { Configuration } from "./configuration.ts";
 import type { OwnerReference } from "./generated/meta.v1.ts";
 import type { KubeObject } from "./object.ts";
 import type { Resource } from "./resource.ts";
+import type { ResourceSummary } from "./resource-summary.ts";
 import type { Job } from "./store/rpc.ts";
 
 /**
@@ -21,7 +22,16 @@ export type Change = {
 /** An object, as another in `namespace` names it. */
 export type Reference = Pick<OwnerReference, "apiVersion" | "kind" | "name" | "uid"> & { readonly namespace?: string };
 
+/** Where a write comes from. */
+export interface Origin {
+  readonly username: string;
+  /** The tenant's resource of a kind, such as an owner's. */
+  resourceOfKind(apiVersion: string, kind: string): ResourceSummary | undefined;
+}
+
 export type Trigger = Omit<Job, "kind" | "unless"> & {
+  /** Jobs in different lanes never wait for each other. Default: the controller's one lane. */
+  readonly lane?: string;
   /** Spares the job if the commit finds this object in its own store, and not being deleted. */
   readonly unlessAlive?: Reference;
 };
@@ -31,9 +41,20 @@ export interface Controller<Context> {
   /** Stored with each job, so it never changes. */
   readonly name: string;
   /** Pure, and on the path of every write. */
-  triggers(change: Change): readonly Trigger[];
+  triggers(change: Change, origin: Origin): readonly Trigger[];
   /** Does a bounded amount of work. Returns when to run again, if at all; after a throw it runs again with backoff. */
   reconcile(key: string, context: Context): Promise<number | undefined>;
   /** The write is acknowledged only after the job has run. The queued job then only covers a crash in between. */
   readonly runsBeforeAnswer?: boolean;
 }
+
+/** What a job is stored under. */
+export function jobKind(controller: string, lane?: string): string {
+  return lane === undefined ? controller : `${controller}#${lane}`;
+}
+
+/** A job at work. One that a store runs can be held. */
+export type RunningJob = Pick<Job, "kind" | "key"> & {
+  /** Should the server crash before the job ends, it does not start again before this time, whatever is queued. */
+  hold?(until: number): void;
+};

@@ -1,5 +1,6 @@
 // What `edgeplane/server` exports.
 
+import { webhookControllers } from "../apis/controllers/index.ts";
 import { builtinResources } from "../apis/index.ts";
 import { tenants } from "../apis/tenancy/index.ts";
 import { builtinControllers } from "../controllers/index.ts";
@@ -58,7 +59,7 @@ export function createServer(extensions: Extensions = {}): Server {
   const twin = controllers.find(({ name }, at) => controllers.findIndex((other) => other.name === name) < at);
   if (twin) throw new Error(`two controllers are named ${twin.name}`);
   const blueprint: Blueprint = {
-    resources: [...builtinResources, tenants, ...resources],
+    resources: [...builtinResources, tenants, webhookControllers, ...resources],
     plugins,
     controllers,
     healthChecks: bootstrap.map(({ name }) => hookCheck(name, (configuration) => isOwed(configuration, name))),

@@ -33,6 +33,7 @@ import { Reports } from "./filters/metrics/report-buffer.ts";
 import { TenantAggregation } from "./loopback/aggregation.ts";
 import { createLoopback } from "./loopback/chain.ts";
 import { definitionsFor } from "./loopback/definitions.ts";
+import { hooksFor } from "./loopback/hooks/index.ts";
 import type { JobContext } from "./loopback/jobs.ts";
 import { createJobRunner } from "./loopback/jobs.ts";
 import { createTenancy } from "./loopback/tenancy.ts";
@@ -102,7 +103,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       // A write may run a job, and a job writes: this is the one knot in the wiring.
       runJob: (...job) => runJob(...job),
       authorizeCreate: (call, { resource: { group, plural }, namespace, name }) =>
-        assertAllowed(call, { verb: "create", group, plural, namespace, name }),
+        call.isInternal || assertAllowed(call, { verb: "create", group, plural, namespace, name }),
     });
   const unadmitted = registryWith(ADMIT_ALL);
   const recount = createRecount(catalog, unadmitted);
@@ -137,11 +138,13 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const chainParts = { directory, authenticator, keys, gates, reports, builtin, assets: env.ASSETS, options, now };
   const { entrance, api } = createChain(chainParts, proxy, endpoints);
 
+  const hookParts = { catalog, egress, keys, audited: createLoopback(endpoints, proxy, reports) };
   const runJob: RunJob = createJobRunner({
     ...{ controllers, catalog, recount, now },
     loopback: createLoopback(endpoints, new AggregationProxy(aggregator)),
     definitionsFor: (call) => definitionsFor(catalog, registry, unadmitted, call),
     tenancyFor: createTenancy({ clusters, directory, registry, runJob: (...job) => runJob(...job) }),
+    hooksFor: (call, store) => hooksFor(hookParts, call, store),
     aggregationFor: (call) => new TenantAggregation(aggregator, options.frontProxyCa, call),
   });
 

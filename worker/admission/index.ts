@@ -23,6 +23,7 @@ import { runtimeClass } from "./plugins/runtime-class.ts";
 import { serviceAccount } from "./plugins/service-account.ts";
 import { storageProtection } from "./plugins/storage-protection.ts";
 import { taintNodesByCondition } from "./plugins/taint-nodes.ts";
+import { controllerRights } from "./plugins/webhook-controllers.ts";
 import { paramAccess } from "./policies/param-access.ts";
 import { validatingPolicies } from "./policies/validating.ts";
 import { mutatingWebhooks } from "./webhooks/mutating.ts";
@@ -52,6 +53,7 @@ export function pluginsWith(egress: Egress, added: readonly AdmissionPlugin[]): 
     rbacEscalation,
     caBundleWarnings(egress),
     paramAccess,
+    controllerRights,
     ...added,
   ];
   const webhooks = mutatingWebhooks(egress, (request) => mutateWith(compiledIn, request));

@@ -1,6 +1,6 @@
 import type { Clock } from "../../machinery/clock.ts";
+import type { RunningJob } from "../../machinery/controller.ts";
 import type { User } from "../../machinery/object.ts";
-import type { Job } from "../../machinery/store/rpc.ts";
 import type { Cluster } from "./cluster.ts";
 
 /** One request to one tenant, as everything below the endpoints sees it. */
@@ -17,4 +17,4 @@ export interface Call {
 }
 
 /** Runs a controller's job at once. Returns when it wants to run again, if at all. */
-export type RunJob = (cluster: Cluster, store: string, job: Pick<Job, "kind" | "key">) => Promise<number | undefined>;
+export type RunJob = (cluster: Cluster, store: string, job: RunningJob) => Promise<number | undefined>;

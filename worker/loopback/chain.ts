@@ -2,11 +2,13 @@ import type { Hono } from "hono";
 import { ANONYMOUS } from "../auth/tokens/credential.ts";
 import type { Call } from "../contracts/call.ts";
 import type { AggregationProxy } from "../endpoints/aggregation/proxy.ts";
-import type { ApiEnv } from "../endpoints/request/call.ts";
+import type { ApiCall, ApiEnv } from "../endpoints/request/call.ts";
 import { beginAttempt, incomingOf } from "../endpoints/request/call.ts";
 import { respondFailure } from "../endpoints/response/failure.ts";
+import { audit } from "../filters/audit/record.ts";
 import { withConfigurationCheck } from "../filters/configuration-check.ts";
 import { attemptRouter } from "../filters/filter.ts";
+import type { Reports } from "../filters/metrics/report-buffer.ts";
 import { withTimeout } from "../filters/timeout.ts";
 import { TenantGone } from "../storage/errors.ts";
 
@@ -17,30 +19,41 @@ export type Loopback = (caller: Call, request: Request) => Promise<Response>;
 
 /**
  * Serves a tenant's API to the server's own controllers, in process. They have every right and work in a suspended
- * tenant too, so this chain has no authentication, authorization, flow control or audit. Admission still applies.
+ * tenant too, so this chain has no authentication, authorization or flow control. Admission still applies. With
+ * `reports`, writes are audited.
  */
-export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy): Loopback {
+export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy, reports?: Reports): Loopback {
   const router = attemptRouter()
     .use((c, next) => (c.env.call.info.url.host === AGGREGATED_HOST ? proxy.filter(c as never, next) : next()))
     .route("/", endpoints);
   return async ({ cluster, user, now }, request) => {
-    try {
-      const first = beginAttempt(
-        incomingOf(request, now(), () => {}),
-        {
-          cluster: cluster.reopen(),
-          credential: { ...ANONYMOUS, user },
-          isInternal: true,
-          now,
-          isStillAllowed: async () => true,
-        },
-      );
-      return await withTimeout(first.info, () =>
-        withConfigurationCheck(first, undefined, (call) => router.fetch(request, { call })),
-      );
-    } catch (error) {
-      if (error instanceof TenantGone) throw error;
-      return respondFailure(error, request);
+    let call = beginAttempt(
+      incomingOf(request, now(), () => {}),
+      {
+        cluster: cluster.reopen(),
+        credential: { ...ANONYMOUS, user },
+        isInternal: true,
+        now,
+        isStillAllowed: async () => true,
+      },
+    );
+    const serve = (attempt: ApiCall): Response | Promise<Response> => {
+      call = attempt;
+      call.attempt.authenticated = user;
+      return router.fetch(request, { call });
+    };
+    let error: Error | undefined;
+    const response = await withTimeout(call.info, () => withConfigurationCheck(call, undefined, serve)).catch(
+      (cause) => {
+        if (cause instanceof TenantGone) throw cause;
+        error = cause;
+        return respondFailure(cause, request);
+      },
+    );
+    if (reports && request.method !== "GET") {
+      await audit(reports, call, { auditId: crypto.randomUUID(), response, error, isPaid: true });
+      await reports.flush(cluster.address);
     }
+    return response;
   };
 }

@@ -3,8 +3,9 @@ import { Client } from "../../client/client.ts";
 import type { Aggregation } from "../../controllers/aggregation/context.ts";
 import type { ControllerContext, Definitions } from "../../controllers/context.ts";
 import type { Tenancy } from "../../controllers/tenancy/context.ts";
+import type { Hooks } from "../../controllers/webhook/context.ts";
 import type { Clock } from "../../machinery/clock.ts";
-import type { Controller } from "../../machinery/controller.ts";
+import { type Controller, jobKind, type RunningJob } from "../../machinery/controller.ts";
 import type { Recount } from "../admission/quota/recount.ts";
 import { MASTERS } from "../auth/rbac/access.ts";
 import { AUTHENTICATED } from "../auth/tokens/credential.ts";
@@ -31,6 +32,7 @@ export interface JobParts {
   definitionsFor(call: Call): Definitions;
   tenancyFor(call: Call): Tenancy;
   aggregationFor(call: Call): Aggregation;
+  hooksFor(call: Call, store: string): Hooks;
   readonly recount: Recount;
 }
 
@@ -45,7 +47,7 @@ async function recountQuotas(recount: Recount, call: Call, namespace: string): P
   return isSettled;
 }
 
-function contextOf(parts: JobParts, call: Call, store: string, kind: string): JobContext {
+function contextOf(parts: JobParts, call: Call, store: string, { kind, hold }: RunningJob): JobContext {
   const { cluster, now } = call;
   const fetch = (request: Request): Promise<Response> => parts.loopback(call, request);
   const clientOf = (host: string): Client =>
@@ -62,21 +64,24 @@ function contextOf(parts: JobParts, call: Call, store: string, kind: string): Jo
     definitions: parts.definitionsFor(call),
     tenancy: parts.tenancyFor(call),
     aggregation: parts.aggregationFor(call),
+    hooks: parts.hooksFor(call, store),
+    hold: (until) => hold?.(until),
     recountQuotas: (namespace) => recountQuotas(parts.recount, call, namespace),
     queue: (keys) => queueJobs(cluster.store(store), kind, keys),
   };
 }
 
 export function createJobRunner(parts: JobParts): RunJob {
-  return async (cluster, store, { kind, key }) => {
-    const controller = parts.controllers.find(({ name }) => name === kind);
+  return async (cluster, store, job) => {
+    const { kind, key } = job;
+    const controller = parts.controllers.find(({ name }) => kind === name || kind.startsWith(jobKind(name, "")));
     // A later release may have queued it, so it is kept.
     if (!controller) throw new Error(`no controller is named ${kind}`);
-    const user = { username: `system:edgeplane:${kind}`, groups: [MASTERS, AUTHENTICATED] };
+    const user = { username: `system:edgeplane:${controller.name}`, groups: [MASTERS, AUTHENTICATED] };
     try {
       // A job sees at least the configuration of the write that queued it.
       const call = internalCall(await cluster.latest(), { user, now: parts.now });
-      return await controller.reconcile(key, contextOf(parts, call, store, kind));
+      return await controller.reconcile(key, contextOf(parts, call, store, job));
     } catch (error) {
       return unlessGone(error);
     }

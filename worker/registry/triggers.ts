@@ -1,4 +1,4 @@
-import type { Change, Controller, Reference } from "../../machinery/controller.ts";
+import { type Change, type Controller, jobKind, type Origin, type Reference } from "../../machinery/controller.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
 import type { Job } from "../../machinery/store/rpc.ts";
 import type { Call } from "../contracts/call.ts";
@@ -24,10 +24,15 @@ export function createJobsFor(controllers: readonly Triggered[], catalog: Catalo
     // A batch of writes often asks for one job many times. As in the store, the earliest time wins.
     const queued = new Map<string, Job>();
     const awaited: Job[] = [];
+    const origin: Origin = {
+      username: call.user.username,
+      resourceOfKind: (apiVersion, kind) => catalog.ofKind(call, apiVersion, kind),
+    };
     for (const controller of controllers) {
       for (const change of changes) {
-        for (const { unlessAlive, ...trigger } of controller.triggers(change)) {
-          const job = { ...trigger, kind: controller.name, unless: unlessAlive && locate(call, unlessAlive) };
+        for (const { unlessAlive, lane, ...trigger } of controller.triggers(change, origin)) {
+          const kind = jobKind(controller.name, lane);
+          const job = { ...trigger, kind, unless: unlessAlive && locate(call, unlessAlive) };
           const isAwaited = controller.runsBeforeAnswer && job.dueAt === undefined;
           if (isAwaited) awaited.push(job);
           const [id, due] = [`${job.kind} ${job.key}`, isAwaited ? { ...job, dueAt: change.now + SAFETY_NET_MS } : job];

@@ -5,8 +5,10 @@ import {
 } from "../../../apis/admissionregistration/webhooks.ts";
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
 import { apiServices, isHandedOver } from "../../../apis/apiregistration/index.ts";
+import { webhookControllers } from "../../../apis/controllers/index.ts";
 import type { CustomResourceDefinition } from "../../../apis/generated/apiextensions.v1.ts";
 import type { APIService } from "../../../apis/generated/apiregistration.v1.ts";
+import type { WebhookController } from "../../../machinery/webhook-controller.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import type { Egress } from "../../egress/egress.ts";
 
@@ -15,6 +17,7 @@ type Trusting = readonly [field: string, config: { caBundle?: string } | undefin
 function serversNamedBy({ resource, object }: AdmissionRequest): Trusting[] {
   if (resource === apiServices && isHandedOver((object as APIService).spec))
     return [["spec", (object as APIService).spec]];
+  if (resource === webhookControllers) return [["spec.clientConfig", (object as WebhookController).spec.clientConfig]];
   if (resource === customResourceDefinitions) {
     const { conversion } = (object as CustomResourceDefinition).spec;
     return [["spec.conversion.webhook.clientConfig", conversion?.webhook?.clientConfig]];

@@ -1,0 +1,75 @@
+import { nameOfRule, resourceOfRule } from "../../apis/controllers/index.ts";
+import type { KubeObject } from "../../client/index.ts";
+import type { Controller } from "../../machinery/controller.ts";
+import { printJson } from "../../machinery/json.ts";
+import type { ResourceSummary } from "../../machinery/resource-summary.ts";
+import { hasReason, StatusError } from "../../machinery/status.ts";
+import { digestOf } from "../../machinery/sync-signature.ts";
+import type { ControllerContext } from "../context.ts";
+import { type Hook, type Hooks, type Setback, SyncError } from "./context.ts";
+import { backOff } from "./failure.ts";
+import { intentOf, setFinalizer } from "./parent.ts";
+import type { Run } from "./run.ts";
+import { settle } from "./settle.ts";
+import { covers, GATHER_MS, parseSyncKey, SYNC_JOB, syncJob, syncTriggers } from "./triggers.ts";
+
+type Attempt = { readonly dueAt?: number; readonly hasSucceeded?: boolean };
+
+/** Nothing tells a job that its tenant has been resumed. */
+const WHILE_SUSPENDED_MS = 60_000;
+
+function ownedBy({ controller }: Hook, hooks: Hooks): ResourceSummary[] {
+  return (controller.spec.owns ?? []).map((rule) => {
+    const resource = hooks.resource(resourceOfRule(rule));
+    if (!resource) throw new SyncError("ResourceNotServed", `${nameOfRule(rule)} is not served in ${rule.apiVersion}`);
+    return resource;
+  });
+}
+
+/** Changes when a user may have mended what kept the hook from settling. */
+function subjectOf({ controller }: Hook, parent: KubeObject): Promise<string> {
+  return digestOf(printJson([controller.uid, controller.generation, intentOf(parent)]));
+}
+
+async function attempt(run: Omit<Run, "owned">, parent: KubeObject, earlier: Setback | undefined): Promise<Attempt> {
+  const { context, id, hook } = run;
+  // Others may react to what such a hook writes, and their changes must not cut its wait short.
+  const isWaiting = earlier?.reason === "NeverSettles" && earlier.dueAt > context.now();
+  if (isWaiting && earlier.subject === (await subjectOf(hook, parent))) return { dueAt: earlier.dueAt };
+  try {
+    return { dueAt: await settle({ ...run, owned: ownedBy(hook, context.hooks) }, parent), hasSucceeded: true };
+  } catch (cause) {
+    if (hasReason(cause, "Conflict")) return { dueAt: context.now() + GATHER_MS };
+    const error = cause instanceof StatusError ? new SyncError("ParentRefused", cause.message) : cause;
+    if (!(error instanceof SyncError)) throw error;
+    const latest = await run.client.resource(run.parents).getOrUndefined(parent);
+    if (!latest || latest.metadata.uid !== parent.metadata.uid) return { dueAt: context.now() };
+    return { dueAt: await backOff(context, { id, parent, subject: await subjectOf(hook, parent), error, earlier }) };
+  }
+}
+
+async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
+  const { hooks, now } = context;
+  const job = parseSyncKey(key);
+  const { id, resource } = job;
+  // A child in another store queues its job there. One store makes all calls for a parent, so never two at once.
+  if (!hooks.isBeside(resource)) return void (await hooks.queueBeside(resource, [syncJob(job)]));
+
+  const opened = await hooks.open(id);
+  // The name may have passed to a controller of other parents.
+  const hook = opened && covers(opened.controller.spec.for, resource) ? opened : undefined;
+  if (hook?.isSuspended) return now() + WHILE_SUSPENDED_MS;
+  const parents = hooks.resource(hook ? resourceOfRule(hook.controller.spec.for) : resource);
+  const client = hooks.clientOf(id);
+  const earlier = await hooks.setbacks.get(id, job.parent);
+  const parent = parents && (await client.resource(parents, job.parent.namespace).getOrUndefined(job.parent.name));
+
+  if (parent && !hook) await setFinalizer({ id, client, parents }, parent, false);
+  const { dueAt, hasSucceeded }: Attempt =
+    parent && hook ? await attempt({ context, id, hook, client, parents }, parent, earlier) : { hasSucceeded: true };
+  if (earlier && hasSucceeded) await hooks.setbacks.set(id, job.parent);
+  return dueAt;
+}
+
+/** Brings one parent up to date for one WebhookController. Each controller has a lane, so none waits for another's hook. */
+export const webhookSync: Controller<ControllerContext> = { name: SYNC_JOB, triggers: syncTriggers, reconcile };
