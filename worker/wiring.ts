@@ -135,7 +135,18 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     },
     proxy,
   );
-  const chainParts = { directory, authenticator, keys, gates, reports, builtin, assets: env.ASSETS, options, now };
+  const chainParts = {
+    outbound,
+    directory,
+    authenticator,
+    keys,
+    gates,
+    reports,
+    builtin,
+    assets: env.ASSETS,
+    options,
+    now,
+  };
   const { entrance, api } = createChain(chainParts, proxy, endpoints);
 
   const hookParts = { catalog, egress, keys, audited: createLoopback(endpoints, proxy, reports) };

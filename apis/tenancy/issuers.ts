@@ -5,6 +5,7 @@ import type { Schema } from "../../machinery/schema/schema.ts";
 export type Issuer = {
   url: string;
   audiences: string[];
+  publicClientId?: string;
   certificateAuthority?: string;
   algorithms?: string[];
   usernameClaim?: string;
@@ -55,6 +56,9 @@ export const ISSUERS_SCHEMA: Schema = {
         maxItems: MAX_ENTRIES,
         items: text("A token must be for one of these."),
       },
+      publicClientId: text(
+        "One of the audiences: a client without a secret, with which the console and kubectl sign users in.",
+      ),
       certificateAuthority: {
         type: "string",
         maxLength: MAX_CA_LENGTH,
@@ -90,6 +94,8 @@ export function* validateIssuers(issuers: readonly Issuer[], field: string): Fie
       yield invalid(`${at}.url`, url, "must be an https URL without credentials, query or fragment");
     if (certificateAuthority && !certificateAuthority.includes("-----BEGIN CERTIFICATE-----"))
       yield invalid(`${at}.certificateAuthority`, "<omitted>", "must hold certificates as PEM");
+    if (issuer.publicClientId && !issuer.audiences.includes(issuer.publicClientId))
+      yield invalid(`${at}.publicClientId`, issuer.publicClientId, "must be one of the audiences");
     for (const prefix of ["usernamePrefix", "groupsPrefix"] as const) {
       if (issuer[prefix]?.startsWith("system:"))
         yield invalid(`${at}.${prefix}`, issuer[prefix], 'may not start with "system:"');

@@ -2,7 +2,8 @@
 
 import { signal } from "@preact/signals";
 import { hasReason } from "../../machinery/status.ts";
-import { route, setParameters } from "./route.ts";
+import { returnFromProvider } from "./oidc.ts";
+import { replaceAddress, route } from "./route.ts";
 import { signInOnce } from "./sessions.ts";
 
 /** Why the last of them failed. */
@@ -11,9 +12,8 @@ export const arrivalFailure = signal<unknown>(undefined);
 export async function finishArrival(): Promise<void> {
   const token = new URLSearchParams(location.hash.slice(1)).get("once");
   try {
-    if (!token) return;
-    history.replaceState(null, "", location.pathname + location.search);
-    setParameters({});
+    if (!token) return await returnFromProvider();
+    replaceAddress(location.pathname + location.search);
     await signInOnce(route.value.tenant, token).catch((error) => {
       throw hasReason(error, "Unauthorized") ? new Error("This link has been used already, or has expired.") : error;
     });

@@ -65,8 +65,12 @@ export function setParameters(changes: Parameters): void {
     if (value) url.searchParams.set(name, value);
     else url.searchParams.delete(name);
   }
-  history.replaceState(null, "", url);
-  address.value = url.href;
+  replaceAddress(url.href);
+}
+
+export function replaceAddress(link: string): void {
+  history.replaceState(null, "", link);
+  address.value = location.href;
 }
 
 /** Makes plain links and the Back button change the view without loading the page again. */

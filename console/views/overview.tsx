@@ -3,13 +3,14 @@ import { hasReason } from "../../client/index.ts";
 import { own } from "../../machinery/json.ts";
 import { formatCount } from "../model/cells.ts";
 import { pluralTitle, sectionsOf } from "../model/kinds.ts";
+import { ownKubeconfig, saveAs } from "../model/tenant-files.ts";
 import { GAUGES, type Usage } from "../model/usage.ts";
-import { useLoaded } from "../state/requests.ts";
+import { useAction, useLoaded } from "../state/requests.ts";
 import { listLink, resourceId } from "../state/route.ts";
 import { useTenant } from "../state/tenant.ts";
 import { Meter } from "../ui/meter.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty, Pending } from "../ui/states.tsx";
+import { Empty, Pending, Refusal } from "../ui/states.tsx";
 
 function Figures({ usage }: { usage: Usage }): VNode {
   const stored = sectionsOf(useTenant().resources)
@@ -45,7 +46,8 @@ function Figures({ usage }: { usage: Usage }): VNode {
 }
 
 export function Overview(): VNode {
-  const { client } = useTenant();
+  const { client, name } = useTenant();
+  const download = useAction();
   const usage = useLoaded((signal) => client.request<Usage>("/usage", { signal }), [client]);
   function content(): VNode {
     if (usage.value) return <Figures usage={usage.value} />;
@@ -60,11 +62,20 @@ export function Overview(): VNode {
     <Page
       title="Overview"
       actions={
-        <button type="button" aria-busy={usage.isLoading} onClick={usage.reload}>
-          Refresh
-        </button>
+        <>
+          <button
+            type="button"
+            onClick={() => download.run(async () => saveAs(`${name}.kubeconfig`, await ownKubeconfig(name)))}
+          >
+            Get kubeconfig
+          </button>
+          <button type="button" aria-busy={usage.isLoading} onClick={usage.reload}>
+            Refresh
+          </button>
+        </>
       }
     >
+      <Refusal error={download.error} />
       {content()}
     </Page>
   );

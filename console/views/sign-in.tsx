@@ -1,13 +1,17 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { hasReason } from "../../client/index.ts";
+import { sleep } from "../../client/timing.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { arrivalFailure } from "../state/arrival.ts";
-import { useAction } from "../state/requests.ts";
+import { leaveForProvider, providersOf } from "../state/oidc.ts";
+import { useAction, useLoaded } from "../state/requests.ts";
 import { linkTo, navigate, route } from "../state/route.ts";
 import { enterFromRoot, lapsed, signIn, tokens } from "../state/sessions.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Notice, Refusal } from "../ui/states.tsx";
+
+const TYPING_MS = 400;
 
 /** Shown in place of any view of a tenant without a token, so that a link leads on to its view afterwards. */
 export function SignIn(): VNode {
@@ -19,6 +23,15 @@ export function SignIn(): VNode {
     document.title = "Sign in · edgeplane";
     token.current?.focus();
   }, []);
+
+  const { value: providers = [] } = useLoaded(
+    async (signal) => {
+      // Not for every letter that is typed.
+      await sleep(tenant === linked ? 0 : TYPING_MS, signal);
+      return tenant && !signal.aborted ? providersOf(tenant, signal) : [];
+    },
+    [tenant],
+  );
 
   function open(signingIn: () => Promise<void>): void {
     void run(async () => {
@@ -72,6 +85,17 @@ export function SignIn(): VNode {
         <button type="submit" class="primary" aria-busy={isBusy}>
           Sign in
         </button>
+        {providers.map((provider) => (
+          <button
+            key={provider.issuer}
+            type="button"
+            onClick={() =>
+              run(() => leaveForProvider(tenant, provider, tenant === linked ? location.href : linkTo([tenant])))
+            }
+          >
+            Continue with {new URL(provider.issuer).host}
+          </button>
+        ))}
         {tokens.value.has(ROOT_TENANT) && tenant !== ROOT_TENANT && (
           <button type="button" onClick={() => open(() => enterFromRoot(tenant))}>
             Enter with a token from root

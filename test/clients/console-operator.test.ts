@@ -1,10 +1,14 @@
 // Running a service from the console.
+import { readFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
 import { join } from "node:path";
+import Provider from "oidc-provider";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../client/node/index.ts";
-import { consoleUrl, eventually, launchBrowser, signedIn } from "../support/browser.ts";
+import { consoleUrl, eventually, launchBrowser, openTab, signedIn } from "../support/browser.ts";
 import { addMap, MAPS, press, shows } from "../support/console.ts";
+import { httpsServer } from "../support/https.ts";
 import { edgeplane } from "../support/process.ts";
 import { newTenant, rootTenant, scratchDir } from "../support/server.ts";
 
@@ -63,4 +67,42 @@ test("a link signs in once", async () => {
     expect(page.url()).not.toContain(token);
     await page.context().close();
   }
+});
+
+test("a customer signs in at a real OpenID provider, and gets a kubeconfig that does too", async () => {
+  let handle: RequestListener;
+  using server = await httpsServer((request, response) => handle(request, response));
+  const issuer = {
+    url: server.url,
+    audiences: ["web"],
+    publicClientId: "web",
+    certificateAuthority: atob(server.caBundle),
+  };
+  const api = await newTenant({ issuers: [issuer] });
+  const client = {
+    client_id: "web",
+    token_endpoint_auth_method: "none",
+    redirect_uris: [`${new URL(api.url).origin}/console/`],
+  };
+  handle = new Provider(server.url, { clients: [client] }).callback();
+
+  const page = await openTab(browser);
+  // The provider's own pages ask for a web font.
+  await page.route(
+    (url) => url.hostname !== "127.0.0.1" && url.hostname !== "localhost",
+    (route) => route.abort(),
+  );
+  await page.goto(consoleUrl(api));
+  await page.getByRole("button", { name: "Continue with" }).click();
+  await page.locator("[name=login]").fill("ann");
+  await page.locator("[name=password]").fill("any");
+  await press(page, "Sign-in");
+  await press(page, "Continue");
+  await shows(page, `${server.url}#ann`);
+  expect(page.url()).toBe(consoleUrl(api));
+  expect(readFileSync(await downloaded(page, "Get kubeconfig"), "utf8")).toContain(`--oidc-issuer-url=${server.url}`);
+
+  const forged = await api.as("").post("/identity/sign-in", { issuer: server.url, code: "guess", verifier: "v" });
+  expect(forged.status).toBe(400);
+  expect((await (await newTenant()).as("").get("/identity/sign-in")).status).toBe(403);
 });

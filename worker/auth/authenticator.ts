@@ -103,7 +103,7 @@ export class Authenticator {
     try {
       if (typeof kid === "string" && keyTrustedUntil(call.cluster, keyIdIn(kid)) > 0)
         return await this.#checkOwn(call, token, alg, keyIdIn(kid));
-      const issuer = this.#issuersOf(call).find(({ url }) => url === iss);
+      const issuer = this.issuersOf(call).find(({ url }) => url === iss);
       if (!issuer) throw new TokenRefused("the token is signed by no key or issuer that this tenant trusts");
       return await verifyOidcToken(this.#issuerKeys, call, issuer, token);
     } catch (error) {
@@ -125,10 +125,10 @@ export class Authenticator {
   }
 
   #isFresh(call: Call, { trust }: Credential): boolean {
-    return !trust || (trust.until > call.now() && this.#issuersOf(call).some((issuer) => issuer === trust.issuer));
+    return !trust || (trust.until > call.now() && this.issuersOf(call).some((issuer) => issuer === trust.issuer));
   }
 
-  #issuersOf({ cluster }: Call): readonly Issuer[] {
+  issuersOf({ cluster }: Call): readonly Issuer[] {
     return cluster.address.id === ROOT_TENANT ? this.#rootIssuers : (cluster.tenant.spec.issuers ?? []);
   }
 }

@@ -9,7 +9,9 @@ import { respondFailure } from "../endpoints/response/failure.ts";
 import { consoleFiles } from "../endpoints/server/console.ts";
 import { HEALTH_ROUTES, health } from "../endpoints/server/health.ts";
 import { issuer } from "../endpoints/server/issuer.ts";
+import { signIn } from "../endpoints/server/sign-in.ts";
 import { VERSION } from "../endpoints/server/version.ts";
+import type { Outbound } from "../platform/outbound.ts";
 import type { BuiltinResolver } from "../registry/builtin.ts";
 import type { Directory } from "../tenancy/directory.ts";
 import { authentication } from "./authentication.ts";
@@ -34,6 +36,7 @@ export interface ChainParts {
   readonly directory: Directory;
   readonly authenticator: Authenticator;
   readonly keys: SigningKeys;
+  readonly outbound: Outbound;
   readonly gates: Gates;
   readonly reports: Reports;
   readonly builtin: BuiltinResolver;
@@ -54,7 +57,12 @@ export function createChain(
   const api = attemptRouter()
     .use(refusalLimit, tenantStatus, authenticate)
     .route("/", issuer(parts.keys))
-    .use(impersonation, flowControl, authorization, proxy.filter)
+    .use(impersonation, flowControl)
+    .route(
+      "/",
+      signIn(parts.outbound, (call) => parts.authenticator.issuersOf(call)),
+    )
+    .use(authorization, proxy.filter)
     .route("/", endpoints);
 
   const isStillAllowed = reauthorization([tenantStatus, authenticate, impersonation, authorization]);

@@ -8,17 +8,21 @@ export const FETCH_TIMEOUT_MS = 5000;
 const MAX_DOCUMENT_BYTES = 128 * 1024;
 const MAX_KEYS = 32;
 
-async function fetchDocument<T>(
+/** With a `form`, it is a POST. */
+export async function fetchDocument<T>(
   outbound: Outbound,
   { cluster }: Call,
   { certificateAuthority }: Issuer,
   url: string,
   schema: v.GenericSchema<unknown, T>,
+  form?: URLSearchParams,
 ): Promise<T> {
   const response = await outbound.fetch(
     { url },
     {
       tenant: cluster.tenant.metadata.name ?? "",
+      method: form ? "POST" : "GET",
+      body: form,
       headers: { accept: "application/json, application/jwk-set+json" },
       timeoutMs: FETCH_TIMEOUT_MS,
       maxBytes: MAX_DOCUMENT_BYTES,
@@ -31,20 +35,29 @@ async function fetchDocument<T>(
   return result.output;
 }
 
-/** The issuer's public keys, found through its discovery document. It reaches no store. */
-export async function fetchKeySet(outbound: Outbound, call: Call, issuer: Issuer): Promise<JSONWebKeySet> {
+/** Where the issuer's discovery document says that one of its endpoints is. */
+export async function endpointOf(
+  outbound: Outbound,
+  call: Call,
+  issuer: Issuer,
+  name: "jwks_uri" | "authorization_endpoint" | "token_endpoint",
+): Promise<string> {
   const notDiscovery = "is not a discovery document";
-  const { jwks_uri } = await fetchDocument(
-    outbound,
-    call,
-    issuer,
-    `${issuer.url.replace(/\/$/, "")}/.well-known/openid-configuration`,
-    v.object({ issuer: v.literal(issuer.url, "names another issuer"), jwks_uri: v.string(notDiscovery) }, notDiscovery),
+  const schema = v.object(
+    { issuer: v.literal(issuer.url, "names another issuer"), [name]: v.string(notDiscovery) },
+    notDiscovery,
   );
+  const url = `${issuer.url.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  return (await fetchDocument(outbound, call, issuer, url, schema))[name] as string;
+}
+
+/** The issuer's public keys. It reaches no store. */
+export async function fetchKeySet(outbound: Outbound, call: Call, issuer: Issuer): Promise<JSONWebKeySet> {
+  const keysUrl = await endpointOf(outbound, call, issuer, "jwks_uri");
   const notKeys = `is not a set of at most ${MAX_KEYS} keys`;
   const keys = v.pipe(
     v.array(v.looseObject({ kty: v.string(notKeys) }, notKeys), notKeys),
     v.maxLength(MAX_KEYS, notKeys),
   );
-  return fetchDocument(outbound, call, issuer, jwks_uri, v.object({ keys }, notKeys));
+  return fetchDocument(outbound, call, issuer, keysUrl, v.object({ keys }, notKeys));
 }
