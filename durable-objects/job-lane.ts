@@ -1,7 +1,7 @@
 import { SIMULATION_CHANGED } from "../machinery/simulation.ts";
 
 /** `failures` counts the attempts that threw. Below zero, it counts those that began and never ended. */
-export type QueuedJob = { kind: string; key: string; due: number; failures: number };
+export type QueuedJob = { kind: string; key: string; due: number; failures: number; heldUntil?: number };
 
 /** No index has the times, so a look reads all of the lane's rows, and takes many jobs from them. */
 const JOBS_PER_LOOK = 500;

@@ -3,7 +3,7 @@ import type { Job } from "../machinery/store/rpc.ts";
 import { JobLane, type QueuedJob } from "./job-lane.ts";
 
 /** Returns when to run the job again, if at all. */
-export type JobRunner = (kind: string, key: string) => Promise<number | undefined>;
+export type JobRunner = (kind: string, key: string, hold: (until: number) => void) => Promise<number | undefined>;
 
 const NEVER = Number.POSITIVE_INFINITY;
 const AT_ONCE_IN_A_LANE = 6;
@@ -19,6 +19,8 @@ const ALONE_MS = 1000;
 const FIRST_BACKOFF_MS = 250;
 const FIRST_CRASH_BACKOFF_MS = 10_000;
 const MAX_BACKOFF_MS = 3_600_000;
+/** A hold lasts this much longer than asked, so that a job which renews it at once writes no second row. */
+const HOLD_SLACK_MS = 1000;
 const CLOCK_JITTER_MS = 1000;
 
 function backoff(first: number, failures: number): number {
@@ -117,16 +119,22 @@ export class Jobs {
   }
 
   #recordAttempt(job: QueuedJob): void {
-    const crashes = Math.max(-job.failures, 0);
-    const due = this.#now() + backoff(FIRST_CRASH_BACKOFF_MS, crashes);
-    this.#save(job, due, -crashes - 1);
+    const due = this.#now() + backoff(FIRST_CRASH_BACKOFF_MS, -job.failures);
+    this.#hold(job, due);
     this.#ringBy(due);
+  }
+
+  /** Writes a running job down as one that never ended. The runtime lets no call out before that is durable. */
+  #hold(job: QueuedJob, until: number, slack = 0): void {
+    if (until <= (job.heldUntil ?? 0)) return;
+    job.heldUntil = until + slack;
+    this.#save(job, job.heldUntil, Math.min(job.failures, 0) - 1);
   }
 
   async #run(job: QueuedJob, run: JobRunner): Promise<void> {
     const { kind, key } = job;
     const lane = this.#laneOf(kind);
-    const outcome = await run(kind, key).then(
+    const outcome = await run(kind, key, (until) => this.#hold(job, until, HOLD_SLACK_MS)).then(
       (due) => ({ due: due ?? NEVER, failures: 0 }),
       (error) => {
         console.warn(JSON.stringify({ message: "a job failed and will run again", kind, key, error: String(error) }));

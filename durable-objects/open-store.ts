@@ -68,11 +68,11 @@ export class OpenStore {
   }
 
   runJobs(isRetry?: boolean): Promise<void> {
-    return this.database.jobs.drain(async (kind, key) => {
+    return this.database.jobs.drain(async (kind, key, hold) => {
       if (kind === COMPACTION_JOB) return this.#compaction.run(this.#host.now());
       // A sweep must not find a side store empty while that still takes the namespace for open.
       if (this.followers.announced < this.#revisions.epoch) await this.followers.announce(this.#revisions.current);
-      return kind === ANNOUNCEMENT_JOB ? undefined : this.#host.runJob(this.#place, { kind, key });
+      return kind === ANNOUNCEMENT_JOB ? undefined : this.#host.runJob(this.#place, { kind, key, hold });
     }, isRetry);
   }
 }
