@@ -14,6 +14,7 @@ const COMMANDS: readonly Entry[] = [
   { name: "restore", summary: "Put a snapshot into a tenant", load: () => import("./commands/restore.ts") },
   { name: "kubeconfig", summary: "Print a tenant's kubeconfig", load: () => import("./commands/kubeconfig.ts") },
   { name: "token", summary: "Create and revoke tokens, and rotate keys", load: () => import("./commands/token.ts") },
+  { name: "secret", summary: "Rotate the server's secret", load: () => import("./commands/secret.ts") },
   { name: "audit", summary: "Show recent audit events", load: () => import("./commands/audit.ts") },
   { name: "doctor", summary: "Check a deployment from outside", load: () => import("./commands/doctor.ts") },
   { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },

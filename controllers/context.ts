@@ -8,6 +8,7 @@ import type { Key } from "../machinery/store/keys.ts";
 import type { Job } from "../machinery/store/rpc.ts";
 import type { Aggregation } from "./aggregation/context.ts";
 import type { Tenancy } from "./tenancy/context.ts";
+import type { TrustUpkeep } from "./trust.ts";
 import type { Hooks } from "./webhook/context.ts";
 
 /** An object, as far as housekeeping cares. */
@@ -58,6 +59,7 @@ export interface ControllerContext {
   readonly records: Records;
   readonly definitions: Definitions;
   readonly tenancy: Tenancy;
+  readonly trust: TrustUpkeep;
   /** Counts what a namespace's quotas have in use. Returns false if another write came in between. */
   recountQuotas(namespace: string): Promise<boolean>;
   readonly inventory: Inventory;

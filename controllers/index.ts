@@ -17,11 +17,14 @@ import { attributesProtection, claimProtection, volumeProtection } from "./stora
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 import { restoreHandover } from "./tenancy/restore.ts";
 import { tokenTracking } from "./token-tracking.ts";
+import { trustCopy, trustRollout } from "./trust.ts";
 import { hookControllers } from "./webhook/index.ts";
 
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
   restoreHandover,
   tenantProvisioning,
+  trustCopy,
+  trustRollout,
   revocationExpiry,
   definitionNaming,
   definitionCleanup,

@@ -4,7 +4,7 @@ import { deriveKeyBytes } from "./derived-keys.ts";
 export const ROOT_TENANT = "root";
 export const ROOT_KEY_ID = "root-secret";
 export const TOKEN_ISSUER = "edgeplane";
-const TEN_YEARS_SECONDS = 10 * 365 * 86_400;
+export const TEN_YEARS_SECONDS = 10 * 365 * 86_400;
 
 export function rootKey(secret: string): Promise<Uint8Array<ArrayBuffer>> {
   return deriveKeyBytes(secret, "root token");

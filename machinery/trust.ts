@@ -38,6 +38,9 @@ export const ROLLOUT_JOB = "trust-rollout";
 /** The reason of the 503 with which a server refuses to work without a secret that its data needs. */
 export const WRONG_SECRET = "WrongSecret";
 
+/** The reason of the 400 with which a tenant refuses to revoke another's token. */
+export const FOREIGN_TOKEN = "ForeignToken";
+
 export async function idOfSecret(secret: string): Promise<SecretId> {
   const bytes = (await deriveKeyBytes(secret, "secret id")).subarray(0, 8);
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");

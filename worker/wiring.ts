@@ -37,6 +37,7 @@ import { hooksFor } from "./loopback/hooks/index.ts";
 import type { JobContext } from "./loopback/jobs.ts";
 import { createJobRunner } from "./loopback/jobs.ts";
 import { createTenancy } from "./loopback/tenancy.ts";
+import { trustUpkeepFor } from "./loopback/trust.ts";
 import type { Env } from "./platform/env.ts";
 import { createOutbound } from "./platform/outbound.ts";
 import { ServerSecrets } from "./platform/secrets.ts";
@@ -128,6 +129,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const endpoints = createEndpoints(
     {
       ...{ catalog, registry, admission, jobsFor, resources, clusters, authenticator, keys, egress, aggregator },
+      secrets,
       assets: env.ASSETS,
       healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys)],
       auditRetentionSeconds: options.audit.retentionSeconds,
@@ -156,6 +158,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     definitionsFor: (call) => definitionsFor(catalog, registry, unadmitted, call),
     tenancyFor: createTenancy({ clusters, directory, registry, runJob: (...job) => runJob(...job) }),
     hooksFor: (call, store) => hooksFor(hookParts, call, store),
+    trustFor: (call) => trustUpkeepFor({ clusters, resources, jobsFor }, call),
     aggregationFor: (call) => new TenantAggregation(aggregator, options.frontProxyCa, call),
   });
 

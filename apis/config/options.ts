@@ -7,10 +7,10 @@ import { ISSUERS_SCHEMA, type Issuer, validateIssuers } from "../tenancy/issuers
 const text = v.pipe(v.string(), v.nonEmpty());
 const httpsUrl = v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL"));
 
-/** Where a `service` reference leads. Without `tenant` or `port`, it holds for all of them. */
+/** Where a `service` reference leads. The tenant `*` stands for all, and only their webhooks. Without `port`, it holds for all. */
 const serviceRoute = v.pipe(
   v.strictObject({
-    tenant: v.optional(text),
+    tenant: v.optional(text, "default"),
     namespace: text,
     name: text,
     port: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535))),

@@ -19,7 +19,8 @@ Usage: edgeplane serve [FLAGS]
   --http-port PORT             Also serve plain HTTP, for a reverse proxy that ends TLS
   --http-bind-address IP       The address for that (default 127.0.0.1)
   --service [TENANT/]NAMESPACE/NAME[:PORT]=URL
-                               Where a webhook's or APIService's service is; may be repeated
+                               Where a webhook's or APIService's service is; may be repeated.
+                               TENANT is "default" unless given; "*" is every tenant, for webhooks alone
   --allow-private-addresses    Let tenants' URLs lead to loopback and private addresses
   --deny-private-addresses     Do not (the default, unless serving on loopback with no --http-port)
   --request-log                Print one line of JSON for each request

@@ -54,14 +54,22 @@ async function untilReady(api: Api): Promise<void> {
   }
 }
 
+/** Those in the kubeconfig. A rotation of the secret renews them while the server runs. */
+export function keptTokens(dataDir: string): Partial<Tokens> {
+  return JSON.parse(readIfPresent(join(dataDir, "tokens.json")) ?? "{}");
+}
+
 /** Makes sure of the tenant `default`. The tokens of the last start are kept while they are good. */
 async function bootstrap(api: Api, dataDir: string, secret: string): Promise<Tokens> {
-  const file = join(dataDir, "tokens.json");
-  const kept: Partial<Tokens> = JSON.parse(readIfPresent(file) ?? "{}");
-
+  const kept = keptTokens(dataDir);
+  const sign = async (by: string): Promise<string> =>
+    (await import("../../machinery/root-token.ts")).signRootToken(by, Date.now());
+  // Once a rotation has retired `secret`, only the next one signs.
+  const next = process.env.EDGEPLANE_NEXT_SECRET;
   const root =
     (await ifGood(api, "root", kept.root)) ??
-    (await (await import("../../machinery/root-token.ts")).signRootToken(secret, Date.now()));
+    (next ? await ifGood(api, "root", await sign(next)) : undefined) ??
+    (await sign(secret));
   let admin = await ifGood(api, "default", kept.default);
   if (!admin) {
     expect(await postTenant(api, root, "default", {}), [201, 409], "create the tenant default");
@@ -69,7 +77,7 @@ async function bootstrap(api: Api, dataDir: string, secret: string): Promise<Tok
   }
 
   const tokens = { root, default: admin };
-  if (root !== kept.root || admin !== kept.default) writePrivate(file, JSON.stringify(tokens));
+  if (root !== kept.root || admin !== kept.default) writePrivate(join(dataDir, "tokens.json"), JSON.stringify(tokens));
   return tokens;
 }
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hostAndPort } from "./addresses.ts";
-import { type Administration, administer } from "./admin.ts";
+import { type Administration, administer, keptTokens } from "./admin.ts";
 import { listenForCalls } from "./carrier-socket.ts";
 import { trustFor } from "./certificates.ts";
 import { writePrivate } from "./files.ts";
@@ -61,6 +61,8 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   let { serving } = identity;
   const storesDir = join(dataDir, member ? "cache" : "stores");
   mkdirSync(storesDir, { recursive: true, mode: 0o700 });
+  const secretsDir = member ? undefined : join(dataDir, "secrets");
+  if (secretsDir) mkdirSync(secretsDir, { recursive: true, mode: 0o700 });
 
   // Not in the data folder: a socket's path may have only some 100 bytes.
   const runDir = mkdtempSync(join(tmpdir(), "edgeplane-"));
@@ -72,15 +74,16 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   onStop(publicSockets.close);
 
   const config = {
-    ...{ worker, storesDir, sockets, assetsDir: join(DIST, "assets") },
+    ...{ worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
     options: { ...settings.options, frontProxyCa: frontProxyAuthority.cert },
     hasHttp: settings.httpPort !== undefined,
     cluster: member?.config,
   };
   if (member) onStop(member.deregister);
   const runtime = await supervise({
-    ...{ sockets, publicSockets, secret },
-    configFile: join(runDir, "workerd.capnp"),
+    ...{ sockets, publicSockets, secret, runDir },
+    // It holds the serving key, which no kill may leave in a temporary folder.
+    configFile: join(dataDir, "workerd.capnp"),
     config: () => renderConfig({ ...config, serving }),
     env: member?.env,
     isCluster: member !== undefined,
@@ -97,11 +100,12 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
     keyPairFiles &&
     followCertificate(keyPairFiles, serving, (renewed) => {
       const trust = { ca: trustFor(renewed.cert) };
+      const kept = keptTokens(dataDir);
       writePrivate(
         admin.kubeconfig,
         renderKubeconfig([
-          { ...admin.default, ...trust },
-          { ...admin.root, ...trust },
+          { ...admin.default, ...trust, token: kept.default ?? admin.default.token },
+          { ...admin.root, ...trust, token: kept.root ?? admin.root.token },
         ]),
       );
       serving = renewed;

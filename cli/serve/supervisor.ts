@@ -14,7 +14,7 @@ const RESTART_DELAY_MS = 100;
 /** Restarts in a row that may fail to listen before the launcher gives up. */
 const MAX_FAILED_RESTARTS = 6;
 
-interface SupervisorOptions extends Pick<Launch, "configFile" | "secret" | "env" | "isCluster"> {
+interface SupervisorOptions extends Pick<Launch, "configFile" | "runDir" | "secret" | "env" | "isCluster"> {
   /** Asked at each start of workerd. */
   config(): string;
   readonly sockets: PrivateSockets;
@@ -39,7 +39,10 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
   function launch(): Workerd {
     for (const socket of [sockets.api, sockets.control]) rmSync(socket, { force: true });
     writeFileSync(configFile, options.config(), { mode: 0o600 });
-    return spawnWorkerd({ ...options, ...publicSockets.forWorkerd() });
+    const workerd = spawnWorkerd({ ...options, ...publicSockets.forWorkerd() });
+    const discard = (): void => rmSync(configFile, { force: true });
+    workerd.listening.then(discard, discard);
+    return workerd;
   }
 
   let current = launch();

@@ -29,6 +29,8 @@ interface WorkerdConfig {
   readonly worker: string;
   readonly storesDir: string;
   readonly assetsDir: string;
+  /** Where `edgeplane secret rotate` leaves secrets for the running worker. */
+  readonly secretsDir?: string;
   readonly sockets: PrivateSockets;
   readonly serving: KeyPair;
   readonly options: { readonly allowPrivateAddresses: boolean };
@@ -46,7 +48,7 @@ export function privateSockets(runDir: string): PrivateSockets {
 
 /** In Cap'n Proto's text format. The addresses of the sockets `https` and `http` come on the command line. */
 export function renderConfig(config: WorkerdConfig): string {
-  const { worker, storesDir, assetsDir, sockets, serving, options, hasHttp, cluster } = config;
+  const { worker, storesDir, assetsDir, secretsDir, sockets, serving, options, hasHttp, cluster } = config;
   const quote = JSON.stringify;
   // Unix sockets count as private addresses, but a URL cannot name one.
   const reachable = options.allowPrivateAddresses ? ["public", "private"] : ["public"];
@@ -78,11 +80,13 @@ const config :Workerd.Config = (
         ${cluster ? '(name = "LAUNCHER", service = "launcher"),' : ""}
         (name = "EDGEPLANE_SECRET", fromEnvironment = "EDGEPLANE_SECRET"),
         (name = "EDGEPLANE_NEXT_SECRET", fromEnvironment = "EDGEPLANE_NEXT_SECRET"),
+        ${secretsDir ? '(name = "SECRET_FILES", service = "secrets"),' : ""}
         (name = "EDGEPLANE_OPTIONS", json = ${quote(quote(options))}),
       ],
     )),
     (name = "stores", disk = (path = ${quote(storesDir)}, writable = true)),
     (name = "assets", disk = (path = ${quote(assetsDir)})),
+    ${secretsDir ? `(name = "secrets", disk = (path = ${quote(secretsDir)})),` : ""}
     (name = "carrier", external = (address = ${quote(`unix:${sockets.carrier}`)}, http = ())),
     ${cluster ? launcher : ""}
     (name = "internet", network = (allow = ${quote(reachable)}, tlsOptions = (trustBrowserCas = true))),

@@ -25,6 +25,8 @@ const FIRST_INHERITED = 5;
 
 export interface Launch {
   readonly configFile: string;
+  /** Removed if the launcher is killed. */
+  readonly runDir?: string;
   /** For https: an address, or the descriptor of a socket that listens. */
   readonly address: string | number;
   /** The same for plain HTTP, if the configuration has that socket. */
@@ -47,7 +49,7 @@ export interface Workerd {
   kill(signal: NodeJS.Signals): void;
 }
 
-export function spawnWorkerd({ configFile, address, httpAddress, secret, env, isCluster }: Launch): Workerd {
+export function spawnWorkerd({ configFile, runDir, address, httpAddress, secret, env, isCluster }: Launch): Workerd {
   const binary: string = require("workerd").default;
   const args = ["serve", configFile, "--import-path", "/", "--control-fd", "3"];
   if (isCluster) args.push("--experimental");
@@ -60,7 +62,7 @@ export function spawnWorkerd({ configFile, address, httpAddress, secret, env, is
     else args.push("--socket-fd", `${name}=${FIRST_INHERITED + inherited.push(at) - 1}`);
   }
   const child = spawn("/bin/sh", ["-c", WRAPPER, "workerd", binary, ...args], {
-    env: { ...process.env, ...env, EDGEPLANE_SECRET: secret, RUN_DIR: dirname(configFile) },
+    env: { ...process.env, ...env, EDGEPLANE_SECRET: secret, RUN_DIR: runDir ?? "" },
     stdio: ["ignore", "inherit", "pipe", "pipe", "pipe", ...inherited],
   });
   const [errors, reports, watcher] = child.stdio.slice(2) as [Duplex, Duplex, Duplex];

@@ -146,6 +146,8 @@ test("a wrong algorithm, key, issuer, audience, time or claim is a 401, and so i
   ];
   for (const change of changes)
     expect(await whoIs(admin, await sign({ ...good, ...change })), JSON.stringify(change)).toBe(401);
+  const audited = async () => JSON.stringify((await admin.get("/audit")).body);
+  await expect.poll(audited).toMatch(/"authentication.edgeplane.dev\/refusal":"[^}]*aud\\" claim/);
   expect(await whoIs(admin, await sign(good, { alg: "HS256" }, new Uint8Array(32)))).toBe(401);
   expect(await whoIs(admin, await sign(good, {}, (await newKey("first")).privateKey))).toBe(401);
   await setIssuers(admin, { ...entry, algorithms: ["ES256"] });

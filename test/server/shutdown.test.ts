@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { EDGEPLANE } from "../support/process.ts";
 import { type Served, serve } from "../support/serve.ts";
 import { privateServer, scratchDir } from "../support/server.ts";
@@ -40,6 +41,18 @@ test.each([
   const watch = await first.api.watch(`${CONFIG_MAPS}?watch=1&labelSelector=mine&resourceVersion=${resourceVersion}`);
   written.sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion).push(await create("after"));
   expect(await watch.take(written.length)).toEqual(written.map((object) => ({ type: "ADDED", object })));
+});
+
+test("kill -9 leaves no key in a temporary folder", async () => {
+  const TMPDIR = mkdtempSync(join(tmpdir(), "kill-"));
+  onTestFinished(() => rmSync(TMPDIR, { recursive: true }));
+  const server = await serve(scratchDir(), { command: LAUNCHER, env: { ...process.env, TMPDIR } });
+  server.signalGroup("SIGKILL");
+  await server.gone;
+  const files = readdirSync(TMPDIR, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  expect(files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes("PRIVATE KEY"))).toEqual(
+    [],
+  );
 });
 
 test("a runtime that dies is started again on the same port", async () => {

@@ -40,7 +40,7 @@ function withSecondWorker(config: string, port: number): string {
 }
 
 /** Two workers over one set of stores, as Cloudflare runs many. */
-export async function twoIsolates(): Promise<TwoIsolates> {
+export async function twoIsolates(env: NodeJS.ProcessEnv = {}): Promise<TwoIsolates> {
   const dir = mkdtempSync(join(tmpdir(), "edgeplane-test-"));
   const [storesDir, configFile] = [join(dir, "stores"), join(dir, "workerd.capnp")];
   mkdirSync(storesDir);
@@ -56,7 +56,7 @@ export async function twoIsolates(): Promise<TwoIsolates> {
   const secondPort = await freePort();
   writeFileSync(configFile, withSecondWorker(config, secondPort));
   const secret = crypto.randomUUID();
-  const workerd = spawnWorkerd({ configFile, address: "127.0.0.1:0", secret });
+  const workerd = spawnWorkerd({ configFile, address: "127.0.0.1:0", secret, env });
   const url = `https://127.0.0.1:${await workerd.listening}/clusters/root`;
   return {
     root: new Api({ name: "root", url, token: await signRootToken(secret, Date.now()), ca: authority.cert }),

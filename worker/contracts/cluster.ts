@@ -3,7 +3,7 @@ import type { Configuration } from "../../machinery/configuration.ts";
 import type { GroupResource } from "../../machinery/status.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type { ConfigurationRevision } from "../../machinery/store/rpc.ts";
-import type { Trust } from "../../machinery/trust.ts";
+import type { SecretId, Trust } from "../../machinery/trust.ts";
 import type { Store } from "./store.ts";
 
 /** One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. */
@@ -32,6 +32,6 @@ export interface Cluster {
   encrypt(text: string): Promise<string>;
   /** Throws `Unreadable` if none of the server's secrets fits. */
   decrypt(encrypted: string): Promise<string>;
-  /** The same text under the current secret; nothing, if it is under that already. Throws as `decrypt` does. */
-  reencrypt(encrypted: string): Promise<string | undefined>;
+  /** The one that fits. Throws as `decrypt` does. */
+  secretOf(encrypted: string): Promise<SecretId>;
 }

@@ -17,7 +17,7 @@ export interface Egress {
 export function createEgress(outbound: Outbound, policy: Policy): Egress {
   /** The operator's route comes first. Without one, a Service of type ExternalName leads to its name. */
   async function resolve(call: Call, target: Target, tenant: string): Promise<Target> {
-    if (!("service" in target) || routeFor(target.service, tenant, policy)) return target;
+    if (!("service" in target) || routeFor(target, tenant, policy)) return target;
     const { service } = target;
     const { spec } = (await getObject(call, services, service.namespace, service.name)) ?? {};
     return spec?.type === "ExternalName" ? { service, externalName: spec.externalName } : target;

@@ -21,12 +21,16 @@ export async function postReview(
   review: object,
   settings: Pick<TenantInit, "caBundle" | "timeoutMs" | "maxBytes">,
 ): Promise<Json> {
-  const response = await egress.fetch(call, target, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", Accept: "application/json" },
-    body: printJson(review),
-    ...settings,
-  });
+  const response = await egress.fetch(
+    call,
+    { ...target, isWebhook: true },
+    {
+      method: "POST",
+      headers: { "Content-Type": "application/json", Accept: "application/json" },
+      body: printJson(review),
+      ...settings,
+    },
+  );
   if (!response.ok) throw new BadAnswer(`the server answered with status ${response.status}`);
   return decodeJson(await response.text());
 }

@@ -1,6 +1,9 @@
 import type { MiddlewareHandler } from "hono";
 import { Hono } from "hono";
+import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { noSuchPath } from "../../machinery/status.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
+import type { ServerSecrets } from "../platform/secrets.ts";
 import type { Aggregator } from "./aggregation/aggregator.ts";
 import { DocumentCache } from "./aggregation/documents.ts";
 import { serveMergedOpenApi } from "./aggregation/openapi.ts";
@@ -15,6 +18,7 @@ import type { HealthCheck } from "./server/health.ts";
 import { HEALTH_ROUTES, health } from "./server/health.ts";
 import { identity } from "./server/identity.ts";
 import { serveMetrics } from "./server/metrics.ts";
+import { trustRoutes } from "./server/trust.ts";
 import { serveUsage } from "./server/usage.ts";
 import { VERSION } from "./server/version.ts";
 import { tenantSnapshot } from "./snapshots/backup.ts";
@@ -24,6 +28,7 @@ import type { SubresourceParts } from "./subresources/index.ts";
 import { createSubresources } from "./subresources/index.ts";
 
 export interface EndpointParts extends SubresourceParts, RestoreParts {
+  readonly secrets: ServerSecrets;
   readonly aggregator: Aggregator;
   readonly assets: Fetcher;
   readonly healthChecks: readonly HealthCheck[];
@@ -31,6 +36,11 @@ export interface EndpointParts extends SubresourceParts, RestoreParts {
   /** Sends what this server has seen of a tenant to its store, for a reader who wants all of it. */
   flushReports(address: TenantAddress): Promise<void>;
 }
+
+const inRoot: MiddlewareHandler<ApiEnv> = ({ var: { call } }, next) => {
+  if (call.cluster.address.id !== ROOT_TENANT) throw noSuchPath();
+  return next();
+};
 
 /** All that a tenant serves to a request that has been authorized. Paths here have no tenant prefix. */
 export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): Hono<ApiEnv> {
@@ -52,7 +62,9 @@ export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): 
     .get("/version", (c) => c.json(VERSION))
     .on("GET", HEALTH_ROUTES, ({ var: { call } }) => health(call.info, async () => call.cluster, parts.healthChecks))
     .route("/", discovery(catalog, documents))
-    .route("/", identity(parts.keys, parts.authenticator))
+    .route("/", identity(parts.keys, parts))
+    .use("/server/*", inRoot)
+    .route("/", trustRoutes(parts.secrets))
     .get("/audit", flushed, (c) => serveAudit(c.get("call"), parts.auditRetentionSeconds))
     .get("/metrics", flushed, (c) => serveMetrics(c.get("call")))
     .get("/usage", (c) => serveUsage(c.get("call").cluster))

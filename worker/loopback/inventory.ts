@@ -10,6 +10,7 @@ import type { Call } from "../contracts/call.ts";
 import type { Catalog } from "../contracts/catalog.ts";
 import type { Store } from "../contracts/store.ts";
 import { decrypted } from "../storage/codec.ts";
+import { unlessUnreadable } from "../storage/unreadable.ts";
 
 type Ref = Pick<ResourceSummary, "apiVersion" | "plural">;
 
@@ -68,8 +69,9 @@ export class StoreInventory implements Inventory {
         for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
           for (const entry of await this.#read(store, keys.slice(start, start + KEYS_PER_READ))) {
             const ref = entry && resources.get(resourcePrefix(splitKey(entry.key)));
-            if (!ref) continue;
-            const { metadata } = parseJson<KubeObject>((await decrypted(cluster, entry)).body);
+            const plain = ref && (await decrypted(cluster, entry).catch(unlessUnreadable));
+            if (!plain) continue;
+            const { metadata } = parseJson<KubeObject>(plain.body);
             const isDependent = uid === undefined || metadata.ownerReferences?.some((owner) => owner.uid === uid);
             if (isDependent) yield { ref, metadata: { ...metadata, resourceVersion: String(entry.revision) } };
           }

@@ -3,6 +3,7 @@ import { Client } from "../../client/client.ts";
 import type { Aggregation } from "../../controllers/aggregation/context.ts";
 import type { ControllerContext, Definitions } from "../../controllers/context.ts";
 import type { Tenancy } from "../../controllers/tenancy/context.ts";
+import type { TrustUpkeep } from "../../controllers/trust.ts";
 import type { Hooks } from "../../controllers/webhook/context.ts";
 import type { Clock } from "../../machinery/clock.ts";
 import { type Controller, jobKind, type RunningJob } from "../../machinery/controller.ts";
@@ -31,6 +32,7 @@ export interface JobParts {
   readonly now: Clock;
   definitionsFor(call: Call): Definitions;
   tenancyFor(call: Call): Tenancy;
+  trustFor(call: Call): TrustUpkeep;
   aggregationFor(call: Call): Aggregation;
   hooksFor(call: Call, store: string): Hooks;
   readonly recount: Recount;
@@ -63,6 +65,7 @@ function contextOf(parts: JobParts, call: Call, store: string, { kind, hold }: R
     inventory: new StoreInventory(parts.catalog, call, store),
     definitions: parts.definitionsFor(call),
     tenancy: parts.tenancyFor(call),
+    trust: parts.trustFor(call),
     aggregation: parts.aggregationFor(call),
     hooks: parts.hooksFor(call, store),
     hold: (until) => hold?.(until),

@@ -2,8 +2,13 @@ import type { Options } from "../../apis/config/options.ts";
 import type { ServiceReference } from "../../machinery/outbound.ts";
 import { addressOf, isPublicAddress, OutboundError, privateAddressRefusal } from "../../machinery/outbound.ts";
 
-/** `externalName` is that of the tenant's Service, for when the operator has given no address. */
-type ServiceTarget = { readonly service: ServiceReference; readonly externalName?: string };
+type ServiceTarget = {
+  readonly service: ServiceReference;
+  /** That of the tenant's Service, for when the operator has given no address. */
+  readonly externalName?: string;
+  /** The server writes the request and reads the answer. Only such a call may take a route that is open to all tenants. */
+  readonly isWebhook?: boolean;
+};
 
 /** As in a webhook's `clientConfig`. */
 export type Target = { readonly url: string } | ServiceTarget;
@@ -11,6 +16,8 @@ export type Target = { readonly url: string } | ServiceTarget;
 export type Policy = Pick<Options, "allowPrivateAddresses" | "services">;
 
 type Route = Policy["services"][number];
+
+const ANY_TENANT = "*";
 
 export interface Destination {
   readonly url: string;
@@ -38,18 +45,24 @@ function checkUrl(text: string, { allowPrivateAddresses }: Policy): string {
 }
 
 /** The most specific of the operator's routes to a service. */
-export function routeFor(service: ServiceReference, tenant: string, { services }: Policy): Route | undefined {
+export function routeFor(
+  { service, isWebhook }: ServiceTarget,
+  tenant: string,
+  { services }: Policy,
+): Route | undefined {
   const { namespace, name, port = 443 } = service;
   return services
     .filter((route) => route.namespace === namespace && route.name === name)
-    .filter((route) => (route.tenant ?? tenant) === tenant && (route.port ?? port) === port)
+    .filter((route) => route.tenant === tenant || (route.tenant === ANY_TENANT && isWebhook))
+    .filter((route) => (route.port ?? port) === port)
     .sort((a, b) => specificity(b) - specificity(a))[0];
 }
 
 /** Only an address that the operator wrote may be private. The tenant wrote the path, which must stay below it. */
-function mapService({ service, externalName }: ServiceTarget, tenant: string, policy: Policy): Destination {
+function mapService(target: ServiceTarget, tenant: string, policy: Policy): Destination {
+  const { service, externalName } = target;
   const { namespace, name, port = 443, path = "" } = service;
-  const route = routeFor(service, tenant, policy);
+  const route = routeFor(target, tenant, policy);
   if (!route && !externalName) {
     throw new OutboundError("unmapped", `the operator has given no address for service ${namespace}/${name}:${port}`);
   }
@@ -67,5 +80,5 @@ function mapService({ service, externalName }: ServiceTarget, tenant: string, po
 }
 
 function specificity({ tenant, port }: Route): number {
-  return (tenant === undefined ? 0 : 2) + (port === undefined ? 0 : 1);
+  return (tenant === ANY_TENANT ? 0 : 2) + (port === undefined ? 0 : 1);
 }

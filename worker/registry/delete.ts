@@ -5,6 +5,7 @@ import { ignoreNotFound, notFound } from "../../machinery/status.ts";
 import type { Entry } from "../../machinery/store/rpc.ts";
 import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
+import { deletable } from "../storage/codec.ts";
 import { Storage } from "../storage/storage.ts";
 import type { Current } from "../storage/writes.ts";
 import { type CommitOutcome, Committer, MAX_ATTEMPTS, tooContended } from "./commit.ts";
@@ -38,8 +39,10 @@ async function admit(
   await parts.admission.validate(request);
 }
 
-async function nextStep(storage: Storage, current: Current, options: DeleteOptions): Promise<Step> {
+async function nextStep(storage: Storage, current: Current, asked: DeleteOptions): Promise<Step> {
   const { resource, call } = storage;
+  // What stands for an unreadable object must not be stored, so it cannot wait for its dependents.
+  const options = current.object.metadata.uid ? asked : { dryRun: asked.dryRun, preconditions: asked.preconditions };
   const { marked, isRemoved } = planDeletion(resource, current.object, options, { now: call.now(), user: call.user });
   const object = marked ? resource.type.conform(marked) : current.object;
   if (options.dryRun?.length || (!isRemoved && deepEqual(object, current.object)))
@@ -102,7 +105,14 @@ export async function deleteObject(
   options: DeleteOptions,
 ): Promise<Deleted> {
   const storage = await Storage.open(call, resource);
-  return deleteCurrent(parts, storage, await storage.read(namespace, name), name, options);
+  const { entry } = await storage.readEntry(namespace, name);
+  return deleteCurrent(
+    parts,
+    storage,
+    await storage.current(entry && (await deletable(call.cluster, entry))),
+    name,
+    options,
+  );
 }
 
 export async function deletePage(

@@ -109,9 +109,8 @@ class TenantCluster implements Cluster {
     return (await this.#decrypt(encrypted)).text;
   }
 
-  async reencrypt(encrypted: string): Promise<string | undefined> {
-    const { text, secret } = await this.#decrypt(encrypted);
-    return secret === this.trust.current ? undefined : this.encrypt(text);
+  async secretOf(encrypted: string): Promise<SecretId> {
+    return (await this.#decrypt(encrypted)).secret;
   }
 
   async #decrypt(encrypted: string): Promise<{ text: string; secret: SecretId }> {

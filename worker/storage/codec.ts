@@ -6,9 +6,10 @@ import type { KubeObject } from "../../machinery/object.ts";
 import { withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { canonical } from "../../machinery/shape.ts";
+import { splitKey } from "../../machinery/store/keys.ts";
 import type { Entry, Stored } from "../../machinery/store/rpc.ts";
 import type { Cluster } from "../contracts/cluster.ts";
-import { Unreadable } from "./unreadable.ts";
+import { Unreadable, unlessUnreadable } from "./unreadable.ts";
 
 const OPENING = '{"metadata":{';
 const ENCRYPTED = "sealed ";
@@ -29,9 +30,24 @@ export function apiVersionIn(form: string): string {
 export async function decrypted<T extends Stored & Partial<Entry>>(cluster: Cluster, stored: T): Promise<T> {
   if (!stored.form.startsWith(ENCRYPTED)) return stored;
   const body = await cluster.decrypt(stored.body).catch((error: unknown) => {
-    throw error instanceof Unreadable ? new Unreadable(stored.key) : error;
+    if (!(error instanceof Unreadable)) throw error;
+    // A list that has begun to stream can only be cut off, so the log names the object too.
+    const { key, revision } = stored;
+    console.warn(
+      JSON.stringify({ message: "an object cannot be read", tenant: cluster.tenant.metadata.name, key, revision }),
+    );
+    throw new Unreadable(key);
   });
   return { ...stored, form: stored.form.slice(ENCRYPTED.length), body };
+}
+
+/** For a deletion: an object that cannot be read stands as its name alone, and so without a UID. */
+export async function deletable(cluster: Cluster, entry: Entry): Promise<Entry> {
+  const plain = await decrypted(cluster, entry).catch(unlessUnreadable);
+  if (plain) return plain;
+  const { namespace, name } = splitKey(entry.key);
+  const body = printJson({ metadata: { name, namespace: namespace || undefined } });
+  return { ...entry, form: entry.form.slice(ENCRYPTED.length), body };
 }
 
 /** Turns one resource's objects into stored text and back. */

@@ -1,5 +1,5 @@
 import { qualified } from "../../machinery/object.ts";
-import { detailsOf, StatusError } from "../../machinery/status.ts";
+import { detailsOf, expired, StatusError } from "../../machinery/status.ts";
 import { type Key, splitKey } from "../../machinery/store/keys.ts";
 
 /** No secret of the server decrypts a stored object. */
@@ -17,6 +17,11 @@ export class Unreadable extends StatusError {
       detailsOf(resource, name),
     );
   }
+}
+
+/** For `.catch` in a watch. A list gets the client past a change that cannot be read, or else names the object. */
+export function asExpired(error: unknown): never {
+  throw error instanceof Unreadable ? expired("too old resource version: a change since then cannot be read") : error;
 }
 
 /** For `.catch`, where an object that cannot be read is passed over. */

@@ -28,9 +28,11 @@ function creation(saved: Saved[], content: object = {}, response: object = {}) {
     JSON.stringify(resource.configurationView?.(canonical(resource, { metadata: { name }, ...rest }))),
   ]);
   const configuration = CachedConfiguration.NONE.with({ epoch: 1, since: 0, digests });
-  const cluster = { configuration, confirm: vi.fn(), tenant: { metadata: { name: "t" } } };
+  const cluster = { configuration, confirm: vi.fn(), tenant: { metadata: { name: "t" }, spec: {} } };
   const fetch = vi.fn(async () => Response.json({ response }));
-  const options = { services: ["up", "down"].map((name) => ({ namespace: "a", name, binding: name.toUpperCase() })) };
+  const options = {
+    services: ["up", "down"].map((name) => ({ tenant: "*", namespace: "a", name, binding: name.toUpperCase() })),
+  };
   const annotations: Record<string, string> = {};
   const call = {
     ...{ cluster, user: { username: "u", groups: [] }, warn: vi.fn() },

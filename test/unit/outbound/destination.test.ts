@@ -32,13 +32,21 @@ test.each(["http://example.com", "file:///a", "example.com", "", "https://user:w
 
 const mapped = parseOptions({
   services: [
-    { namespace: "n", name: "s", url: "https://10.0.0.1/base/" },
-    { namespace: "n", name: "s", port: 8443, url: "https://10.0.0.2" },
+    { tenant: "*", namespace: "n", name: "s", url: "https://10.0.0.1/base/" },
+    { tenant: "*", namespace: "n", name: "s", port: 8443, url: "https://10.0.0.2" },
     { namespace: "n", name: "s", tenant: "own", binding: "HOOK" },
+    { namespace: "n", name: "unsaid", url: "https://10.0.0.3" },
   ],
 });
-const service = (tenant: string, rest: Partial<ServiceReference>) =>
-  destinationOf({ service: { namespace: "n", name: "s", ...rest } }, tenant, mapped);
+const service = (tenant: string, rest: Partial<ServiceReference>, isWebhook = true) =>
+  destinationOf({ service: { namespace: "n", name: "s", ...rest }, isWebhook }, tenant, mapped);
+
+test("a route without a tenant is default's, and one for all tenants takes webhooks alone", () => {
+  expect(service("default", { name: "unsaid" }, false).url).toBe("https://10.0.0.3/");
+  expect(() => service("t", { name: "unsaid" })).toThrow("no address");
+  expect(() => service("t", {}, false)).toThrow("no address");
+  expect(service("own", {}, false).binding).toBe("HOOK");
+});
 
 test("a service goes by its most specific route, even to a private address", () => {
   expect(service("t", { path: "/a?b=c" })).toEqual({

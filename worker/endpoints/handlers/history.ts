@@ -3,7 +3,9 @@ import { printJson } from "../../../machinery/json.ts";
 import { badRequest, notFound } from "../../../machinery/status.ts";
 import { assertAllowed } from "../../auth/rbac/authorize.ts";
 import type { Target } from "../../registry/target.ts";
+import { decrypted } from "../../storage/codec.ts";
 import { Storage } from "../../storage/storage.ts";
+import { unlessUnreadable } from "../../storage/unreadable.ts";
 import { accessOf } from "../request/access.ts";
 import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
@@ -28,10 +30,16 @@ export async function history(call: ApiCall, { resource, namespace, name, subres
   const from = wholeNumber(query, "continue");
   const limit = Math.min(wholeNumber(query, "limit") ?? MAX_REVISIONS, MAX_REVISIONS);
   const storage = await Storage.open(call, resource);
-  const { changes, next } = await storage.store.history(storage.key(namespace, name), { from, limit });
-  if (!changes.length && !from) throw notFound(resource, name);
+  const page = await storage.store.history(storage.key(namespace, name), { from, limit });
+  if (!page.changes.length && !from) throw notFound(resource, name);
 
-  const objects = (await storage.codec.decode(changes.flatMap(({ stored }) => stored ?? []))).values();
+  // The log is not re-encrypted, so the history ends at a revision whose secret is gone.
+  const plain = await Promise.all(
+    page.changes.map(({ stored }) => stored && decrypted(call.cluster, stored).catch(unlessUnreadable)),
+  );
+  const end = page.changes.findIndex(({ stored }, i) => stored && !plain[i]);
+  const { changes, next } = end < 0 ? page : { changes: page.changes.slice(0, end), next: undefined };
+  const objects = (await storage.codec.decode(plain.flatMap((stored) => stored ?? []))).values();
   const revisions = changes.map(
     ({ revision, time, isCreation, stored }): ObjectRevision => ({
       type: !stored ? "DELETED" : isCreation ? "ADDED" : "MODIFIED",

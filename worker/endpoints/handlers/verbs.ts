@@ -10,6 +10,7 @@ import type { Registry } from "../../registry/index.ts";
 import { placed, type Target } from "../../registry/target.ts";
 import type { Proposal } from "../../registry/update.ts";
 import { viewOf } from "../../registry/view.ts";
+import { deletable } from "../../storage/codec.ts";
 import { listRange, tooNew } from "../../storage/list.ts";
 import { Storage } from "../../storage/storage.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
@@ -126,7 +127,8 @@ const deletecollection =
     const listing = await listRange(storage, range, request);
     const deleted: (readonly Entry[])[] = [];
     let bytes = 0;
-    for await (const entries of listing.batches()) {
+    for await (const stored of listing.batches()) {
+      const entries = await Promise.all(stored.map((entry) => deletable(call.cluster, entry)));
       await registry.deletePage(storage, entries, options);
       bytes += entries.reduce((sum, { body }) => sum + body.length, 0);
       if (bytes <= MAX_LISTED_DELETION_BYTES) deleted.push(entries);

@@ -7,6 +7,7 @@ import { TenantGone } from "../../storage/errors.ts";
 import type { Listing } from "../../storage/list.ts";
 import type { Selection } from "../../storage/selection.ts";
 import type { Storage } from "../../storage/storage.ts";
+import { asExpired } from "../../storage/unreadable.ts";
 import { StreamAuthorizer } from "../long-running/authorizer.ts";
 import { LINGER_MS, limitLifetime, onAbort } from "../long-running/lifetime.ts";
 import type { ApiCall } from "../request/call.ts";
@@ -67,7 +68,7 @@ export class WatchStream {
     try {
       if (failure) throw failure;
       await this.#sendInitial();
-      await this.#follow();
+      await this.#follow().catch(asExpired);
     } catch (error) {
       if (!(error instanceof ClientGone || error instanceof TenantGone))
         await sink.send([printer.error(statusOfFailure(error, call.request))]).catch(() => {});

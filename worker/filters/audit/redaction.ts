@@ -4,7 +4,7 @@ import type { Subject } from "./policy.ts";
 
 const SENSITIVE_KINDS: readonly unknown[] = ["Secret", "SecretList", "TokenRequest", "TokenReview"];
 const IDENTIFYING_FIELDS = ["apiVersion", "kind", "metadata", "name", "namespace", "uid"];
-const HARMLESS_ANNOTATION = /^(authorization\.k8s\.io|authentication\.k8s\.io|authentication\.kubernetes\.io)\//;
+const HARMLESS_ANNOTATION = /^(authorization\.k8s\.io|authentication\.(k8s\.io|kubernetes\.io|edgeplane\.dev))\//;
 
 /**
  * Whether the bodies may hold a credential. Then neither is recorded whatever the policy says, nor is anything that may
