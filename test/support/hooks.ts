@@ -61,7 +61,7 @@ export async function hookServer(sync: Sync = mirror) {
     if (!body) return;
     calls.push({ ...JSON.parse(body), headers: incoming.headers, text: body });
     const answer = await hook.sync(JSON.parse(body), raw);
-    if (!raw.headersSent) raw.end(JSON.stringify(answer));
+    if (!raw.headersSent && !raw.destroyed) raw.end(JSON.stringify(answer));
   });
   onTestFinished(() => backend[Symbol.dispose]());
   const clientConfig = { url: `${backend.url}/sync`, caBundle: backend.caBundle };
