@@ -41,6 +41,7 @@ import { trustUpkeepFor } from "./loopback/trust.ts";
 import type { Env } from "./platform/env.ts";
 import { createOutbound } from "./platform/outbound.ts";
 import { ServerSecrets } from "./platform/secrets.ts";
+import { Shares } from "./platform/shares/index.ts";
 import { hasJurisdiction, storeCaller } from "./platform/stubs.ts";
 import { BuiltinResolver } from "./registry/builtin.ts";
 import { createCatalog } from "./registry/catalog.ts";
@@ -71,6 +72,9 @@ export interface Wired {
   readonly storeHost: StoreHost;
 }
 
+/** A watch takes some 6 kB of the heap, of which Cloudflare allows 128 MB in all. */
+const HOSTED_WATCHES = 5000;
+const SELF_HOSTED_WATCHES = 12_000;
 const RETAINED_REVISIONS = 50_000;
 const RETAINED_BYTES = 128 * 1024 * 1024;
 
@@ -83,6 +87,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const caches = {
     configurations: new ConfigurationCache(),
     recentWrites: new RecentWrites(),
+    shares: new Shares(now, options.maxWatches ?? (outbound.honoursCaBundle ? SELF_HOSTED_WATCHES : HOSTED_WATCHES)),
     secrets,
     encryption: new Encryption(secrets),
   };
@@ -116,7 +121,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const admission = createAdmission(catalog, pluginsWith(egress, [tenantRules, ...added]), quotaReservation(recount));
   const registry = registryWith(admission);
 
-  const gates = new Gates();
+  const gates = new Gates(caches.shares);
   const reports = new Reports({
     callStore,
     audit: options.audit,

@@ -63,6 +63,8 @@ const schema = v.strictObject({
   allowPrivateAddresses: v.optional(v.boolean(), false),
   /** How long a change stays in the log, for watches to resume from and for history. */
   historySeconds: v.optional(v.pipe(v.number(), v.minValue(0.1)), 3600),
+  /** The watches that one isolate holds open, for all tenants together. Default: 5,000, or 12,000 if self-hosted. */
+  maxWatches: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
   /** Where others reach the server, for the issuer of ServiceAccount tokens. Default: each request's own origin. */
   publicUrl: v.optional(origin),
   /** The web pages that may call the API from a browser. */

@@ -1,6 +1,7 @@
 // The real server, with one more path through which a test calls the `Store` interface of any tenant.
 
 import worker from "../../worker/index.ts";
+import { Shares } from "../../worker/platform/shares/index.ts";
 import { storeCaller } from "../../worker/platform/stubs.ts";
 import { createClusters } from "../../worker/storage/cluster.ts";
 import { ConfigurationCache } from "../../worker/storage/configuration-cache.ts";
@@ -8,7 +9,11 @@ import { RecentWrites } from "../../worker/storage/recent-writes.ts";
 
 export * from "../../worker/index.ts";
 
-const caches = { configurations: new ConfigurationCache(), recentWrites: new RecentWrites() };
+const caches = {
+  configurations: new ConfigurationCache(),
+  recentWrites: new RecentWrites(),
+  shares: new Shares(Date.now, 100),
+};
 
 /** The methods whose results do not cross as JSON. */
 const COLLECTED = {

@@ -2,6 +2,7 @@ import type { Clock } from "../../machinery/clock.ts";
 import type { RunningJob } from "../../machinery/controller.ts";
 import type { User } from "../../machinery/object.ts";
 import type { Cluster } from "./cluster.ts";
+import type { RequestMemory } from "./share.ts";
 
 /** One request to one tenant, as everything below the endpoints sees it. */
 export interface Call {
@@ -10,6 +11,8 @@ export interface Call {
   /** Made by a controller of this server, in process. No outside request can be. */
   readonly isInternal: boolean;
   readonly now: Clock;
+  /** Absent outside a request, where the server itself decides how much it does at once. */
+  readonly memory?: RequestMemory;
   /** Adds a `Warning` header. */
   warn(text: string): void;
   /** Adds an annotation to the audit event. */

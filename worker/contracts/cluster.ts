@@ -4,6 +4,7 @@ import type { GroupResource } from "../../machinery/status.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type { ConfigurationRevision } from "../../machinery/store/rpc.ts";
 import type { SecretId, Trust } from "../../machinery/trust.ts";
+import type { Share } from "./share.ts";
 import type { Store } from "./store.ts";
 
 /** One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. */
@@ -15,6 +16,8 @@ export interface Cluster {
   readonly identity: string;
   /** Which of the server's secrets count, and which tokens of all tenants have been ended. */
   readonly trust: Trust;
+  /** The tenant's share of this isolate's memory and thread. */
+  readonly share: Share;
   store(name: string): Store;
   storeOf(resource: GroupResource): Store;
   /** The stores that have ever been used, `main` first. */

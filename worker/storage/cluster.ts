@@ -8,8 +8,10 @@ import type { CallStore } from "../../machinery/store/stub.ts";
 import { type SecretId, TRUST, type Trust } from "../../machinery/trust.ts";
 import type { CachedConfiguration } from "../config/configuration.ts";
 import type { Cluster } from "../contracts/cluster.ts";
+import type { Share } from "../contracts/share.ts";
 import type { Store } from "../contracts/store.ts";
 import type { ServerSecrets } from "../platform/secrets.ts";
+import type { Shares } from "../platform/shares/index.ts";
 import type { ConfigurationCache } from "./configuration-cache.ts";
 import { ConfigurationChecker } from "./configuration-check.ts";
 import type { Encryption } from "./encryption.ts";
@@ -22,6 +24,7 @@ export interface ClusterParts {
   readonly callStore: CallStore;
   readonly configurations: ConfigurationCache;
   readonly recentWrites: RecentWrites;
+  readonly shares: Shares;
   readonly secrets: ServerSecrets;
   readonly encryption: Encryption;
 }
@@ -71,6 +74,10 @@ class TenantCluster implements Cluster {
 
   get trust(): Trust {
     return this.#parts.secrets.latest(this.configuration.get<Trust>(TRUST, "", "self"));
+  }
+
+  get share(): Share {
+    return this.#parts.shares.of(this.address.id);
   }
 
   store(name: string): Store {

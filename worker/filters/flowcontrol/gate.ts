@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Elsewhere } from "../../../machinery/store/reports.ts";
+import type { Shares } from "../../platform/shares/index.ts";
 import type { Level, Plan } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import { Rate } from "./rate.ts";
@@ -51,6 +52,12 @@ export class Gate {
 
 export class Gates {
   readonly #byTenant = new LRUCache<string, Gate>({ max: 4096 });
+  /** What all tenants have to share, which their own gates know nothing of. */
+  readonly shares: Shares;
+
+  constructor(shares: Shares) {
+    this.shares = shares;
+  }
 
   of(tenantId: string): Gate {
     let gate = this.#byTenant.get(tenantId);

@@ -1,0 +1,78 @@
+import type { Clock } from "../../../machinery/clock.ts";
+import type { Meter } from "./meter.ts";
+import { Queues } from "./queues.ts";
+
+/** After this many microseconds of work, the event loop gets to read what has arrived. */
+const SLICE = 4000;
+/** A tenant that has had the isolate to itself for a while is spared the turns, but for steps that cost this much. */
+const COSTLY = 1000;
+const SHARED_FOR_MS = 5000;
+const WATCHDOG_MS = 500;
+
+/** Told whether its turn has come. If not, it queues again. */
+type Waiter = (isChosen: boolean) => void;
+
+/**
+ * Lets tenants take turns at the one thread. A request that has the turn yields to the event loop if the slice is used
+ * up, and hands the turn to the tenant with the least recent work. That one wakes only after this step has run.
+ */
+export class Turns {
+  readonly #now: Clock;
+  readonly #queues = new Queues<Waiter>();
+  #holder: Meter | undefined;
+  #handovers = 0;
+  #sinceYield = 0;
+  #lastCharged: Meter | undefined;
+  #sharedUntil = 0;
+
+  constructor(now: Clock) {
+    this.#now = now;
+  }
+
+  charge(tenant: Meter, microseconds: number): void {
+    const now = this.#now();
+    if (tenant !== this.#lastCharged) this.#sharedUntil = now + SHARED_FOR_MS;
+    this.#lastCharged = tenant;
+    if (microseconds >= COSTLY || now < this.#sharedUntil) this.#sinceYield += microseconds;
+  }
+
+  take(tenant: Meter): Promise<void> | undefined {
+    const holder = this.#holder;
+    if (!holder && this.#sinceYield < SLICE) return undefined;
+    if (tenant.isLight || (holder && 2 * tenant.recent < holder.recent)) return undefined;
+    return this.#wait(tenant);
+  }
+
+  async #wait(tenant: Meter): Promise<void> {
+    while (this.#holder && !(await this.#queue(tenant)));
+    this.#holder = tenant;
+    if (this.#sinceYield >= SLICE) {
+      await scheduler.wait(0);
+      this.#sinceYield = 0;
+    }
+    this.#handovers++;
+    const [next, wake] = this.#queues.heads()[0] ?? [];
+    this.#holder = next;
+    if (!next || !wake) return;
+    this.#queues.delete(next, wake);
+    wake(true);
+  }
+
+  /** The runtime can end a request that has the turn. Then all are woken, and those that still live start afresh. */
+  async #queue(tenant: Meter): Promise<boolean> {
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    let seen = -1;
+    const watchdog = setInterval(() => {
+      if (seen === this.#handovers) {
+        this.#holder = undefined;
+        this.#handovers++;
+        for (const wake of this.#queues.takeAll()) wake(false);
+      }
+      seen = this.#handovers;
+    }, WATCHDOG_MS);
+    this.#queues.add(tenant, resolve);
+    const isChosen = await promise;
+    clearInterval(watchdog);
+    return isChosen;
+  }
+}
