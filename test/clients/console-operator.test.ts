@@ -61,7 +61,7 @@ test("a link signs in once", async () => {
   const api = await newTenant();
   const { token } = await api.create("/identity/tokens", { username: "admin", groups: ["system:masters"] });
   for (const outcome of ["What it holds", "has been used already"]) {
-    const page = await browser.newPage();
+    const page = await browser.newPage({ ignoreHTTPSErrors: true });
     await page.goto(`${consoleUrl(api)}#once=${token}`);
     await shows(page, outcome);
     expect(page.url()).not.toContain(token);

@@ -1,22 +1,23 @@
 import { execFileSync } from "node:child_process";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import type { Api } from "./api.ts";
 
 const PATIENCE_MS = 30_000;
 const JWT = /eyJ[\w-]+\.eyJ/;
 
-/** The `chromium` on PATH. It cannot be told the CA of each server that a test starts. */
+const onPath = (program: string) => execFileSync("which", [program], { encoding: "utf8" }).trim();
+
+/** The `chromium` on PATH or, with `BROWSER_ENGINE=firefox`, `firefox-esr`. Neither is told the CAs of the tests' servers. */
 export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({
-    executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    args: ["--ignore-certificate-errors"],
-  });
+  if (process.env.BROWSER_ENGINE === "firefox")
+    return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
+  return chromium.launch({ executablePath: onPath("chromium"), args: ["--ignore-certificate-errors"] });
 }
 
 /** A fresh tab, closed with the test. The test fails on any uncaught error, policy violation or token in a URL. */
 export async function openTab(browser: Browser): Promise<Page> {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
+  const page = await browser.newPage({ ignoreHTTPSErrors: true, viewport: { width: 1280, height: 760 } });
   page.setDefaultTimeout(PATIENCE_MS);
   const faults: string[] = [];
   const checkUrl = (url: string): unknown => JWT.test(url) && faults.push(`a token is in ${url}`);
