@@ -17,6 +17,7 @@ const COMMANDS: readonly Entry[] = [
   { name: "secret", summary: "Rotate the server's secret", load: () => import("./commands/secret.ts") },
   { name: "audit", summary: "Show recent audit events", load: () => import("./commands/audit.ts") },
   { name: "doctor", summary: "Check a deployment from outside", load: () => import("./commands/doctor.ts") },
+  { name: "test", summary: "Run a command against a new server", load: () => import("./commands/test.ts") },
   { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },
 ];
 
@@ -46,7 +47,9 @@ export async function main([name, ...args]: string[]): Promise<number> {
   try {
     if (!entry) throw new UsageError(`unknown command ${JSON.stringify(name)}`);
     const command = await entry.load();
-    if (args.some(isHelp)) return print(command.usage);
+    // What follows "--" belongs to another program.
+    const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+    if (own.some(isHelp)) return print(command.usage);
     return (await command.run(args)) ?? EXIT.success;
   } catch (error) {
     console.error(`error: ${messageOf(error).split("\n").map(printable).join("\n")}`);

@@ -1,6 +1,5 @@
 import { acceptAs } from "../../client/collection.ts";
 import type { Context } from "../../client/node/index.ts";
-import type { Simulation } from "../../machinery/simulation.ts";
 import {
   assertNoArguments,
   COMMON_FLAGS,
@@ -11,10 +10,12 @@ import {
   secondsOf,
 } from "../arguments.ts";
 import { parseFlags, UsageError } from "../command.ts";
+import { type Crd, installCrds, readCrds } from "../crds.ts";
 import { printAs } from "../print-as.ts";
 import { Progress, reportSkipped } from "../snapshots/progress.ts";
 import { download, upload } from "../snapshots/transfer.ts";
 import { printRows } from "../table.ts";
+import { FURNISHING_FLAGS, FURNISHING_USAGE, simulationOf } from "../tenancy/furnishing.ts";
 import { DELIVERY_FLAGS, DELIVERY_USAGE, deliveryOf } from "../tenancy/kubeconfigs.ts";
 import { administratorAccess, clientOf, rootContext, TENANTS, tenantPath } from "../tenancy/root.ts";
 
@@ -29,8 +30,7 @@ Usage: edgeplane tenant create NAME [FLAGS]    Prints the kubeconfig of the new 
 create and clone:
   --ttl DURATION         Delete the tenant after this long, such as 2h or 7d
   --limit NAME=NUMBER    objects, bytes, watches or requestsPerSecond; may be repeated
-  --nodes NUMBER         Give it simulated nodes, on which pods become ready and nothing runs
-  --no-controllers       With --nodes: leave scheduling and workloads to Kubernetes' own programs
+${FURNISHING_USAGE}
   --hostname NAME        Also serve the tenant at this host, without a path
   --own-store GROUP      Give a custom API group a store of its own; may be repeated
   --location-hint HINT   Near where Cloudflare keeps the tenant, such as weur
@@ -51,15 +51,16 @@ ${CONTEXT_USAGE}`;
 const CREATE_FLAGS = {
   ...COMMON_FLAGS,
   ...DELIVERY_FLAGS,
+  ...FURNISHING_FLAGS,
   ttl: { type: "string" },
   limit: { type: "string", multiple: true },
-  nodes: { type: "string" },
-  "no-controllers": { type: "boolean" },
   hostname: { type: "string" },
   "own-store": { type: "string", multiple: true },
   "location-hint": { type: "string" },
   jurisdiction: { type: "string" },
 } as const;
+
+const FILL_SECONDS = 600;
 
 type Table = { columnDefinitions: { name: string; priority: number }[]; rows: { cells: unknown[] }[] };
 
@@ -69,20 +70,13 @@ function limitOf(flag: string): [string, number] {
   return [name, Number(value)];
 }
 
-function simulationOf(nodes: string | undefined, controllers: boolean): Simulation | undefined {
-  if (nodes === undefined && controllers) return undefined;
-  if (nodes === undefined) throw new UsageError("--no-controllers needs --nodes");
-  if (!/^\d{1,15}$/.test(nodes)) throw new UsageError(`--nodes must be a number, not ${JSON.stringify(nodes)}`);
-  return { nodes: Number(nodes), controllers };
-}
-
 type CreateFlags = ReturnType<typeof parseFlags<typeof CREATE_FLAGS>>["values"];
 
 function specOf(flags: CreateFlags): Record<string, unknown> {
   return {
     expiresAt: flags.ttl && new Date(Date.now() + secondsOf("ttl", flags.ttl) * 1000).toISOString(),
     limits: flags.limit && Object.fromEntries(flags.limit.map(limitOf)),
-    simulation: simulationOf(flags.nodes, !flags["no-controllers"]),
+    simulation: simulationOf(flags),
     hostname: flags.hostname,
     ownStores: flags["own-store"],
     locationHint: flags["location-hint"],
@@ -109,11 +103,28 @@ async function handOver(
   }
 }
 
+/** A tenant that could not be given its contents is deleted again, so that the command can be repeated. */
+async function fill(root: Context, name: string, crds: Crd[], copy?: () => Promise<void>): Promise<void> {
+  try {
+    await copy?.();
+    if (crds.length === 0) return;
+    const { cluster, token } = await administratorAccess(root, name, FILL_SECONDS);
+    await installCrds(clientOf({ name, cluster, user: { token } }), crds);
+  } catch (error) {
+    await clientOf(root)
+      .request(tenantPath(name), { method: "DELETE" })
+      .catch(() => console.error(`The tenant "${name}" was created and is incomplete.`));
+    throw error;
+  }
+}
+
 async function create(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseFlags(args, CREATE_FLAGS);
   const name = onlyArgument("the tenant's name", positionals);
   const [delivery, spec, root] = [deliveryOf(flags), specOf(flags), rootContext(flags)];
+  const crds = readCrds(flags.crds ?? []);
   await createTenant(root, name, spec);
+  await fill(root, name, crds);
   await handOver(root, name, delivery);
 }
 
@@ -124,19 +135,15 @@ async function clone(args: string[]): Promise<void> {
   if (!source) throw new UsageError("the source tenant's name is missing");
   const name = onlyArgument("the new tenant's name", rest);
   const [delivery, spec, root] = [deliveryOf(flags), specOf(flags), rootContext(flags)];
+  const crds = readCrds(flags.crds ?? []);
   const client = clientOf(root);
   const original = await client.request<{ spec: Record<string, unknown> }>(tenantPath(source));
   const inherited = ["ownStores", "simulation", "jurisdiction"].map((key) => [key, spec[key] ?? original.spec[key]]);
   const snapshot = await download(client, source);
   await createTenant(root, name, { ...spec, ...Object.fromEntries(inherited) });
-  try {
-    reportSkipped(await upload(client, name, new Progress().through(snapshot), { skipUnknown: true }));
-  } catch (error) {
-    await client.request(tenantPath(name), { method: "DELETE" }).catch(() => {
-      console.error(`The tenant "${name}" was created and is empty.`);
-    });
-    throw error;
-  }
+  await fill(root, name, crds, async () =>
+    reportSkipped(await upload(client, name, new Progress().through(snapshot), { skipUnknown: true })),
+  );
   await handOver(root, name, delivery);
 }
 

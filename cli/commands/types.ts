@@ -1,13 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { apiextensions } from "../../client/index.ts";
 import { connect, type KubeconfigOptions } from "../../client/node/index.ts";
-import { readText } from "../../client/node/text-file.ts";
 import { printTypes } from "../../client/typescript.ts";
-import { decodeYamlDocuments } from "../../machinery/codecs/yaml.ts";
-import { isObject, type Json, valueAt } from "../../machinery/json.ts";
+import { type Json, valueAt } from "../../machinery/json.ts";
 import { messageOf } from "../../machinery/text.ts";
 import { CONTEXT_FLAGS } from "../arguments.ts";
 import { parseFlags } from "../command.ts";
+import { crdsInFile } from "../crds.ts";
 
 export const usage = `Writes TypeScript types for custom resources, to use with edgeplane/client.
 
@@ -49,13 +48,9 @@ async function fromServer({ kubeconfig, context }: KubeconfigOptions): Promise<D
   return definitions;
 }
 
-/** Other kinds are skipped, so a whole install manifest will do. */
 function fromFile(file: string): Definition[] {
   try {
-    return decodeYamlDocuments(readText(file))
-      .flatMap((document) => (isObject(document) && Array.isArray(document.items) ? document.items : [document]))
-      .filter((document) => valueAt(document, ["kind"]) === "CustomResourceDefinition")
-      .map(checked);
+    return crdsInFile(file).map(checked);
   } catch (error) {
     throw new Error(`${file}: ${messageOf(error)}`);
   }

@@ -93,7 +93,10 @@ async function deleteTenant(api: Api, rootToken: string, name: string): Promise<
 
 function postTenant(api: Api, rootToken: string, name: string, spec: object): Promise<Answer> {
   const tenant = { apiVersion: "tenancy.edgeplane.dev/v1", kind: "Tenant", metadata: { name } };
-  return api("POST", TENANTS, rootToken, { ...tenant, spec: { limits: OPERATOR_LIMITS, ...spec } });
+  return api("POST", `${TENANTS}?fieldValidation=Strict`, rootToken, {
+    ...tenant,
+    spec: { limits: OPERATOR_LIMITS, ...spec },
+  });
 }
 
 async function requestToken(api: Api, rootToken: string, name: string): Promise<string> {
