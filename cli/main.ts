@@ -8,6 +8,7 @@ type Entry = { readonly name: string; readonly summary: string; load(): Promise<
 /** Each is loaded only to be run: `serve` stays in memory, and should hold nothing of the others. */
 const COMMANDS: readonly Entry[] = [
   { name: "serve", summary: "Run the API server on this machine", load: () => import("./commands/serve.ts") },
+  { name: "cluster", summary: "Show a cluster's instances", load: () => import("./commands/cluster.ts") },
   { name: "history", summary: "Show an object's recent revisions", load: () => import("./commands/history.ts") },
   { name: "tenant", summary: "Create, clone, list or delete tenants", load: () => import("./commands/tenant.ts") },
   { name: "backup", summary: "Write a snapshot of a tenant", load: () => import("./commands/backup.ts") },

@@ -16,6 +16,7 @@ import { Stage } from "./stage.ts";
 /** One of a tenant's stores, and the only writer of its history. This class only routes the calls that it gets. */
 export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub {
   readonly #now: Clock;
+  readonly #startedAt: number;
   readonly #lifecycle: Lifecycle;
   readonly #commits: CommitQueue;
   readonly #stage = new Stage(this.ctx.storage);
@@ -25,6 +26,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     const { address, store } = parseStoreName(state.id.name ?? "");
     state.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
     this.#now = host.now;
+    this.#startedAt = host.now();
     this.#lifecycle = new Lifecycle(state, host, { address, name: store, stub: this });
     this.#commits = new CommitQueue(this.#lifecycle);
   }
@@ -83,6 +85,10 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     check: contract.ConfigurationCheck,
   ): ReturnType<contract.StoreRpc["commit"]> {
     return this.#commits.commit(transaction, check);
+  }
+
+  async age(): Promise<number> {
+    return this.#now() - this.#startedAt;
   }
 
   async giveUp(id: string): Promise<void> {

@@ -7,6 +7,7 @@ import type { Clock } from "../machinery/clock.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { Resource } from "../machinery/resource.ts";
 import { storeName } from "../machinery/store/placement.ts";
+import type { CallStore } from "../machinery/store/stub.ts";
 import { ADMIT_ALL, createAdmission } from "./admission/chain.ts";
 import { pluginsWith } from "./admission/index.ts";
 import { quotaReservation } from "./admission/quota/index.ts";
@@ -25,6 +26,7 @@ import { incomingOf } from "./endpoints/request/call.ts";
 import { createEndpoints } from "./endpoints/routes.ts";
 import { bootstrapChecks } from "./endpoints/server/bootstrap-checks.ts";
 import type { HealthCheck } from "./endpoints/server/health.ts";
+import { instanceChecks } from "./endpoints/server/instances.ts";
 import { sendOn } from "./filters/audit/sinks.ts";
 import { createChain } from "./filters/chain.ts";
 import type { AttemptEnv } from "./filters/filter.ts";
@@ -39,6 +41,7 @@ import { createJobRunner } from "./loopback/jobs.ts";
 import { createTenancy } from "./loopback/tenancy.ts";
 import { trustUpkeepFor } from "./loopback/trust.ts";
 import type { Env } from "./platform/env.ts";
+import { noticingLostCalls } from "./platform/lost-calls.ts";
 import { createOutbound } from "./platform/outbound.ts";
 import { ServerSecrets } from "./platform/secrets.ts";
 import { Shares } from "./platform/shares/index.ts";
@@ -82,7 +85,9 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const secrets = new ServerSecrets(env);
   const options = parseOptions(env.EDGEPLANE_OPTIONS);
   const outbound = createOutbound(env, options);
-  const callStore = storeCaller(env.STORE);
+  const { LAUNCHER: launcher } = env;
+  const guarded = (call: CallStore): CallStore => (launcher ? noticingLostCalls(call) : call);
+  const callStore = guarded(storeCaller(env.STORE));
 
   const caches = {
     configurations: new ConfigurationCache(),
@@ -136,6 +141,8 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       ...{ catalog, registry, admission, jobsFor, resources, clusters, authenticator, keys, egress, aggregator },
       secrets,
       assets: env.ASSETS,
+      launcher,
+      publication: options,
       healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys)],
       auditRetentionSeconds: options.audit.retentionSeconds,
       flushReports: (address) => reports.flush(address),
@@ -143,6 +150,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     proxy,
   );
   const chainParts = {
+    instanceChecks: launcher ? instanceChecks(launcher) : [],
     outbound,
     directory,
     authenticator,
@@ -182,7 +190,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
       async runJob({ address, name, stub }, job) {
         if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory });
-        const local = storeCaller(env.STORE, { name: storeName(address, name), stub });
+        const local = guarded(storeCaller(env.STORE, { name: storeName(address, name), stub }));
         const cluster = await createClusters({ ...caches, callStore: local })
           .open(address)
           .catch(unlessGone);

@@ -65,8 +65,10 @@ const schema = v.strictObject({
   historySeconds: v.optional(v.pipe(v.number(), v.minValue(0.1)), 3600),
   /** The watches that one isolate holds open, for all tenants together. Default: 5,000, or 12,000 if self-hosted. */
   maxWatches: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
-  /** Where others reach the server, for the issuer of ServiceAccount tokens. Default: each request's own origin. */
+  /** Where others reach the server, for printed kubeconfigs and the issuer of ServiceAccount tokens. Default: each request's own origin. */
   publicUrl: v.optional(origin),
+  /** A reverse proxy ends TLS, so printed kubeconfigs for `publicUrl` do not get the server's CA. `--http-port` sets it. */
+  behindProxy: v.optional(v.boolean(), false),
   /** The web pages that may call the API from a browser. */
   corsOrigins: v.optional(v.array(origin), []),
   /** The OpenID Connect providers of `root`, as a Tenant's `spec.issuers` has them. */

@@ -1,14 +1,17 @@
 import { createRequire } from "node:module";
 import manifest from "../../package.json" with { type: "json" };
 import { Problem } from "../doctor/problem.ts";
+import type { Api } from "../serve/local-request.ts";
 import type { ClusterConfig } from "../serve/workerd-config.ts";
 import { Bucket } from "./bucket.ts";
 import { checkBucket } from "./check-bucket.ts";
 import { membershipOf, recordMembership } from "./data-folder.ts";
 import { deregister, register } from "./instances.ts";
 import { answerWorker } from "./launcher-service.ts";
+import { patient } from "./patient-api.ts";
 import type { ClusterSettings } from "./settings.ts";
 import { createSharedKeys, followRotation, readSharedKeys, type SharedKeys } from "./shared-keys.ts";
+import { type Site, standIn } from "./stand-in.ts";
 
 /** This instance's part in its cluster. */
 export interface Member {
@@ -18,18 +21,21 @@ export interface Member {
   readonly env: NodeJS.ProcessEnv;
   /** Answers the worker's questions about the cluster. Returns how to stop. */
   answerWorker(socketPath: string): Promise<() => void>;
+  standIn(site: Site, stopped: AbortSignal): Promise<void>;
+  patient(api: Api): Api;
   /** Once the server is ready. */
   register(url: string): Promise<void>;
   /** Never fails: a record that stays shows as an unreachable instance. */
   deregister(): Promise<void>;
 }
 
-const DEREGISTER_MS = 2000;
+/** For requests that may hold up a stop. */
+const IMPATIENT_MS = 3000;
 
 /** Checks the bucket and the secret, before workerd sees either. */
 export async function joinCluster(settings: ClusterSettings, dataDir: string): Promise<Member> {
   const { location, address, advertise, timeDivisor } = settings;
-  const bucket = new Bucket(location);
+  const [bucket, impatient] = [new Bucket(location), new Bucket(location, IMPATIENT_MS)];
   const keys = await admit(bucket, settings, dataDir).catch((error: unknown) => {
     throw error instanceof Problem ? new Error(`cannot start: ${error.message}: ${error.fix}`) : error;
   });
@@ -53,11 +59,13 @@ export async function joinCluster(settings: ClusterSettings, dataDir: string): P
       AWS_CREDENTIALS_FILE: "",
     },
     answerWorker: (socketPath) => answerWorker(socketPath, settings),
+    standIn: (site, stopped) => standIn(impatient, site, stopped),
+    patient,
     async register(url) {
       await followRotation(bucket, keys, settings);
       await register(bucket, { address: advertise, url, version: manifest.version, workerdVersion, startedAt });
     },
-    deregister: () => deregister(new Bucket(location, DEREGISTER_MS), advertise).catch(() => {}),
+    deregister: () => deregister(impatient, advertise).catch(() => {}),
   };
 }
 

@@ -1,10 +1,15 @@
 import { Client } from "../../client/index.ts";
 import { type Context, KubeconfigError, loadContext, optionsFor } from "../../client/node/index.ts";
 import { contextsAt } from "../../client/node/kubeconfig.ts";
+import { CLUSTER_STATUS_PATH, type ClusterStatus } from "../../machinery/cluster-status.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { messageOf } from "../../machinery/text.ts";
 import { CONTEXT_FLAGS, onlyArgument, secondsOf } from "../arguments.ts";
+import { Bucket } from "../cluster/bucket.ts";
+import { locateBucket } from "../cluster/location.ts";
+import { clusterStatus } from "../cluster/status.ts";
 import { parseFlags, UsageError } from "../command.ts";
+import { judgeBucket, judgeInstances } from "../doctor/cluster.ts";
 import { Probe } from "../doctor/probe.ts";
 import { adviseOnAccess, Problem, SEE_LOGS } from "../doctor/problem.ts";
 import { checkReachable, checkServer } from "../doctor/server.ts";
@@ -14,16 +19,24 @@ import { contextBySecret, SECRET_FLAGS, SECRET_USAGE, secretOf } from "../tenanc
 export const usage = `Checks a deployment from outside, and says what to fix. It writes one ConfigMap, and deletes it.
 
 Usage: edgeplane doctor URL [FLAGS]
+       edgeplane doctor --bucket s3://BUCKET/PREFIX
 
 URL is a tenant's, or the server's for the tenant root. The credential is the kubeconfig's for that URL, or else is made
-from the server's secret.
+from the server's secret. For a cluster, it also checks the bucket and the instances if it has a credential for root.
 
   --kubeconfig FILE      Default: KUBECONFIG, then ~/.kube/config
   --context NAME         Use this context's credential, whatever its URL
 ${SECRET_USAGE}
+  --bucket s3://BUCKET/PREFIX
+                         Check the bucket from this machine, with the variables that "serve" takes
   --timeout DURATION     How long to wait for each answer (default 10s)`;
 
-const FLAGS = { ...CONTEXT_FLAGS, ...SECRET_FLAGS, timeout: { type: "string", default: "10s" } } as const;
+const FLAGS = {
+  ...CONTEXT_FLAGS,
+  ...SECRET_FLAGS,
+  bucket: { type: "string" },
+  timeout: { type: "string", default: "10s" },
+} as const;
 const TOKEN_SECONDS = 3600;
 const MAX_TIMEOUT_SECONDS = 300;
 
@@ -61,6 +74,11 @@ async function bySecret(url: string, flags: Flags): Promise<Context> {
   return { name, cluster: { ...root.cluster, server: url }, user: { token } };
 }
 
+function withAuthority(context: Context, { "certificate-authority": ca }: Flags): Context {
+  const chosen = ca && { "certificate-authority": ca, "certificate-authority-data": "" };
+  return { ...context, cluster: { ...context.cluster, ...chosen } };
+}
+
 function impatientClient(context: Context): Client {
   return new Client({ ...optionsFor(context), retries: 0 });
 }
@@ -93,20 +111,43 @@ async function exercise(probe: Probe): Promise<boolean> {
   return outcomes.every(Boolean);
 }
 
+async function reportCluster(status: ClusterStatus): Promise<boolean> {
+  return (
+    (await report("bucket", async () => judgeBucket(status))) && report("instances", async () => judgeInstances(status))
+  );
+}
+
+/** Checks nothing if the server is no cluster, or no credential for `root` is at hand. */
+async function checkClusterOf(url: string, flags: Flags, seconds: number): Promise<boolean> {
+  const rootUrl = tenantUrl(url, ROOT_TENANT);
+  const known = knownContext(rootUrl, { ...flags, context: url === rootUrl ? flags.context : undefined });
+  const root = known ? withAuthority(known, flags) : secretOf(flags) && (await bySecret(rootUrl, flags));
+  if (!root) return true;
+  const signal = AbortSignal.timeout(seconds * 1000);
+  return impatientClient(root)
+    .request<ClusterStatus>(CLUSTER_STATUS_PATH, { signal })
+    .then(reportCluster, (error: unknown) =>
+      [401, 403, 404].includes((error as { code: number }).code) ? true : report("bucket", () => Promise.reject(error)),
+    );
+}
+
 export async function run(args: string[]): Promise<number> {
   const { values: flags, positionals } = parseFlags(args, FLAGS);
+  if (flags.bucket) {
+    const isSound = await reportCluster(await clusterStatus(new Bucket(locateBucket(flags.bucket, process.env))));
+    if (!isSound || positionals.length === 0) return isSound ? 0 : 1;
+  }
   const url = onlyArgument("the URL", positionals).replace(/\/$/, "");
   if (!url.startsWith("https://") || !URL.canParse(url)) throw new UsageError("the URL must start with https://");
   const seconds = secondsOf("timeout", flags.timeout);
   if (!seconds || seconds > MAX_TIMEOUT_SECONDS) throw new UsageError("--timeout must be between 1s and 5m");
 
   const known = knownContext(url, flags);
-  const ca = flags["certificate-authority"];
-  const cluster = { ...known?.cluster, ...(ca && { "certificate-authority": ca, "certificate-authority-data": "" }) };
-  const server = impatientClient({ name: "", user: {}, cluster: { ...cluster, server: new URL(url).origin } });
+  const cluster = { ...known?.cluster, server: new URL(url).origin };
+  const server = impatientClient(withAuthority({ name: "", user: {}, cluster }, flags));
   let probe: Probe | undefined;
   async function authenticate(): Promise<string> {
-    const context = known ? { ...known, cluster: { ...known.cluster, ...cluster } } : await bySecret(url, flags);
+    const context = known ? withAuthority(known, flags) : await bySecret(url, flags);
     probe = new Probe(impatientClient(context), seconds);
     return probe.authenticate();
   }
@@ -116,6 +157,7 @@ export async function run(args: string[]): Promise<number> {
     (await report("server", () => checkServer(server, AbortSignal.timeout(seconds * 1000)))) &&
     (await report("authentication", authenticate)) &&
     probe !== undefined &&
-    (await exercise(probe));
+    (await exercise(probe)) &&
+    (flags.bucket !== undefined || (await checkClusterOf(url, flags, seconds)));
   return isHealthy ? 0 : 1;
 }

@@ -6,6 +6,8 @@ import { advise, Problem, SEE_LOGS } from "./problem.ts";
 const NOT_EDGEPLANE =
   "something else answers at this URL: check the Worker's route, and that no login page, redirect or firewall rule is in front of it";
 
+const SEE_BUCKET = 'on an instance\'s machine, run "edgeplane doctor --bucket s3://BUCKET/PREFIX"';
+
 function fixForNetwork(code: string): string {
   if (/CERT|SIGNATURE|ISSUER/.test(code))
     return "the certificate is not trusted for this host: pass its CA with --certificate-authority, or use a name that it covers";
@@ -31,6 +33,7 @@ export async function checkServer(server: Client, signal: AbortSignal): Promise<
   const version = await server
     .request<{ gitVersion?: string } | null>("/version", { signal })
     .catch((error: unknown) => {
+      if (messageOf(error).includes("bucket")) throw new Problem(messageOf(error), SEE_BUCKET);
       if (messageOf(error).includes("EDGEPLANE_SECRET"))
         throw new Problem(
           "the server has no secret, or one that is too short",

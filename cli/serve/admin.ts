@@ -25,13 +25,20 @@ export interface Administration {
   deleteTenant(name: string): Promise<void>;
 }
 
-type Site = { readonly url: string; readonly ca: string; readonly dataDir: string; readonly secret: string };
+type Site = {
+  readonly url: string;
+  readonly ca: string;
+  readonly dataDir: string;
+  readonly secret: string;
+  readonly nextSecret?: string;
+};
 type Tokens = { readonly root: string; readonly default: string };
 
 /** Waits for a server that has just been started, and writes its kubeconfig. */
-export async function administer(api: Api, { url, ca, dataDir, secret }: Site): Promise<Administration> {
+export async function administer(api: Api, site: Site): Promise<Administration> {
+  const { url, ca, dataDir } = site;
   await untilReady(api);
-  const tokens = await bootstrap(api, dataDir, secret);
+  const tokens = await bootstrap(api, site);
   const access = (name: string, token: string): TenantAccess => ({ name, token, ca, url: `${url}/clusters/${name}` });
   const tenants = { default: access("default", tokens.default), root: access("root", tokens.root) };
   const kubeconfig = join(dataDir, "kubeconfig");
@@ -60,12 +67,11 @@ export function keptTokens(dataDir: string): Partial<Tokens> {
 }
 
 /** Makes sure of the tenant `default`. The tokens of the last start are kept while they are good. */
-async function bootstrap(api: Api, dataDir: string, secret: string): Promise<Tokens> {
+async function bootstrap(api: Api, { dataDir, secret, nextSecret: next }: Site): Promise<Tokens> {
   const kept = keptTokens(dataDir);
   const sign = async (by: string): Promise<string> =>
     (await import("../../machinery/root-token.ts")).signRootToken(by, Date.now());
   // Once a rotation has retired `secret`, only the next one signs.
-  const next = process.env.EDGEPLANE_NEXT_SECRET;
   const root =
     (await ifGood(api, "root", kept.root)) ??
     (next ? await ifGood(api, "root", await sign(next)) : undefined) ??

@@ -1,43 +1,44 @@
 import { hostAndPort } from "./addresses.ts";
-import { holdListener } from "./listener.ts";
+import { holdListener, type Listener } from "./listener.ts";
 import type { Settings } from "./settings.ts";
 import type { Launch, Ports } from "./workerd.ts";
 
-/** The sockets that clients reach: https, and plain HTTP for a proxy. */
-export interface PublicSockets {
-  forWorkerd(): Pick<Launch, "address" | "httpAddress">;
-  /** Notes the ports that the first workerd got, for all that follow it. */
-  keep(ports: Ports): void;
-  ports(): Ports;
-  close(): void;
-}
+/** The sockets that clients reach: https, and plain HTTP for a proxy. Their ports stay the same for every workerd. */
+export class PublicSockets {
+  readonly #settings: Settings;
+  #held: { readonly https: Listener; readonly http: Listener | undefined } | undefined;
+  /** A port of 0 becomes the real one once something listens. */
+  ports: Ports;
 
-/** Only a server that will replace its workerd on purpose holds them itself, which takes a moment at the start. */
-export async function openPublicSockets(settings: Settings): Promise<PublicSockets> {
-  const { bindAddress, httpBindAddress, port, httpPort, keyPairFiles } = settings;
-  if (!keyPairFiles) {
-    let ports: Ports = { https: port, http: httpPort };
+  constructor(settings: Settings) {
+    this.#settings = settings;
+    this.ports = { https: settings.port, http: settings.httpPort };
+  }
+
+  /** Only a server whose workerd is replaced in ordinary use holds them itself, since that takes a moment. */
+  async open(): Promise<void> {
+    const { bindAddress, httpBindAddress, keyPairFiles, cluster } = this.#settings;
+    if (this.#held || !(keyPairFiles || cluster)) return;
+    const https = await holdListener(bindAddress, this.ports.https);
+    this.#held = { https, http: undefined };
+    const http = this.ports.http === undefined ? undefined : await holdListener(httpBindAddress, this.ports.http);
+    this.#held = { https, http };
+    this.ports = { https: https.port, http: http?.port };
+  }
+
+  forWorkerd(): Pick<Launch, "address" | "httpAddress"> {
+    if (this.#held) return { address: this.#held.https.fd, httpAddress: this.#held.http?.fd };
+    const { https, http } = this.ports;
     return {
-      forWorkerd: () => ({
-        address: hostAndPort(bindAddress, ports.https),
-        httpAddress: ports.http === undefined ? undefined : hostAndPort(httpBindAddress, ports.http),
-      }),
-      keep: (bound) => {
-        ports = bound;
-      },
-      ports: () => ports,
-      close() {},
+      address: hostAndPort(this.#settings.bindAddress, https),
+      httpAddress: http === undefined ? undefined : hostAndPort(this.#settings.httpBindAddress, http),
     };
   }
-  const https = await holdListener(bindAddress, port);
-  const http = httpPort === undefined ? undefined : await holdListener(httpBindAddress, httpPort);
-  return {
-    forWorkerd: () => ({ address: https.fd, httpAddress: http?.fd }),
-    keep() {},
-    ports: () => ({ https: https.port, http: http?.port }),
-    close() {
-      https.close();
-      http?.close();
-    },
-  };
+
+  /** A workerd that has them keeps them open until it ends. */
+  close(): void {
+    this.#held?.https.close();
+    this.#held?.http?.close();
+    this.#held = undefined;
+  }
 }

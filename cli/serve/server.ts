@@ -9,7 +9,7 @@ import { writePrivate } from "./files.ts";
 import { loadIdentity } from "./identity.ts";
 import { renderKubeconfig } from "./kubeconfig.ts";
 import { connectApi } from "./local-request.ts";
-import { openPublicSockets } from "./public-sockets.ts";
+import { PublicSockets } from "./public-sockets.ts";
 import { followCertificate } from "./reload.ts";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings.ts";
 import { signInLink } from "./sign-in-link.ts";
@@ -70,8 +70,9 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const sockets = privateSockets(runDir);
   onStop(await listenForCalls(sockets.carrier, frontProxyAuthority));
   if (member) onStop(await member.answerWorker(sockets.launcher));
-  const publicSockets = await openPublicSockets(settings);
-  onStop(publicSockets.close);
+  const publicSockets = new PublicSockets(settings);
+  onStop(() => publicSockets.close());
+  await publicSockets.open();
 
   const config = {
     ...{ worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
@@ -87,13 +88,17 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
     config: () => renderConfig({ ...config, serving }),
     env: member?.env,
     isCluster: member !== undefined,
+    whenStartable: member && ((stopped) => member.standIn({ settings, sockets: publicSockets, serving }, stopped)),
   });
   onStop(runtime.stop);
 
-  const ports = publicSockets.ports();
+  const { ports } = publicSockets;
   const authority = hostAndPort(host, ports.https);
   const url = `https://${authority}`;
-  const admin = await administer(connectApi(sockets.api, authority), { url, ca, dataDir, secret });
+  const direct = connectApi(sockets.api, authority);
+  const api = member?.patient(direct) ?? direct;
+  const nextSecret = cluster ? cluster.nextSecret : process.env.EDGEPLANE_NEXT_SECRET;
+  const admin = await administer(api, { url, ca, dataDir, secret, nextSecret });
   await member?.register(url);
 
   const reloader =
@@ -120,6 +125,6 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
     failed: runtime.failed,
     pid: runtime.pid,
     reload: () => reloader?.reload(),
-    signInLink: () => signInLink(url, secret),
+    signInLink: () => signInLink(api, url, nextSecret ? [nextSecret, secret] : [secret]),
   };
 }

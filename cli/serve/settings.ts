@@ -80,7 +80,7 @@ export async function resolveSettings(given: ServerOptions, earlierFaults: reado
   return {
     ...{ dataDir, port, bindAddress, httpPort, httpBindAddress, externalHostname, worker, cluster, unlock },
     ...certificate,
-    options: { ...options, allowPrivateAddresses },
+    options: { behindProxy: hasProxy, ...options, allowPrivateAddresses },
   };
 }
 

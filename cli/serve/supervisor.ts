@@ -19,7 +19,7 @@ interface SupervisorOptions extends Pick<Launch, "configFile" | "runDir" | "secr
   config(): string;
   readonly sockets: PrivateSockets;
   readonly publicSockets: PublicSockets;
-  /** Settles once a workerd that has ended has a chance to start. */
+  /** Settles once a workerd that has died has a chance to start. */
   whenStartable?(stopped: AbortSignal): Promise<void>;
 }
 
@@ -49,7 +49,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
   let draining: Promise<void> | undefined;
   const stopping = new AbortController();
   await current.listening;
-  publicSockets.keep(await current.ports);
+  publicSockets.ports = await current.ports;
 
   async function restartWhenDead(): Promise<void> {
     const { signal } = stopping;
@@ -58,8 +58,8 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
       if (!signal.aborted && !draining) {
         console.error(`workerd ended (${how}); starting it again`);
         await sleep(RESTART_DELAY_MS * 2 ** failures);
+        await options.whenStartable?.(signal);
       }
-      await options.whenStartable?.(signal);
       if (signal.aborted) return;
       [current, draining] = [launch(), undefined];
       failures = await current.listening.then(
@@ -82,9 +82,11 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     failed,
     pid: () => current.pid,
     replace: () => void drainOnce(),
-    stop: () => {
+    async stop() {
       stopping.abort();
-      return drainOnce();
+      // Once workerd stops accepting, a connection must be refused, not left waiting for a successor.
+      publicSockets.close();
+      await Promise.allSettled([drainOnce(), failed]);
     },
   };
 }

@@ -3,6 +3,7 @@ import { type Context, type KubeconfigOptions, loadContext, optionsFor } from ".
 import { contextsAt } from "../../client/node/kubeconfig.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import type { Access } from "./kubeconfigs.ts";
+import { publicCluster } from "./location.ts";
 
 export const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 
@@ -29,17 +30,20 @@ export function rootContext(options: KubeconfigOptions): Context {
   return loadContext({ ...options, context });
 }
 
-export async function administratorToken(root: Context, name: string, expirationSeconds: number): Promise<string> {
+type Issued = { metadata: { annotations?: Record<string, string> }; status: { token: string } };
+
+function requestToken(root: Context, name: string, expirationSeconds: number): Promise<Issued> {
   const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec: { expirationSeconds } };
-  const answer = await clientOf(root).request<{ status: { token: string } }>(`${tenantPath(name)}/token`, {
-    method: "POST",
-    body,
-  });
-  return answer.status.token;
+  return clientOf(root).request<Issued>(`${tenantPath(name)}/token`, { method: "POST", body });
 }
 
-/** The way into a tenant on `root`'s server, as its administrator. */
+export async function administratorToken(root: Context, name: string, expirationSeconds: number): Promise<string> {
+  return (await requestToken(root, name, expirationSeconds)).status.token;
+}
+
+/** The way into a tenant on `root`'s server, for a kubeconfig that its administrator is given. */
 export async function administratorAccess(root: Context, name: string, expirationSeconds: number): Promise<Access> {
   const cluster = { ...root.cluster, server: tenantUrl(root.cluster.server, name) };
-  return { name, cluster, token: await administratorToken(root, name, expirationSeconds) };
+  const { metadata, status } = await requestToken(root, name, expirationSeconds);
+  return { name, cluster: publicCluster(cluster, name, metadata.annotations), token: status.token };
 }

@@ -18,8 +18,17 @@ export interface Peer {
   announce(announcement: Announcement): Promise<void>;
 }
 
+export interface Incarnation {
+  /** The milliseconds since the store was last started, here or on another machine. */
+  age(): Promise<number>;
+}
+
 /** All that a store's Durable Object answers. `fetch` opens a watch: see `frames.ts`. */
-export type StoreStub = StoreRpc & Accounts & Staging & Peer & { fetch(request: Request): Promise<Response> };
+export type StoreStub = StoreRpc &
+  Accounts &
+  Staging &
+  Peer &
+  Incarnation & { fetch(request: Request): Promise<Response> };
 
 /** Every method of a store may be repeated, and is after a failure that may pass. */
 export type CallStore = <T>(

@@ -1,5 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { Hono } from "hono";
+import { CLUSTER_STATUS_PATH } from "../../machinery/cluster-status.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { noSuchPath } from "../../machinery/status.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
@@ -17,6 +18,7 @@ import { serveAudit } from "./server/audit.ts";
 import type { HealthCheck } from "./server/health.ts";
 import { HEALTH_ROUTES, health } from "./server/health.ts";
 import { identity } from "./server/identity.ts";
+import { serveClusterStatus } from "./server/instances.ts";
 import { serveMetrics } from "./server/metrics.ts";
 import { trustRoutes } from "./server/trust.ts";
 import { serveUsage } from "./server/usage.ts";
@@ -30,6 +32,7 @@ import { createSubresources } from "./subresources/index.ts";
 export interface EndpointParts extends SubresourceParts, RestoreParts {
   readonly secrets: ServerSecrets;
   readonly aggregator: Aggregator;
+  readonly launcher: Fetcher | undefined;
   readonly assets: Fetcher;
   readonly healthChecks: readonly HealthCheck[];
   readonly auditRetentionSeconds: number;
@@ -67,6 +70,7 @@ export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): 
     .route("/", trustRoutes(parts.secrets))
     .get("/audit", flushed, (c) => serveAudit(c.get("call"), parts.auditRetentionSeconds))
     .get("/metrics", flushed, (c) => serveMetrics(c.get("call")))
+    .get(CLUSTER_STATUS_PATH, (c) => serveClusterStatus(c.get("call"), parts.launcher))
     .get("/usage", (c) => serveUsage(c.get("call").cluster))
     .get("/openapi/*", (c) => serveMergedOpenApi(openApi, c.get("call")))
     .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], (c) =>

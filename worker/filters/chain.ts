@@ -7,7 +7,7 @@ import type { AggregationProxy } from "../endpoints/aggregation/proxy.ts";
 import type { ApiCall, ApiEnv } from "../endpoints/request/call.ts";
 import { respondFailure } from "../endpoints/response/failure.ts";
 import { consoleFiles } from "../endpoints/server/console.ts";
-import { HEALTH_ROUTES, health } from "../endpoints/server/health.ts";
+import { HEALTH_ROUTES, type HealthCheck, health } from "../endpoints/server/health.ts";
 import { issuer } from "../endpoints/server/issuer.ts";
 import { signIn } from "../endpoints/server/sign-in.ts";
 import { VERSION } from "../endpoints/server/version.ts";
@@ -40,6 +40,8 @@ export interface ChainParts {
   readonly gates: Gates;
   readonly reports: Reports;
   readonly builtin: BuiltinResolver;
+  /** What a self-hosted cluster adds to the health checks of the server. */
+  readonly instanceChecks: readonly HealthCheck[];
   readonly assets: Fetcher;
   readonly options: Pick<Options, "requestLog" | "corsOrigins">;
   readonly now: Clock;
@@ -75,7 +77,7 @@ export function createChain(
       warnings,
     )
     .get("/version", (c) => c.json(VERSION))
-    .on("GET", HEALTH_ROUTES, ({ env }) => health(env.info, () => directory.openRoot()))
+    .on("GET", HEALTH_ROUTES, ({ env }) => health(env.info, () => directory.openRoot(), parts.instanceChecks))
     .route("/", consoleFiles(parts.assets))
     .use(tenant(directory, { now, isStillAllowed }), observation(parts), timeout, bodyLimit)
     .all("*", (c) =>

@@ -8,6 +8,8 @@ export interface Env {
   readonly EDGEPLANE_NEXT_SECRET?: string;
   /** Self-hosted: the folder in which a rotation's secrets arrive, without a restart. */
   readonly SECRET_FILES?: Fetcher;
+  /** Only on an instance of a self-hosted cluster: answers questions about the bucket and the other instances. */
+  readonly LAUNCHER?: Fetcher;
   readonly EDGEPLANE_OPTIONS?: unknown;
 }
 

@@ -49,7 +49,9 @@ export async function health(
   added: readonly HealthCheck[] = [],
 ): Promise<Response> {
   const [, endpoint, only] = HEALTH_PATH.exec(path) ?? [];
-  const checks = [...CHECKS, ...added].filter(
+  // An added check replaces a usual one of its name.
+  const all = new Map([...CHECKS, ...added].map((check) => [check.name, check]));
+  const checks = [...all.values()].filter(
     ({ name, isReadinessOnly }) => (endpoint === "readyz" || !isReadinessOnly) && (!only || name === only),
   );
   if (checks.length === 0) return text("404 page not found\n", 404);

@@ -10,7 +10,7 @@ import { accountToken } from "./account-token.ts";
 import { componentStatus } from "./component-statuses.ts";
 import { podSubresources } from "./pods/index.ts";
 import { proxyToNode, proxyToService } from "./proxy.ts";
-import { tenantToken } from "./tenant-token.ts";
+import { type Publication, tenantToken } from "./tenant-token.ts";
 import { tenantUsage } from "./tenant-usage.ts";
 import { tokenRequest } from "./token-request.ts";
 import { selfSubjectReview, tokenReview } from "./token-reviews.ts";
@@ -22,6 +22,7 @@ export interface SubresourceParts {
   readonly keys: SigningKeys;
   readonly egress: Egress;
   readonly clusters: Clusters;
+  readonly publication: Publication;
 }
 
 /** Handlers of what is not stored: a kind's `actions`, and resources without `watch`. Each gets only what it uses. */
@@ -38,7 +39,12 @@ export function createSubresources(parts: SubresourceParts): Record<string, Hand
     "serviceaccounts/token": tokenRequest(registry, admission, "service account", accountToken(keys)),
     "services/proxy": proxyToService(egress),
     "subjectaccessreviews.authorization.k8s.io": subjectAccessReview(admission),
-    "tenants.tenancy.edgeplane.dev/token": tokenRequest(registry, admission, "tenant", tenantToken(keys, clusters)),
+    "tenants.tenancy.edgeplane.dev/token": tokenRequest(
+      registry,
+      admission,
+      "tenant",
+      tenantToken(keys, clusters, parts.publication),
+    ),
     "tenants.tenancy.edgeplane.dev/usage": tenantUsage(clusters),
     "tokenreviews.authentication.k8s.io": tokenReview(authenticator)(admission),
   };

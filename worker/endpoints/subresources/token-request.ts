@@ -18,7 +18,11 @@ import { respond } from "../response/respond.ts";
 
 type Wish = Pick<TokenRequest["spec"], "boundObjectRef"> & { audiences: string[]; seconds: number };
 
-export type IssueToken<T> = (call: ApiCall, owner: T, wish: Wish) => Promise<Issued>;
+export type IssueToken<T> = (
+  call: ApiCall,
+  owner: T,
+  wish: Wish,
+) => Promise<Issued & { annotations?: Record<string, string> }>;
 
 /** The handler of a subresource `token`. `noun` is what errors call the object that has it. */
 export function tokenRequest<T extends KubeObject>(
@@ -57,8 +61,11 @@ export function tokenRequest<T extends KubeObject>(
     await admission.validate({ ...attributes, object: request });
 
     const wish = { audiences, seconds: Number(spec.expirationSeconds), boundObjectRef: spec.boundObjectRef };
-    const { token, id, expiresAt } = await issue(call, owner as T, wish);
+    const { token, id, expiresAt, annotations } = await issue(call, owner as T, wish);
     annotateIssued(call, id);
-    return respond(call, shape, { ...request, status: { token, expirationTimestamp: timestamp(expiresAt) } }, 201);
+    const answer = annotations
+      ? withMetadata(request, { annotations: { ...metadata.annotations, ...annotations } })
+      : request;
+    return respond(call, shape, { ...answer, status: { token, expirationTimestamp: timestamp(expiresAt) } }, 201);
   };
 }
