@@ -74,6 +74,7 @@ export const tenants = defineResource<Tenant>({
   },
   fields: {
     "status.phase": ({ status }) => status?.phase ?? "",
+    "status.creator.uid": ({ status }) => status?.creator?.uid ?? "",
     "status.creator.username": ({ status }) => status?.creator?.username ?? "",
   },
   columns: [

@@ -5,7 +5,7 @@ import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Published, Resolver, ResourceName } from "../contracts/catalog.ts";
 
-/** The kinds that are compiled into the server. Only `root` serves Tenants. */
+/** The kinds that are compiled into the server. Only `root` serves the group of Tenants. */
 export class BuiltinResolver implements Resolver {
   readonly #inRoot: readonly Resource[];
   readonly #elsewhere: readonly Resource[];
@@ -13,13 +13,13 @@ export class BuiltinResolver implements Resolver {
 
   constructor(resources: readonly Resource[]) {
     this.#inRoot = resources;
-    this.#elsewhere = resources.filter((resource) => resource !== tenants);
+    this.#elsewhere = resources.filter((resource) => resource.group !== tenants.group);
     this.#byName = new Map(resources.map((one) => [`${one.group}/${one.version}/${one.plural}`, one]));
   }
 
   find({ cluster }: Call, { group, version, plural }: ResourceName): Resource | undefined {
     const resource = this.#byName.get(`${group}/${version}/${plural}`);
-    return resource !== tenants || cluster.address.id === ROOT_TENANT ? resource : undefined;
+    return group !== tenants.group || cluster.address.id === ROOT_TENANT ? resource : undefined;
   }
 
   findStored(call: Call, name: ResourceName): Resource | undefined {
