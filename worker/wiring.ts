@@ -2,6 +2,7 @@
 
 import type { Hono } from "hono";
 import { parseOptions } from "../apis/config/options.ts";
+import { tenants } from "../apis/tenancy/index.ts";
 import type { StoreHost } from "../durable-objects/host.ts";
 import type { Clock } from "../machinery/clock.ts";
 import type { Controller } from "../machinery/controller.ts";
@@ -57,6 +58,7 @@ import { Encryption } from "./storage/encryption.ts";
 import { unlessGone } from "./storage/errors.ts";
 import { RecentWrites } from "./storage/recent-writes.ts";
 import { tenantAdmission } from "./tenancy/admission.ts";
+import { nameReservation, tenantReservation } from "./tenancy/creation.ts";
 import { Directory } from "./tenancy/directory.ts";
 import { checkSecrets } from "./tenancy/secret-check.ts";
 
@@ -123,7 +125,10 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     resources,
     hasJurisdiction: (name) => hasJurisdiction(env.STORE, name),
   });
-  const admission = createAdmission(catalog, pluginsWith(egress, [tenantRules, ...added]), quotaReservation(recount));
+  const [reserveQuota, reserveTenant] = [quotaReservation(recount), tenantReservation(options.tenantsPerCreator)];
+  const admission = createAdmission(catalog, pluginsWith(egress, [tenantRules, ...added, nameReservation]), (write) =>
+    write.resource === tenants ? reserveTenant(write) : reserveQuota(write),
+  );
   const registry = registryWith(admission);
 
   const gates = new Gates(caches.shares);

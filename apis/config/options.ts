@@ -73,6 +73,8 @@ const schema = v.strictObject({
   corsOrigins: v.optional(v.array(origin), []),
   /** The OpenID Connect providers of `root`, as a Tenant's `spec.issuers` has them. */
   rootIssuers: v.optional(issuers, []),
+  /** How many tenants one user may have at a time, unless they have the verb `set-limits` on tenants. */
+  tenantsPerCreator: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0)), 25),
   services: v.optional(v.array(serviceRoute), []),
   /** PEM. Set by the launcher: signs the client certificates with which aggregated servers are called. */
   frontProxyCa: v.optional(text),

@@ -36,7 +36,11 @@ async function reserve(call: Call, { metadata: { name = "" }, status }: Tenant):
   for (;;) {
     const current = await storage.read("", name);
     if (current && isSameCreator(current.object.creator ?? {}, creator)) return;
-    const metadata = current?.object.metadata ?? { name, uid: crypto.randomUUID(), creationTimestamp: timestamp(call.now()) };
+    const metadata = current?.object.metadata ?? {
+      name,
+      uid: crypto.randomUUID(),
+      creationTimestamp: timestamp(call.now()),
+    };
     const { write } = await storage.stage(current, reservedNames.type.conform({ metadata, creator }));
     if ((await storage.store.write([write])).outcome !== "conflict") return;
   }
@@ -67,16 +71,17 @@ async function count(call: Call, name: string, limit: number): Promise<Staged> {
   const lock = await locks.read("", metadata.name);
   const range = rangeOf(tenants, "", { fields: parseFieldSelector(selectorOfCreator(call.user)) });
   let owned = 0;
-  for await (const { length } of (await listRange(await Storage.open(call, tenants), range, {})).batches()) owned += length;
+  for await (const { length } of (await listRange(await Storage.open(call, tenants), range, {})).batches())
+    owned += length;
   if (owned >= limit)
     throw forbidden(tenants, name, `exceeded quota: one user may have at most ${limit} tenants, and you have ${owned}`);
   return locks.stage(lock, { metadata });
 }
 
-/** Whoever may set limits could make one tenant as large as any number of them, so theirs are not counted. */
+/** For writes of Tenants. Whoever may set limits could make one tenant as large as any number of them, so theirs are not counted. */
 export function tenantReservation(limit: number): Admission["reserve"] {
-  return async ({ call, resource, operation, subresource, name }) => {
-    if (resource !== tenants || operation !== "CREATE" || subresource) return [];
+  return async ({ call, operation, subresource, name }) => {
+    if (operation !== "CREATE" || subresource) return [];
     const isCounted = !may(call, "set-limits", name);
     if (!isCounted && may(call, "reuse-name", name)) return [];
     const isReserved = await checkName(call, name);
