@@ -1,24 +1,48 @@
-import type { AuditBatch, AuditSearch, Elsewhere, Report } from "../machinery/store/reports.ts";
+import type { AuditBatch, AuditSearch, CommittedEvents, Elsewhere, Report } from "../machinery/store/reports.ts";
+import type { Revision } from "../machinery/store/rpc.ts";
 import { type Series, Tally } from "../machinery/tally.ts";
+import type { Log } from "./log.ts";
 import type { MeteredSql } from "./meter.ts";
 
-/** The ids of the latest reports are kept with their sum. */
-type Totals = { readonly ids: readonly string[]; readonly series: readonly Series[] };
+type Totals = {
+  /** Of the latest reports. */
+  readonly ids: readonly string[];
+  readonly series: readonly Series[];
+  /** By store, the revision up to which the events in its log are in the audit log. */
+  readonly collected?: Readonly<Record<string, Revision>>;
+};
+/** By store. */
+export type Gathered = ReadonlyMap<string, CommittedEvents>;
 type Arrival = Pick<Report, "isolate" | "admitted"> & { readonly time: number };
 
 const REMEMBERED_IDS = 32;
 const RECENT_SECONDS = 10;
 const PAGE_BYTES = 1024 * 1024;
+/** Characters of events. With one event more, a batch still fits a row. */
+const BATCH_LENGTH = 192 * 1024;
+/** No request lasts so long between its commit and its report. */
+const REPLACEABLE_MS = 120_000;
+
+function inOrderOfTime(events: readonly string[]): string[] {
+  const timeOf = (event: string): string => /"stageTimestamp":"([^"]*)"/.exec(event)?.[1] ?? "";
+  return events
+    .map((event) => ({ event, time: timeOf(event) }))
+    .sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time))
+    .map(({ event }) => event);
+}
 
 /**
- * What isolates report: audit events, a batch to a row, and the sum of their counters. Old events go when new ones
- * come, so nothing here wakes an idle tenant.
+ * What isolates report: audit events, a batch to a row, and the sum of their counters. A write's event is first stored
+ * in the write's own row of the log, and moves here with the next report. Old events go when new ones come, so nothing
+ * here wakes an idle tenant.
  */
 export class AuditLog {
   readonly #sql: MeteredSql;
+  readonly #log: Log;
   #recent: readonly Arrival[] = [];
 
-  constructor(sql: MeteredSql) {
+  constructor(sql: MeteredSql, log: Log) {
+    this.#log = log;
     this.#sql = sql;
   }
 
@@ -26,16 +50,47 @@ export class AuditLog {
     return JSON.parse(this.#sql.exec<{ totals: string }>("SELECT totals FROM state").one().totals);
   }
 
-  accept(report: Report, now: number): Elsewhere {
+  /** Compaction waits for events to be collected, so there is no need to look below it. */
+  committedAfter(after: Revision): CommittedEvents {
+    const query = "SELECT revision, audit FROM log WHERE revision > ? AND audit IS NOT NULL ORDER BY revision";
+    const events: { revision: Revision; audit: string }[] = [];
+    let length = 0;
+    for (const event of this.#sql.exec<(typeof events)[number]>(query, Math.max(after, this.#log.compacted))) {
+      events.push(event);
+      length += event.audit.length;
+      if (length >= BATCH_LENGTH) return { events, upTo: event.revision, hasMore: true };
+    }
+    return { events, upTo: this.#log.head.revision, hasMore: false };
+  }
+
+  collectedFrom(store: string): Revision {
+    return this.totals.collected?.[store] ?? 0;
+  }
+
+  /** Takes committed events that no report comes with. Without any, it writes nothing. */
+  collect(gathered: Gathered, now: number): void {
+    const { totals } = this;
+    const { events, collected } = this.#newIn(gathered, totals);
+    if (events.length === 0) return;
+    this.#append(inOrderOfTime(events), now);
+    this.#save({ ...totals, collected });
+  }
+
+  accept(report: Report, gathered: Gathered, now: number): Elsewhere {
     const { id, isolate, admitted } = report;
-    const { ids, series } = this.totals;
+    const { totals } = this;
+    const { ids, series } = totals;
     this.#recent = this.#recent.filter(({ time }) => time > now - RECENT_SECONDS * 1000);
     if (!ids.includes(id)) {
       if (admitted) this.#recent = [...this.#recent, { isolate, admitted, time: now }];
-      if (report.events) this.#append(report, now);
+      const { events, collected } = this.#newIn(gathered, totals);
+      const replaced = new Set(report.replaces);
+      const all = [...report.events.split("\n").filter(Boolean), ...events.filter((event) => !replaced.delete(event))];
+      this.#remove(replaced, now);
+      this.#append(inOrderOfTime(all), now);
+      if (all.length) this.#trim(report.retention, now);
       const sum = new Tally([...series, ...report.series]);
-      const totals: Totals = { ids: [id, ...ids].slice(0, REMEMBERED_IDS), series: sum.series };
-      this.#sql.exec("UPDATE state SET totals = ?, rows = ?", JSON.stringify(totals), this.#sql.checkpoint(1));
+      this.#save({ ...totals, ids: [id, ...ids].slice(0, REMEMBERED_IDS), series: sum.series, collected });
     }
     const others = this.#recent.filter((arrival) => arrival.isolate !== isolate);
     return {
@@ -56,14 +111,59 @@ export class AuditLog {
     return batches;
   }
 
-  #append({ events, retention }: Report, now: number): void {
-    const [last] = this.#sql.exec<{ written: number }>("SELECT written FROM audit ORDER BY id DESC LIMIT 1").toArray();
-    const written = (last?.written ?? 0) + events.length;
-    this.#sql.exec("INSERT INTO audit VALUES (NULL, ?, ?, ?)", now, written, events);
+  #save(totals: Totals): void {
+    this.#sql.exec("UPDATE state SET totals = ?, rows = ?", JSON.stringify(totals), this.#sql.checkpoint(1));
+  }
+
+  /** Another call may have collected some of them while these were on their way. */
+  #newIn(gathered: Gathered, totals: Totals): { events: string[]; collected: Totals["collected"] } {
+    const collected = { ...totals.collected };
+    const events: string[] = [];
+    for (const [store, page] of gathered) {
+      const known = collected[store] ?? 0;
+      for (const { revision, audit } of page.events) if (revision > known) events.push(audit);
+      collected[store] = Math.max(known, page.upTo);
+    }
+    return { events, collected };
+  }
+
+  /** An empty line stays, since a reader's cursor counts lines. */
+  #remove(events: Set<string>, now: number): void {
+    const query = "SELECT id, time, events FROM audit WHERE id < ? ORDER BY id DESC LIMIT 1";
+    for (let before = Number.MAX_SAFE_INTEGER; events.size; ) {
+      const [batch] = this.#sql.exec<AuditBatch & { time: number }>(query, before).toArray();
+      if (!batch || batch.time < now - REPLACEABLE_MS) return;
+      const rest = batch.events
+        .split("\n")
+        .map((line) => (events.delete(line) ? "" : line))
+        .join("\n");
+      if (rest.length < batch.events.length) this.#sql.exec("UPDATE audit SET events = ? WHERE id = ?", rest, batch.id);
+      before = batch.id;
+    }
+  }
+
+  #append(events: readonly string[], time: number): void {
+    let [start, length] = [0, 0];
+    for (const [index, event] of events.entries()) {
+      length += event.length + 1;
+      if (length < BATCH_LENGTH && index < events.length - 1) continue;
+      const batch = events.slice(start, index + 1).join("\n");
+      this.#sql.exec("INSERT INTO audit VALUES (NULL, ?, ?, ?)", time, this.#written() + batch.length, batch);
+      [start, length] = [index + 1, 0];
+    }
+  }
+
+  #trim({ milliseconds, bytes }: Report["retention"], now: number): void {
     this.#sql.exec(
       "DELETE FROM audit WHERE id < (SELECT id FROM audit WHERE time >= ? AND written > ? ORDER BY id LIMIT 1)",
-      now - retention.milliseconds,
-      written - retention.bytes,
+      now - milliseconds,
+      this.#written() - bytes,
     );
+  }
+
+  /** Characters ever appended. */
+  #written(): number {
+    const query = "SELECT written FROM audit ORDER BY id DESC LIMIT 1";
+    return this.#sql.exec<{ written: number }>(query).toArray()[0]?.written ?? 0;
   }
 }

@@ -1,3 +1,4 @@
+import type { Revision } from "../machinery/store/rpc.ts";
 import type { Database } from "./database.ts";
 import type { Head, Retention } from "./log.ts";
 import type { Watchers } from "./watchers.ts";
@@ -31,10 +32,10 @@ export class Compaction {
   }
 
   /** Compacts one batch. Returns when to go on, if anything is left. */
-  run(now: number): number | undefined {
+  run(now: number, atMost: Revision): number | undefined {
     const { log } = this.#database;
     const retention = this.#retention;
-    const revision = log.compactable(retention, now);
+    const revision = Math.min(log.compactable(retention, now), atMost);
     if (revision > log.compacted) {
       this.#watchers.broadcast();
       this.#database.compact(revision);

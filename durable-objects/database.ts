@@ -5,7 +5,7 @@ import { AuditLog } from "./audit-log.ts";
 import { ConfigurationTable, MAX_CONFIGURATION_BYTES } from "./configuration.ts";
 import { IndexEntries } from "./index-entries.ts";
 import { Jobs } from "./jobs.ts";
-import { type Head, Log } from "./log.ts";
+import { type Head, Log, type Origin } from "./log.ts";
 import { MeteredSql } from "./meter.ts";
 import { migrate } from "./migrations.ts";
 import { Objects } from "./objects.ts";
@@ -45,11 +45,11 @@ export class Database {
     this.index = new IndexEntries(this.sql);
     this.configuration = new ConfigurationTable(this.sql, this.log);
     this.jobs = new Jobs(storage, this.sql, now);
-    this.auditLog = new AuditLog(this.sql);
+    this.auditLog = new AuditLog(this.sql, this.log);
   }
 
   commit(transaction: Transaction, now: number): CommitResult {
-    const { id, writes, jobs = [], isRepeat } = transaction;
+    const { id, writes, jobs = [], isRepeat, user, audit } = transaction;
     const earlier = isRepeat ? this.log.revisionOf(id) : undefined;
     if (earlier) return { outcome: "committed", revision: earlier };
 
@@ -68,7 +68,8 @@ export class Database {
     if (excess) return excess;
 
     this.#storage.transactionSync(() => {
-      for (const step of steps) this.#write(step.write, step.head, id, now);
+      for (const step of steps)
+        this.#write(step.write, step.head, { id, time: now, user, audit: step.head === head ? audit : undefined });
       for (const job of jobs) if (this.#isNeeded(job)) this.jobs.queue(job, now);
     });
     this.log.head = head;
@@ -105,10 +106,10 @@ export class Database {
       : { outcome: "full", limit: "configuration bytes", most: MAX_CONFIGURATION_BYTES };
   }
 
-  #write(write: Write, head: Head, id: string, now: number): void {
+  #write(write: Write, head: Head, origin: Origin): void {
     const { key, value, configures } = write;
     const attributes = JSON.stringify(value?.attributes ?? {});
-    this.log.append(head, write, value ? attributes : null, id, now);
+    this.log.append(head, write, value ? attributes : null, origin);
     if (value)
       this.objects.set({
         key,

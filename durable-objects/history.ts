@@ -9,6 +9,7 @@ type Row = {
   size: number;
   form: string | null;
   body: string | null;
+  user: string | null;
 };
 
 const PAGE_BYTES = 1024 * 1024;
@@ -24,7 +25,7 @@ export function readHistory(
   const rowAt = (revision: Revision): Row | undefined =>
     sql
       .exec<Row>(
-        "SELECT revision, previous, time, size, form, body FROM log WHERE revision = ? AND key = ?",
+        "SELECT revision, previous, time, size, form, body, user FROM log WHERE revision = ? AND key = ?",
         revision,
         key,
       )
@@ -42,9 +43,9 @@ export function readHistory(
   let bytes = 0;
   let row = rowAt(from ?? objects.row(key)?.revision ?? deletionBefore(log.head.revision + 1) ?? 0);
   while (row && changes.length < limit && bytes < PAGE_BYTES) {
-    const { revision, previous, time, size, form, body } = row;
+    const { revision, previous, time, size, form, body, user } = row;
     const stored = form === null || body === null ? undefined : { revision, form, body };
-    changes.push({ revision, time, isCreation: previous === 0, stored });
+    changes.push({ revision, time, isCreation: previous === 0, stored, user: user ?? undefined });
     bytes += size;
     row = rowAt(previous || (deletionBefore(revision) ?? 0));
   }

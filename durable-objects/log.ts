@@ -1,5 +1,5 @@
 import { endOf, type Key } from "../machinery/store/keys.ts";
-import type { ConfigurationRevision, Revision, Stored, Usage, Write } from "../machinery/store/rpc.ts";
+import type { ConfigurationRevision, Revision, Stored, Transaction, Usage, Write } from "../machinery/store/rpc.ts";
 import type { MeteredSql } from "./meter.ts";
 import { brief } from "./sql.ts";
 
@@ -19,6 +19,9 @@ export type LoggedChange = {
   attributes: string | null;
   before: string | null;
 };
+
+/** What the log notes of a write's transaction. */
+export type Origin = Pick<Transaction, "id" | "user" | "audit"> & { readonly time: number };
 
 /** A change stays in the log until it passes any one of these. */
 export type Retention = { readonly milliseconds: number; readonly revisions: number; readonly bytes: number };
@@ -48,16 +51,16 @@ export class Log {
   }
 
   /** `head` is the store after this write. The caller adopts it once its transaction has succeeded. */
-  append(head: Head, { key, expected, value }: Write, attributes: string | null, txn: string, now: number): void {
+  append(head: Head, { key, expected, value }: Write, attributes: string | null, origin: Origin): void {
     const { revision, epoch, revokedAt, objects, bytes, written } = head;
     this.#sql.exec(
-      "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       ...[
         revision,
         key,
         expected,
-        now,
-        txn,
+        origin.time,
+        origin.id,
         epoch,
         revokedAt,
         objects,
@@ -65,7 +68,14 @@ export class Log {
         written,
         this.#sql.checkpoint(ROWS_OF_A_WRITE),
       ],
-      ...[value?.bytes ?? 0, attributes, value?.form ?? null, value?.body ?? null],
+      ...[
+        value?.bytes ?? 0,
+        attributes,
+        value?.form ?? null,
+        value?.body ?? null,
+        origin.user ?? null,
+        origin.audit ?? null,
+      ],
     );
   }
 

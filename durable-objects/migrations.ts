@@ -22,6 +22,10 @@ const MIGRATIONS: readonly string[] = [
    CREATE TABLE audit (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, written INTEGER NOT NULL, events TEXT NOT NULL);
    CREATE TABLE jobs (
      kind TEXT, key TEXT, due INTEGER NOT NULL, failures INTEGER NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;`,
+
+  `-- Who made each change, and the audit event of its request, which so becomes durable in a row that is written anyway.
+   ALTER TABLE log ADD COLUMN user TEXT;
+   ALTER TABLE log ADD COLUMN audit TEXT;`,
 ];
 
 /** 0 for a store that was never written. Asking writes nothing, so an unknown tenant costs no storage. */

@@ -1,5 +1,6 @@
 import { MAIN } from "../machinery/store/placement.ts";
 import type { CommitResult, ConfigurationRevision, Stale, Transaction } from "../machinery/store/rpc.ts";
+import { AuditCollector } from "./audit-collector.ts";
 import { COMPACTION_JOB, Compaction } from "./compaction.ts";
 import type { ConfigurationRevisions } from "./configuration-revisions.ts";
 import { Database } from "./database.ts";
@@ -20,6 +21,7 @@ export class OpenStore {
   readonly database: Database;
   readonly watchers: Watchers;
   readonly followers: Followers;
+  readonly audit: AuditCollector;
 
   constructor(state: DurableObjectState, host: StoreHost, place: Place, revisions: ConfigurationRevisions) {
     this.#host = host;
@@ -30,6 +32,7 @@ export class OpenStore {
     revisions.learn({ since: log.head.epoch, epoch: log.head.epoch, revokedAt: log.head.revokedAt, keys: [] });
     this.watchers = new Watchers(state, log, revisions, host.now);
     this.followers = new Followers(sql, (store, call) => host.callStore(place.address, store, call));
+    this.audit = new AuditCollector(this.database.auditLog, host, place);
     this.#compaction = new Compaction(this.database, this.watchers, host.retention);
   }
 
@@ -69,10 +72,16 @@ export class OpenStore {
 
   runJobs(isRetry?: boolean): Promise<void> {
     return this.database.jobs.drain(async (kind, key, hold) => {
-      if (kind === COMPACTION_JOB) return this.#compaction.run(this.#host.now());
+      if (kind === COMPACTION_JOB) return this.#compact();
       // A sweep must not find a side store empty while that still takes the namespace for open.
       if (this.followers.announced < this.#revisions.epoch) await this.followers.announce(this.#revisions.current);
       return kind === ANNOUNCEMENT_JOB ? undefined : this.#host.runJob(this.#place, { kind, key, hold });
     }, isRetry);
+  }
+
+  async #compact(): Promise<number | undefined> {
+    const { revision } = this.database.log.head;
+    await this.audit.secure();
+    return this.#compaction.run(this.#host.now(), revision);
   }
 }

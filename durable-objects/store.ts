@@ -104,7 +104,15 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
   }
 
   async report(report: Report): ReturnType<Accounts["report"]> {
-    return this.#lifecycle.opened?.database.auditLog.accept(report, this.#now()) ?? GONE;
+    return this.#lifecycle.opened?.audit.report(report) ?? GONE;
+  }
+
+  async collectAudit(stores: readonly string[]): Promise<void> {
+    await this.#lifecycle.opened?.audit.collect(stores);
+  }
+
+  async committedEvents(after: contract.Revision): ReturnType<Accounts["committedEvents"]> {
+    return (await this.#lifecycle.ready())?.database.auditLog.committedAfter(after) ?? GONE;
   }
 
   async auditBatches(search: AuditSearch): ReturnType<Accounts["auditBatches"]> {

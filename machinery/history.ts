@@ -6,6 +6,8 @@ export type ObjectRevision<T = KubeObject> = {
   type: "ADDED" | "MODIFIED" | "DELETED";
   resourceVersion: string;
   time: string;
+  /** The name of who made it. The server's own controllers are `system:edgeplane:NAME`. */
+  user?: string;
   object?: T;
 };
 

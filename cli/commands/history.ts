@@ -43,7 +43,9 @@ export async function run(args: string[]): Promise<void> {
 
 function printStep(step: Step): string {
   const manager = managerOf(step);
-  const heading = `revision ${step.resourceVersion}  ${step.type}  ${step.time}${manager ? `  by ${manager}` : ""}`;
+  // Quoted, since a name may hold anything.
+  const author = [step.user && `user ${JSON.stringify(step.user)}`, manager && `by ${manager}`];
+  const heading = [`revision ${step.resourceVersion}`, step.type, step.time, ...author].filter(Boolean).join("  ");
   return [styleText("bold", heading), ...printChange(step)].join("\n");
 }
 

@@ -1,5 +1,5 @@
 import type { Series } from "../tally.ts";
-import type { Gone, Usage } from "./rpc.ts";
+import type { Gone, Revision, Usage } from "./rpc.ts";
 
 /** What one isolate saw of one tenant since its last report. */
 export type Report = {
@@ -11,12 +11,23 @@ export type Report = {
   readonly series: readonly Series[];
   /** Audit events, one to a line, oldest first. */
   readonly events: string;
+  /** The side stores whose logs hold further events, which were committed with their writes. */
+  readonly sources?: readonly string[];
+  /** Committed events of which `events` has a fuller form. */
+  readonly replaces?: readonly string[];
   /** Events stay until they pass either of these. */
   readonly retention: { readonly milliseconds: number; readonly bytes: number };
 };
 
 /** What the other isolates have reported lately. */
 export type Elsewhere = { readonly isolates: number; readonly requestsPerSecond: number };
+
+/** The audit events that were committed with a store's writes, up to the revision `upTo`. */
+export type CommittedEvents = {
+  readonly events: readonly { readonly revision: Revision; readonly audit: string }[];
+  readonly upTo: Revision;
+  readonly hasMore: boolean;
+};
 
 /** The events of one report. */
 export type AuditBatch = { readonly id: number; readonly events: string };
@@ -43,6 +54,12 @@ export interface Accounts {
 
   /** Newest first, bounded in bytes. Empty when there are no more. */
   auditBatches(search: AuditSearch): Promise<readonly AuditBatch[]>;
+
+  /** Moves the events that were committed with writes from the logs of these stores, and its own, to the audit log. */
+  collectAudit(stores: readonly string[]): Promise<void>;
+
+  /** What `main` collects from a store, a page at a time. */
+  committedEvents(after: Revision): Promise<CommittedEvents | Gone>;
 
   /** The sum of all reports. */
   counters(): Promise<readonly Series[]>;

@@ -71,6 +71,10 @@ export type Transaction = {
   readonly isRepeat?: boolean;
   /** The first write to a tenant's `main`. */
   readonly founds?: boolean;
+  /** The name of who is writing, for the history. */
+  readonly user?: string;
+  /** The request's audit event, as one line of JSON. It is kept if, and only if, the writes are. */
+  readonly audit?: string;
 };
 
 /** What a worker needs to bring its cached configuration up to `epoch`. A null configuration view is a deletion. */
@@ -135,6 +139,8 @@ export type PastChange = {
   readonly time: number;
   readonly isCreation: boolean;
   readonly stored?: Stored;
+  /** Absent for a change that was stored in format 1. */
+  readonly user?: string;
 };
 
 export type History = {

@@ -11,8 +11,8 @@ import { TENANTS } from "../support/identity.ts";
 /** What happens to the next calls into one store, from a worker or from another store. */
 export type Fault = {
   readonly store: string;
-  /** `hold` delays the call until the fault is lifted. */
-  readonly effect: "lose call" | "lose answer" | "hold";
+  /** `hold` delays the call until the fault is lifted. `overload` lets it through, and then fails it. */
+  readonly effect: "lose call" | "lose answer" | "overload" | "hold";
   /** Default: any. The store's own `alarm` counts as a call. */
   readonly method?: string;
   /** Text in the call's arguments. */
@@ -96,6 +96,10 @@ export class FaultyServer {
     const worker = join(dataDir, "faulty-worker.js");
     await bundleWorker("test/faults/worker.ts", worker);
     return new FaultyServer(await startServer({ port: 0, dataDir, worker, options }));
+  }
+
+  get root(): Api {
+    return this.#root;
   }
 
   async newTenant(spec: object = {}): Promise<FaultyTenant> {

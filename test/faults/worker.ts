@@ -50,7 +50,9 @@ async function intercept(
     while (faults.has(id)) await scheduler.wait(POLL_MS);
     return call();
   }
-  if (fault.effect === "lose answer") await call();
+  if (fault.effect !== "lose call") await call();
+  if (fault.effect === "overload")
+    throw Object.assign(new Error("Durable Object is overloaded."), { overloaded: true });
   throw Object.assign(new Error("Network connection lost."), { retryable: true });
 }
 

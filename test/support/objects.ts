@@ -1,5 +1,5 @@
 // Paths and small objects that tests of the stores share.
-import type { Api, Body } from "./api.ts";
+import type { Answer, Api, Body } from "./api.ts";
 
 export const NAMESPACES = "/api/v1/namespaces";
 
@@ -30,4 +30,18 @@ export async function repeat(count: number, act: (index: number) => Promise<unkn
     while (next < count) await act(next++);
   };
   await Promise.all(Array.from({ length: 16 }, work));
+}
+
+export const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+export const WIDGETS = "/apis/example.com/v1/namespaces/default/widgets";
+
+export function widget(name: string, metadata: object = {}): Body {
+  return { apiVersion: "example.com/v1", kind: "Widget", ...named(name, metadata) };
+}
+
+export function defineWidgets(api: Api, group = "example.com"): Promise<Answer> {
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  const versions = [{ name: "v1", served: true, storage: true, schema }];
+  const spec = { group, scope: "Namespaced", names: { plural: "widgets", kind: "Widget" }, versions };
+  return api.post(CRDS, { ...named(`widgets.${group}`), spec });
 }

@@ -1,8 +1,11 @@
 import type { Clock } from "../../machinery/clock.ts";
-import type { RunningJob } from "../../machinery/controller.ts";
+import type { Change, RunningJob } from "../../machinery/controller.ts";
 import type { User } from "../../machinery/object.ts";
 import type { Cluster } from "./cluster.ts";
 import type { RequestMemory } from "./share.ts";
+
+/** What a commit carries for its request, and how the request learns that it went through. */
+export type Testimony = { readonly audit: string | undefined; committed(): void };
 
 /** One request to one tenant, as everything below the endpoints sees it. */
 export interface Call {
@@ -17,6 +20,8 @@ export interface Call {
   warn(text: string): void;
   /** Adds an annotation to the audit event. */
   annotate(key: string, value: string): void;
+  /** Is shown each commit beforehand. Gives nothing for one that the request only causes, such as a quota's recount. */
+  witness?(changes: readonly Change[], store: string): Testimony | undefined;
 }
 
 /** Runs a controller's job at once. Returns when it wants to run again, if at all. */

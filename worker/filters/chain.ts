@@ -83,8 +83,8 @@ export function createChain(
     .all("*", (c) =>
       withConfigurationCheck(c.get("call") as ApiCall, directory, (call) => {
         c.set("call", call);
-        return api.fetch(call.request, { call, ticket: c.get("ticket") });
-      }),
+        return api.fetch(call.request, { call: c.get("witness").attend(call), ticket: c.get("ticket") });
+      }).catch(c.get("witness").rethrow),
     );
 
   return { entrance, api };

@@ -2,10 +2,14 @@ import type { MiddlewareHandler } from "hono";
 import { Hono } from "hono";
 import { methodNotAllowed, noSuchPath } from "../../machinery/status.ts";
 import type { ApiCall, ApiEnv, Incoming } from "../endpoints/request/call.ts";
+import type { CommitWitness } from "./audit/commits.ts";
 import type { Ticket } from "./flowcontrol/ticket.ts";
 
 /** The filters that run once. `call` is that of the latest attempt, and is absent until the tenant is known. */
-export type EntranceEnv = { Bindings: Incoming; Variables: { call: ApiCall | undefined; ticket: Ticket } };
+export type EntranceEnv = {
+  Bindings: Incoming;
+  Variables: { call: ApiCall | undefined; ticket: Ticket; witness: CommitWitness };
+};
 export type EntranceFilter = MiddlewareHandler<EntranceEnv>;
 
 /** The filters that read the tenant's configuration, and so run again if that proves stale. */

@@ -1,5 +1,6 @@
 import type { ApiCall } from "../endpoints/request/call.ts";
 import type { BuiltinResolver } from "../registry/builtin.ts";
+import { CommitWitness } from "./audit/commits.ts";
 import { audit } from "./audit/record.ts";
 import type { EntranceFilter } from "./filter.ts";
 import type { Gates } from "./flowcontrol/gate.ts";
@@ -7,15 +8,15 @@ import { Ticket } from "./flowcontrol/ticket.ts";
 import type { Reports } from "./metrics/report-buffer.ts";
 import { countRequest } from "./metrics/requests.ts";
 
-const MAX_AUDIT_ID_LENGTH = 128;
-
 type Observers = { readonly gates: Gates; readonly reports: Reports; readonly builtin: BuiltinResolver };
 
 /** Audits and counts each request. It runs outside the replays and the timeout, so it sees one final answer. */
 export function observation({ gates, reports, builtin }: Observers): EntranceFilter {
   return async (c, next) => {
     const ticket = new Ticket(gates);
+    const witness = new CommitWitness(c.env.request);
     c.set("ticket", ticket);
+    c.set("witness", witness);
     try {
       await next();
     } finally {
@@ -23,12 +24,15 @@ export function observation({ gates, reports, builtin }: Observers): EntranceFil
     }
     const call = c.get("call") as ApiCall;
     const { res: response, error } = c;
-    const auditId = call.request.headers.get("audit-id")?.slice(0, MAX_AUDIT_ID_LENGTH) || crypto.randomUUID();
+    const { auditId, event: committed } = witness;
     response.headers.set("audit-id", auditId);
     ticket.label(response.headers);
-    const reading = audit(reports, call, { auditId, response, error, isPaid: ticket.isPaid });
+    const reading = audit(reports, call, { auditId, response, error, committed, isPaid: ticket.isPaid });
     if (reading) await reading;
     ticket.count(reports.of(call.cluster.address));
     countRequest(reports, builtin, call, { code: response.status, isPaid: ticket.isPaid });
+    // Tokens and keys are no objects, so no commit has carried the event of a change to them.
+    if (call.info.path.startsWith("/identity/") && call.request.method !== "GET" && response.ok)
+      await reports.flush(call.cluster.address, call.waitUntil);
   };
 }

@@ -1,9 +1,10 @@
 import type { Change } from "../../machinery/controller.ts";
-import { conflict, forbidden, type GroupResource, type StatusError } from "../../machinery/status.ts";
+import { conflict, forbidden, type GroupResource, StatusError, unavailable } from "../../machinery/status.ts";
 import { type Key, splitKey } from "../../machinery/store/keys.ts";
-import type { CommitResult, ConfigurationRevision } from "../../machinery/store/rpc.ts";
+import type { CommitResult, ConfigurationRevision, Job } from "../../machinery/store/rpc.ts";
 import type { AdmissionAttributes, Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
+import { StaleConfiguration } from "../storage/errors.ts";
 import type { Storage } from "../storage/storage.ts";
 import type { RegistryParts } from "./parts.ts";
 
@@ -13,6 +14,19 @@ export type CommitOutcome = Exclude<CommitResult, Full>;
 
 /** Retries on one key are queued, so a writer that needs this many is up against something that will not yield. */
 export const MAX_ATTEMPTS = 200;
+
+const MAX_USER_LENGTH = 256;
+
+/**
+ * A job that should have run before the answer has failed. The write stands, and the queued job will try again. What
+ * was refused to the job was not refused to the client, but after a fault the client is not told that all is done.
+ */
+function leaveToQueue(call: Call, { kind }: Job, error: unknown): void {
+  if (!(error instanceof StatusError || error instanceof StaleConfiguration)) throw error;
+  const message = `the write is stored, but the controller ${kind} failed and will try again: ${error.message}`;
+  if (error instanceof StatusError && (error.code >= 500 || error.code === 429)) throw unavailable(message);
+  call.warn(message);
+}
 
 /** Marks of deletion and the controllers' bookkeeping grow an object a little, and a full tenant needs both to shrink. */
 function isCleanUp({ previous, next }: Change, { isInternal }: Call): boolean {
@@ -49,7 +63,8 @@ export class Committer {
     try {
       return await write(committer);
     } finally {
-      if (committer.#holdsLock) await storage.store.call((stub) => stub.giveUp(committer.#id));
+      // The lock also ends by itself, so a failure here must not take the place of the answer.
+      if (committer.#holdsLock) await storage.store.call((stub) => stub.giveUp(committer.#id)).catch(() => {});
     }
   }
 
@@ -60,12 +75,16 @@ export class Committer {
     const { queued, awaited } = this.#parts.jobsFor(call, changes);
     const { objects, bytes } = call.cluster.tenant.spec.limits;
     const limits = changes.every((change) => isCleanUp(change, call)) ? undefined : { objects, bytes };
-    const transaction = { id: this.#id, writes, jobs: queued, guards: preconditions, takesTurns: locksKeys, limits };
+    const testimony = call.witness?.(changes, store.name);
+    const origin = { id: this.#id, user: call.user.username.slice(0, MAX_USER_LENGTH), audit: testimony?.audit };
+    const transaction = { ...origin, writes, jobs: queued, guards: preconditions, takesTurns: locksKeys, limits };
     const result = await store.commit(transaction, this.#judgedAt);
     this.#holdsLock = result.outcome === "conflict" && locksKeys === true;
     if (result.outcome === "full") throw storeIsFull(resource, splitKey(writes[0]?.key ?? "").name, store.name, result);
-    if (result.outcome === "committed")
-      for (const job of awaited) await this.#parts.runJob(call.cluster, store.name, job);
+    if (result.outcome !== "committed") return result;
+    testimony?.committed();
+    for (const job of awaited)
+      await this.#parts.runJob(call.cluster, store.name, job).catch((error) => leaveToQueue(call, job, error));
     return result;
   }
 

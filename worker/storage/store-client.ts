@@ -1,3 +1,4 @@
+import { StatusError, unavailable } from "../../machinery/status.ts";
 import type { Key } from "../../machinery/store/keys.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type {
@@ -24,6 +25,15 @@ import type { Store, Watch } from "../contracts/store.ts";
 import type { ConfigurationChecker } from "./configuration-check.ts";
 import type { RecentWrites } from "./recent-writes.ts";
 import { ResumingWatch } from "./resuming-watch.ts";
+
+const SERVER_USER = "system:edgeplane";
+
+/** A store that is overloaded may have committed all the same, and clients send any request again after a `Retry-After`. */
+function asUncertain(error: unknown): never {
+  if (error instanceof StatusError && error.details?.retryAfterSeconds)
+    throw unavailable(`the write may or may not have taken effect: ${error.message}`);
+  throw error;
+}
 
 /** What the clients of one request's stores share. */
 export interface Connection {
@@ -81,9 +91,11 @@ export class StoreClient implements Store {
     epoch = this.#checker.configuration.revision,
   ): Promise<CommitResult> {
     const { address, recentWrites } = this.#connection;
-    const result = await this.#checker.call<CommitResult>(this.name, (stub, check, isRepeat) =>
-      stub.commit({ ...transaction, epoch, isRepeat }, check),
-    );
+    const result = await this.#checker
+      .call<CommitResult>(this.name, (stub, check, isRepeat) =>
+        stub.commit({ user: SERVER_USER, ...transaction, epoch, isRepeat }, check),
+      )
+      .catch(asUncertain);
     if (result.outcome === "committed")
       recentWrites.note(`${address.id} ${this.name}`, transaction.writes, result.revision);
     return result;

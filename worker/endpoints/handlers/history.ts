@@ -41,10 +41,11 @@ export async function history(call: ApiCall, { resource, namespace, name, subres
   const { changes, next } = end < 0 ? page : { changes: page.changes.slice(0, end), next: undefined };
   const objects = (await storage.codec.decode(plain.flatMap((stored) => stored ?? []))).values();
   const revisions = changes.map(
-    ({ revision, time, isCreation, stored }): ObjectRevision => ({
+    ({ revision, time, isCreation, stored, user }): ObjectRevision => ({
       type: !stored ? "DELETED" : isCreation ? "ADDED" : "MODIFIED",
       resourceVersion: String(revision),
       time: new Date(time).toISOString(),
+      user,
       object: stored && objects.next().value,
     }),
   );

@@ -4,6 +4,7 @@ import { own } from "../../../machinery/json.ts";
 import { qualified } from "../../../machinery/object.ts";
 import { badRequest } from "../../../machinery/status.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
+import { collectAudit } from "../../storage/audit.ts";
 import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
@@ -73,7 +74,7 @@ async function find({ cluster }: ApiCall, search: Search): Promise<{ events: str
     for (const { id, events: text } of batches) {
       const lines = [...text.split("\n", id === cursor[0] ? Math.min(cursor[1], text.length) : undefined).entries()];
       for (const [index, line] of lines.reverse()) {
-        if (!line.includes(needle) || !search.selects(JSON.parse(line))) continue;
+        if (line === "" || !line.includes(needle) || !search.selects(JSON.parse(line))) continue;
         if (events.length === limit) return { events, next: `${id}-${index + 1}` };
         events.push(line);
       }
@@ -86,6 +87,7 @@ async function find({ cluster }: ApiCall, search: Search): Promise<{ events: str
 /** Recent events as an EventList, newest first. */
 export async function serveAudit(call: ApiCall, retentionSeconds: number): Promise<Response> {
   const search = parseSearch(call.info.url.searchParams, call.now() - retentionSeconds * 1000);
+  if (!call.info.url.searchParams.get("continue")) await collectAudit(call.cluster);
   const { events, next } = await find(call, search);
   return answer(printEventList(events, { continue: next }), JSON_TYPE);
 }

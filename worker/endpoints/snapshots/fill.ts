@@ -43,7 +43,14 @@ async function commit(call: Call, store: string, id: string, placed: readonly Pl
   assertDistinct(writes);
   const { objects, bytes } = tenant.spec.limits;
   const jobs = placed.flatMap((one) => one.jobs);
-  const transaction = { id, writes, jobs, epoch: configuration.revision, limits: { objects, bytes } };
+  const transaction = {
+    id,
+    user: "system:edgeplane:restore",
+    writes,
+    jobs,
+    epoch: configuration.revision,
+    limits: { objects, bytes },
+  };
   const result = await call.cluster.store(store).call((stub) => stub.fill(transaction));
   if (result.outcome === "committed") return;
   if (result.outcome === "conflict") throw twice(result.key);

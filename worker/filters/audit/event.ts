@@ -6,11 +6,25 @@ import { ANONYMOUS } from "../../auth/tokens/credential.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
 import { isHarmless, isSensitive, withoutTokens } from "./redaction.ts";
 
-/** How a request ended. */
-export type Outcome = {
+/** An event that was stored with a write, and what it took the answer to be. */
+export type CommittedEvent = {
+  readonly text: string;
+  readonly store: string;
+  readonly code: number;
+  /** How many annotations the request had by then. Absent if they were left out. */
+  readonly annotations?: number;
+};
+
+type Ending = {
   readonly auditId: string;
-  readonly response: Response;
+  readonly response: Pick<Response, "status">;
   readonly error: Error | undefined;
+};
+
+/** How a request ended. */
+export type Outcome = Ending & {
+  readonly response: Response;
+  readonly committed?: CommittedEvent;
   /** Whether the request counted against the tenant's rate. */
   readonly isPaid: boolean;
 };
@@ -35,19 +49,19 @@ function sourcesOf({ headers }: Request): string[] | undefined {
   return addresses.length ? addresses : undefined;
 }
 
-function statusOf({ response: { status: code }, error }: Outcome, isSecret: boolean): Status {
+function statusOf({ response: { status: code }, error }: Ending, isSecret: boolean): Status {
   if (!(error instanceof StatusError)) return { metadata: {}, code };
   const message = isSecret && code !== 401 && code !== 404 && code !== 429 ? undefined : clipped(error.message);
   return { metadata: {}, status: "Failure", message, reason: error.reason, code };
 }
 
-function stageOf({ info }: ApiCall, { response, error }: Outcome): AuditStage {
+function stageOf({ info }: ApiCall, { response, error }: Ending): AuditStage {
   if (error) return error instanceof StatusError ? "ResponseComplete" : "Panic";
   return info.verb === "watch" || response.status === 101 ? "ResponseStarted" : "ResponseComplete";
 }
 
 /** The event of a request's last stage, without bodies. */
-export function eventOf(call: ApiCall, outcome: Outcome, level: AuditLevel): AuditEvent {
+export function eventOf(call: ApiCall, outcome: Ending, level: AuditLevel): AuditEvent {
   const { info, request, attempt } = call;
   const isSecret = isSensitive(info);
   const annotations: Record<string, string> = { "edgeplane.dev/tenant": call.cluster.tenant.metadata.name ?? "" };

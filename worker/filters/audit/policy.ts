@@ -1,4 +1,4 @@
-import type { AuditPolicy, AuditRule } from "../../../machinery/audit.ts";
+import type { AuditPolicy, AuditRule, AuditStage } from "../../../machinery/audit.ts";
 import type { User } from "../../../machinery/object.ts";
 import { resourceOf } from "../../auth/rbac/access.ts";
 import type { RequestInfo } from "../../endpoints/request/info.ts";
@@ -66,6 +66,10 @@ function matches(rule: AuditRule, { username = "", groups = [] }: Partial<User>,
         (!patterns?.length || patterns.some((pattern) => coversResource(pattern, subject))),
     )
   );
+}
+
+export function isRecorded(policy: AuditPolicy, rule: AuditRule, stage: AuditStage): boolean {
+  return !policy.omitStages?.includes(stage) && !rule.omitStages?.includes(stage);
 }
 
 /** The rule that has the request recorded, if any. `user` is who authenticated, not who was acted as. */

@@ -1,17 +1,17 @@
-import type { AuditEvent, AuditPolicy, AuditRule, AuditStage } from "../../../machinery/audit.ts";
+import type { AuditEvent, AuditPolicy, AuditRule } from "../../../machinery/audit.ts";
 import { printJson } from "../../../machinery/json.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
 import type { Reports } from "../metrics/report-buffer.ts";
 import { type Bodies, bodiesOf } from "./bodies.ts";
 import { authenticatedUser, eventOf, type Outcome } from "./event.ts";
-import { defaultPolicy, ruleFor } from "./policy.ts";
+import { defaultPolicy, isRecorded, ruleFor } from "./policy.ts";
 import { isSensitive } from "./redaction.ts";
 
 /** In one report. Without this bound, an unauthenticated flood could push the tenant's history out of the log. */
 const MAX_UNPAID_EVENTS = 25;
 const MAX_EVENT_LENGTH = 384 * 1024;
 
-type Keeping = { readonly policy: AuditPolicy; readonly rule: AuditRule; readonly isPaid: boolean };
+type Keeping = Pick<Outcome, "isPaid" | "committed"> & { readonly policy: AuditPolicy; readonly rule: AuditRule };
 
 function truncated(event: AuditEvent): AuditEvent {
   return { ...event, annotations: { ...event.annotations, "audit.k8s.io/truncated": "true" } };
@@ -25,45 +25,49 @@ function printWith(event: AuditEvent, { isTruncated, ...objects }: Bodies): stri
 function keep(
   reports: Reports,
   call: ApiCall,
-  { policy, rule, isPaid }: Keeping,
+  { policy, rule, isPaid, committed }: Keeping,
   event: AuditEvent,
   bodies?: Bodies,
 ): void {
   const buffer = reports.of(call.cluster.address);
-  const isRefusal = (event.responseStatus?.code ?? 0) >= 400;
+  const code = event.responseStatus?.code ?? 0;
+  const isRefusal = code >= 400;
   if (isRefusal && !isPaid && ++buffer.unpaidEvents > MAX_UNPAID_EVENTS) {
     buffer.tally.observe("unaudited");
     return;
   }
-  const isWanted = (stage: AuditStage): boolean =>
-    !policy.omitStages?.includes(stage) && !rule.omitStages?.includes(stage);
-  const append = (text: string): void => {
-    reports.append(call.cluster.address, text);
+  const append = (text: string, isStored = false): void => {
+    reports.append(call.cluster.address, text, isStored);
     buffer.tally.observe(`audited\n${event.level}`);
   };
-  if (isWanted("RequestReceived")) {
+  if (isRecorded(policy, rule, "RequestReceived")) {
     const received = { stage: "RequestReceived", stageTimestamp: event.requestReceivedTimestamp };
     append(JSON.stringify({ ...event, ...received, responseStatus: undefined }));
   }
-  if (isWanted(event.stage)) append(bodies ? printWith(event, bodies) : JSON.stringify(event));
+  if (!isRecorded(policy, rule, event.stage)) return;
+  if (committed) buffer.sources.add(committed.store);
+  const isStored = !bodies && committed?.code === code && committed.annotations === call.attempt.annotations.size;
+  // After a failure both stay: one says that the write was made, and the other what the client was told.
+  if (committed && !isStored && !isRefusal) buffer.replaced.push(committed.text);
+  append(isStored ? committed.text : bodies ? printWith(event, bodies) : JSON.stringify(event), isStored);
 }
 
 /** Records an answered request as the tenant's policy says. Only reading bodies has to be waited for. */
 export function audit(reports: Reports, call: ApiCall, outcome: Outcome): Promise<void> | undefined {
   const { info, cluster } = call;
-  const { response, isPaid } = outcome;
+  const { response, isPaid, committed } = outcome;
   const policy = cluster.tenant.spec.auditPolicy ?? defaultPolicy(response.status);
   const rule = ruleFor(policy, authenticatedUser(call, response.status), info);
   if (!rule) return undefined;
 
   const level = rule.level === "Metadata" || isSensitive(info) ? "Metadata" : rule.level;
   const event = eventOf(call, outcome, level);
-  if (level === "Metadata") return void keep(reports, call, { policy, rule, isPaid }, event);
+  if (level === "Metadata") return void keep(reports, call, { policy, rule, isPaid, committed }, event);
   // These may be streams without end, and reading one would hold it back from the client.
   const isStream = info.subresource === "proxy" || info.subresource === "log";
   const hasAnswer = level === "RequestResponse" && event.stage === "ResponseComplete" && !isStream;
   const omitsManagedFields = rule.omitManagedFields ?? policy.omitManagedFields ?? false;
   return bodiesOf(call, hasAnswer ? response : undefined, omitsManagedFields).then((bodies) =>
-    keep(reports, call, { policy, rule, isPaid }, event, bodies),
+    keep(reports, call, { policy, rule, isPaid, committed }, event, bodies),
   );
 }

@@ -21,6 +21,11 @@ const WAITING_LENGTH = 4 * 1024 * 1024;
 export class ReportBuffer {
   readonly tally = new Tally();
   readonly events: string[] = [];
+  /** Those that were not committed with a write. */
+  readonly unstored: string[] = [];
+  /** The stores in which the others are, and committed events that one of `unstored` replaces. */
+  readonly sources = new Set<string>();
+  readonly replaced: string[] = [];
   length = 0;
   dueAt = Number.POSITIVE_INFINITY;
   admitted = 0;
@@ -54,9 +59,10 @@ export class Reports {
     return buffer;
   }
 
-  append(address: TenantAddress, event: string): void {
+  append(address: TenantAddress, event: string, isStored = false): void {
     const buffer = this.of(address);
     buffer.events.push(event);
+    if (!isStored) buffer.unstored.push(event);
     buffer.length += event.length;
     this.#waitingLength += event.length;
   }
@@ -74,8 +80,8 @@ export class Reports {
     }
   }
 
-  /** Never fails: a store's trouble costs this report, and no request. */
-  async flush(address: TenantAddress): Promise<void> {
+  /** Never fails: a store's trouble costs this report, and no request. With `waitUntil`, no receiver is waited for. */
+  async flush(address: TenantAddress, waitUntil?: ApiCall["waitUntil"]): Promise<void> {
     const { callStore, audit, sendOn, onAnswer } = this.#parts;
     const buffer = this.#buffers.get(address.id);
     if (!buffer) return;
@@ -87,17 +93,20 @@ export class Reports {
       isolate: this.#isolate,
       admitted: buffer.admitted,
       series: buffer.tally.series,
-      events: events.join("\n"),
+      events: buffer.unstored.splice(0).join("\n"),
+      sources: [...buffer.sources],
+      replaces: buffer.replaced.splice(0),
       retention: { milliseconds: audit.retentionSeconds * 1000, bytes: audit.retainedBytes },
     };
     const warn = (message: string, error: unknown): void =>
       console.warn(JSON.stringify({ message, tenantId: address.id, events: events.length, error: String(error) }));
+    const sending = sendOn(events).catch((error) => warn("audit events could not be sent on", error));
     await Promise.all([
       callStore(address, MAIN, (main) => main.report(report)).then(
         (answer) => "outcome" in answer || onAnswer(address.id, answer),
         (error) => warn("a report was lost", error),
       ),
-      sendOn(events).catch((error) => warn("audit events could not be sent on", error)),
+      waitUntil ? waitUntil(sending) : sending,
     ]);
   }
 }
