@@ -2,7 +2,17 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { FaultyServer, SECOND_WORKER } from "../faults/faulty-server.ts";
 import { grant, userToken } from "../support/identity.ts";
-import { CRDS, configMaps, defineWidgets, named, ownedBy, repeat, untilGone, WIDGETS, widget } from "../support/objects.ts";
+import {
+  CRDS,
+  configMaps,
+  defineWidgets,
+  named,
+  ownedBy,
+  repeat,
+  untilGone,
+  WIDGETS,
+  widget,
+} from "../support/objects.ts";
 import { type Api, type Body, scratchDir } from "../support/server.ts";
 import { ADMISSION } from "../support/webhooks.ts";
 
