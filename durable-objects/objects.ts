@@ -9,8 +9,12 @@ export type ObjectRow = { key: Key; revision: Revision; size: number; identity: 
 
 type Scanned = [key: Key, revision: Revision, size: number, briefAttributes: string];
 
+type Scan = { rows: number; pausedAt?: Key };
+
 const PAGE_BYTES = 1024 * 1024;
 const PAGE_ROWS = 2000;
+/** A page ends here even if little has matched, so that a selector holds the thread no longer than a page does. */
+const PAGE_SCAN_ROWS = 10_000;
 /** Rows are scanned this many at a time, as one JSON value that stays under SQLite's 2 MB. */
 const SCAN_ROWS = 400;
 
@@ -96,19 +100,23 @@ export class Objects {
     }
   }
 
-  page(range: Range, { after = "", limit = PAGE_ROWS, counts }: PageRequest, revision: Revision): Page {
+  page(range: Range, { after = "", limit = PAGE_ROWS, counts, maxBytes }: PageRequest, revision: Revision): Page {
     const most = Math.min(limit, PAGE_ROWS);
     const chosen: Scanned[] = [];
     let bytes = 0;
     let next: Key | undefined;
-    for (const row of this.#matches(range, after, revision, most + 1)) {
-      bytes += row[2];
-      if (chosen.length === most || (bytes > PAGE_BYTES && chosen.length > 0)) {
+    const scan: Scan = { rows: 0 };
+    for (const row of this.#matches(range, after, revision, most + 1, scan)) {
+      if (chosen.length === most || (bytes + row[2] > PAGE_BYTES && chosen.length > 0)) {
         next = chosen.at(-1)?.[0];
         break;
       }
+      bytes += row[2];
       chosen.push(row);
     }
+    next ??= scan.pausedAt;
+    const isWithheld = bytes > (maxBytes ?? bytes);
+    if (isWithheld) chosen.length = 0;
     const bodies = this.#log.bodiesAt(chosen.map(([, at]) => at));
     const entries = chosen.map(
       ([key, at], i): Entry => ({ key, revision: at, form: bodies[i]?.form ?? "", body: bodies[i]?.body ?? "" }),
@@ -118,11 +126,13 @@ export class Objects {
       revision,
       entries,
       next,
+      isWithheld,
+      scanned: scan.rows,
       total: counts && next ? this.#count(range.prefix, revision) : undefined,
     };
   }
 
-  *#matches(range: Range, after: Key, revision: Revision, wanted: number): Generator<Scanned> {
+  *#matches(range: Range, after: Key, revision: Revision, wanted: number, scan: Scan): Generator<Scanned> {
     const log = this.#log;
     const isSelective = Boolean(range.labels?.length || range.fields?.length);
     const step = isSelective ? SCAN_ROWS : Math.min(wanted, SCAN_ROWS);
@@ -130,6 +140,7 @@ export class Objects {
     for (let last: Key | undefined = after; last !== undefined; ) {
       const bindings = [last || range.prefix, endOf(range.prefix), last, needleOf(range), step, ...past];
       const rows: Scanned[] = JSON.parse(this.#sql.exec<{ rows: string }>(query, ...bindings).one().rows);
+      scan.rows += rows.length;
       for (const row of rows) {
         const [key, at, , attributes] = row;
         if (
@@ -143,6 +154,9 @@ export class Objects {
           yield row;
       }
       last = rows[step - 1]?.[0];
+      if (scan.rows < PAGE_SCAN_ROWS) continue;
+      scan.pausedAt = last;
+      return;
     }
   }
 

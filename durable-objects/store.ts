@@ -31,12 +31,32 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     this.#commits = new CommitQueue(this.#lifecycle);
   }
 
-  read(keys: readonly Key[], check: contract.ConfigurationCheck): Promise<contract.Checked<contract.Entries>> {
-    return this.#lifecycle.checked(check, ({ database: { log, objects } }) => ({
-      outcome: "read",
-      head: log.head.revision,
-      entries: keys.map((key) => objects.get(key)),
-    }));
+  read(
+    keys: readonly Key[],
+    check: contract.ConfigurationCheck,
+    maxBytes = Number.POSITIVE_INFINITY,
+  ): Promise<contract.Checked<contract.Entries>> {
+    return this.#lifecycle.checked<contract.Entries>(check, ({ database: { log, objects } }) => {
+      const entries = keys.map((key) => objects.get(key));
+      const bytes = entries.reduce((sum, entry) => sum + (entry?.body.length ?? 0), 0);
+      const head = log.head.revision;
+      return bytes > maxBytes
+        ? { outcome: "read", head, entries: [], withheld: bytes }
+        : { outcome: "read", head, entries };
+    });
+  }
+
+  events(
+    range: contract.Range,
+    after: contract.Revision,
+    until: contract.Revision,
+    check: contract.ConfigurationCheck,
+  ): ReturnType<contract.StoreRpc["events"]> {
+    return this.#lifecycle.checked<contract.Events | contract.Compacted>(check, ({ database: { log }, watchers }) =>
+      after < log.compacted
+        ? { outcome: "compacted", oldest: log.compacted }
+        : { outcome: "events", frame: watchers.deferred(range, after, until) },
+    );
   }
 
   list(
@@ -175,11 +195,11 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     const answer = await this.#lifecycle.checked<Response | WatchRefusal>(
       watch.fence,
       ({ database: { log }, watchers }) => {
-        const { range, after = log.head.revision, mostWatches } = watch;
+        const { range, after = log.head.revision, mostWatches, defers } = watch;
         if (after < log.compacted) return { outcome: "compacted", oldest: log.compacted };
         if (watchers.count >= mostWatches) return { outcome: "crowded" };
         const { 0: theirs, 1: ours } = new WebSocketPair();
-        watchers.attach(ours, range, after);
+        watchers.attach(ours, { ...range, defers }, after);
         return new Response(null, { status: 101, webSocket: theirs });
       },
     );

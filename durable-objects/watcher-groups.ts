@@ -2,8 +2,11 @@ import { type Key, prefixesOf } from "../machinery/store/keys.ts";
 import type { Candidate } from "../machinery/store/matching.ts";
 import type { Range } from "../machinery/store/rpc.ts";
 
+/** What a socket keeps through hibernation. */
+export type Watched = Range & { readonly defers?: boolean };
+
 /** The sockets that watch one range. Their events are matched and printed once. */
-export type WatcherGroup = { readonly range: Range; readonly sockets: Set<WebSocket> };
+export type WatcherGroup = { readonly range: Watched; readonly sockets: Set<WebSocket> };
 
 /** A label or field that some ranges pin to one value, such as a kubelet's `spec.nodeName`; or none, for all others. */
 type Route = {
@@ -41,7 +44,7 @@ export class WatcherGroups {
     return this.#bySocket.keys();
   }
 
-  add(socket: WebSocket, range: Range): void {
+  add(socket: WebSocket, range: Watched): void {
     const { name, value, valueIn } = routeOf(range);
     const routes = entry(this.#byPrefix, range.prefix, () => new Map<string, Route>());
     const { byValue } = entry(routes, name, (): Route => ({ valueIn, byValue: new Map() }));

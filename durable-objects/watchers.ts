@@ -1,15 +1,22 @@
 import type { Clock } from "../machinery/clock.ts";
-import { printFrame } from "../machinery/store/frames.ts";
+import { MAX_PUSHED_BYTES, printDeferral, printFrame } from "../machinery/store/frames.ts";
 import type { Range, Revision } from "../machinery/store/rpc.ts";
 import type { ConfigurationRevisions } from "./configuration-revisions.ts";
 import { ChangeEvents } from "./events.ts";
 import type { Log, LoggedChange } from "./log.ts";
-import { type WatcherGroup, WatcherGroups } from "./watcher-groups.ts";
+import { type Watched, type WatcherGroup, WatcherGroups } from "./watcher-groups.ts";
 
 const BATCH_ROWS = 1000;
 const BATCH_BYTES = 512 * 1024;
+/** Matching a change against one more range counts as this much of a batch. */
+const BYTES_PER_MATCH = 16;
+/** What one round copies to sockets. Past it workers are told to fetch the events, which each isolate does once. */
+const ROUND_BYTES = 1024 * 1024;
+/** Not worth a call, however many watch. */
+const TRIFLING_BYTES = 2048;
 /** A round of sending is followed by a pause in proportion to it, in which writers run and events gather. */
 const PAUSE_MS_PER_SOCKET = 0.15;
+const PAUSE_MS_PER_MATCH = 0.002;
 const MAX_PAUSE_MS = 250;
 
 /**
@@ -43,27 +50,29 @@ export class Watchers {
     if (this.#loaded) return this.#loaded;
     this.#loaded = new WatcherGroups();
     for (const socket of this.#state.getWebSockets()) {
-      const range: Range | null = socket.deserializeAttachment();
+      const range: Watched | null = socket.deserializeAttachment();
       if (range) this.#loaded.add(socket, range);
     }
     return this.#loaded;
   }
 
   /** Sends one batch of what was missed. If more remains the socket closes, and its worker asks again when it is ready. */
-  attach(socket: WebSocket, range: Range, after: Revision): void {
+  attach(socket: WebSocket, range: Watched, after: Revision): void {
     const groups = this.#groups;
     this.#state.acceptWebSocket(socket);
-    let events = "";
-    const reached = this.#readBatch(this.#log.changesAfter(after, BATCH_ROWS, range.prefix), (_key, change) => {
-      events += change.printedFor(range);
-    });
-    socket.send(printFrame(reached, this.#revisions.revokedAt, events));
+    const { reached, events } = this.#read(range, after, this.#log.head.revision);
+    socket.send(this.#frame(after, reached, events, range.defers && events.length > MAX_PUSHED_BYTES));
     if (reached < this.#log.head.revision) {
       socket.close(1000);
       return;
     }
     socket.serializeAttachment(range);
     groups.add(socket, range);
+  }
+
+  /** The events that a frame has deferred, which were one batch. */
+  deferred(range: Range, after: Revision, until: Revision): string {
+    return this.#frame(after, until, this.#read(range, after, until, Number.POSITIVE_INFINITY).events);
   }
 
   detach(socket: WebSocket): void {
@@ -81,7 +90,8 @@ export class Watchers {
         if (this.count > 0) this.#sendBatch();
         this.notify();
       },
-      Math.max(0, this.#resumesAt - this.#now()),
+      // The clock may have stepped back.
+      Math.min(Math.max(0, this.#resumesAt - this.#now()), MAX_PAUSE_MS),
     );
   }
 
@@ -99,29 +109,58 @@ export class Watchers {
 
   #sendBatch(): void {
     const pending = new Map<WatcherGroup, string>();
-    this.#sent = this.#readBatch(this.#log.changesAfter(this.#sent, BATCH_ROWS), (key, change) => {
+    const after = this.#sent;
+    let matches = 0;
+    this.#sent = this.#readBatch(this.#log.changesAfter(after, BATCH_ROWS), BATCH_BYTES, (key, change) => {
       for (const group of this.#groups.concerned(key, change.states)) {
         const event = change.printedFor(group.range);
         if (event) pending.set(group, (pending.get(group) ?? "") + event);
+        change.bytes += BYTES_PER_MATCH;
+        matches++;
       }
     });
-    let reached = 0;
-    for (const [{ sockets }, events] of pending) {
-      const frame = printFrame(this.#sent, this.#revisions.revokedAt, events);
+    let [reached, room] = [0, ROUND_BYTES];
+    for (const [{ sockets, range }, events] of pending) {
+      const { length } = events;
+      const isPushed = length <= TRIFLING_BYTES || (length <= MAX_PUSHED_BYTES && length * sockets.size <= room);
+      const frame = this.#frame(after, this.#sent, events, range.defers && !isPushed);
       for (const socket of sockets) this.#send(socket, frame);
+      if (isPushed) room -= length * sockets.size;
       reached += sockets.size;
     }
-    this.#resumesAt = this.#now() + Math.min(Math.floor(reached * PAUSE_MS_PER_SOCKET), MAX_PAUSE_MS);
+    const pause = reached * PAUSE_MS_PER_SOCKET + matches * PAUSE_MS_PER_MATCH;
+    this.#resumesAt = this.#now() + Math.min(Math.floor(pause), MAX_PAUSE_MS);
+  }
+
+  #frame(after: Revision, reached: Revision, events: string, isDeferred = false): string {
+    const { revokedAt } = this.#revisions;
+    return isDeferred
+      ? printDeferral(reached, revokedAt, after, events.length)
+      : printFrame(reached, revokedAt, events);
+  }
+
+  #read(range: Range, after: Revision, until: Revision, maxBytes = BATCH_BYTES): { reached: Revision; events: string } {
+    const rows = Math.max(0, Math.min(BATCH_ROWS, until - after));
+    const changes = this.#log.changesAfter(after, rows, range.prefix).filter(({ revision }) => revision <= until);
+    let events = "";
+    const reached = this.#readBatch(changes, maxBytes, (_key, change) => {
+      events += change.printedFor(range);
+    });
+    return { reached, events };
   }
 
   /** Visits changes until a batch is full. Returns the revision up to which none was left out. */
-  #readBatch(changes: readonly LoggedChange[], visit: (key: string, change: ChangeEvents) => void): Revision {
+  #readBatch(
+    changes: readonly LoggedChange[],
+    maxBytes: number,
+    visit: (key: string, change: ChangeEvents) => void,
+  ): Revision {
     let bytes = 0;
     for (const [index, logged] of changes.entries()) {
       const change = new ChangeEvents(this.#log, logged);
       visit(logged.key, change);
       bytes += change.bytes;
-      if (bytes >= BATCH_BYTES || index === BATCH_ROWS - 1) return logged.revision;
+      if (bytes >= maxBytes || index === BATCH_ROWS - 1) return logged.revision;
     }
     return this.#log.head.revision;
   }

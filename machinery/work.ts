@@ -1,6 +1,9 @@
 // Cloudflare's clock stands still while code runs, so work is counted instead. As with a clock, there is one count for
 // the thread, and only the difference between two readings means anything.
 
+/** The counter of a tenant's work, in milliseconds. Part of the stored format. */
+export const WORK_SERIES = "work";
+
 let microseconds = 0;
 
 /** Notes work that is being done, as an estimate of its CPU time. */

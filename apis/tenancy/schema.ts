@@ -5,7 +5,13 @@ import { MAX_SIMULATED_NODES, type Simulation } from "../../machinery/simulation
 import { auditPolicySchema } from "./audit-policy.ts";
 import { ISSUERS_SCHEMA, type Issuer } from "./issuers.ts";
 
-export type TenantLimits = { objects: number; bytes: number; watches: number; requestsPerSecond: number };
+export type TenantLimits = {
+  objects: number;
+  bytes: number;
+  watches: number;
+  requestsPerSecond: number;
+  workPerSecond?: number;
+};
 
 export type TenantSpec = {
   limits: TenantLimits;
@@ -43,6 +49,13 @@ export const DEFAULT_LIMITS: TenantLimits = {
   requestsPerSecond: 1000,
 };
 
+const DEFAULT_WORK_PER_SECOND = 500;
+
+/** Milliseconds of work each second. A tenant that was given more requests gets the work for them, too. */
+export function workLimitOf({ workPerSecond, requestsPerSecond }: TenantLimits): number {
+  return workPerSecond ?? Math.max(DEFAULT_WORK_PER_SECOND, Math.ceil(requestsPerSecond / 2));
+}
+
 const MAX_OWN_STORES = 8;
 
 function limit(name: keyof TenantLimits, description: string): Schema {
@@ -67,6 +80,13 @@ const spec: Schema = {
         bytes: limit("bytes", "Bytes of objects in each of the tenant's stores."),
         watches: limit("watches", "Open watches on each of the tenant's stores."),
         requestsPerSecond: limit("requestsPerSecond", "Requests each second."),
+        workPerSecond: {
+          type: "integer",
+          minimum: 1,
+          maximum: Number.MAX_SAFE_INTEGER,
+          description:
+            "Milliseconds of estimated CPU time each second. Default: half of requestsPerSecond, and at least 500.",
+        },
       },
     },
     issuers: ISSUERS_SCHEMA,

@@ -7,12 +7,17 @@ export const WATCH_HEADER = "x-watch";
 export const PING = "ping";
 export const PONG = "pong";
 
+/** A watcher that defers is never sent more events at once. */
+export const MAX_PUSHED_BYTES = 32 * 1024;
+
 export type WatchRequest = {
   readonly range: Range;
   /** Default: the head. */
   readonly after?: Revision;
   readonly fence: ConfigurationCheck;
   readonly mostWatches: number;
+  /** The watcher takes frames that leave large batches of events out. */
+  readonly defers?: boolean;
 };
 
 /** The body of an answer that is no upgrade. */
@@ -28,6 +33,8 @@ export type Frame = {
   /** The last configuration revision that may have taken a right away. */
   readonly revokedAt: ConfigurationRevision;
   readonly events: readonly StoredEvent[];
+  /** The events that follow `after` were left out, and have to be asked for. */
+  readonly deferred?: { readonly after: Revision; readonly bytes: number };
 };
 
 /** Bodies are compact JSON or base64, so they hold neither a tab nor a line break. */
@@ -39,12 +46,22 @@ export function printFrame(revision: Revision, revokedAt: ConfigurationRevision,
   return `${revision}\t${revokedAt}${events}`;
 }
 
+export function printDeferral(
+  revision: Revision,
+  revokedAt: ConfigurationRevision,
+  after: Revision,
+  bytes: number,
+): string {
+  return `${revision}\t${revokedAt}\t${after}\t${bytes}`;
+}
+
 export function parseFrame(text: string): Frame {
   const [header = "", ...lines] = text.split("\n");
-  const [revision, revokedAt] = header.split("\t");
+  const [revision, revokedAt, after, bytes] = header.split("\t");
   const events = lines.map((line): StoredEvent => {
     const [type, at, form = "", body = ""] = line.split("\t", 4);
     return { type: type as EventType, revision: Number(at), form, body };
   });
-  return { revision: Number(revision), revokedAt: Number(revokedAt), events };
+  const deferred = after ? { after: Number(after), bytes: Number(bytes) } : undefined;
+  return { revision: Number(revision), revokedAt: Number(revokedAt), events, deferred };
 }

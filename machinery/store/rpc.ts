@@ -98,7 +98,12 @@ export type Entries = {
   readonly outcome: "read";
   readonly head: Revision;
   readonly entries: readonly (Entry | undefined)[];
+  /** The bytes of the bodies, if they were too many. There are no entries then. */
+  readonly withheld?: number;
 };
+
+/** A frame, as `frames.ts` prints it. */
+export type Events = { readonly outcome: "events"; readonly frame: string };
 
 export type PageRequest = {
   /** Default: the head. */
@@ -108,6 +113,8 @@ export type PageRequest = {
   readonly limit?: number;
   /** Asks for `total`, if there are further pages. */
   readonly counts?: boolean;
+  /** A larger page is withheld. */
+  readonly maxBytes?: number;
 };
 
 export type Page = {
@@ -118,6 +125,10 @@ export type Page = {
   readonly next?: Key;
   /** How many keys have the prefix, whatever the selectors. */
   readonly total?: number;
+  /** It has no entries, and has to be asked for again without `maxBytes`. */
+  readonly isWithheld?: boolean;
+  /** How many objects were looked at for it. */
+  readonly scanned?: number;
 };
 
 /** Says that the object at `key` can be found under `term`, such as its owner's UID or its node port. */
@@ -163,7 +174,15 @@ export type CommitResult =
  */
 export interface StoreRpc {
   /** Reads every key at one revision. */
-  read(keys: readonly Key[], check: ConfigurationCheck): Promise<Checked<Entries>>;
+  read(keys: readonly Key[], check: ConfigurationCheck, maxBytes?: number): Promise<Checked<Entries>>;
+
+  /** The events that a watch's frame has deferred. */
+  events(
+    range: Range,
+    after: Revision,
+    until: Revision,
+    check: ConfigurationCheck,
+  ): Promise<Checked<Events | Compacted>>;
 
   /** Later pages see the revision of the first. */
   list(range: Range, page: PageRequest, check: ConfigurationCheck): Promise<Checked<Page | Compacted | Future>>;

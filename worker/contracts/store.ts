@@ -1,4 +1,4 @@
-import type { Frame } from "../../machinery/store/frames.ts";
+import type { Frame, StoredEvent } from "../../machinery/store/frames.ts";
 import type { Key } from "../../machinery/store/keys.ts";
 import type {
   CommitResult,
@@ -19,6 +19,7 @@ import type {
   Write,
 } from "../../machinery/store/rpc.ts";
 import type { StoreStub } from "../../machinery/store/stub.ts";
+import type { Stream } from "./share.ts";
 
 /**
  * One ordered history of one tenant. Revisions only grow, even across a restore. Any call throws `StaleConfiguration`
@@ -28,7 +29,7 @@ import type { StoreStub } from "../../machinery/store/stub.ts";
 export interface Store {
   readonly name: string;
   /** Reads every key at one revision. */
-  read(keys: readonly Key[]): Promise<Entries>;
+  read(keys: readonly Key[], maxBytes?: number): Promise<Entries>;
   /** Later pages see the revision of the first. */
   list(range: Range, page: PageRequest): Promise<Page | Compacted | Future>;
   /** The index entries that start with `prefix`, in order, a page at a time. */
@@ -37,8 +38,8 @@ export interface Store {
   occupied(prefixes: readonly string[]): Promise<readonly boolean[]>;
   /** What the log still holds of a key, newest first. */
   history(key: Key, request: HistoryRequest): Promise<History>;
-  /** Every matching change after `after`, or else after the present, once and in order. */
-  watch(range: Range, after?: Revision): Watch;
+  /** Every matching change after `after`, or else after the present, once and in order. Frames that may defer stay small. */
+  watch(range: Range, after?: Revision, defers?: boolean): Watch;
   /** All writes or none, and once, though an answer is lost on the way. Preconditions count from `judgedAt`. */
   commit(transaction: Omit<Transaction, "epoch">, judgedAt?: ConfigurationRevision): Promise<CommitResult>;
   /** A commit of the server's own, with no preconditions, limits or key locks. */
@@ -56,6 +57,10 @@ export interface Watch {
   connect(): Promise<void>;
   /** Waits for frames. It may return none: after `interrupt`, or when a connection was lost. */
   take(): Promise<Frame[]>;
+  /** A frame's events, which are read from the store if it has deferred them. */
+  eventsOf(frame: Frame): Promise<readonly StoredEvent[]>;
+  /** Counts frames that wait as this stream's. Without room for them, the watch catches up from the log later. */
+  chargeTo(stream: Stream): void;
   interrupt(): void;
   /** Has the store say how far it is, which it otherwise does only along with events. */
   catchUp(): void;

@@ -21,7 +21,7 @@ import { withConfigurationCheck } from "./configuration-check.ts";
 import { cors } from "./cors.ts";
 import type { AttemptEnv, EntranceEnv } from "./filter.ts";
 import { attemptRouter } from "./filter.ts";
-import { flowControl, refusalLimit } from "./flow-control.ts";
+import { fairShare, flowControl, refusalLimit } from "./flow-control.ts";
 import type { Gates } from "./flowcontrol/gate.ts";
 import { impersonation } from "./impersonation.ts";
 import type { Reports } from "./metrics/report-buffer.ts";

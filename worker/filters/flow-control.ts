@@ -1,6 +1,11 @@
 import { StatusError } from "../../machinery/status.ts";
+import { HeldByRequest } from "../platform/shares/request-memory.ts";
 import type { Filter } from "./filter.ts";
 import { Throttled } from "./flowcontrol/ticket.ts";
+
+/** What a request costs whatever its size, in the worker and in the store. */
+const READ_MICROSECONDS = 150;
+const WRITE_MICROSECONDS = 350;
 
 /** Holds a seat until the answer begins. Runs after impersonation, so the user acted as is classified. */
 export const flowControl: Filter = async (c, next) => {
@@ -12,6 +17,18 @@ export const flowControl: Filter = async (c, next) => {
   } finally {
     ticket?.leave();
   }
+};
+
+/** Gives the request an account for the objects that it holds, and waits for its tenant's turn. */
+export const fairShare: Filter = async (c, next) => {
+  const call = c.get("call");
+  const { share } = call.cluster;
+  using memory = new HeldByRequest();
+  c.set("call", { ...call, memory });
+  const turn = share.turn();
+  if (turn) await turn;
+  share.charge(call.request.method === "GET" ? READ_MICROSECONDS : WRITE_MICROSECONDS);
+  await next();
 };
 
 /** What is refused or answered before `flowControl` still costs a store call to confirm, so it is limited here. */

@@ -28,4 +28,13 @@ export async function withTimeout<T>(info: RequestInfo, work: () => Promise<T>):
   }
 }
 
-export const timeout: EntranceFilter = (c, next) => withTimeout(c.env.info, next);
+export const timeout: EntranceFilter = async (c, next) => {
+  let work: Promise<void> | undefined;
+  try {
+    await withTimeout(c.env.info, () => (work = next()));
+  } catch (error) {
+    // Work that has run out of time still has to give back its memory and its turn.
+    if (work) c.env.waitUntil(work.catch(() => {}));
+    throw error;
+  }
+};

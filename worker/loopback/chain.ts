@@ -8,6 +8,7 @@ import { respondFailure } from "../endpoints/response/failure.ts";
 import { audit } from "../filters/audit/record.ts";
 import { withConfigurationCheck } from "../filters/configuration-check.ts";
 import { attemptRouter } from "../filters/filter.ts";
+import { fairShare } from "../filters/flow-control.ts";
 import type { Reports } from "../filters/metrics/report-buffer.ts";
 import { withTimeout } from "../filters/timeout.ts";
 import { TenantGone } from "../storage/errors.ts";
@@ -24,6 +25,7 @@ export type Loopback = (caller: Call, request: Request) => Promise<Response>;
  */
 export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy, reports?: Reports): Loopback {
   const router = attemptRouter()
+    .use(fairShare)
     .use((c, next) => (c.env.call.info.url.host === AGGREGATED_HOST ? proxy.filter(c as never, next) : next()))
     .route("/", endpoints);
   return async ({ cluster, user, now }, request) => {

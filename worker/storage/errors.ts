@@ -1,3 +1,5 @@
+import { StatusError } from "../../machinery/status.ts";
+
 /** The request was judged under old configuration, and wrote nothing. Let it pass: the request is then replayed. */
 export class StaleConfiguration extends Error {}
 
@@ -7,4 +9,9 @@ export class TenantGone extends Error {}
 /** For `.catch`, where the tenant that is gone is not the request's own. */
 export function unlessGone(error: unknown): undefined {
   if (!(error instanceof TenantGone)) throw error;
+}
+
+/** Whether a store is only busy or away, and has said when to try again. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof StatusError && Boolean(error.details?.retryAfterSeconds);
 }

@@ -1,7 +1,9 @@
 import type { ListMeta, StatusDetails } from "../../machinery/generated/meta.v1.ts";
 import { expired, StatusError, timedOut } from "../../machinery/status.ts";
+import type { Key } from "../../machinery/store/keys.ts";
 import type { Entry, Page, PageRequest, Range, Revision } from "../../machinery/store/rpc.ts";
 import { type Continuation, printContinuation } from "./continuation.ts";
+import { UNANNOUNCED_BYTES } from "./read-entry.ts";
 import { Selection } from "./selection.ts";
 import type { Storage } from "./storage.ts";
 
@@ -10,12 +12,28 @@ export type ListRequest = {
   readonly continuation?: Continuation;
   readonly exactly?: Revision;
   readonly notOlderThan?: Revision;
+  /** The caller holds no room for a page, so the first is read at once only if it is small. */
+  readonly hasNoRoom?: boolean;
 };
 
-/** A list as pages that all show one revision. */
-export interface Listing {
+/** What a page of 1 MiB takes while it is read and printed. */
+export const PAGE_ROOM = 3 * 1024 * 1024;
+const MICROSECONDS_PER_ROW = 2;
+const BYTES_PER_MICROSECOND = 400;
+
+/** Items a page at a time. There is at least one page, and any may be empty. */
+export interface Pages<Item> {
+  readonly isDone: boolean;
+  next(): Promise<readonly Item[]>;
+  /** The page that `next` gave last. */
+  readonly again?: () => Promise<readonly Item[]>;
+}
+
+/** A list as pages that all show one revision. It keeps no page that it has handed out. */
+export interface Listing extends Required<Pages<Entry>> {
   readonly revision: Revision;
-  /** The first page is there already. Each later one is read when the one before has been used. */
+  /** Whether there is more to it than what has been read already. */
+  readonly needsRoom: boolean;
   batches(): AsyncGenerator<readonly Entry[]>;
   /** Complete once all pages have been read. */
   metadata(): ListMeta;
@@ -50,42 +68,62 @@ class ContinuationExpired extends StatusError {
 
 export async function listRange(storage: Storage, range: Range, request: ListRequest): Promise<Listing> {
   const selection = new Selection(storage, range);
-  const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0 } = request;
+  const { limit = Number.POSITIVE_INFINITY, continuation, exactly, notOlderThan = 0, hasNoRoom } = request;
   const readPage = async (page: PageRequest, within = selection.range): Promise<Page> => {
     const result = await storage.store.list(within, page);
     if (result.outcome === "future") throw tooNew(page.revision ?? 0, result.head);
-    if (result.outcome === "page") return { ...result, entries: await selection.entries(result.entries) };
-    throw continuation
-      ? new ContinuationExpired(continuation.after)
-      : expired(`too old resource version: ${page.revision} (${result.oldest})`);
+    if (result.outcome === "compacted") {
+      throw continuation
+        ? new ContinuationExpired(continuation.after)
+        : expired(`too old resource version: ${page.revision} (${result.oldest})`);
+    }
+    const { entries, scanned = entries.length } = result;
+    const bytes = entries.reduce((sum, { body }) => sum + body.length, 0);
+    storage.call.cluster.share.charge(scanned * MICROSECONDS_PER_ROW + bytes / BYTES_PER_MICROSECOND);
+    return { ...result, entries: await selection.entries(entries) };
   };
 
   const isSelective = Boolean(range.labels || range.fields);
   const counts = Number.isFinite(limit) && !isSelective && !continuation;
-  const after = continuation && range.prefix + continuation.after;
-  let last = await readPage({ revision: continuation?.revision ?? exactly, after, limit, counts });
-  const { revision, total = continuation?.remaining } = last;
+  let asked: PageRequest = { after: continuation && range.prefix + continuation.after, limit, counts };
+  const maxBytes = hasNoRoom ? UNANNOUNCED_BYTES : undefined;
+  let first: Page | undefined = await readPage({ ...asked, revision: continuation?.revision ?? exactly, maxBytes });
+  const { revision, total = continuation?.remaining } = first;
   if (revision < notOlderThan) throw tooNew(notOlderThan, revision);
+  const needsRoom = Boolean(first.isWithheld || (first.next && first.entries.length < limit));
+  if (first.isWithheld) first = undefined;
 
-  let count = last.entries.length;
+  let count = 0;
+  let rest: Key | undefined;
+  let isDone = false;
+  async function next(): Promise<readonly Entry[]> {
+    asked = rest ? { revision, after: rest, limit: limit - count } : { ...asked, revision, counts: false };
+    const page = first ?? (await readPage(asked));
+    first = undefined;
+    count += page.entries.length;
+    rest = page.next;
+    isDone = !rest || count >= limit;
+    // As in Kubernetes, a full page has a token while any object follows it, selected or not.
+    const end = isSelective && count === limit && !rest && range.prefix.endsWith("/") && page.entries.at(-1);
+    if (end && (await readPage({ revision, after: end.key, limit: 1 }, { prefix: range.prefix })).entries.length)
+      rest = end.key;
+    return page.entries;
+  }
   return {
     revision,
+    needsRoom,
+    get isDone() {
+      return isDone;
+    },
+    next,
+    again: async () => (await readPage(asked)).entries,
     async *batches() {
-      yield last.entries;
-      while (last.next && count < limit) {
-        last = await readPage({ revision, after: last.next, limit: limit - count });
-        count += last.entries.length;
-        yield last.entries;
-      }
-      // As in Kubernetes, a full page has a token while any object follows it, selected or not.
-      const end = isSelective && count === limit && !last.next && range.prefix.endsWith("/") && last.entries.at(-1);
-      if (end && (await readPage({ revision, after: end.key, limit: 1 }, { prefix: range.prefix })).entries.length)
-        last = { ...last, next: end.key };
+      while (!isDone) yield await next();
     },
     metadata() {
-      if (!last.next) return { resourceVersion: String(revision) };
+      if (!rest) return { resourceVersion: String(revision) };
       const remaining = total === undefined || isSelective ? undefined : total - count;
-      const token = printContinuation({ revision, after: last.next.slice(range.prefix.length), remaining });
+      const token = printContinuation({ revision, after: rest.slice(range.prefix.length), remaining });
       return { resourceVersion: String(revision), continue: token, remainingItemCount: remaining };
     },
   };

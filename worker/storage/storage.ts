@@ -8,6 +8,7 @@ import type { Call } from "../contracts/call.ts";
 import type { Store } from "../contracts/store.ts";
 import { writeBootstrapObjects } from "./bootstrap.ts";
 import { Codec, decrypted, type Encoded } from "./codec.ts";
+import { readWithRoom } from "./read-entry.ts";
 import type { Current } from "./writes.ts";
 import { stageWrite } from "./writes.ts";
 
@@ -40,7 +41,7 @@ export class Storage<T extends KubeObject = KubeObject> {
   }
 
   async readEntry(namespace: string, name: string): Promise<{ entry: Entry | undefined; head: number }> {
-    const { entries, head } = await this.store.read([this.key(namespace, name)]);
+    const { entries, head } = await readWithRoom(this.call, this.store, this.key(namespace, name));
     return { entry: entries[0], head };
   }
 

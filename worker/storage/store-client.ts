@@ -55,8 +55,8 @@ export class StoreClient implements Store {
     this.name = name;
   }
 
-  read(keys: readonly Key[]): Promise<Entries> {
-    return this.#checker.call<Entries>(this.name, (stub, check) => stub.read(keys, check));
+  read(keys: readonly Key[], maxBytes?: number): Promise<Entries> {
+    return this.#checker.call<Entries>(this.name, (stub, check) => stub.read(keys, check, maxBytes));
   }
 
   list(range: Range, page: PageRequest): Promise<Page | Compacted | Future> {
@@ -82,8 +82,8 @@ export class StoreClient implements Store {
     return this.#checker.call<History>(this.name, (stub, check) => stub.history(key, request, check));
   }
 
-  watch(range: Range, after?: Revision): Watch {
-    return new ResumingWatch(this.#checker, this.name, range, after);
+  watch(range: Range, after?: Revision, defers?: boolean): Watch {
+    return new ResumingWatch(this.#checker, this.name, range, after, defers);
   }
 
   async commit(

@@ -19,10 +19,12 @@ import { isSet } from "../request/info.ts";
 import { listOptions, revisionParameter, selectedRange } from "../request/list-options.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { deleteOptions, writeOptions } from "../request/options.ts";
+import { paced } from "../response/paced.ts";
 import { answer, formatFor, isPretty, respond, respondSuccess } from "../response/respond.ts";
 import { respondList } from "../response/respond-list.ts";
 import { watch } from "../watch/endpoint.ts";
 import { history } from "./history.ts";
+import { list } from "./list.ts";
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from "./patch.ts";
 
 const get: Handler = async (call, target) => {
@@ -37,18 +39,10 @@ const get: Handler = async (call, target) => {
   if (head < notOlderThan) throw tooNew(notOlderThan, head, {});
   if (!entry) throw notFound(resource, name);
   const isAsStored = view.shape === resource && format.media === JSON_TYPE && !format.as && !isPretty(query);
-  if (isAsStored) return answer(`${await storage.codec.print([entry], true)}\n`, JSON_TYPE);
+  if (isAsStored) return answer(paced(call, `${await storage.codec.print([entry], true)}\n`), JSON_TYPE);
   const object = await storage.codec.decodeOne(entry);
   view.assertReadable?.(object);
   return respond(call, view.shape, view.show(object), 200, format);
-};
-
-const list: Handler = async (call, target) => {
-  const query = call.info.url.searchParams;
-  const format = formatFor(call, target.resource);
-  const [range, options] = [selectedRange(target, query), listOptions(query)];
-  const storage = await Storage.open(call, target.resource);
-  return respondList(call, target.resource, storage.codec, await listRange(storage, range, options), format);
 };
 
 const create =
@@ -115,6 +109,7 @@ const remove =
 
 /** The answer lists what was deleted, but only so much of it: an isolate cannot hold a large collection. */
 const MAX_LISTED_DELETION_BYTES = 16 * 1024 * 1024;
+const MICROSECONDS_PER_DELETION = 60;
 
 const deletecollection =
   (registry: Registry): Handler =>
@@ -124,10 +119,13 @@ const deletecollection =
     const [range, request, options] = [selectedRange(target, query), listOptions(query), await deleteOptions(call)];
     warnOfPropagation(call, target, options);
     const storage = await Storage.open(call, target.resource);
-    const listing = await listRange(storage, range, request);
+    const listing = await listRange(storage, range, { ...request, hasNoRoom: true });
+    if (listing.needsRoom) await call.memory?.hold(call.cluster.share, MAX_LISTED_DELETION_BYTES);
     const deleted: (readonly Entry[])[] = [];
     let bytes = 0;
     for await (const stored of listing.batches()) {
+      await call.cluster.share.turn();
+      call.cluster.share.charge(stored.length * MICROSECONDS_PER_DELETION);
       const entries = await Promise.all(stored.map((entry) => deletable(call.cluster, entry)));
       await registry.deletePage(storage, entries, options);
       bytes += entries.reduce((sum, { body }) => sum + body.length, 0);

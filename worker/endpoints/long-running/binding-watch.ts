@@ -17,7 +17,7 @@ export class BindingWatch {
   constructor(call: Call, binding: Binding, end: () => void) {
     const resource = BINDABLE[binding.kind];
     const range = { prefix: keyOf(resource, binding.namespace, binding.name) };
-    this.#source = call.cluster.storeOf(resource).watch(range);
+    this.#source = call.cluster.storeOf(resource).watch(range, undefined, true);
     this.#now = call.now;
     this.#end = end;
     this.#follow(call, binding).then(end, end);

@@ -6,12 +6,16 @@ import type { KubeObject } from "../../../machinery/object.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { StatusError } from "../../../machinery/status.ts";
 import type { Stored } from "../../../machinery/store/rpc.ts";
+import { passOver, sizeOf } from "../../../machinery/work.ts";
+import type { Pages } from "../../storage/list.ts";
 import type { ApiCall } from "../request/call.ts";
 import { type Format, JSON_TYPE, PROTOBUF_TYPE } from "../request/media.ts";
+import { type ListText, listBody, pagesOf } from "./list-body.ts";
+import { paced } from "./paced.ts";
 import { answer, isPretty, wrongTransform } from "./respond.ts";
 import { metaVersion, partialOf, partialType, Tabulator } from "./transform.ts";
 
-/** Objects in batches. Each is read when the one before has been sent. */
+/** Objects in batches. Each is read when the one before has been sent, through `Pages` if the source has those. */
 interface ListSource<Item = Stored> {
   batches(): AsyncIterable<readonly Item[]> | Iterable<readonly Item[]>;
   metadata(): ListMeta;
@@ -31,16 +35,24 @@ type Layout<Item> = {
 
 /** Such a list is in memory whole, three times over. */
 const MAX_PROTOBUF_BYTES = 16 * 1024 * 1024;
+export const PROTOBUF_ROOM = 3 * MAX_PROTOBUF_BYTES;
+/** How many times the work of going over the objects once. */
+const PASSES = { decoded: 2, indented: 3, yaml: 20 };
 
-const utf8 = new TextEncoder();
+function charged<T>({ cluster }: ApiCall, objects: T[], passes: number): T[] {
+  cluster.share.charge(passes * passOver(sizeOf(objects)));
+  return objects;
+}
 
 function layoutOf<Item>(resource: Resource, reader: ItemReader<Item>, format: Format, call: ApiCall): Layout<Item> {
   const each =
     (show: (object: KubeObject) => JsonObject): Layout<Item>["print"] =>
     async (items) =>
-      (await reader.decode(items)).map((object) => printJson(show(object)));
+      charged(call, await reader.decode(items), PASSES.decoded).map((object) => printJson(show(object)));
   if (format.as === "Table") {
-    const tabulator = new Tabulator(resource, format, call);
+    // A page that is printed again has to show the same ages.
+    const now = call.now();
+    const tabulator = new Tabulator(resource, format, { ...call, now: () => now });
     const head = { kind: "Table", apiVersion: metaVersion(format), columnDefinitions: tabulator.definitions };
     return { head, key: "rows", print: each((object) => tabulator.row(object)) };
   }
@@ -58,60 +70,41 @@ function layoutOf<Item>(resource: Resource, reader: ItemReader<Item>, format: Fo
   };
 }
 
-/** The metadata comes last, since only then is it known where the next page starts. */
-async function* jsonChunks<Item>(
-  { head, key, print }: Layout<Item>,
-  source: ListSource<Item>,
-  isIndented: boolean,
-): AsyncGenerator<string, string> {
-  let lead = `${printJson(head).slice(0, -1)},"${key}":[`;
-  let isFirst = true;
-  for await (const batch of source.batches()) {
-    if (batch.length === 0) continue;
-    const items = await print(batch);
-    yield lead + (isIndented ? items.map((item) => `\n${printJson(parseJson(item), 2)}`) : items).join(",");
-    [lead, isFirst] = [",", false];
-  }
+function jsonText<Item>(call: ApiCall, { head, key, print }: Layout<Item>, metadata: () => ListMeta): ListText<Item> {
+  const lead = `${printJson(head).slice(0, -1)},"${key}":`;
+  const indented = (items: string[]): string[] =>
+    charged(call, items.map(parseItem), PASSES.indented).map((item) => `\n${printJson(item, 2)}`);
   // Kubernetes has null for the items of an empty list of metadata.
-  const empty = head.kind === "PartialObjectMetadataList" ? `${lead.slice(0, -1)}null` : `${lead}]`;
-  return `${isFirst ? empty : "]"},"metadata":${printJson(source.metadata())}}\n`;
-}
-
-async function* yamlChunks<Item>(
-  { head, key, print }: Layout<Item>,
-  source: ListSource<Item>,
-): AsyncGenerator<string, string> {
-  let lead = `${encodeYaml(head)}${key}:\n`;
-  for await (const batch of source.batches()) {
-    if (batch.length === 0) continue;
-    yield lead + encodeYaml((await print(batch)).map((item) => parseJson(item)));
-    lead = "";
-  }
-  return (lead && `${lead.trimEnd()} []\n`) + encodeYaml({ metadata: source.metadata() });
-}
-
-/** A short list goes whole, so that a failure can still be a Status. A long one streams, in the memory of a page. */
-async function bodyOf(chunks: AsyncGenerator<string, string>): Promise<BodyInit> {
-  const first = await chunks.next();
-  if (first.done) return first.value;
-  const second = await chunks.next();
-  if (second.done) return first.value + second.value;
-  const { readable, writable } = new IdentityTransformStream();
-  const writer = writable.getWriter();
-  const pump = async (): Promise<void> => {
-    await writer.write(utf8.encode(first.value));
-    for (let chunk: IteratorResult<string, string> = second; ; chunk = await chunks.next()) {
-      await writer.write(utf8.encode(chunk.value));
-      if (chunk.done) return writer.close();
-    }
+  const empty = lead + (head.kind === "PartialObjectMetadataList" ? "null" : "[]");
+  return {
+    async page(batch, isFirst) {
+      const items = await print(batch);
+      return (isFirst ? `${lead}[` : ",") + (isPretty(call.info.url.searchParams) ? indented(items) : items).join(",");
+    },
+    end: (isEmpty) => `${isEmpty ? empty : "]"},"metadata":${printJson(metadata())}}\n`,
   };
-  // Cutting the stream is the only way left to say that the list is not whole.
-  pump().catch((error) => writer.abort(error).catch(() => {}));
-  return readable;
+}
+
+function yamlText<Item>(call: ApiCall, { head, key, print }: Layout<Item>, metadata: () => ListMeta): ListText<Item> {
+  const lead = `${encodeYaml(head)}${key}:`;
+  return {
+    page: async (batch, isFirst) =>
+      (isFirst ? `${lead}\n` : "") + encodeYaml(charged(call, (await print(batch)).map(parseItem), PASSES.yaml)),
+    end: (isEmpty) => (isEmpty ? `${lead} []\n` : "") + encodeYaml({ metadata: metadata() }),
+  };
+}
+
+function parseItem(item: string): JsonObject {
+  return parseJson(item);
+}
+
+function hasPages<Item>(source: ListSource<Item>): source is ListSource<Item> & Pages<Item> {
+  return "next" in source;
 }
 
 /** A protobuf message starts with its length, so this list cannot stream. */
 async function protobufBody<Item>(
+  call: ApiCall,
   resource: Resource,
   reader: ItemReader<Item>,
   source: ListSource<Item>,
@@ -121,7 +114,8 @@ async function protobufBody<Item>(
   const messages: Uint8Array[] = [];
   let bytes = 0;
   for await (const batch of source.batches()) {
-    for (const object of await reader.decode(batch)) {
+    await call.cluster.share.turn();
+    for (const object of charged(call, await reader.decode(batch), PASSES.decoded)) {
       const item = protobuf?.encode(object) ?? new Uint8Array();
       messages.push(item);
       bytes += item.length;
@@ -144,15 +138,18 @@ export async function respondList<Item = Stored>(
   source: ListSource<Item>,
   format: Format,
 ): Promise<Response> {
-  const query = call.info.url.searchParams;
   if (format.as === "PartialObjectMetadata") throw wrongTransform(format.as, true);
-  if (format.media === PROTOBUF_TYPE) return answer(await protobufBody(resource, reader, source, format), format.media);
-  const layout = layoutOf(resource, reader, format, call);
+  if (format.media === PROTOBUF_TYPE)
+    return answer(paced(call, await protobufBody(call, resource, reader, source, format)), format.media);
   // Kubernetes prints a custom list's `continue` even when it is empty.
-  const listed =
-    resource.definedBy && !format.as
-      ? { batches: () => source.batches(), metadata: () => ({ continue: "", ...source.metadata() }) }
-      : source;
-  const chunks = format.media === JSON_TYPE ? jsonChunks(layout, listed, isPretty(query)) : yamlChunks(layout, listed);
-  return answer(await bodyOf(chunks), format.media);
+  const metadata = (): ListMeta => ({
+    ...(resource.definedBy && !format.as && { continue: "" }),
+    ...source.metadata(),
+  });
+  const text = (format.media === JSON_TYPE ? jsonText : yamlText)(
+    call,
+    layoutOf(resource, reader, format, call),
+    metadata,
+  );
+  return answer(await listBody(call, hasPages(source) ? source : await pagesOf(source.batches()), text), format.media);
 }

@@ -17,7 +17,11 @@ import {
   PROTOBUF_TYPE,
   YAML_TYPE,
 } from "../request/media.ts";
+import { paced } from "./paced.ts";
 import { partialOf, partialType, Tabulator } from "./transform.ts";
+
+const BYTES_PER_MICROSECOND = 200;
+const YAML_BYTES_PER_MICROSECOND = 10;
 
 export const statusType = builtinType<Status>("v1", "Status");
 
@@ -41,7 +45,7 @@ function encode<T extends { apiVersion?: string; kind?: string }>(
   object: T,
   media: MediaType,
   indent?: number,
-): BodyInit {
+): string | Uint8Array {
   if (media === PROTOBUF_TYPE) return toProtobuf(type, object);
   return media === YAML_TYPE ? encodeYaml(object) : `${printJson(object, indent)}\n`;
 }
@@ -74,7 +78,9 @@ export function respond(
       ? new Tabulator(shape, format, call).table(object.metadata.resourceVersion, [object], true)
       : undefined;
   const shown = table ?? (as ? partialOf(object, format) : object);
-  return answer(encode(as ? partialType : shape.type, shown, media, isPretty(query) ? 2 : undefined), media, status);
+  const body = encode(as ? partialType : shape.type, shown, media, isPretty(query) ? 2 : undefined);
+  call.cluster.share.charge(body.length / (media === YAML_TYPE ? YAML_BYTES_PER_MICROSECOND : BYTES_PER_MICROSECOND));
+  return answer(paced(call, body), media, status);
 }
 
 /** A Status is printed in whichever media type the client takes, and in JSON if it takes none. */

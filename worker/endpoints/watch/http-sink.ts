@@ -1,7 +1,7 @@
 import { type MediaType, PROTOBUF_TYPE } from "../request/media.ts";
+import { openBody } from "../response/outflow.ts";
 import type { Message } from "./printer.ts";
 import type { Sink } from "./sink.ts";
-import { ClientGone } from "./sink.ts";
 
 const utf8 = new TextEncoder();
 const LENGTH_BYTES = 4;
@@ -20,9 +20,7 @@ function framed(messages: readonly Uint8Array[]): Uint8Array {
 }
 
 export function httpSink(request: Request, media: MediaType): Sink {
-  const { readable, writable } = new IdentityTransformStream();
-  const writer = writable.getWriter();
-  const write = (bytes: Uint8Array): Promise<void> => writer.write(bytes).catch(() => Promise.reject(new ClientGone()));
+  const { readable, ...channel } = openBody();
   const isProtobuf = media === PROTOBUF_TYPE;
   // Compression would hold small events back.
   const headers = {
@@ -31,12 +29,12 @@ export function httpSink(request: Request, media: MediaType): Sink {
     "content-encoding": "identity",
   };
   return {
+    ...channel,
+    kind: "http",
     response: new Response(readable, { headers }),
-    send: (messages: readonly Message[]) =>
-      write(isProtobuf ? framed(messages as Uint8Array[]) : utf8.encode(messages.join(""))),
-    idle: async () => (isProtobuf ? undefined : write(utf8.encode(" "))),
+    pack: (messages: readonly Message[]) =>
+      isProtobuf ? framed(messages as Uint8Array[]) : utf8.encode(messages.join("")),
+    filler: isProtobuf ? undefined : utf8.encode(" "),
     onLeave: (listener) => request.signal.addEventListener("abort", listener),
-    close: () => writer.close(),
-    cut: () => void writer.abort().catch(() => {}),
   };
 }

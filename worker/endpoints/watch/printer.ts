@@ -5,6 +5,7 @@ import type { KubeObject } from "../../../machinery/object.ts";
 import type { ObjectType } from "../../../machinery/schema/object-type.ts";
 import { emptyObject } from "../../../machinery/shape.ts";
 import type { StoredEvent } from "../../../machinery/store/frames.ts";
+import { passOver, sizeOf } from "../../../machinery/work.ts";
 import type { Storage } from "../../storage/storage.ts";
 import type { ApiCall } from "../request/call.ts";
 import { type Format, PROTOBUF_TYPE } from "../request/media.ts";
@@ -27,12 +28,24 @@ export class EventPrinter {
     this.#tabulator = format.as === "Table" ? new Tabulator(storage.resource, format, call) : undefined;
   }
 
+  /** A Table's rows depend on the time, and on whether its columns have been sent. */
+  get isRepeatable(): boolean {
+    return !this.#tabulator;
+  }
+
+  /** Otherwise stored text is passed on as it is. */
+  get decodes(): boolean {
+    return Boolean(this.#format.as) || this.#format.media === PROTOBUF_TYPE;
+  }
+
   async changes(events: readonly StoredEvent[]): Promise<Message[]> {
-    const { codec } = this.#storage;
-    if (!this.#format.as && this.#format.media !== PROTOBUF_TYPE) {
+    const { codec, call } = this.#storage;
+    if (!this.decodes) {
       return (await codec.print(events, true)).map((object, i) => `{"type":"${events[i]?.type}","object":${object}}\n`);
     }
-    return (await codec.decode(events)).map((object, i) => this.#object(events[i]?.type ?? "", object));
+    const objects = await codec.decode(events);
+    call.cluster.share.charge(2 * passOver(sizeOf(objects)));
+    return objects.map((object, i) => this.#object(events[i]?.type ?? "", object));
   }
 
   bookmark(metadata: ObjectMeta): Message {

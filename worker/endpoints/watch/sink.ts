@@ -1,17 +1,14 @@
+import type { Channel, Packet } from "../response/outflow.ts";
 import type { Message } from "./printer.ts";
 
 /** The client's end of a watch. */
-export interface Sink {
+export interface Sink extends Channel {
   readonly response: Response;
-  /** Settles when the client can take more, and rejects if it has left. */
-  send(messages: readonly Message[]): Promise<void>;
-  /** Keeps a quiet connection open, and shows whether the client is still there, without an event. */
-  idle(): Promise<void>;
+  /** Sinks of one kind make the same packet of the same messages. */
+  readonly kind: "http" | "socket";
+  pack(messages: readonly Message[]): Packet;
+  /** Keeps a quiet connection open without an event, if its framing has a way to. */
+  readonly filler: Packet | undefined;
   onLeave(listener: () => void): void;
   close(): Promise<void>;
-  /** For a client that does not read. */
-  cut(): void;
 }
-
-/** What `send` and `idle` reject with. */
-export class ClientGone extends Error {}

@@ -1,9 +1,9 @@
 import { offeredProtocols } from "../request/bearer.ts";
+import { ClientGone } from "../response/outflow.ts";
 import type { Sink } from "./sink.ts";
-import { ClientGone } from "./sink.ts";
 
 /** Past this, a watch waits for its client. No event says when a socket has drained, so it looks, ever more rarely. */
-const MAX_BUFFERED_BYTES = 1024 * 1024;
+const MAX_BUFFERED_BYTES = 32 * 1024;
 const MAX_PAUSE_MS = 500;
 
 export function isUpgrade({ headers }: Request): boolean {
@@ -30,15 +30,17 @@ export function socketSink(request: Request): Sink {
       // Unless told of no extensions the runtime agrees to compress, which keeps a deflater for each socket.
       headers: { "sec-websocket-extensions": "none", ...(protocol && { "sec-websocket-protocol": protocol }) },
     }),
-    async send(messages) {
+    kind: "socket",
+    pack: (messages) => messages,
+    filler: undefined,
+    async write(packet) {
       if (socket.readyState !== WebSocket.OPEN) throw new ClientGone();
-      for (const message of messages) socket.send(message);
+      for (const message of packet instanceof Uint8Array ? [packet] : packet) socket.send(message);
       for (let pause = 1; socket.bufferedAmount > MAX_BUFFERED_BYTES; pause = Math.min(2 * pause, MAX_PAUSE_MS)) {
         if (socket.readyState !== WebSocket.OPEN) throw new ClientGone();
         await scheduler.wait(pause);
       }
     },
-    async idle() {},
     onLeave(listener) {
       socket.addEventListener("close", listener);
       socket.addEventListener("error", listener);

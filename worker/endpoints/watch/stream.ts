@@ -1,11 +1,10 @@
 import type { StatusError } from "../../../machinery/status.ts";
-import type { StoredEvent } from "../../../machinery/store/frames.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
+import type { Stream } from "../../contracts/share.ts";
 import type { Watch } from "../../contracts/store.ts";
-import { TenantGone } from "../../storage/errors.ts";
+import { isPassing, TenantGone } from "../../storage/errors.ts";
 import type { Listing } from "../../storage/list.ts";
-import type { Selection } from "../../storage/selection.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { asExpired } from "../../storage/unreadable.ts";
 import { StreamAuthorizer } from "../long-running/authorizer.ts";
@@ -13,9 +12,9 @@ import { LINGER_MS, limitLifetime, onAbort } from "../long-running/lifetime.ts";
 import type { ApiCall } from "../request/call.ts";
 import type { WatchOptions } from "../request/list-options.ts";
 import { statusOfFailure } from "../response/failure.ts";
-import type { EventPrinter } from "./printer.ts";
+import { ClientGone, type Outflow } from "../response/outflow.ts";
+import type { EventSender } from "./sender.ts";
 import type { Sink } from "./sink.ts";
-import { ClientGone } from "./sink.ts";
 
 type WatchParts = {
   readonly call: ApiCall;
@@ -24,8 +23,9 @@ type WatchParts = {
   readonly initial: Listing | undefined;
   readonly catalog: Catalog;
   readonly source: Watch;
-  readonly selection: Selection;
-  readonly printer: EventPrinter;
+  readonly sender: EventSender;
+  readonly stream: Stream;
+  readonly outflow: Outflow;
   readonly sink: Sink;
 };
 
@@ -51,72 +51,78 @@ export class WatchStream {
 
   /** Never rejects. `failure` is an error that was known before the stream began. */
   async run(failure?: StatusError): Promise<void> {
-    const { call, options, source, printer, sink } = this.#parts;
+    const { call, options, source, sender, stream, outflow, sink } = this.#parts;
     const ending = this.#ending;
     let linger: ReturnType<typeof setTimeout> | null = null;
     onAbort(ending.signal, () => {
-      linger = setTimeout(sink.cut, LINGER_MS);
+      linger = setTimeout(() => outflow.cut(), LINGER_MS);
       source.close();
     });
     const beat = (): void => {
       this.#isBeatDue = true;
+      stream.renew();
       source.checkLiveness();
       source.interrupt();
     };
     limitLifetime(call, ending, beat, (options.timeoutSeconds ?? 0) * 1000 || USUAL_LIFE_MS * (1 + Math.random()));
     sink.onLeave(() => ending.abort());
+    void stream.evicted.then(() => {
+      ending.abort();
+      if (outflow.pendingWrite) outflow.cut();
+    });
     try {
       if (failure) throw failure;
       await this.#sendInitial();
       await this.#follow().catch(asExpired);
     } catch (error) {
       if (!(error instanceof ClientGone || error instanceof TenantGone))
-        await sink.send([printer.error(statusOfFailure(error, call.request))]).catch(() => {});
+        await sender.error(statusOfFailure(error, call.request)).catch(() => {});
     }
     ending.abort();
-    await sink.close().catch(() => {});
+    await outflow.finish(sink.close).catch(() => {});
     clearTimeout(linger);
+    stream[Symbol.dispose]();
   }
 
   async #sendInitial(): Promise<void> {
-    const { initial, options, printer, sink } = this.#parts;
+    const { initial, options, sender } = this.#parts;
     if (!initial) return;
-    for await (const entries of initial.batches()) {
-      await this.#send(entries.map((entry) => ({ ...entry, type: "ADDED" })));
+    while (!initial.isDone) {
+      await sender.initial(initial);
       if (this.#isEnding) return;
     }
     const annotations = { "k8s.io/initial-events-end": "true" };
-    if (options.marksInitialEnd)
-      await sink.send([printer.bookmark({ resourceVersion: String(initial.revision), annotations })]);
+    if (options.marksInitialEnd) await sender.bookmark({ resourceVersion: String(initial.revision), annotations });
   }
 
+  /** If a store goes away while frames are in hand, the watch ends without an error, and its client resumes. */
   async #follow(): Promise<void> {
-    const { source, selection } = this.#parts;
-    while (!this.#isEnding) {
-      const frames = await source.take();
-      const isDoubtful = this.#authorizer.isInDoubt(frames);
-      if (isDoubtful && !(await this.#authorizer.isStillAllowed(frames))) return;
-      const events = frames.length === 1 ? (frames[0]?.events ?? []) : frames.flatMap((frame) => frame.events);
-      const last = this.#lastRevision;
-      await this.#send(
-        await selection.events(last === undefined ? events : events.filter(({ revision }) => revision <= last)),
-      );
-      if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
-      if ((source.cursor ?? 0) >= (this.#lastRevision ?? Number.POSITIVE_INFINITY)) return;
-      if (this.#isBeatDue) await this.#beat();
+    try {
+      while (!this.#isEnding && (await this.#forward())) if (this.#isBeatDue) await this.#beat();
+    } catch (error) {
+      if (!isPassing(error)) throw error;
     }
   }
 
-  async #send(events: readonly StoredEvent[]): Promise<void> {
-    if (events.length) await this.#parts.sink.send(await this.#parts.printer.changes(events));
+  /** Returns whether to go on. It is a function of its own so that an idle watch keeps none of its last frames. */
+  async #forward(): Promise<boolean> {
+    const { source, sender } = this.#parts;
+    const frames = await source.take();
+    const isDoubtful = this.#authorizer.isInDoubt(frames);
+    if (isDoubtful && !(await this.#authorizer.isStillAllowed(frames))) return false;
+    const last = this.#lastRevision;
+    await sender.changes(frames, last);
+    if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
+    return (source.cursor ?? 0) < (this.#lastRevision ?? Number.POSITIVE_INFINITY);
   }
 
+  /** Unlike Kubernetes, it sends a bookmark unasked where the framing has no other way to keep a connection open. */
   async #beat(): Promise<void> {
-    const { options, source, printer, sink } = this.#parts;
+    const { options, source, sender, outflow, sink } = this.#parts;
     this.#isBeatDue = false;
-    await (options.allowsBookmarks && source.cursor
-      ? sink.send([printer.bookmark({ resourceVersion: String(source.cursor) })])
-      : sink.idle());
+    if (source.cursor && (options.allowsBookmarks || !sink.filler))
+      await sender.bookmark({ resourceVersion: String(source.cursor) });
+    else if (sink.filler) await outflow.sendNow(sink.filler);
   }
 
   /** The source may be behind the configuration, and the deletions that came before a CRD's own must still arrive. */

@@ -1,7 +1,11 @@
+import { workLimitOf } from "../../../apis/tenancy/schema.ts";
 import { StatusError } from "../../../machinery/status.ts";
+import { WORK_SERIES } from "../../../machinery/work.ts";
 import { UNAUTHENTICATED } from "../../auth/tokens/credential.ts";
+import type { Lease } from "../../contracts/share.ts";
 import { MAX_BODY_BYTES } from "../../endpoints/request/body.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
+import type { TenantShare } from "../../platform/shares/index.ts";
 import type { ReportBuffer } from "../metrics/report-buffer.ts";
 import { classify, flowOf } from "./classify.ts";
 import type { Gate, Gates } from "./gate.ts";
@@ -16,6 +20,8 @@ const SMALL_BODY_BYTES = 32 * 1024;
 
 const CAUSES = {
   "tenant-rate": "the tenant's limit of requests per second is used up",
+  "tenant-work": "the tenant's limit of work per second is used up",
+  "tenant-share": "the tenant has its share of the requests that the server can hold",
   "anonymous-rate": "the tenant gets too many requests without valid credentials",
   "concurrency-limit": "the request's priority level has no free seat",
   "queue-full": "the request's priority level has too many waiting",
@@ -26,9 +32,9 @@ type Cause = keyof typeof CAUSES;
 
 /** A refusal by flow control. It says nothing of the tenant's objects or rights, so no store has to vouch for it. */
 export class Throttled extends StatusError {
-  constructor(cause: Cause) {
+  constructor(cause: Cause, retryAfterSeconds = 1) {
     super(429, "TooManyRequests", `Too many requests, please try again later: ${CAUSES[cause]}`, {
-      retryAfterSeconds: 1,
+      retryAfterSeconds,
     });
   }
 }
@@ -46,6 +52,10 @@ export class Ticket {
   readonly #gates: Gates;
   #held: { readonly pool: Pool; readonly claim: Claim }[] = [];
   #gate: Gate | undefined;
+  #share: TenantShare | undefined;
+  /** Its place among the isolate's requests, and the room for its body. A replay keeps both. */
+  #place: Lease | undefined;
+  #upload: Lease | undefined;
   #schema: Schema | undefined;
   #refusal: Cause | undefined;
   #waitedMs = 0;
@@ -82,7 +92,12 @@ export class Ticket {
     const gate = this.#gates.of(cluster.address.id);
     this.#gate = gate;
     this.#schema = schema;
+    const share = this.#gates.shares.of(cluster.address.id);
+    this.#share = share;
+    this.#place ??= share.requests.tryHold(1) ?? this.#refuse("tenant-share");
     if (!this.isPaid && !isAnonymous) {
+      const overdrawn = share.meter.secondsOver(workLimitOf(cluster.tenant.spec.limits));
+      if (overdrawn > 0) this.#refuse("tenant-work", Math.ceil(overdrawn));
       if (!gate.rate.admits(cluster.tenant.spec.limits.requestsPerSecond, level, flow, now))
         this.#refuse("tenant-rate");
       this.isPaid = true;
@@ -108,6 +123,8 @@ export class Ticket {
   close(): void {
     this.#isClosed = true;
     this.leave();
+    this.#place?.[Symbol.dispose]();
+    this.#upload?.[Symbol.dispose]();
   }
 
   label(headers: Headers): void {
@@ -119,6 +136,8 @@ export class Ticket {
   count(buffer: ReportBuffer): void {
     const labels = this.#schema ? `${this.#schema.name}\n${this.#schema.level.name}` : "\n";
     if (this.isPaid) buffer.admitted++;
+    const work = this.#share?.meter.takeUnreported();
+    if (work) buffer.tally.add([[WORK_SERIES, [work]]]);
     if (this.#refusal) buffer.tally.observe(`rejected\n${labels}\n${this.#refusal}`);
     else if (this.#schema) buffer.tally.observe(`dispatched\n${labels}`, this.#waitedMs);
   }
@@ -128,8 +147,22 @@ export class Ticket {
     if (!(weight > SMALL_BODY_BYTES)) return undefined;
     const claim: Claim = { flow, weight, expiresAt };
     this.#held.push({ pool: bodies, claim });
-    call.body.onMeasured = (length) => bodies.shrink(claim, length);
-    return bodies.tryTake(claim, call.now()) ? undefined : this.#wait(bodies, claim, call);
+    call.body.onMeasured = (length) => {
+      bodies.shrink(claim, length);
+      this.#upload?.resize(length);
+    };
+    return this.#takeUpload(bodies, claim, call);
+  }
+
+  /** The tenant's own flows take turns first, so that only a few of its bodies queue beside other tenants'. */
+  async #takeUpload(bodies: Pool, claim: Claim, call: ApiCall): Promise<void> {
+    if (!bodies.tryTake(claim, call.now())) await this.#wait(bodies, claim, call);
+    this.#upload ??= await call.cluster.share.uploads
+      .hold(claim.weight, { maxWaitMs: MAX_WAIT_MS, signal: call.request.signal })
+      .catch(() => this.#refuse("time-out"));
+    if (!this.#isClosed) return;
+    this.#upload[Symbol.dispose]();
+    this.#refuse("cancelled");
   }
 
   /** Another request only settles the promise; the runtime continues it in this one. */
@@ -146,8 +179,8 @@ export class Ticket {
     if (cause || this.#isClosed) this.#refuse(cause ?? "cancelled");
   }
 
-  #refuse(cause: Cause): never {
+  #refuse(cause: Cause, retryAfterSeconds?: number): never {
     this.#refusal = cause;
-    throw new Throttled(cause);
+    throw new Throttled(cause, retryAfterSeconds);
   }
 }

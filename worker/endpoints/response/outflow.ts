@@ -1,0 +1,224 @@
+import { messageOf } from "../../../machinery/text.ts";
+import type { Lease, Share, Stream } from "../../contracts/share.ts";
+
+/** What is written at once: bytes of a body, or whole messages of a WebSocket. */
+export type Packet = Uint8Array | readonly (string | Uint8Array)[];
+
+/** The client's end of an answer that streams. */
+export interface Channel {
+  /** Settles when the client can take more, and rejects if it has left. */
+  write(packet: Packet): Promise<void>;
+  /** For a client that does not read. */
+  cut(): void;
+}
+
+/** How to come by a packet that is too large to be made before there is room for it. */
+export interface Recipe {
+  /** The bytes that making it takes. With 0 it waits for nobody. */
+  readonly room: number;
+  make(): Promise<Packet>;
+  /** Gives the same packet once more. With it, nothing has to be kept for a client that has stopped reading. */
+  readonly remake?: () => Promise<Packet>;
+}
+
+/** What a send rejects with when the client has left or was cut off. */
+export class ClientGone extends Error {}
+
+const SLICE_BYTES = 32 * 1024;
+const TICK_MS = 100;
+/** For so many ticks, a client may keep room that others are waiting for, if it reads at all. */
+const GRACE_TICKS = 10;
+const MICROSECONDS_PER_WRITE = 20;
+const BYTES_PER_MICROSECOND = 1000;
+
+export function lengthOf(packet: Packet): number {
+  return packet instanceof Uint8Array ? packet.length : packet.reduce((sum, { length }) => sum + length, 0);
+}
+
+async function digestOf(bytes: Uint8Array): Promise<string> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-1", bytes)).toBase64();
+}
+
+/** A body that can be written to. Only a stream of the runtime's own takes bytes without a call into the isolate. */
+export function openBody(length?: number): Channel & { readonly readable: ReadableStream; close(): Promise<void> } {
+  const { readable, writable } = length === undefined ? new IdentityTransformStream() : new FixedLengthStream(length);
+  const writer = writable.getWriter();
+  return {
+    readable,
+    write: (packet) => writer.write(packet as Uint8Array),
+    close: () => writer.close(),
+    cut: () => void writer.abort().catch(() => {}),
+  };
+}
+
+/** Sends one answer to its client, in the tenant's share of memory, however slowly the client reads. */
+export class Outflow {
+  readonly #share: Share;
+  readonly #stream: Stream;
+  readonly #channel: Channel;
+  /** Made when first needed: most watches never wait for room. */
+  #ending: AbortController | undefined;
+  /** In a field, so that a timer can let go of it. */
+  #held: { readonly packet: Packet; readonly lease: Lease } | undefined;
+  #interrupt: ((error: Error) => void) | undefined;
+  #isCut = false;
+  #writes = 0;
+
+  constructor(share: Share, stream: Stream, channel: Channel) {
+    this.#share = share;
+    this.#stream = stream;
+    this.#channel = channel;
+  }
+
+  /** Names the write that is waiting for the client, if one is. */
+  get pendingWrite(): number | undefined {
+    return this.#interrupt && this.#writes;
+  }
+
+  /** For a small packet. */
+  async sendNow(packet: Packet): Promise<void> {
+    const length = lengthOf(packet);
+    this.#stream.add(length);
+    await this.#write(packet);
+    this.#stream.add(-length);
+  }
+
+  async send({ room, make, remake }: Recipe): Promise<void> {
+    await this.#make(room, make);
+    await this.#drain(room, remake);
+  }
+
+  /** For a packet that was made under room of the caller's. */
+  sendMade(packet: Packet, { room, remake }: Omit<Recipe, "make">): Promise<void> {
+    this.#held = { packet, lease: this.#share.pages.force(lengthOf(packet)) };
+    return this.#drain(room, remake);
+  }
+
+  /** Closing waits for the client as a write does. */
+  finish(close: () => Promise<void>): Promise<void> {
+    return this.#await(close);
+  }
+
+  /** Ends every send, now and later. */
+  cut(): void {
+    this.#isCut = true;
+    this.#ending?.abort();
+    this.#channel.cut();
+    this.#interrupt?.(new ClientGone());
+  }
+
+  async #make(room: number, make: Recipe["make"]): Promise<void> {
+    if (this.#isCut) throw new ClientGone();
+    this.#ending ??= new AbortController();
+    const patience = { maxWaitMs: Number.POSITIVE_INFINITY, signal: this.#ending.signal };
+    const { pages } = this.#share;
+    const lease = room
+      ? await pages.hold(room, patience).catch(() => Promise.reject(new ClientGone()))
+      : pages.force(0);
+    try {
+      this.#held = { packet: await make(), lease };
+      lease.resize(this.#length);
+    } catch (error) {
+      lease[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  get #length(): number {
+    return lengthOf(this.#held?.packet ?? []);
+  }
+
+  #letGo(): void {
+    this.#held?.lease[Symbol.dispose]();
+    this.#held = undefined;
+  }
+
+  async #drain(room: number, remake: Recipe["remake"]): Promise<void> {
+    const length = this.#length;
+    try {
+      if (length === 0) return;
+      const isSmall = length <= SLICE_BYTES;
+      if (isSmall) this.#stream.add(length);
+      if (isSmall || this.#stream.tryAdd(length)) await this.#writeWhole(length, 0);
+      else if (remake && this.#held?.packet instanceof Uint8Array) await this.#writeSlices(length, room, remake);
+      else await this.#writeWhole(length, GRACE_TICKS * TICK_MS);
+    } finally {
+      this.#letGo();
+    }
+  }
+
+  /** After `graceMs`, or at once if the caller has counted it, the packet is the stream's, which can be evicted. */
+  async #writeWhole(length: number, graceMs: number): Promise<void> {
+    const writing = this.#write(this.#held?.packet ?? []);
+    const handOver = (): void => {
+      this.#letGo();
+      this.#stream.add(length);
+    };
+    const timer = graceMs ? setTimeout(handOver, graceMs) : null;
+    if (!graceMs) this.#letGo();
+    await writing.finally(() => clearTimeout(timer));
+    if (!this.#held) this.#stream.add(-length);
+  }
+
+  /** A write keeps the whole buffer that it is a view of, so each slice is a copy. */
+  async #writeSlices(length: number, room: number, remake: Recipe["make"]): Promise<void> {
+    const slice = new Uint8Array(SLICE_BYTES);
+    const bytes = (): Uint8Array => this.#held?.packet as Uint8Array;
+    let digest: Promise<string> | undefined;
+    this.#stream.add(SLICE_BYTES);
+    for (let offset = 0; offset < length; ) {
+      if (!this.#held) {
+        await this.#make(room, remake);
+        if ((await digestOf(bytes())) !== (await digest)) {
+          this.cut();
+          throw new ClientGone();
+        }
+      }
+      const timer = this.#whenStalled(() => {
+        digest ??= digestOf(bytes());
+        this.#letGo();
+      });
+      try {
+        for (; this.#held && offset < length; offset += SLICE_BYTES) {
+          slice.set(bytes().subarray(offset, offset + SLICE_BYTES));
+          await this.#write(slice.subarray(0, Math.min(SLICE_BYTES, length - offset)));
+        }
+      } finally {
+        clearInterval(timer);
+      }
+    }
+    this.#stream.add(-SLICE_BYTES);
+  }
+
+  #whenStalled(letGo: () => void): ReturnType<typeof setInterval> {
+    let [ticks, writes] = [0, this.#writes + 1];
+    const timer = setInterval(() => {
+      const [isStalled, isLate] = [writes === this.#writes, ++ticks >= GRACE_TICKS];
+      writes = this.#writes;
+      if (!(this.#share.pages.isContended ? isStalled || isLate : isStalled && isLate)) return;
+      clearInterval(timer);
+      letGo();
+    }, TICK_MS);
+    return timer;
+  }
+
+  #write(packet: Packet): Promise<void> {
+    this.#share.charge(MICROSECONDS_PER_WRITE + lengthOf(packet) / BYTES_PER_MICROSECOND);
+    return this.#await(() => this.#channel.write(packet));
+  }
+
+  #await(client: () => Promise<void>): Promise<void> {
+    if (this.#isCut) return Promise.reject(new ClientGone());
+    this.#writes++;
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    this.#interrupt = reject;
+    client().then(
+      () => {
+        this.#interrupt = undefined;
+        resolve();
+      },
+      (error) => reject(new ClientGone(messageOf(error))),
+    );
+    return promise;
+  }
+}
