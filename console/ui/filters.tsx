@@ -45,6 +45,7 @@ export function TextFilter({ placeholder }: { placeholder: string }): VNode {
 /** Applies on Enter or on leaving, since each value costs a request. */
 export function TypedParameter({ name, label }: { name: string; label: string }): VNode {
   const value = parameter(name);
+  const apply = (input: HTMLInputElement): void => setParameters({ [name]: input.value.trim() });
   return (
     <input
       key={value}
@@ -53,7 +54,8 @@ export function TypedParameter({ name, label }: { name: string; label: string })
       placeholder={label}
       spellcheck={false}
       defaultValue={value}
-      onChange={({ currentTarget }) => setParameters({ [name]: currentTarget.value.trim() })}
+      onChange={({ currentTarget }) => apply(currentTarget)}
+      onKeyDown={({ key, currentTarget }) => key === "Enter" && apply(currentTarget)}
     />
   );
 }

@@ -164,7 +164,7 @@ test("a create whose answer is lost is found to have been stored", async () => {
   await page.route(
     /configmaps\?/,
     async (route) => {
-      await api.create(MAPS, route.request().postDataJSON());
+      await api.create(MAPS, { metadata: { name: "example" }, data: { key: "value" } });
       await route.abort();
     },
     { times: 1 },

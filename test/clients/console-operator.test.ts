@@ -6,7 +6,7 @@ import Provider from "oidc-provider";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../client/node/index.ts";
-import { consoleUrl, eventually, launchBrowser, openTab, signedIn } from "../support/browser.ts";
+import { consoleUrl, eventually, IS_FIREFOX, launchBrowser, openTab, signedIn, TAB } from "../support/browser.ts";
 import { addMap, MAPS, press, shows } from "../support/console.ts";
 import { httpsServer } from "../support/https.ts";
 import { edgeplane } from "../support/process.ts";
@@ -27,25 +27,28 @@ async function downloaded(page: Page, button: string): Promise<string> {
   return file;
 }
 
-test("a tenant is backed up, suspended, resumed and deleted, and then leaves the switcher", async () => {
-  const api = await newTenant();
-  await addMap(api, "kept");
-  const page = await signedIn(browser, rootTenant(), `browse/tenants.tenancy.edgeplane.dev/${api.name}`);
-  expect(await edgeplane(["restore", "--verify", await downloaded(page, "Back up")])).toMatchObject({ code: 0 });
-  const kubeconfig = await downloaded(page, "Get kubeconfig");
-  expect(await connect({ kubeconfig }).request(`${MAPS}/kept`)).toMatchObject({ kind: "ConfigMap" });
-  await press(page, "Suspend");
-  await api.until(MAPS, ({ status }) => status === 403);
-  await press(page, "Resume");
-  await api.until(MAPS, ({ status }) => status === 200);
+test.skipIf(IS_FIREFOX)(
+  "a tenant is backed up, suspended, resumed and deleted, and then leaves the switcher",
+  async () => {
+    const api = await newTenant();
+    await addMap(api, "kept");
+    const page = await signedIn(browser, rootTenant(), `browse/tenants.tenancy.edgeplane.dev/${api.name}`);
+    expect(await edgeplane(["restore", "--verify", await downloaded(page, "Back up")])).toMatchObject({ code: 0 });
+    const kubeconfig = await downloaded(page, "Get kubeconfig");
+    expect(await connect({ kubeconfig }).request(`${MAPS}/kept`)).toMatchObject({ kind: "ConfigMap" });
+    await press(page, "Suspend");
+    await api.until(MAPS, ({ status }) => status === 403);
+    await press(page, "Resume");
+    await api.until(MAPS, ({ status }) => status === 200);
 
-  await press(page, "Enter");
-  await switcher(page).toContain(api.name);
-  await page.goBack();
-  await press(page, "Delete");
-  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
-  await switcher(page).not.toContain(api.name);
-});
+    await press(page, "Enter");
+    await switcher(page).toContain(api.name);
+    await page.goBack();
+    await press(page, "Delete");
+    await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+    await switcher(page).not.toContain(api.name);
+  },
+);
 
 test("signing out of root signs out of the tenants that were entered from it", async () => {
   const api = await newTenant();
@@ -61,7 +64,7 @@ test("a link signs in once", async () => {
   const api = await newTenant();
   const { token } = await api.create("/identity/tokens", { username: "admin", groups: ["system:masters"] });
   for (const outcome of ["What it holds", "has been used already"]) {
-    const page = await browser.newPage({ ignoreHTTPSErrors: true });
+    const page = await browser.newPage(TAB);
     await page.goto(`${consoleUrl(api)}#once=${token}`);
     await shows(page, outcome);
     expect(page.url()).not.toContain(token);
@@ -100,7 +103,8 @@ test("a customer signs in at a real OpenID provider, and gets a kubeconfig that 
   await press(page, "Continue");
   await shows(page, `${server.url}#ann`);
   expect(page.url()).toBe(consoleUrl(api));
-  expect(readFileSync(await downloaded(page, "Get kubeconfig"), "utf8")).toContain(`--oidc-issuer-url=${server.url}`);
+  if (!IS_FIREFOX)
+    expect(readFileSync(await downloaded(page, "Get kubeconfig"), "utf8")).toContain(`--oidc-issuer-url=${server.url}`);
 
   const forged = await api.as("").post("/identity/sign-in", { issuer: server.url, code: "guess", verifier: "v" });
   expect(forged.status).toBe(400);

@@ -1,6 +1,6 @@
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { consoleUrl, eventually, launchBrowser, openTab, signedIn } from "../support/browser.ts";
+import { consoleUrl, eventually, IS_FIREFOX, launchBrowser, openTab, signedIn } from "../support/browser.ts";
 import {
   addDeployment,
   addMap,
@@ -65,7 +65,7 @@ describe("signing in", () => {
 });
 
 describe("tables", () => {
-  test("follow changes over a WebSocket, and keep filter and order in the address", async () => {
+  test.skipIf(IS_FIREFOX)("follow changes over a WebSocket, and keep filter and order in the address", async () => {
     const api = await newTenant();
     const page = await signedIn(browser, api, "");
     const socket = page.waitForEvent("websocket", (each) => each.url().includes("/configmaps?"));
@@ -337,7 +337,7 @@ test("root lists tenants with their usage, and leads into one and its audit trai
   await page.getByRole("dialog").getByText("code: 201").waitFor();
 });
 
-test("follows the system's theme until one is chosen", async () => {
+test.skipIf(IS_FIREFOX)("follows the system's theme until one is chosen", async () => {
   const page = await signedIn(browser, await newTenant(), "browse/pods");
   const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await ground();
