@@ -63,6 +63,13 @@ export function describeWebhooks(connect: () => Api | Promise<Api>) {
       ]);
     });
 
+    test.each(["/a", "a/"])("the path /%s is tidied, as envtest's URLs need", async (path) => {
+      const { api, maps, calls, register, clientConfig } = await bench();
+      await register("validating", { a: { clientConfig: clientConfig(path) } });
+      await api.create(maps, named("m"));
+      expect(calls).toMatchObject([{ hook: "a", query: "timeout=10s" }]);
+    });
+
     test("a refusal keeps the webhook's status and warnings, and stores nothing", async () => {
       const { api, maps, register } = await bench();
       const statuses: Body = { told: { code: 409, reason: "Conflict", message: "taken" }, low: { code: 200 } };

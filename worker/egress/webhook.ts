@@ -13,6 +13,19 @@ export function isWebhookFailure(error: unknown): error is Error {
   return error instanceof BadAnswer || error instanceof OutboundError || error instanceof StatusError;
 }
 
+/**
+ * Kubernetes drops repeated and final slashes from a webhook's path. envtest counts on it: its URLs have two slashes
+ * after the host, which Go's server would answer with a redirect.
+ */
+function tidied(target: Target): Target {
+  const tidy = (address: string): string =>
+    address.replace(/^(https:\/\/)?([^?]*)/i, (_all, scheme = "", path: string) => {
+      return scheme + path.replace(/\/+/g, "/").replace(/\/$/, "");
+    });
+  if ("url" in target) return { url: tidy(target.url) };
+  return { service: { ...target.service, path: tidy(target.service.path ?? "") } };
+}
+
 /** Sends an AdmissionReview or a ConversionReview, and returns the answer unchecked. */
 export async function postReview(
   egress: Egress,
@@ -23,7 +36,7 @@ export async function postReview(
 ): Promise<Json> {
   const response = await egress.fetch(
     call,
-    { ...target, isWebhook: true },
+    { ...tidied(target), isWebhook: true },
     {
       method: "POST",
       headers: { "Content-Type": "application/json", Accept: "application/json" },
