@@ -4,15 +4,16 @@
 /** The counter of a tenant's work, in milliseconds. Part of the stored format. */
 export const WORK_SERIES = "work";
 
-let microseconds = 0;
+/** In an array, since a variable would box each new fraction. */
+const microseconds = new Float64Array(1);
 
 /** Notes work that is being done, as an estimate of its CPU time. */
 export function countWork(estimate: number): void {
-  microseconds += estimate;
+  microseconds[0] = workSoFar() + estimate;
 }
 
 export function workSoFar(): number {
-  return microseconds;
+  return microseconds[0] ?? 0;
 }
 
 export type Size = { values: number; characters: number };

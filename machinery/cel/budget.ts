@@ -1,3 +1,4 @@
+import { countWork } from "../work.ts";
 import { CostError } from "./errors.ts";
 
 /** Kubernetes' limit for one run of one expression. */
@@ -11,6 +12,7 @@ export const MATCH_CONDITIONS_COST = 2_500_000;
  * timeout. Clocks stand still on Workers, so that work is counted too, in steps of some 20 ns.
  */
 const MAX_STEPS = 30_000_000;
+const MICROSECONDS_PER_STEP = 0.02;
 
 /** What a series of runs may spend. */
 export class Budget {
@@ -30,7 +32,7 @@ export class Budget {
 
   spend(cost: number, steps: number): void {
     this.cost += cost;
-    this.#steps += steps;
+    this.owe(steps);
     if (this.cost > EXPRESSION_COST) throw new CostError("expression");
     if (this.#steps > MAX_STEPS || this.cost > this.#left) throw new CostError("budget");
   }
@@ -42,6 +44,7 @@ export class Budget {
   /** Counts steps without stopping the caller: the next run pays. */
   owe(steps: number): void {
     this.#steps += steps;
+    countWork(steps * MICROSECONDS_PER_STEP);
   }
 
   /** Meters one run. Runs nest when one reads a lazy variable, and each has its own limit. */

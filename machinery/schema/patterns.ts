@@ -53,6 +53,7 @@ export function compilePattern(pattern: string, budget: Pick<SchemaBudget, "spen
   budget.spend((size + pattern.length) * STEPS_PER_INSTRUCTION);
   try {
     const program = RE2JS.compile(pattern);
+    // These are the library's internals: `test/unit/schema/patterns.test.ts` fails if a release renames them.
     Object.assign(program.re2().dfa, { stateBudget: STATE_BYTES, memBudget: STATE_BYTES });
     compiled.set(pattern, program);
     return program;

@@ -5,6 +5,7 @@ import { descend } from "../../apis/apiextensions/subschemas.ts";
 import type { DefinitionView } from "../../apis/apiextensions/view.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
 import { printJson } from "../../machinery/json.ts";
+import { countWork, passOver, sizeOf } from "../../machinery/work.ts";
 import type { Call } from "../contracts/call.ts";
 import { getObject } from "../storage/objects.ts";
 import { type Compiled, compile, schemaVersionOf } from "./compile.ts";
@@ -12,6 +13,7 @@ import { type Compiled, compile, schemaVersionOf } from "./compile.ts";
 /** Of specs as text, without descriptions. Parsed and compiled, they take several times this. */
 const CACHE_BYTES = 4 * 1024 * 1024;
 const ENTRY_BYTES = 2048;
+const PASSES = 4;
 
 /** The whole CRD, unless it has been deleted since the configuration view was made. */
 export async function readDefinition(
@@ -39,9 +41,16 @@ export class DefinitionCache {
     if (cached) return cached;
     const crd = await readDefinition(call, view);
     if (!crd) return undefined;
-    dropDescriptions(crd);
-    const compiled = compile(crd);
-    this.#compiled.set(keyOf(compiled.schemaVersion), compiled, { size: printJson(crd.spec).length + ENTRY_BYTES });
-    return compiled;
+    return call.cluster.share.step(() => {
+      // Requests that arrived together all missed it, and have to share one copy.
+      const key = keyOf(schemaVersionOf(view.uid, Number(crd.metadata.generation)));
+      const meanwhile = this.#compiled.get(key);
+      if (meanwhile) return meanwhile;
+      countWork(PASSES * passOver(sizeOf(crd)));
+      dropDescriptions(crd);
+      const compiled = compile(crd);
+      this.#compiled.set(key, compiled, { size: printJson(crd.spec).length + ENTRY_BYTES });
+      return compiled;
+    });
   }
 }

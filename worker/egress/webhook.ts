@@ -32,7 +32,7 @@ export async function postReview(
   call: Call,
   target: Target,
   review: object,
-  settings: Pick<TenantInit, "caBundle" | "timeoutMs" | "maxBytes">,
+  settings: Pick<TenantInit, "caBundle" | "timeoutMs" | "maxBytes" | "makeRoom">,
 ): Promise<Json> {
   const response = await egress.fetch(
     call,

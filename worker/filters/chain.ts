@@ -59,7 +59,7 @@ export function createChain(
   const api = attemptRouter()
     .use(refusalLimit, tenantStatus, authenticate)
     .route("/", issuer(parts.keys))
-    .use(impersonation, flowControl)
+    .use(impersonation, flowControl, fairShare)
     .route(
       "/",
       signIn(parts.outbound, (call) => parts.authenticator.issuersOf(call)),

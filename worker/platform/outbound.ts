@@ -18,6 +18,8 @@ export interface OutboundInit extends Pick<RequestInit, "method" | "headers" | "
   readonly timeoutMs: number;
   /** The answer is read whole, up to this size. With "stream" it is handed over unread, and may be a WebSocket. */
   readonly maxBytes: number | "stream";
+  /** Awaited once, before more than a small answer is held. */
+  readonly makeRoom?: () => Promise<void>;
   /** PEM in base64, as the API holds it. */
   readonly caBundle?: string;
   readonly insecureSkipTlsVerify?: boolean;
@@ -35,6 +37,7 @@ export interface Outbound {
 
 type Binding = Pick<Fetcher, "fetch">;
 
+const SMALL_ANSWER_BYTES = 16 * 1024;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** `env` holds the operator's service bindings and, when self-hosted, the launcher's CARRIER. */
@@ -64,7 +67,7 @@ export function createOutbound(env: object, policy: Policy): Outbound {
       const timer = setTimeout(() => timeout.abort(), init.timeoutMs);
       try {
         const signal = init.signal ? AbortSignal.any([timeout.signal, init.signal]) : timeout.signal;
-        return await receive(await send(destination, init, signal), host, init.maxBytes);
+        return await receive(await send(destination, init, signal), host, init);
       } catch (error) {
         if (error instanceof OutboundError) throw error;
         if (timeout.signal.aborted) {
@@ -100,7 +103,7 @@ async function carry(carrier: Binding, carriage: Carriage, request: RequestInit)
   return response;
 }
 
-async function receive(response: Response, host: string, maxBytes: number | "stream"): Promise<Response> {
+async function receive(response: Response, host: string, { maxBytes, makeRoom }: OutboundInit): Promise<Response> {
   if (REDIRECTS.includes(response.status)) {
     await response.body?.cancel();
     throw new OutboundError("redirect", `${host} answered with a redirect (${response.status}), which is not followed`);
@@ -110,6 +113,7 @@ async function receive(response: Response, host: string, maxBytes: number | "str
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   for await (const chunk of response.body) {
+    if (size <= SMALL_ANSWER_BYTES && size + chunk.byteLength > SMALL_ANSWER_BYTES) await makeRoom?.();
     size += chunk.byteLength;
     if (size > maxBytes) throw new OutboundError("too-large", `the answer of ${host} is larger than ${maxBytes} bytes`);
     chunks.push(chunk);

@@ -4,11 +4,12 @@ import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { trackUpdate } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { emptyObject } from "../../machinery/shape.ts";
-import { alreadyExists, assertValid, forbidden, StatusError, unclassified } from "../../machinery/status.ts";
+import { alreadyExists, forbidden, StatusError, unclassified } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import type { Call } from "../contracts/call.ts";
 import { Storage } from "../storage/storage.ts";
 import { Committer, MAX_ATTEMPTS, tooContended } from "./commit.ts";
+import { validateInTurn } from "./judging.ts";
 import { fieldWriter } from "./ownership.ts";
 import type { RegistryParts } from "./parts.ts";
 import { prepareCreate, validateObject, withDistinctOwners } from "./rules.ts";
@@ -88,7 +89,7 @@ export function createTracked(
       const object = resource.type.conform(
         resource.allocation?.allocate(prepared, undefined, taken, Math.random) ?? prepared,
       );
-      assertValid(resource, name, validateObject(resource, "", object, undefined));
+      await validateInTurn(call, resource, object, name, validateObject(resource, "", object, undefined));
       for (const warning of resource.warnings?.(object, undefined) ?? []) call.warn(warning);
       const request = admissionRequest(call, "CREATE", target, options, { object });
       await parts.admission.validate(request);

@@ -4,7 +4,7 @@ import { type KubeObject, withMetadata } from "../../machinery/object.ts";
 import { sameButForTimes } from "../../machinery/ownership/index.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { emptyObject } from "../../machinery/shape.ts";
-import { assertValid, conflict, hasReason, invalidObject, notFound } from "../../machinery/status.ts";
+import { conflict, hasReason, invalidObject, notFound } from "../../machinery/status.ts";
 import type { AdmissionAttributes, Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import { apiVersionIn } from "../storage/codec.ts";
@@ -12,6 +12,7 @@ import { Storage } from "../storage/storage.ts";
 import type { Current } from "../storage/writes.ts";
 import { Committer, MAX_ATTEMPTS } from "./commit.ts";
 import { createTracked } from "./create.ts";
+import { validateInTurn } from "./judging.ts";
 import type { RegistryParts } from "./parts.ts";
 import { prepareUpdate, validateObject, withDistinctOwners, withGeneration } from "./rules.ts";
 import type { SubresourceView } from "./target.ts";
@@ -184,6 +185,7 @@ class Update {
         shape: view.shape,
       });
 
+    await call.cluster.share.turn();
     const proposed = withDistinctOwners(placed(await this.#proposal.propose(view.showOwned(previous)), target), call);
     const mutated = (await this.#parts.admission.mutate(admitting(proposed))) ?? proposed;
     assertPreconditions(target, mutated, previous, this.#proposal.isReplacement ?? false);
@@ -200,8 +202,10 @@ class Update {
       subresource === "status" ? conformed : withGeneration(resource, conformed, previous),
       previous,
     );
-    assertValid(
+    await validateInTurn(
+      call,
       resource,
+      next,
       name,
       validateObject(resource, subresource, next, previous, (text) => call.warn(text)),
     );

@@ -13,14 +13,31 @@ import { own } from "../../../machinery/json.ts";
 import { withMetadata } from "../../../machinery/object.ts";
 import { compareQuantities, NANOS_PER_UNIT } from "../../../machinery/quantity.ts";
 import { forbidden } from "../../../machinery/status.ts";
+import { sizeOf } from "../../../machinery/work.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { newPod } from "./new-pod.ts";
 
-function limitsOf({ call, namespace }: AdmissionRequest): LimitRangeItem[] {
-  return call.cluster.configuration
+/** Every entry of every limit is held against every container, and a default is copied into each. */
+const MAX_PAIRS = 25_000;
+const MAX_DEFAULT_CHARACTERS = 2 * 1024 * 1024;
+
+/** The limits that bear on a request. Throws if applying them would take more than a request may. */
+function limitsOf(request: AdmissionRequest): LimitRangeItem[] {
+  const { call, namespace, resource, name } = request;
+  const items = call.cluster.configuration
     .table<LimitRangeItem[]>(limitRanges)
     .inNamespace(namespace)
     .flatMap(({ view }) => view);
+  const containers = items.length ? demandsOf(request, "Container").length : 0;
+  if (containers === 0) return items;
+  const { values, characters } = sizeOf(items.filter(({ type }) => type === "Container" || type === "Pod"));
+  const pairs = (containers * values) / 2;
+  if (pairs > MAX_PAIRS || containers * characters > MAX_DEFAULT_CHARACTERS) {
+    const why = `its ${containers} containers times the entries of the namespace's LimitRanges may be at most ${MAX_PAIRS}, or ${MAX_DEFAULT_CHARACTERS} characters`;
+    throw forbidden(resource, name, why);
+  }
+  call.cluster.share.charge(2 * pairs);
+  return items;
 }
 
 function withDefaults(pod: Pod, item: LimitRangeItem): Pod {

@@ -7,11 +7,16 @@ import type { Verdict } from "./judge.ts";
 
 export type BoundPolicy = { readonly name: string; readonly spec: PolicyView; readonly bindings: BindingView[] };
 
+/** Each parameter may add to the audit event, and a binding may select any number of them. */
+const MAX_AUDITED = 50;
+const MAX_ANNOTATED_CHARACTERS = 256 * 1024;
+
 /** What all policies together make of one request. */
 export class Outcome {
   readonly #request: AdmissionRequest;
   readonly #annotations = new Map<string, Set<string>>();
   readonly #audited: JsonObject[] = [];
+  #annotated = 0;
   #denial: { text: string; reason: string } | undefined;
 
   constructor(request: AdmissionRequest) {
@@ -28,7 +33,7 @@ export class Outcome {
     for (const { message, reason, index, isError } of failures) {
       if (isError && policy.spec.failurePolicy === "Ignore") continue;
       if (validationActions.includes("Deny")) this.#deny(policy, binding, message, reason);
-      if (validationActions.includes("Audit"))
+      if (validationActions.includes("Audit") && this.#audited.length < MAX_AUDITED)
         this.#audited.push({ message, policy: policy.name, binding: name, expressionIndex: index, validationActions });
       if (validationActions.includes("Warn")) {
         const source = `ValidatingAdmissionPolicy '${policy.name}' with binding '${name}'`;
@@ -37,7 +42,11 @@ export class Outcome {
     }
     for (const [key, value] of annotations) {
       const fullKey = `${policy.name}/${key}`;
-      this.#annotations.set(fullKey, (this.#annotations.get(fullKey) ?? new Set<string>()).add(value));
+      const values = this.#annotations.get(fullKey) ?? new Set<string>();
+      if (this.#annotated < MAX_ANNOTATED_CHARACTERS && !values.has(value)) {
+        this.#annotated += value.length;
+        this.#annotations.set(fullKey, values.add(value));
+      }
     }
     if (fault) this.addFault(policy, binding, fault);
   }

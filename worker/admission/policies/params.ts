@@ -4,7 +4,9 @@ import type { Resource } from "../../../machinery/resource.ts";
 import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
 import { toSelector } from "../../../machinery/selectors/selector.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
-import { getObject, listObjects } from "../../storage/objects.ts";
+import { getObject, visitObjects } from "../../storage/objects.ts";
+import { rangeOf } from "../../storage/range.ts";
+import { Storage } from "../../storage/storage.ts";
 import { namespaceOf } from "../matching/rules.ts";
 
 /** The stored resource that a policy takes its parameters from, if the tenant has it. */
@@ -26,21 +28,30 @@ export async function findParamResource(
   return summary && request.catalog.find(request.call, summary);
 }
 
-/** The parameters that a binding selects for a request, read afresh, or why the binding cannot be used. */
-export async function collectParams(
+/** Visits the parameters that a binding selects for a request, read afresh. Returns why it cannot be used, if so. */
+export async function visitParams(
   request: AdmissionRequest,
   resource: Resource,
   ref: ParamRef,
-): Promise<KubeObject[] | { fault: string }> {
+  visit: (param: KubeObject) => void | Promise<void>,
+): Promise<string | undefined> {
   const { call } = request;
   const namespace = resource.isNamespaced ? (ref.namespace ?? namespaceOf(request)) : "";
   if (resource.isNamespaced && !namespace)
-    return { fault: "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources" };
+    return "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources";
   if (!resource.isNamespaced && ref.namespace)
-    return { fault: "paramRef.namespace must not be provided for a cluster-scoped `paramKind`" };
-  const params = ref.name
-    ? [await getObject(call, resource, namespace, ref.name)].filter((object) => object !== undefined)
-    : await listObjects(call, resource, namespace, { labels: toSelector(ref.selector ?? {}) });
-  if (params.length || ref.parameterNotFoundAction === "Allow") return params;
-  return { fault: "no params found for policy binding with `Deny` parameterNotFoundAction" };
+    return "paramRef.namespace must not be provided for a cluster-scoped `paramKind`";
+  let isFound = false;
+  const visitAll = async (params: readonly KubeObject[]): Promise<void> => {
+    isFound ||= params.length > 0;
+    for (const param of params) await visit(param);
+  };
+  if (ref.name)
+    await visitAll([await getObject(call, resource, namespace, ref.name)].filter((one) => one !== undefined));
+  else {
+    const range = rangeOf(resource, namespace, { labels: toSelector(ref.selector ?? {}) });
+    await visitObjects(await Storage.open(call, resource), range, visitAll);
+  }
+  if (isFound || ref.parameterNotFoundAction === "Allow") return undefined;
+  return "no params found for policy binding with `Deny` parameterNotFoundAction";
 }

@@ -3,8 +3,10 @@ import { type PolicyView, validatingAdmissionPolicies } from "../../../apis/admi
 import { namespaces } from "../../../apis/core/namespaces.ts";
 import { Budget, fromJson, type Value } from "../../../machinery/cel/index.ts";
 import type { ViewTable } from "../../../machinery/configuration.ts";
+import type { KubeObject } from "../../../machinery/object.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
 import { compareTexts } from "../../../machinery/text.ts";
+import { countWork } from "../../../machinery/work.ts";
 import { compiled } from "../../config/compiled.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import { getObject } from "../../storage/objects.ts";
@@ -13,9 +15,10 @@ import { matchRequest } from "../matching/rules.ts";
 import { subjectsOf } from "../matching/subject.ts";
 import { judge } from "./judge.ts";
 import { type BoundPolicy, Outcome } from "./outcome.ts";
-import { collectParams, findParamResource } from "./params.ts";
+import { findParamResource, visitParams } from "./params.ts";
 import { programsOf } from "./programs.ts";
 
+const MICROSECONDS_PER_VERDICT = 5;
 const REVIEW_GROUPS = ["authentication.k8s.io", "authorization.k8s.io"];
 
 /** The policies that have bindings, in the order of their bindings' names. */
@@ -65,18 +68,21 @@ async function enforce(policies: readonly BoundPolicy[], request: AdmissionReque
     for (const binding of policy.bindings) {
       const { matchResources = {}, paramRef } = binding;
       if (!matchRequest(matchResources, request)) continue;
-      const params = paramResource && paramRef ? await collectParams(request, paramResource, paramRef) : [null];
-      if ("fault" in params) {
-        outcome.addFault(policy, binding, `failed to configure binding: ${params.fault}`);
-        continue;
-      }
-      const programs = programsOf(policy.spec);
+      const { share } = call.cluster;
+      const programs = await share.step(() => programsOf(policy.spec));
       if (programs.readsNamespace) namespaceObject ??= await readNamespace(request);
       const bindings = bindingsOf(call, await subjectIn(version));
-      for (const param of params) {
-        const verdict = judge(programs, { ...bindings, params: fromJson(param) }, namespaceObject, budget);
-        outcome.addVerdict(policy, binding, verdict);
-      }
+      const judgeWith = (param: KubeObject | null): void | Promise<void> =>
+        share.step(() => {
+          countWork(MICROSECONDS_PER_VERDICT);
+          const verdict = judge(programs, { ...bindings, params: fromJson(param) }, namespaceObject, budget);
+          outcome.addVerdict(policy, binding, verdict);
+        });
+      const fault =
+        paramResource && paramRef
+          ? await visitParams(request, paramResource, paramRef, judgeWith)
+          : await judgeWith(null);
+      if (fault) outcome.addFault(policy, binding, `failed to configure binding: ${fault}`);
     }
   }
   outcome.settle();

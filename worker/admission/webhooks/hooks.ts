@@ -52,7 +52,10 @@ export async function subjectFor(
   const version = matchRequest(hook, request);
   const subject = version && (await subjectIn(version));
   if (!subject || !hook.matchConditions) return subject;
-  const verdict = meetsConditions(conditionsOf(hook), bindingsOf(request.call, subject), budget);
+  const { call } = request;
+  const verdict = await call.cluster.share.step(() =>
+    meetsConditions(conditionsOf(hook), bindingsOf(call, subject), budget),
+  );
   if (typeof verdict === "boolean") return verdict ? subject : undefined;
   if (hook.failurePolicy === "Ignore") return undefined;
   throw forbidden(request.resource, request.name, verdict.fault);

@@ -6,6 +6,7 @@ import { decodeJson } from "../../../machinery/codecs/json.ts";
 import { isObject, type Json, type JsonObject } from "../../../machinery/json.ts";
 import { qualifiedName } from "../../../machinery/names.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
+import { countWork, passOver, sizeOf } from "../../../machinery/work.ts";
 import type { Call } from "../../contracts/call.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { BadAnswer, isWebhookFailure, postReview } from "../../egress/webhook.ts";
@@ -15,6 +16,10 @@ import { simulationWarning } from "./simulated.ts";
 
 /** Room for a patch that rewrites the largest request, in base64. */
 const MAX_ANSWER_BYTES = 5 * 1024 * 1024;
+
+/** What a call takes besides its review, a small answer included. */
+const CALL_BYTES = 16 * 1024;
+const CALL_MICROSECONDS = 300;
 
 const reviewType = builtinType<AdmissionReview>("admission.k8s.io/v1", "AdmissionReview");
 
@@ -26,15 +31,18 @@ export function annotationKey({ phase, round, index }: Invocation): string {
   return `${phase}.webhook.admission.k8s.io/round_${round}_index_${index}`;
 }
 
-function post(egress: Egress, call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
+async function post(egress: Egress, call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
+  const { share } = call.cluster;
+  using large = new DisposableStack();
   const { clientConfig, timeoutSeconds = 0 } = hook;
   const { url = "", service, caBundle } = clientConfig;
   const query = `?timeout=${timeoutSeconds}s`;
   const target = service ? { service: { ...service, path: (service.path ?? "") + query } } : { url: url + query };
-  return postReview(egress, call, target, review, {
+  return await postReview(egress, call, target, review, {
     caBundle,
     timeoutMs: timeoutSeconds * 1000,
     maxBytes: MAX_ANSWER_BYTES,
+    makeRoom: async () => void large.use(await share.pages.hold(MAX_ANSWER_BYTES)),
   });
 }
 
@@ -85,6 +93,13 @@ function denial({ name }: Hook, { status }: AdmissionResponse): StatusError {
   return new StatusError(code >= 400 && code < 600 ? code : 400, reason, text, details);
 }
 
+/** The bytes of a review's objects, as text and then as it is sent. It counts the work of the call. */
+function sizeOfReview({ object, oldObject }: Subject): number {
+  const size = sizeOf([object, oldObject]);
+  countWork(CALL_MICROSECONDS + 2 * passOver(size));
+  return 2 * (size.characters + 4 * size.values);
+}
+
 /** Gives the webhook's JSON patch, which may be empty. Throws if it refuses, or fails and may not be ignored. */
 export async function callWebhook(
   egress: Egress,
@@ -93,7 +108,12 @@ export async function callWebhook(
   subject: Subject,
   invocation: Invocation,
 ): Promise<JsonObject[]> {
+  const { share } = call.cluster;
   await call.cluster.confirm();
+  // Each of any number of webhooks is sent its own copy of the object.
+  const size = await share.step(() => sizeOfReview(subject));
+  using _room = await share.outbound.hold(CALL_BYTES + size);
+  await share.turn();
   const answer = await ask(egress, call, hook, subject, invocation.phase === "mutation").catch(
     async (error: unknown) => {
       if (!isWebhookFailure(error)) throw error;

@@ -24,6 +24,7 @@ import type { ApiCall } from "../request/call.ts";
 import { asShape, bodyText, Strictness } from "../request/decode.ts";
 import { contentTypeOf } from "../request/media.ts";
 import type { RequestOptions } from "../request/options.ts";
+import { DECODING, decodeWithRoom } from "../request/room.ts";
 
 const JSON_PATCH = "application/json-patch+json";
 const MERGE_PATCH = "application/merge-patch+json";
@@ -61,7 +62,7 @@ export async function patchProposal(
 ): Promise<Proposal> {
   const text = await bodyText(call);
   const strictness = new Strictness(options.fieldValidation);
-  const patch = decodeJson(text, strictness.onDuplicate);
+  const patch = await decodeWithRoom(call, text.length, DECODING.json, () => decodeJson(text, strictness.onDuplicate));
   const patched = (live: KubeObject): Json => {
     if (type === JSON_PATCH) return applyJsonPatch(live, patch);
     return type === MERGE_PATCH ? applyMergePatch(live, patch) : applyStrategicPatch(live, patch, shape.type.schema);
@@ -93,7 +94,10 @@ export async function applyProposal(
   options: RequestOptions,
 ): Promise<Proposal> {
   const strictness = new Strictness(options.fieldValidation);
-  const applied = decodeYaml(yamlText(await call.body.bytes()), strictness.onDuplicate);
+  const bytes = await call.body.bytes();
+  const applied = await decodeWithRoom(call, bytes.length, DECODING.yaml, () =>
+    decodeYaml(yamlText(bytes), strictness.onDuplicate),
+  );
   if (!isObject(applied)) throw badRequest("error decoding patch: an apply patch must be an object");
   if (applied.apiVersion !== shape.apiVersion || applied.kind !== shape.kind) {
     throw badRequest(`an apply patch here must have apiVersion ${shape.apiVersion} and kind ${shape.kind}`);

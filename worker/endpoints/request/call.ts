@@ -18,6 +18,9 @@ export interface Incoming {
   waitUntil(work: Promise<unknown>): void;
 }
 
+/** Any number of webhooks and policies may each leave warnings and annotations. */
+const MAX_NOTE_CHARACTERS = 512 * 1024;
+
 /** What one attempt at a request leaves for its answer and its audit event. A replay starts with a new one. */
 export class Attempt {
   readonly warnings = new Set<string>();
@@ -27,6 +30,22 @@ export class Attempt {
   impersonated: User | undefined;
   /** For a create, whose path names no object. */
   createdName = "";
+  #room = MAX_NOTE_CHARACTERS;
+
+  warn(text: string): void {
+    if (!this.warnings.has(text) && this.#takes(text.length)) this.warnings.add(text);
+  }
+
+  annotate(key: string, value: string): void {
+    if (this.#takes(key.length + value.length)) this.annotations.set(key, value);
+  }
+
+  /** The note that passes the limit is the last. */
+  #takes(length: number): boolean {
+    if (this.#room <= 0) return false;
+    this.#room -= length;
+    return true;
+  }
 }
 
 /** A call that came over HTTP, as the endpoints see it. A filter that learns something passes on a changed copy. */
@@ -70,7 +89,7 @@ export function beginAttempt(incoming: Incoming, caller: Caller): ApiCall {
     isStillAllowed,
     attempt,
     user: credential.user,
-    warn: (text) => void attempt.warnings.add(text),
-    annotate: (key, value) => void attempt.annotations.set(key, value),
+    warn: (text) => attempt.warn(text),
+    annotate: (key, value) => attempt.annotate(key, value),
   };
 }

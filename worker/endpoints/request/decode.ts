@@ -10,6 +10,7 @@ import { badRequest, invalidObject, unsupportedMediaType } from "../../../machin
 import type { Call } from "../../contracts/call.ts";
 import type { ApiCall } from "./call.ts";
 import { contentTypeOf, JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from "./media.ts";
+import { DECODING, decodeWithRoom } from "./room.ts";
 
 export type FieldValidation = "Ignore" | "Warn" | "Strict";
 
@@ -54,19 +55,35 @@ export async function bodyText({ body }: ApiCall): Promise<string> {
   return utf8.decode(await body.bytes());
 }
 
-export async function decodeBody(
+/** `convert` runs in the same step, so that the room covers what it adds. */
+async function decodeInto<T>(
   call: ApiCall,
   { protobuf }: Pick<ObjectType<never>, "protobuf">,
-  strictness?: Strictness,
-): Promise<Json> {
+  strictness: Strictness | undefined,
+  convert: (value: Json) => T,
+): Promise<T> {
   // `kubectl scale` sends JSON with no Content-Type.
   const contentType = contentTypeOf(call.request) || JSON_TYPE;
-  if (contentType === JSON_TYPE) return decodeJson(await bodyText(call), strictness?.onDuplicate);
-  if (contentType === YAML_TYPE) return decodeYaml(yamlText(await call.body.bytes()), strictness?.onDuplicate);
-  if (contentType !== PROTOBUF_TYPE || !protobuf)
-    throw unsupportedMediaType([JSON_TYPE, YAML_TYPE, ...(protobuf ? [PROTOBUF_TYPE] : [])]);
-  const { apiVersion, kind, message } = unwrap(await call.body.bytes());
-  return { ...(protobuf.decode(message) as object), apiVersion, kind };
+  const accepted = [JSON_TYPE, YAML_TYPE, ...(protobuf ? [PROTOBUF_TYPE] : [])];
+  if (!accepted.includes(contentType)) throw unsupportedMediaType(accepted);
+  const bytes = await call.body.bytes();
+  const decode = (): Json => {
+    if (contentType === JSON_TYPE) return decodeJson(utf8.decode(bytes), strictness?.onDuplicate);
+    if (contentType === YAML_TYPE) return decodeYaml(yamlText(bytes), strictness?.onDuplicate);
+    const { apiVersion, kind, message } = unwrap(bytes);
+    return { ...(protobuf?.decode(message) as object), apiVersion, kind };
+  };
+  return decodeWithRoom(call, bytes.length, contentType === YAML_TYPE ? DECODING.yaml : DECODING.json, () =>
+    convert(decode()),
+  );
+}
+
+export function decodeBody(
+  call: ApiCall,
+  type: Pick<ObjectType<never>, "protobuf">,
+  strictness?: Strictness,
+): Promise<Json> {
+  return decodeInto(call, type, strictness, (value) => value);
 }
 
 /** The value as an object of the kind, if it does not claim to be of another. */
@@ -99,7 +116,7 @@ export async function readObject<T extends KubeObject>(
   fieldValidation: FieldValidation,
 ): Promise<T> {
   const strictness = new Strictness(fieldValidation);
-  const object = asShape(shape, await decodeBody(call, shape.type, strictness), strictness);
+  const object = await decodeInto(call, shape.type, strictness, (value) => asShape(shape, value, strictness));
   strictness.settle(call, shape);
   return object;
 }
