@@ -1,6 +1,11 @@
 const TERMINAL_MS = 100;
 const LOG_MS = 5000;
 
+/** Prints a line that stays, while other work may be showing a status line. */
+export function printAbove(text: string): void {
+  process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${text}\n`);
+}
+
 /** Shows how far some work is, on standard error. A terminal sees one line change; a log gets a line now and then. */
 export class StatusLine {
   readonly #timer: NodeJS.Timeout;

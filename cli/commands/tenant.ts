@@ -1,5 +1,6 @@
 import { acceptAs } from "../../client/collection.ts";
 import type { Context } from "../../client/node/index.ts";
+import { download } from "../../client/snapshot.ts";
 import {
   assertNoArguments,
   COMMON_FLAGS,
@@ -13,7 +14,7 @@ import { parseFlags, UsageError } from "../command.ts";
 import { type Crd, installCrds, readCrds } from "../crds.ts";
 import { printAs } from "../print-as.ts";
 import { Progress, reportSkipped } from "../snapshots/progress.ts";
-import { download, upload } from "../snapshots/transfer.ts";
+import { upload } from "../snapshots/transfer.ts";
 import { printRows } from "../table.ts";
 import { FURNISHING_FLAGS, FURNISHING_USAGE, simulationOf } from "../tenancy/furnishing.ts";
 import { DELIVERY_FLAGS, DELIVERY_USAGE, deliveryOf } from "../tenancy/kubeconfigs.ts";
@@ -142,7 +143,7 @@ async function clone(args: string[]): Promise<void> {
   const snapshot = await download(client, source);
   await createTenant(root, name, { ...spec, ...Object.fromEntries(inherited) });
   await fill(root, name, crds, async () =>
-    reportSkipped(await upload(client, name, new Progress().through(snapshot), { skipUnknown: true })),
+    reportSkipped(await upload(client, name, new Progress(name).through(snapshot), { skipUnknown: true })),
   );
   await handOver(root, name, delivery);
 }

@@ -1,9 +1,6 @@
-import { createHash, randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream, renameSync, rmSync } from "node:fs";
-import { pipeline as connect } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import { createGunzip, createGzip } from "node:zlib";
+import { createHash } from "node:crypto";
 import * as v from "valibot";
+import type { Snapshot } from "../../client/snapshot.ts";
 import {
   FORMAT,
   FORMAT_VERSION,
@@ -12,9 +9,8 @@ import {
   MAX_LINE_BYTES,
   type Trailer,
 } from "../../machinery/snapshot/format.ts";
-
-/** `items` gives each object's line, with its line break. It throws at the end if they were not all there. */
-export type Snapshot = { readonly header: Header; readonly items: AsyncIterable<string> };
+import type { Cipher } from "./age.ts";
+import { damaged, foreign, nameOf, readBytes, writeBytes } from "./bytes.ts";
 
 const NEWLINE = 0x0a;
 
@@ -31,48 +27,15 @@ async function* printed({ header, items }: Snapshot): AsyncGenerator<string> {
   yield `${JSON.stringify({ objects, sha256: hash.digest("hex") } satisfies Trailer)}\n`;
 }
 
-/** For the owner only. The file appears whole, or stays as it was. */
-export async function writeSnapshot(file: string, snapshot: Snapshot): Promise<void> {
-  const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
-  const discard = (): void => rmSync(partial, { force: true });
-  process.on("exit", discard);
-  try {
-    await pipeline(
-      printed(snapshot),
-      createGzip(),
-      createWriteStream(partial, { flags: "wx", mode: 0o600, flush: true }),
-    );
-    renameSync(partial, file);
-  } finally {
-    discard();
-    process.off("exit", discard);
-  }
-}
-
-function foreign(file: string): Error {
-  return new Error(`${file} is not an edgeplane snapshot`);
-}
-
-function damaged(file: string, why: string): Error {
-  return new Error(`${file} is damaged: ${why}`);
-}
-
-async function* unzipped(file: string): AsyncGenerator<Buffer> {
-  try {
-    yield* connect(createReadStream(file), createGunzip(), () => {});
-  } catch (error) {
-    const { code = "", message } = error as NodeJS.ErrnoException;
-    if (!code.startsWith("Z_")) throw error;
-    if (message === "incorrect header check") throw foreign(file);
-    throw damaged(file, code === "Z_BUF_ERROR" ? "it is cut short" : message);
-  }
+export function writeSnapshot(file: string, snapshot: Snapshot, encrypt?: Cipher): Promise<void> {
+  return writeBytes(file, printed(snapshot), encrypt);
 }
 
 /** Never holds more than one line, however far the file expands. */
-async function* linesOf(file: string): AsyncGenerator<string, void> {
+async function* linesOf(file: string, decrypt: Cipher | undefined): AsyncGenerator<string, void> {
   let pending: Buffer[] = [];
   let length = 0;
-  for await (const chunk of unzipped(file)) {
+  for await (const chunk of readBytes(file, decrypt)) {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
       pending.push(chunk.subarray(start, end));
@@ -100,7 +63,7 @@ function headerOf(file: string, line: string): Header {
   if (fields.format !== FORMAT) throw foreign(file);
   if (Number(fields.version) > FORMAT_VERSION)
     throw new Error(
-      `${file} has format ${Number(fields.version)}, from a later release; this one reads up to ${FORMAT_VERSION}`,
+      `${nameOf(file)} has format ${Number(fields.version)}, from a later release; this one reads up to ${FORMAT_VERSION}`,
     );
   if (!v.is(HeaderSchema, fields)) throw damaged(file, "its header is malformed");
   return fields;
@@ -125,15 +88,15 @@ async function* checked(file: string, first: string, lines: AsyncIterable<string
     throw damaged(file, "its checksum does not match");
 }
 
-export async function readSnapshot(file: string): Promise<Snapshot> {
-  const lines = linesOf(file);
+export async function readSnapshot(file: string, decrypt?: Cipher): Promise<Snapshot> {
+  const lines = linesOf(file, decrypt);
   const first = (await lines.next()).value ?? "";
   return { header: headerOf(file, first), items: checked(file, first, lines) };
 }
 
 /** Reads the whole file, and returns how many objects it has. */
-export async function verifySnapshot(file: string): Promise<number> {
+export async function verifySnapshot(file: string, decrypt?: Cipher): Promise<number> {
   let objects = 0;
-  for await (const _ of (await readSnapshot(file)).items) objects++;
+  for await (const _ of (await readSnapshot(file, decrypt)).items) objects++;
   return objects;
 }

@@ -1,21 +1,21 @@
+import type { Snapshot } from "../../client/snapshot.ts";
+import { StatusLine } from "../status-line.ts";
 import { printable } from "../table.ts";
-import type { Snapshot } from "./file.ts";
 
-const TERMINAL_MS = 100;
-const LOG_MS = 5000;
-
-/** Counts a snapshot's objects as they pass. A terminal sees one line change; a log gets a line now and then. */
+/** Counts a snapshot's objects as they pass. */
 export class Progress {
+  readonly #tenant: string;
   readonly #total: number | undefined;
   #objects = 0;
   #bytes = 0;
 
-  constructor(total?: number) {
+  constructor(tenant: string, total?: number) {
+    this.#tenant = tenant;
     this.#total = total;
   }
 
   through({ header, items }: Snapshot): Snapshot {
-    return { header, items: this.#counted(items) };
+    return { header, items: this.counted(items) };
   }
 
   toString(): string {
@@ -23,10 +23,8 @@ export class Progress {
     return `${this.#objects}${share} objects, ${(this.#bytes / 2 ** 20).toFixed(1)} MiB`;
   }
 
-  async *#counted(items: AsyncIterable<string>): AsyncGenerator<string> {
-    const { stderr } = process;
-    const show = (): boolean => stderr.write(stderr.isTTY ? `\r\x1b[K${this}` : `${this}\n`);
-    const timer = setInterval(show, stderr.isTTY ? TERMINAL_MS : LOG_MS).unref();
+  async *counted(items: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+    const status = new StatusLine(() => `${this.#tenant}: ${this}`);
     try {
       for await (const line of items) {
         this.#objects++;
@@ -34,8 +32,7 @@ export class Progress {
         yield line;
       }
     } finally {
-      clearInterval(timer);
-      if (stderr.isTTY) stderr.write("\r\x1b[K");
+      status.end();
     }
   }
 }

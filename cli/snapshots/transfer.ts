@@ -1,36 +1,15 @@
 import type { Client } from "../../client/index.ts";
+import type { Snapshot } from "../../client/snapshot.ts";
 import type { Query } from "../../client/transport.ts";
 import { MAX_BATCH_OBJECTS } from "../../machinery/snapshot/format.ts";
-import type { Begun, Filled, PageHead, RestoreStep } from "../../machinery/snapshot/protocol.ts";
+import type { Begun, Filled, RestoreStep } from "../../machinery/snapshot/protocol.ts";
 import { tenantPath } from "../tenancy/root.ts";
-import type { Snapshot } from "./file.ts";
 
 const BATCH_BYTES = 1024 * 1024;
 
-type UploadOptions = { readonly timeoutSeconds?: number; readonly skipUnknown?: boolean };
+export type UploadOptions = { readonly timeoutSeconds?: number; readonly skipUnknown?: boolean };
 
-/** Each page is asked for when the one before has been used. `root` is a client of the tenant `root`. */
-export async function download(root: Client, tenant: string): Promise<Snapshot> {
-  async function page(cursor: unknown): Promise<PageHead & { lines: string[] }> {
-    const response = await root.send(`${tenantPath(tenant)}/snapshot`, { method: "POST", body: cursor });
-    const [head = "", ...lines] = (await response.text()).split(/(?<=\n)/);
-    return { ...JSON.parse(head), lines };
-  }
-
-  async function* items(first: unknown): AsyncGenerator<string> {
-    for (let cursor = first; cursor; ) {
-      const { next, lines } = await page(cursor);
-      yield* lines;
-      cursor = next;
-    }
-  }
-
-  const { header, next } = await page(undefined);
-  if (!header) throw new Error("the server's answer is not the start of a snapshot");
-  return { header, items: items(next) };
-}
-
-async function* batchesOf(lines: AsyncIterable<string>): AsyncGenerator<string> {
+export async function* batchesOf(lines: AsyncIterable<string>): AsyncGenerator<string> {
   let batch: string[] = [];
   let bytes = 0;
   for await (const line of lines) {

@@ -16,7 +16,7 @@ import type { Clusters } from "../../storage/cluster.ts";
 import { apiVersionIn, decrypted } from "../../storage/codec.ts";
 import { getExisting } from "../../storage/objects.ts";
 import { internalCall, visitTenant } from "../../tenancy/visit.ts";
-import type { Handler } from "../request/call.ts";
+import type { ApiCall, Handler } from "../request/call.ts";
 import { bodyText } from "../request/decode.ts";
 import { answer } from "../response/respond.ts";
 import { parseAs } from "./input.ts";
@@ -80,12 +80,20 @@ async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
   return { next: next.section < sections.length ? next : undefined, items: (await Promise.all(items)).join("") };
 }
 
+async function cursorOf(call: ApiCall): Promise<Cursor | undefined> {
+  const text = await bodyText(call);
+  return text ? parseAs(CursorSchema, text, "the cursor") : undefined;
+}
+
+function respondPage({ items = "", ...head }: Answer): Response {
+  return answer(`${JSON.stringify(head)}\n${items}`, "application/jsonl");
+}
+
 export const tenantSnapshot =
   (clusters: Clusters): Handler =>
   async (call, { name }) => {
     const tenant = await getExisting(call, tenants, "", name);
-    const text = await bodyText(call);
-    const cursor = text ? parseAs(CursorSchema, text, "the cursor") : undefined;
+    const cursor = await cursorOf(call);
     const isSame = !cursor || cursor.id === addressOfTenant(tenant).id;
     const page = isSame
       ? await visitTenant(clusters, tenant, (cluster) => {
@@ -94,6 +102,11 @@ export const tenantSnapshot =
         })
       : undefined;
     if (!page) throw conflict(tenants, name, "the tenant was restored or deleted while it was being read");
-    const { items = "", ...head } = page;
-    return answer(`${JSON.stringify(head)}\n${items}`, "application/jsonl");
+    return respondPage(page);
   };
+
+/** `POST /server/snapshot`: the same of `root`. It is no subresource, so that no role for tenants' snapshots covers it. */
+export async function rootSnapshot(call: ApiCall): Promise<Response> {
+  const cursor = await cursorOf(call);
+  return respondPage(await (cursor ? laterPage(call, cursor) : firstPage(call)));
+}

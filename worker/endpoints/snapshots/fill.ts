@@ -29,7 +29,7 @@ function twice(keyOrClaim: string): Error {
 }
 
 /** A store compares a transaction with what it holds, and trusts the writer not to contradict itself. */
-function assertDistinct(writes: readonly Write[]): void {
+export function assertDistinct(writes: readonly Write[]): void {
   const seen = new Set<string>();
   for (const value of writes.flatMap(({ key, claims = [] }) => [key, ...claims])) {
     if (seen.has(value)) throw twice(value);

@@ -18,6 +18,7 @@ import type { Catalog } from "../../contracts/catalog.ts";
 import { validateObject } from "../../registry/rules.ts";
 import type { JobsFor } from "../../registry/triggers.ts";
 import { Storage } from "../../storage/storage.ts";
+import type { Current } from "../../storage/writes.ts";
 
 export type Placed = { readonly store: string; readonly write: Write; readonly jobs: readonly Job[] };
 
@@ -54,35 +55,45 @@ function* faultsOf(resource: Resource, object: KubeObject): FieldErrors {
     : validateObject(resource, "", object, object);
 }
 
-async function staged(
-  jobsFor: JobsFor,
-  storage: Storage,
-  { apiVersion, object: content }: Item,
-): Promise<Placed | undefined> {
-  const { call, resource, codec, store } = storage;
+/** Throws unless the item holds a valid object. */
+export function objectOf(resource: Resource, { apiVersion, object: content }: Item): KubeObject {
   if (!isObject(content) || !isObject(content.metadata)) throw badRequest("it has no metadata");
   // Its managedFields lie deeper than anything that a client may send.
   checkTree(content, -MAX_NESTING);
   const object = revived(resource, apiVersion, content);
-  const { namespace, name = "" } = object.metadata;
-  assertValid(resource, name, faultsOf(resource, object));
-  if (namespace && !call.cluster.configuration.get(namespaces, "", namespace)) return undefined;
+  assertValid(resource, object.metadata.name ?? "", faultsOf(resource, object));
+  return object;
+}
 
+export async function placeOver(
+  jobsFor: JobsFor,
+  storage: Storage,
+  apiVersion: string,
+  current: Current | undefined,
+  object: KubeObject,
+): Promise<Placed> {
+  const { call, resource, codec, store } = storage;
   const encoded = await codec.encode(object);
   const form = apiVersion === resource.apiVersion ? encoded.form : apiVersion;
-  const { write, change } = await storage.stage(undefined, object, { ...encoded, form });
+  const { write, change } = await storage.stage(current, object, { ...encoded, form });
   // Due at once: each controller tells from the object itself what is left to do, and when.
   const jobs = jobsFor(call, [change]).queued.map(({ kind, key, ifTerm }) => ({ kind, key, ifTerm }));
   return { store: store.name, write, jobs };
 }
 
+export function refusalOf({ group, plural }: Resource, error: unknown): unknown {
+  if (!(error instanceof StatusError) || error.code >= 429) return error;
+  return badRequest(`one of the snapshot's ${qualified(plural, group)} cannot be restored: ${error.message}`);
+}
+
 /** Nothing, if the object's namespace is gone: it was deleted between the moments at which two stores were read. */
 export async function place(jobsFor: JobsFor, storage: Storage, item: Item): Promise<Placed | undefined> {
   try {
-    return await staged(jobsFor, storage, item);
+    const object = objectOf(storage.resource, item);
+    const { namespace } = object.metadata;
+    if (namespace && !storage.call.cluster.configuration.get(namespaces, "", namespace)) return undefined;
+    return await placeOver(jobsFor, storage, item.apiVersion, undefined, object);
   } catch (error) {
-    if (!(error instanceof StatusError)) throw error;
-    const { group, plural } = storage.resource;
-    throw badRequest(`one of the snapshot's ${qualified(plural, group)} cannot be restored: ${error.message}`);
+    throw refusalOf(storage.resource, error);
   }
 }
