@@ -4,6 +4,7 @@ import { finishDeletion, startPod } from "./nodes/kubelet.ts";
 import { isWanted } from "./nodes/node.ts";
 import type { Floor } from "./scheduler/floor.ts";
 import { bind, isWaiting, survey } from "./scheduler/index.ts";
+import { volume } from "./storage/claims.ts";
 import { remove } from "./workloads/ownership.ts";
 
 /**
@@ -38,6 +39,13 @@ export class Express {
       this.#floor = undefined;
       return pod;
     }
+  }
+
+  /** Binds a new claim, so that its pod is not seen to run before it. After a refusal, the claim's own job goes on. */
+  async bindClaim({ metadata: { namespace = "", name = "", uid = "" } }: core.PersistentVolumeClaim): Promise<void> {
+    await volume(this.#context, namespace, name, uid).catch((error: unknown) => {
+      if (!(error instanceof StatusError)) throw error;
+    });
   }
 
   /** Deletes a pod, and returns what is left of it, as when a finalizer holds it. */

@@ -52,3 +52,28 @@ test("helm install --wait finishes on simulated nodes, with hooks, tests and eve
   await helm("uninstall web --wait --timeout=60s");
   await api.until(`${PODS}?fieldSelector=status.phase=Running`, ({ body }) => body.items.length === 0);
 });
+
+test("a chart with a hook that expires at once, a load balancer and a budget installs, and its node drains", async () => {
+  const { api, helm, chart } = await withChart({ simulation: { nodes: 2 } });
+  const kubectl = commandLine("kubectl", kubeconfigOf(api));
+  const hook = { name: "prepare", annotations: { "helm.sh/hook": "pre-install" } };
+  const budget = { maxUnavailable: "50%", selector: { matchLabels: { "app.kubernetes.io/name": "web" } } };
+  for (const object of [
+    {
+      apiVersion: "batch/v1",
+      kind: "Job",
+      ...job("prepare", { spec: { ttlSecondsAfterFinished: 0 } }),
+      metadata: hook,
+    },
+    { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "web" }, spec: budget },
+  ])
+    writeFileSync(join(chart, "templates", `${object.kind}.yaml`), JSON.stringify(object, null, 2));
+  await helm(`install web ${chart} --set replicaCount=2,service.type=LoadBalancer --wait --timeout=60s`);
+  await kubectl("wait service/web --for=jsonpath={.status.loadBalancer.ingress[0].ip} --timeout=60s");
+  expect(await kubectl("logs deployment/web")).toBe("");
+  await kubectl("drain simulated-0 --timeout=60s");
+  await kubectl("rollout status deployment/web --timeout=60s");
+  expect(await kubectl("get pods -l app.kubernetes.io/name=web -o jsonpath={..nodeName}")).toBe(
+    "simulated-1 simulated-1",
+  );
+});

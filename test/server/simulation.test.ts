@@ -337,6 +337,7 @@ describe("other workloads", () => {
     expect((await readyPods(api, 3)).map(({ spec }) => spec.containers[0].image)).toEqual(["app:1", "app:2", "app:2"]);
     const claims = (await api.get("/api/v1/namespaces/default/persistentvolumeclaims")).body.items;
     expect(names(claims)).toEqual(["data-db-0", "data-db-1", "data-db-2"]);
+    expect(claims.map(({ status }: Body) => status.phase)).toEqual(["Bound", "Bound", "Bound"]);
     await api.patch(DB, "merge", { spec: { replicas: 1 } });
     expect(names(await readyPods(api, 1))).toEqual(["db-0"]);
 

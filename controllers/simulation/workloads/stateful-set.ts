@@ -16,6 +16,7 @@ function ordinalOf(set: apps.StatefulSet, { metadata }: core.Pod): number {
 /** Creates the member's claims if they are missing. They outlive it. */
 async function prepareMember(
   { client }: ControllerContext,
+  express: Express,
   set: apps.StatefulSet,
   ordinal: number,
   revision: apps.ControllerRevision,
@@ -27,8 +28,8 @@ async function prepareMember(
   for (const { metadata, spec } of volumeClaimTemplates) {
     const claimName = `${metadata.name}-${name}`;
     const labels = { ...metadata.labels, ...selector?.matchLabels };
-    if (!(await claims.getOrUndefined(claimName)))
-      await claims.create({ metadata: { name: claimName, labels, annotations: metadata.annotations }, spec });
+    const wanted = { metadata: { name: claimName, labels, annotations: metadata.annotations }, spec };
+    if (!(await claims.getOrUndefined(claimName))) await express.bindClaim(await claims.create(wanted));
     claimed.push({ name: metadata.name ?? "", persistentVolumeClaim: { claimName } });
   }
   const labels = {
@@ -82,7 +83,7 @@ async function advance(
   { current, latest }: Revisions,
   found: core.Pod[],
 ): Promise<Progress> {
-  const { minReadySeconds, updateStrategy, ordinals } = set.spec;
+  const { minReadySeconds, updateStrategy, ordinals, volumeClaimTemplates = [] } = set.spec;
   const partition = (ordinals?.start ?? 0) + (updateStrategy.rollingUpdate?.partition ?? 0);
   const isOutdated = (pod: core.Pod): boolean =>
     updateStrategy.type !== "OnDelete" &&
@@ -95,17 +96,19 @@ async function advance(
     const { create, remove } = nextStep(set, pods, available, isOutdated);
     const leaving = remove.filter(({ metadata }) => !metadata.deletionTimestamp).slice(0, WRITES_PER_RUN);
     if (create.length + leaving.length === 0) return { pods };
+    moved += leaving.length;
     for (const pod of new Set(leaving)) {
       const left = await express.stop(pod);
       pods = pods.flatMap((other) => (other === pod ? (left ?? []) : other));
     }
     for (const ordinal of create) {
-      const member = await prepareMember(context, set, ordinal, ordinal < partition ? current : latest);
+      if (moved >= WRITES_PER_RUN) break;
+      moved += 1 + volumeClaimTemplates.length;
+      const member = await prepareMember(context, express, set, ordinal, ordinal < partition ? current : latest);
       const created = await createPod(context, set, member);
       if (created instanceof StatusError) return { pods, refusal: created };
       pods = [...pods, await express.start(created)];
     }
-    moved += create.length + leaving.length;
   }
   return { pods, hasMore: true };
 }
