@@ -12,7 +12,8 @@ type Reply = Stored & { readonly status: number; readonly code: string };
 
 /** Beside workerd's own folders under the prefix. */
 const FOLDER = "edgeplane";
-const TIMEOUT_MS = 10_000;
+/** A SeaweedFS that has just started holds its first write for some 20 seconds. */
+const TIMEOUT_MS = 30_000;
 const RETRIES = 2;
 
 export const NO_CONDITIONAL_WRITES = new Problem(

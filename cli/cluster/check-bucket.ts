@@ -1,13 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { type Bucket, NO_CONDITIONAL_WRITES } from "./bucket.ts";
 
-const FOLDER = "probes";
-
 /** Tries all that a cluster needs of its bucket, on one object that it deletes again. Returns how long a write took. */
 export async function checkBucket(bucket: Bucket): Promise<number> {
   // The listing comes first, because some stores create a missing bucket at the first write.
-  await bucket.list(FOLDER);
-  const key = `${FOLDER}/${randomUUID()}`;
+  await bucket.list("probe");
+  const key = `probe-${randomUUID()}`;
   const first = await bucket.put(key, "first", "absent");
   if (!first) throw NO_CONDITIONAL_WRITES;
   try {

@@ -32,9 +32,10 @@ const OID = {
   clientAuth: "1.3.6.1.5.5.7.3.2",
 };
 
-export function createAuthority(commonName: string): KeyPair {
+/** Without a `parent`, it is a root. */
+export function createAuthority(commonName: string, parent?: KeyPair): KeyPair {
   const signsCertificates = der.bitString(Buffer.of(0b0000_0100), 2);
-  return issue(commonName, AUTHORITY_DAYS, undefined, [
+  return issue(commonName, AUTHORITY_DAYS, parent, [
     extension(OID.basicConstraints, der.sequence(der.TRUE), "critical"),
     extension(OID.keyUsage, signsCertificates, "critical"),
   ]);

@@ -11,6 +11,8 @@ export interface Served {
   readonly port: number;
   /** The tenant `default`, as the kubeconfig describes it. */
   readonly api: Api;
+  /** What it printed as it started. */
+  readonly output: string;
   /** The exit code, or the signal that ended it. */
   readonly exited: Promise<number | string>;
   /** Settles once every process that shares its output has ended, workerd included. */
@@ -34,8 +36,8 @@ export async function serve(dataDir: string, options: ServeOptions = {}): Promis
     await gone;
   });
 
+  let output = "";
   await new Promise((resolve, reject) => {
-    let output = "";
     child.stdout.resume();
     child.stderr.on("data", (chunk) => {
       output += chunk;
@@ -46,5 +48,5 @@ export async function serve(dataDir: string, options: ServeOptions = {}): Promis
   const { name, cluster, user } = loadContext({ kubeconfig: join(dataDir, "kubeconfig") });
   const ca = atob(cluster["certificate-authority-data"] ?? "");
   const api = new Api({ name, url: cluster.server, token: user.token ?? "", ca });
-  return { child, api, exited, gone, signalGroup, port: Number(new URL(cluster.server).port) };
+  return { child, api, output, exited, gone, signalGroup, port: Number(new URL(cluster.server).port) };
 }
