@@ -17,6 +17,7 @@ const COMMANDS: readonly Entry[] = [
   { name: "token", summary: "Create and revoke tokens, and rotate keys", load: () => import("./commands/token.ts") },
   { name: "secret", summary: "Rotate the server's secret", load: () => import("./commands/secret.ts") },
   { name: "audit", summary: "Show recent audit events", load: () => import("./commands/audit.ts") },
+  { name: "usage", summary: "Rank tenants by what they have used", load: () => import("./commands/usage.ts") },
   { name: "doctor", summary: "Check a deployment from outside", load: () => import("./commands/doctor.ts") },
   { name: "test", summary: "Run a command against a new server", load: () => import("./commands/test.ts") },
   { name: "types", summary: "Write TypeScript types for CRDs", load: () => import("./commands/types.ts") },

@@ -8,6 +8,7 @@ import type { Key } from "../machinery/store/keys.ts";
 import type { Job } from "../machinery/store/rpc.ts";
 import type { Aggregation } from "./aggregation/context.ts";
 import type { Tenancy } from "./tenancy/context.ts";
+import type { UsageAccounts } from "./tenancy/usage.ts";
 import type { TrustUpkeep } from "./trust.ts";
 import type { Hooks } from "./webhook/context.ts";
 
@@ -64,6 +65,7 @@ export interface ControllerContext {
   recountQuotas(namespace: string): Promise<boolean>;
   readonly inventory: Inventory;
   readonly aggregation: Aggregation;
+  readonly usage: UsageAccounts;
   readonly hooks: Hooks;
   readonly simulation: Simulation | undefined;
   /** Queues more jobs of the same controller, in the same store. */

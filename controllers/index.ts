@@ -16,6 +16,7 @@ import { simulation } from "./simulation/index.ts";
 import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 import { restoreHandover } from "./tenancy/restore.ts";
+import { accountClosing } from "./tenancy/usage.ts";
 import { tokenTracking } from "./token-tracking.ts";
 import { trustCopy, trustRollout } from "./trust.ts";
 import { hookControllers } from "./webhook/index.ts";
@@ -23,6 +24,7 @@ import { hookControllers } from "./webhook/index.ts";
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
   restoreHandover,
   tenantProvisioning,
+  accountClosing,
   trustCopy,
   trustRollout,
   revocationExpiry,

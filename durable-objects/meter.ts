@@ -18,6 +18,10 @@ export class MeteredSql implements SqlStorage {
     this.#total = this.#saved = sql.exec<{ rows: number }>(SAVED).one().rows;
   }
 
+  get total(): number {
+    return this.#total;
+  }
+
   get databaseSize(): number {
     return this.#sql.databaseSize;
   }

@@ -6,6 +6,7 @@ import type { ConfigurationRevisions } from "./configuration-revisions.ts";
 import { Database } from "./database.ts";
 import { Followers } from "./followers.ts";
 import type { Place, StoreHost } from "./host.ts";
+import { readingOf } from "./reading.ts";
 import { Watchers } from "./watchers.ts";
 
 /** Covers a crash between a change of configuration and its announcement. */
@@ -82,6 +83,10 @@ export class OpenStore {
   async #compact(): Promise<number | undefined> {
     const { revision } = this.database.log.head;
     await this.audit.secure();
-    return this.#compaction.run(this.#host.now(), revision);
+    const now = this.#host.now();
+    const next = this.#compaction.run(now, revision);
+    // Compaction follows every write, also those that no request made, so this costs no wake-up of its own.
+    if (next !== now) await this.#host.postUsage(this.#place, readingOf(this.database, now));
+    return next;
   }
 }

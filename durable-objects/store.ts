@@ -11,6 +11,7 @@ import { CommitQueue } from "./commit-queue.ts";
 import { readHistory } from "./history.ts";
 import type { StoreHost } from "./host.ts";
 import { GONE, Lifecycle } from "./lifecycle.ts";
+import { readingOf } from "./reading.ts";
 import { Stage } from "./stage.ts";
 
 /** One of a tenant's stores, and the only writer of its history. This class only routes the calls that it gets. */
@@ -124,7 +125,8 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
   }
 
   async report(report: Report): ReturnType<Accounts["report"]> {
-    return this.#lifecycle.opened?.audit.report(report) ?? GONE;
+    const { opened } = this.#lifecycle;
+    return opened ? { ...(await opened.audit.report(report)), reading: readingOf(opened.database, this.#now()) } : GONE;
   }
 
   async collectAudit(stores: readonly string[]): Promise<void> {
@@ -145,7 +147,9 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
 
   async usage(): ReturnType<Accounts["usage"]> {
     const opened = await this.#lifecycle.ready();
-    return opened ? { ...opened.database.usage(), watches: opened.watchers.count } : GONE;
+    if (!opened) return GONE;
+    const { database, watchers } = opened;
+    return { ...database.usage(), watches: watchers.count, reading: readingOf(database, this.#now()) };
   }
 
   async follow(store: string): Promise<Announcement | undefined> {

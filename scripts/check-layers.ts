@@ -9,7 +9,7 @@ const LAYERS: readonly (readonly string[])[] = [
   ["platform", "config"],
   ["storage"],
   ["registry", "auth", "egress"],
-  ["admission", "apiextensions", "tenancy", "sharing"],
+  ["admission", "apiextensions", "tenancy", "sharing", "usage"],
   ["endpoints"],
   ["filters"],
   ["loopback"],

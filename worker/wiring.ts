@@ -28,6 +28,7 @@ import { createEndpoints } from "./endpoints/routes.ts";
 import { bootstrapChecks } from "./endpoints/server/bootstrap-checks.ts";
 import type { HealthCheck } from "./endpoints/server/health.ts";
 import { instanceChecks } from "./endpoints/server/instances.ts";
+import { usageReport } from "./endpoints/server/usage-report.ts";
 import { sendOn } from "./filters/audit/sinks.ts";
 import { createChain } from "./filters/chain.ts";
 import type { AttemptEnv } from "./filters/filter.ts";
@@ -61,6 +62,8 @@ import { tenantAdmission } from "./tenancy/admission.ts";
 import { nameReservation, tenantReservation } from "./tenancy/creation.ts";
 import { Directory } from "./tenancy/directory.ts";
 import { checkSecrets } from "./tenancy/secret-check.ts";
+import { Ledger } from "./usage/ledger.ts";
+import { UsageMeter } from "./usage/meter.ts";
 
 export interface Blueprint {
   readonly resources: readonly Resource[];
@@ -132,7 +135,10 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const registry = registryWith(admission);
 
   const gates = new Gates(caches.shares);
+  const ledger = new Ledger(clusters);
+  const meter = new UsageMeter(clusters, ledger, now);
   const reports = new Reports({
+    meter,
     callStore,
     audit: options.audit,
     sendOn: (events) => sendOn(env, options, events),
@@ -153,6 +159,9 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       flushReports: (address) => reports.flush(address),
     },
     proxy,
+  ).route(
+    "/",
+    usageReport(ledger, () => reports.flushUsage()),
   );
   const chainParts = {
     instanceChecks: launcher ? instanceChecks(launcher) : [],
@@ -169,12 +178,13 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   };
   const { entrance, api } = createChain(chainParts, proxy, endpoints);
 
-  const hookParts = { catalog, egress, keys, audited: createLoopback(endpoints, proxy, reports) };
+  const hookParts = { catalog, egress, keys, reports, audited: createLoopback(endpoints, proxy, reports) };
   const runJob: RunJob = createJobRunner({
     ...{ controllers, catalog, recount, now },
     loopback: createLoopback(endpoints, new AggregationProxy(aggregator)),
     definitionsFor: (call) => definitionsFor(catalog, registry, unadmitted, call),
     tenancyFor: createTenancy({ clusters, directory, registry, runJob: (...job) => runJob(...job) }),
+    usage: meter,
     hooksFor: (call, store) => hooksFor(hookParts, call, store),
     trustFor: (call) => trustUpkeepFor({ clusters, resources, jobsFor }, call),
     aggregationFor: (call) => new TenantAggregation(aggregator, options.frontProxyCa, call),
@@ -193,6 +203,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       now,
       callStore,
       retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
+      postUsage: ({ address, name }, reading) => meter.post(address, name, reading),
       async runJob({ address, name, stub }, job) {
         if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory });
         const local = guarded(storeCaller(env.STORE, { name: storeName(address, name), stub }));

@@ -1,4 +1,4 @@
-// The monthly bill of three tenants, from what the bundle does under their load: `node bench/cost/main.ts [SECONDS]`.
+// The monthly bill of four tenants, from what the bundle does under their load: `node bench/cost/main.ts [SECONDS]`.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, coordination, core } from "../../client/index.ts";
+import { apiextensions, type Client, coordination, core } from "../../client/index.ts";
+import { startHook, WIDGET_DEFINITION, widgets } from "../hook.ts";
 
 /** `reads`, `writes` and `events` are for each second. Every Lease is renewed as a leader's is. */
 export type Profile = {
@@ -9,11 +10,14 @@ export type Profile = {
   readonly reads: number;
   readonly writes: number;
   readonly events: number;
+  /** The writes go to custom objects, and a WebhookController follows each with a child and a status. */
+  readonly hasHook?: boolean;
 };
 
 export const PROFILES: readonly Profile[] = [
   { name: "Idle", watches: 20, leases: 0, reads: 0, writes: 0, events: 0 },
   { name: "Typical", watches: 20, leases: 1, reads: 0.5, writes: 0.1, events: 1 / 30 },
+  { name: "Hook", watches: 0, leases: 0, reads: 0, writes: 0.1, events: 0, hasHook: true },
   { name: "Busy", watches: 200, leases: 5, reads: 20, writes: 5, events: 1 },
 ];
 
@@ -53,8 +57,18 @@ export async function prepare(
     return closer;
   }
 
-  for (let turn = 0; turn < OBJECTS; turn++)
-    await maps.create({ metadata: { name: nameOf(turn) }, data: { text: "x".repeat(2000) } });
+  function write(turn: number, data: Record<string, string>, fieldManager: string): Promise<unknown> {
+    const metadata = { name: nameOf(turn) };
+    return profile.hasHook
+      ? client.resource(widgets).apply({ metadata, spec: data }, { fieldManager })
+      : maps.apply({ metadata, data }, { fieldManager });
+  }
+
+  if (profile.hasHook) {
+    await client.resource(apiextensions.customResourceDefinitions).create(WIDGET_DEFINITION);
+    await startHook(client, signal);
+  }
+  for (let turn = 0; turn < OBJECTS; turn++) await write(turn, { text: "x".repeat(2000) }, "setup");
   const watches: AbortController[] = [];
   while (watches.length < profile.watches) watches.push(await openWatch(watches.length));
   for (let index = 0; index < profile.leases; index++) {
@@ -68,9 +82,7 @@ export async function prepare(
     watches.push(await openWatch(turn));
   });
   repeat(profile.reads, (turn) => maps.get(nameOf(turn)));
-  repeat(profile.writes, (turn) =>
-    maps.apply({ metadata: { name: nameOf(turn) }, data: { turn: `${turn}` } }, { fieldManager: "load" }),
-  );
+  repeat(profile.writes, (turn) => write(turn, { turn: `${turn}` }, "load"));
   // The deletion stands in for the expiry, an hour later.
   repeat(profile.events, async (turn) => {
     await events.create({ metadata: { name: `event-${turn}` }, involvedObject: { namespace: "default" } });

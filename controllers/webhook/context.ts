@@ -58,6 +58,8 @@ export interface Hooks {
   open(id: ControllerId): Promise<Hook | undefined>;
   /** The tenant's API under the controller's name, with admission and audit. */
   clientOf(id: ControllerId): Client;
+  /** Sends on the audit events of such clients. It never fails. */
+  report(): Promise<void>;
   /** Whether the running job is in the store that holds a resource's objects. */
   isBeside(resource: GroupResource): boolean;
   /** A page of the names of a resource's objects, which goes on after the key `after`. */

@@ -72,4 +72,8 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
 }
 
 /** Brings one parent up to date for one WebhookController. Each controller has a lane, so none waits for another's hook. */
-export const webhookSync: Controller<ControllerContext> = { name: SYNC_JOB, triggers: syncTriggers, reconcile };
+export const webhookSync: Controller<ControllerContext> = {
+  name: SYNC_JOB,
+  triggers: syncTriggers,
+  reconcile: (key, context) => reconcile(key, context).finally(context.hooks.report),
+};

@@ -40,7 +40,11 @@ export type AuditSearch = {
   readonly needle: string;
 };
 
+/** What one store had counted by a time. Only `main` counts requests, work and the watches that were opened. */
+export type Reading = Usage & Readonly<Record<"time" | "requests" | "work" | "rowsWritten" | "watches", number>>;
+
 export type StoreUsage = Usage & {
+  readonly reading?: Reading;
   readonly databaseBytes: number;
   readonly rowsWritten: number;
   readonly watches: number;
@@ -50,7 +54,7 @@ export type StoreUsage = Usage & {
 
 /** What a store keeps besides objects. Only `main` takes reports. */
 export interface Accounts {
-  report(report: Report): Promise<Elsewhere | Gone>;
+  report(report: Report): Promise<(Elsewhere & { readonly reading?: Reading }) | Gone>;
 
   /** Newest first, bounded in bytes. Empty when there are no more. */
   auditBatches(search: AuditSearch): Promise<readonly AuditBatch[]>;

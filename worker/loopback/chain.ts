@@ -5,6 +5,7 @@ import type { AggregationProxy } from "../endpoints/aggregation/proxy.ts";
 import type { ApiCall, ApiEnv } from "../endpoints/request/call.ts";
 import { beginAttempt, incomingOf } from "../endpoints/request/call.ts";
 import { respondFailure } from "../endpoints/response/failure.ts";
+import { CommitWitness } from "../filters/audit/commits.ts";
 import { audit } from "../filters/audit/record.ts";
 import { withConfigurationCheck } from "../filters/configuration-check.ts";
 import { attemptRouter } from "../filters/filter.ts";
@@ -21,7 +22,7 @@ export type Loopback = (caller: Call, request: Request) => Promise<Response>;
 /**
  * Serves a tenant's API to the server's own controllers, in process. They have every right and work in a suspended
  * tenant too, so this chain has no authentication, authorization or flow control. Admission still applies. With
- * `reports`, writes are audited.
+ * `reports`, writes are audited, and the caller has to flush those.
  */
 export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy, reports?: Reports): Loopback {
   const router = attemptRouter()
@@ -39,8 +40,9 @@ export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy,
         isStillAllowed: async () => true,
       },
     );
+    const witness = reports && request.method !== "GET" ? new CommitWitness(request) : undefined;
     const serve = (attempt: ApiCall): Response | Promise<Response> => {
-      call = attempt;
+      call = witness?.attend(attempt) ?? attempt;
       call.attempt.authenticated = user;
       return router.fetch(request, { call });
     };
@@ -52,10 +54,8 @@ export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy,
         return respondFailure(cause, request);
       },
     );
-    if (reports && request.method !== "GET") {
-      await audit(reports, call, { auditId: crypto.randomUUID(), response, error, isPaid: true });
-      await reports.flush(cluster.address);
-    }
+    if (reports && witness)
+      await audit(reports, call, { auditId: witness.auditId, committed: witness.event, response, error, isPaid: true });
     return response;
   };
 }

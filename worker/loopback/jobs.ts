@@ -35,6 +35,7 @@ export interface JobParts {
   trustFor(call: Call): TrustUpkeep;
   aggregationFor(call: Call): Aggregation;
   hooksFor(call: Call, store: string): Hooks;
+  readonly usage: ControllerContext["usage"];
   readonly recount: Recount;
 }
 
@@ -67,6 +68,7 @@ function contextOf(parts: JobParts, call: Call, store: string, { kind, hold }: R
     tenancy: parts.tenancyFor(call),
     trust: parts.trustFor(call),
     aggregation: parts.aggregationFor(call),
+    usage: parts.usage,
     hooks: parts.hooksFor(call, store),
     hold: (until) => hold?.(until),
     recountQuotas: (namespace) => recountQuotas(parts.recount, call, namespace),

@@ -21,3 +21,13 @@ export async function endWatches(): Promise<void> {
   for (const end of waiting) end();
   waiting.clear();
 }
+
+/** Ends early when the server shuts down. */
+export async function pause(milliseconds: number): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, milliseconds);
+  const stopWaiting = onDrain(resolve);
+  await promise;
+  clearTimeout(timer);
+  stopWaiting();
+}

@@ -8,11 +8,12 @@ import { TenantGone } from "../../storage/errors.ts";
 import { JSON_TYPE } from "../request/media.ts";
 import { answer } from "../response/respond.ts";
 
-export type Figures = Omit<StoreUsage, "census">;
+export type Figures = Omit<StoreUsage, "census" | "reading">;
 export type TenantUsage = Figures & {
   readonly apiVersion: string;
   readonly kind: "TenantUsage";
   readonly metadata: { readonly name?: string; readonly uid?: string };
+  readonly requests: number;
   readonly limits: TenantLimits;
   readonly stores: readonly (Figures & { readonly name: string })[];
   /** Objects by resource, such as `deployments.apps`. */
@@ -42,8 +43,9 @@ export async function usageOf(cluster: Cluster): Promise<TenantUsage> {
     databaseBytes: total("databaseBytes"),
     rowsWritten: total("rowsWritten"),
     watches: total("watches"),
+    requests: stores[0]?.reading?.requests ?? 0,
     limits: spec.limits,
-    stores: stores.map(({ census: _, ...figures }) => figures),
+    stores: stores.map(({ census: _census, reading: _reading, ...figures }) => figures),
     resources: Object.fromEntries(resources.map(({ group, plural, objects }) => [qualified(plural, group), objects])),
   };
 }

@@ -8,7 +8,8 @@ import type { Elsewhere, Report } from "../../../machinery/store/reports.ts";
 import type { CallStore } from "../../../machinery/store/stub.ts";
 import { Tally } from "../../../machinery/tally.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
-import { onDrain } from "../../platform/drain.ts";
+import { pause } from "../../platform/drain.ts";
+import type { UsageMeter } from "../../usage/meter.ts";
 
 export const REPORT_AFTER_MS = 5000;
 /** A report that is this late was lost with its request, and another is scheduled. */
@@ -17,8 +18,10 @@ const OVERDUE_MS = 5000;
 const BATCH_LENGTH = 128 * 1024;
 /** The same for all tenants of the isolate together. */
 const WAITING_LENGTH = 4 * 1024 * 1024;
+const MAX_FLUSHED_AT_ONCE = 100;
 
 export class ReportBuffer {
+  readonly address: TenantAddress;
   readonly tally = new Tally();
   readonly events: string[] = [];
   /** Those that were not committed with a write. */
@@ -31,10 +34,15 @@ export class ReportBuffer {
   admitted = 0;
   /** Events of requests that no rate limit paid for. */
   unpaidEvents = 0;
+
+  constructor(address: TenantAddress) {
+    this.address = address;
+  }
 }
 
 interface ReportParts {
   readonly callStore: CallStore;
+  readonly meter: UsageMeter;
   readonly audit: Pick<Options["audit"], "retentionSeconds" | "retainedBytes">;
   /** Hands audit events to the operator's receivers. */
   sendOn(events: readonly string[]): Promise<void>;
@@ -53,9 +61,9 @@ export class Reports {
   }
 
   /** Good until the caller next awaits. */
-  of({ id }: TenantAddress): ReportBuffer {
-    const buffer = this.#buffers.get(id) ?? new ReportBuffer();
-    this.#buffers.set(id, buffer);
+  of(address: TenantAddress): ReportBuffer {
+    const buffer = this.#buffers.get(address.id) ?? new ReportBuffer(address);
+    this.#buffers.set(address.id, buffer);
     return buffer;
   }
 
@@ -70,19 +78,29 @@ export class Reports {
   sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
     const buffer = this.of(address);
     const now = call.now();
+    const postUsage = (): Promise<void> => this.#parts.meter.postSoon(({ id }) => this.#buffers.has(id));
     if (buffer.length >= BATCH_LENGTH || (buffer.length > 0 && this.#waitingLength >= WAITING_LENGTH)) {
-      call.waitUntil(this.flush(address));
+      call.waitUntil(this.flush(address).then(postUsage));
     } else if (buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) {
       buffer.dueAt = now + milliseconds;
       call.waitUntil(
-        pause(milliseconds).then(() => (this.#buffers.get(address.id) === buffer ? this.flush(address) : undefined)),
+        pause(milliseconds)
+          .then(() => (this.#buffers.get(address.id) === buffer ? this.flush(address) : undefined))
+          .then(postUsage),
       );
     }
   }
 
+  /** For a reader of usage. Reports beyond the first few go within seconds anyway. */
+  async flushUsage(): Promise<void> {
+    const first = [...this.#buffers.values().take(MAX_FLUSHED_AT_ONCE)];
+    await Promise.all(first.map(({ address }) => this.flush(address)));
+    await this.#parts.meter.postNoted();
+  }
+
   /** Never fails: a store's trouble costs this report, and no request. With `waitUntil`, no receiver is waited for. */
   async flush(address: TenantAddress, waitUntil?: ApiCall["waitUntil"]): Promise<void> {
-    const { callStore, audit, sendOn, onAnswer } = this.#parts;
+    const { callStore, audit, sendOn, onAnswer, meter } = this.#parts;
     const buffer = this.#buffers.get(address.id);
     if (!buffer) return;
     this.#buffers.delete(address.id);
@@ -103,20 +121,14 @@ export class Reports {
     const sending = sendOn(events).catch((error) => warn("audit events could not be sent on", error));
     await Promise.all([
       callStore(address, MAIN, (main) => main.report(report)).then(
-        (answer) => "outcome" in answer || onAnswer(address.id, answer),
+        (answer) => {
+          if ("outcome" in answer) return;
+          onAnswer(address.id, answer);
+          if (answer.reading) meter.note(address, answer.reading);
+        },
         (error) => warn("a report was lost", error),
       ),
       waitUntil ? waitUntil(sending) : sending,
     ]);
   }
-}
-
-/** Ends early when the server shuts down. */
-async function pause(milliseconds: number): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const timer = setTimeout(resolve, milliseconds);
-  const stopWaiting = onDrain(resolve);
-  await promise;
-  clearTimeout(timer);
-  stopWaiting();
 }

@@ -62,7 +62,7 @@ export async function callHook(
   const body = printJson(request);
   const signature = await sign(keys, home, name, tenant, body);
   try {
-    const response = await egress.fetch(home, service ? { service } : { url }, {
+    const response = await egress.fetch(home, service ? { service, isWebhook: true } : { url }, {
       method: "POST",
       headers: { "Content-Type": "application/json", Accept: "application/json", [SIGNATURE_HEADER]: signature },
       ...{ body, caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: MAX_SYNC_BYTES },

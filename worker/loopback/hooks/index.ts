@@ -6,11 +6,12 @@ import { resourcePrefix, splitKey } from "../../../machinery/store/keys.ts";
 import { AUTHENTICATED } from "../../auth/tokens/credential.ts";
 import { backendsIn } from "../../config/api-services.ts";
 import type { Call } from "../../contracts/call.ts";
+import type { Reports } from "../../filters/metrics/report-buffer.ts";
 import type { Loopback } from "../chain.ts";
 import { type HookParts, StoredHook } from "./hook.ts";
 import { setbacksOf } from "./setbacks.ts";
 
-export type HooksParts = HookParts & { readonly audited: Loopback };
+export type HooksParts = HookParts & { readonly audited: Loopback; readonly reports: Reports };
 
 const NAMES_PER_PAGE = 500;
 /** A controller has no role. Where admission asks for one, as for granting rights, a tenant can bind it to this group. */
@@ -42,6 +43,8 @@ export function hooksFor(parts: HooksParts, call: Call, store: string): Hooks {
       const fetch = (request: Request): Promise<Response> => parts.audited(caller, request);
       return new Client({ server: "https://internal", fetch, fieldManager: managerOf(id), retries: 0 });
     },
+
+    report: () => parts.reports.flush(cluster.address),
 
     isBeside: (resource) => cluster.storeOf(resource).name === store,
 

@@ -1,0 +1,112 @@
+// Takes the stores' readings to the ledger. Each is a running total, so one that is lost only delays what it told.
+
+import { LRUCache } from "lru-cache";
+import type { Clock } from "../../machinery/clock.ts";
+import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
+import type { Reading } from "../../machinery/store/reports.ts";
+import type { Cluster } from "../contracts/cluster.ts";
+import { pause } from "../platform/drain.ts";
+import type { Clusters } from "../storage/cluster.ts";
+import { unlessGone } from "../storage/errors.ts";
+import { closed, withReading } from "./account.ts";
+import type { Ledger, Posting } from "./ledger.ts";
+
+/** It follows a report, and `waitUntil` allows the two 30 seconds. */
+const POST_AFTER_MS = 20_000;
+/** While a tenant stays busy. Its last reading is always posted. */
+const WHILE_BUSY_MS = 300_000;
+
+type Waiting = { readonly address: TenantAddress; readonly reading: Reading };
+
+export class UsageMeter {
+  readonly #clusters: Clusters;
+  readonly #ledger: Ledger;
+  readonly #now: Clock;
+  readonly #waiting = new Map<string, Waiting>();
+  readonly #postedAt = new LRUCache<string, number>({ max: 10_000 });
+  #dueAt = 0;
+
+  constructor(clusters: Clusters, ledger: Ledger, now: Clock) {
+    this.#clusters = clusters;
+    this.#ledger = ledger;
+    this.#now = now;
+  }
+
+  /** Keeps the reading with which a tenant's `main` has answered a report. */
+  note(address: TenantAddress, reading: Reading): void {
+    if (address.id !== ROOT_TENANT) this.#waiting.set(address.id, { address, reading });
+  }
+
+  /** Posts the noted readings after a while, unless another request is going to. It never fails. */
+  async postSoon(isBusy: (address: TenantAddress) => boolean): Promise<void> {
+    if (this.#waiting.size === 0 || this.#dueAt > this.#now()) return;
+    this.#dueAt = this.#now() + POST_AFTER_MS;
+    await pause(POST_AFTER_MS);
+    this.#dueAt = 0;
+    const isRecent = ({ id }: TenantAddress): boolean => (this.#postedAt.get(id) ?? 0) > this.#now() - WHILE_BUSY_MS;
+    await this.postNoted((address) => !isBusy(address) || !isRecent(address)).catch(warn);
+  }
+
+  /** A reading stays noted until it is in the ledger, so that a reader who comes meanwhile posts it too. */
+  async postNoted(isDue: (address: TenantAddress) => boolean = () => true): Promise<void> {
+    const due = [...this.#waiting.values()].filter(({ address }) => isDue(address));
+    const postings = new Map<string, Posting>();
+    for (const { address, reading } of due) {
+      const cluster = await this.#clusters.open(address).catch(unlessGone);
+      if (cluster) postings.set(cluster.identity, this.#postingOf(cluster, [[MAIN, reading]]));
+    }
+    await this.#ledger.post([...postings.values()]);
+    for (const one of due) {
+      this.#postedAt.set(one.address.id, this.#now());
+      if (this.#waiting.get(one.address.id) === one) this.#waiting.delete(one.address.id);
+    }
+  }
+
+  /** For a store that is awake without a request. It never fails. */
+  async post(address: TenantAddress, store: string, reading: Reading): Promise<void> {
+    if (address.id === ROOT_TENANT) return;
+    try {
+      await this.#ledger.post([this.#postingOf(await this.#clusters.open(address), [[store, reading]])]);
+    } catch (error) {
+      warn(error);
+    }
+  }
+
+  /** Asks all of a tenant's stores, as before they are erased. It never fails: a damaged store must still go. */
+  async readAll(address: TenantAddress): Promise<void> {
+    try {
+      const cluster = await this.#clusters.openLatest(address).catch(unlessGone);
+      if (!cluster) return;
+      const readings: [string, Reading][] = [];
+      for (const store of await cluster.storesInUse()) {
+        const usage = await store.call((stub) => stub.usage());
+        if ("reading" in usage && usage.reading) readings.push([store.name, usage.reading]);
+      }
+      await this.#ledger.post([this.#postingOf(cluster, readings)]);
+    } catch (error) {
+      warn(error);
+    }
+  }
+
+  /** From now on the tenant stores nothing. */
+  close(uid: string, name: string): Promise<void> {
+    return this.#ledger.post([{ uid, name, change: (account) => closed(account, this.#now()) }]);
+  }
+
+  #postingOf({ identity, tenant, address }: Cluster, readings: readonly (readonly [string, Reading])[]): Posting {
+    return {
+      uid: identity,
+      name: tenant.metadata.name ?? "",
+      change: (account) =>
+        readings.reduce(
+          (sum, [store, one]) => withReading(sum, store, { ...one, source: address.id }, this.#now()),
+          account,
+        ),
+    };
+  }
+}
+
+function warn(error: unknown): void {
+  console.warn(JSON.stringify({ message: "usage was not posted, and will be later", error: String(error) }));
+}
