@@ -11,13 +11,16 @@ export type Section = {
 const FAMILIAR: Readonly<Record<string, string>> = {
   Cluster: "namespaces nodes events customresourcedefinitions.apiextensions.k8s.io",
   Workloads: "pods deployments.apps replicasets.apps statefulsets.apps daemonsets.apps jobs.batch cronjobs.batch",
+  Sharing: "apiexports.apis.kcp.io apibindings.apis.kcp.io webhookcontrollers.controllers.edgeplane.dev",
   Configuration: "configmaps secrets persistentvolumeclaims resourcequotas limitranges",
   Network: "services endpointslices.discovery.k8s.io ingresses.networking.k8s.io networkpolicies.networking.k8s.io",
   Access: `serviceaccounts ${["roles", "rolebindings", "clusterroles", "clusterrolebindings"].map((plural) => `${plural}.rbac.authorization.k8s.io`).join(" ")}`,
 };
 
 export function isCustom({ group }: DiscoveredResource): boolean {
-  return group.includes(".") && !group.endsWith(".k8s.io") && !group.endsWith(".edgeplane.dev");
+  return (
+    group.includes(".") && !group.endsWith(".k8s.io") && !group.endsWith(".edgeplane.dev") && group !== "apis.kcp.io"
+  );
 }
 
 export function sectionsOf(resources: readonly DiscoveredResource[]): Section[] {
@@ -25,7 +28,7 @@ export function sectionsOf(resources: readonly DiscoveredResource[]): Section[] 
   const familiar = Object.entries(FAMILIAR).map(([title, ids], i) => ({
     title,
     resources: ids.split(" ").flatMap((id) => byId.get(id) ?? []),
-    isOpen: i < 3,
+    isOpen: i < 4,
   }));
   const placed = new Set(familiar.flatMap((section) => section.resources));
   const rest = resources.filter((resource) => !placed.has(resource)).toSorted((a, b) => a.kind.localeCompare(b.kind));

@@ -5,7 +5,13 @@ export type Place = { readonly section: string; readonly label: string; readonly
 
 /** The views of a tenant that are not about one kind. */
 export function placesOf(tenant: string): Place[] {
-  const tenants: Place[] = tenant === ROOT_TENANT ? [{ section: "tenants", label: "Tenants", icon: "layers" }] : [];
+  const tenants: Place[] =
+    tenant === ROOT_TENANT
+      ? [
+          { section: "tenants", label: "Tenants", icon: "layers" },
+          { section: "usage", label: "Usage", icon: "chart" },
+        ]
+      : [];
   return [
     { section: "", label: "Overview", icon: "overview" },
     ...tenants,

@@ -16,6 +16,10 @@ export type Column<T> = {
   order?(row: T): string | number;
 };
 
+export function textColumn<T>(name: string, width: number, order: (row: T) => string): Column<T> {
+  return { name, width, order, cell: (row) => <span title={order(row)}>{order(row)}</span> };
+}
+
 type Props<T> = {
   label: string;
   columns: readonly Column<T>[];

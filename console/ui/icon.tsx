@@ -5,6 +5,7 @@ const PATHS = {
   overview: "M2.5 2.5h4.5v4.5H2.5Zm6.5 0h4.5v4.5H9ZM2.5 9h4.5v4.5H2.5ZM9 9h4.5v4.5H9Z",
   layers: "M8 2l6 3.2-6 3.2-6-3.2ZM2 8.2l6 3.2 6-3.2M2 11l6 3.2 6-3.2",
   list: "M5.5 4h8M5.5 8h8m-8 4h8M2.5 4h.01M2.5 8h.01M2.5 12h.01",
+  chart: "M3 13.5V8m5 5.5v-11m5 11V6",
   plus: "M8 3v10M3 8h10",
   chevron: "m6 4 4 4-4 4",
   switch: "m5 6 3-3 3 3m-6 4 3 3 3-3",

@@ -11,7 +11,7 @@ import { useTenant } from "../state/tenant.ts";
 import { Yaml } from "../ui/code.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ChosenParameter, NamespacePicker, TypedParameter } from "../ui/filters.tsx";
-import { type Column, Grid } from "../ui/grid.tsx";
+import { type Column, Grid, textColumn } from "../ui/grid.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Pending } from "../ui/states.tsx";
 
@@ -42,10 +42,6 @@ function Outcome({ event: { responseStatus, requestURI } }: { event: AuditEvent 
       {code} {reason} {isDryRun && <span class="faint">dry run</span>}
     </span>
   );
-}
-
-function textColumn(name: string, width: number, order: (event: AuditEvent) => string): Column<AuditEvent> {
-  return { name, width, order, cell: (event) => <span title={order(event)}>{order(event)}</span> };
 }
 
 const timeFormat = new Intl.DateTimeFormat(undefined, {

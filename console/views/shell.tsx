@@ -18,6 +18,7 @@ import { Palette } from "./palette.tsx";
 import { ResourceList } from "./resource-list.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { Tenants } from "./tenants.tsx";
+import { UsageRanking } from "./usage.tsx";
 
 export type Overlay = "palette" | "help";
 
@@ -31,6 +32,7 @@ function View(): VNode {
   const resource = useTenant().resources.find((each) => resourceId(each) === id);
   if (section === "") return <Overview />;
   if (section === "tenants") return <Tenants />;
+  if (section === "usage") return <UsageRanking />;
   if (section === "audit") return <Audit />;
   if (resource && section === "create") return <CreatePage key={id} resource={resource} />;
   if (resource && section === "browse") {

@@ -42,7 +42,12 @@ function Revision({ step, isNewest }: { step: Step; isNewest: boolean }): VNode 
       <summary>
         <span class={`tag ${tone}`}>{label}</span>
         <strong>Revision {step.resourceVersion}</strong>
-        {manager && <span class="faint">by {manager}</span>}
+        {step.user && <span>by {step.user}</span>}
+        {manager && (
+          <span class="faint">
+            {step.user ? "through" : "by"} {manager}
+          </span>
+        )}
         <Age time={step.time} suffix=" ago" />
       </summary>
       {isOpen && <Change step={step} />}

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DiscoveredResource, KubeObject } from "../../../client/index.ts";
+import { own } from "../../../machinery/json.ts";
 import { pluralTitle } from "../../model/kinds.ts";
 import { draftKey, readDraft } from "../../state/drafts.ts";
 import { selectName, useLive } from "../../state/live.ts";
@@ -13,14 +14,21 @@ import { useTenant } from "../../state/tenant.ts";
 import { Page } from "../../ui/page.tsx";
 import { Connection, Empty, Notice, Pending, StaleNotice } from "../../ui/states.tsx";
 import { EditObject } from "../editor/edit.tsx";
+import { Consumers } from "./consumers.tsx";
 import { DeleteDialog } from "./delete.tsx";
 import { Events } from "./events.tsx";
 import { Facts } from "./facts.tsx";
+import { Failures } from "./failures.tsx";
 import { History } from "./history.tsx";
 import { Manifest } from "./manifest.tsx";
 import { Relations } from "./relations.tsx";
 import { TenantActions } from "./tenant-actions.tsx";
 
+/** The kinds that have a tab of their own. */
+const OWN_TABS: Readonly<Record<string, [id: string, label: string]>> = {
+  "apiexports.apis.kcp.io": ["consumers", "Consumers"],
+  "webhookcontrollers.controllers.edgeplane.dev": ["failures", "Failures"],
+};
 const TABS = Object.entries({ "": "YAML", events: "Events", relations: "Relations", history: "History" });
 
 type Props = { resource: DiscoveredResource; namespace: string; name: string };
@@ -31,6 +39,8 @@ export function ObjectPage({ resource, namespace, name }: Props): VNode {
   const live = useLive((options) => objects.watch({ ...options, fieldSelector: selectName(name) }), [client]);
   const [isDeleting, setIsDeleting] = useState(false);
   const tab = parameter("tab");
+  const ownTab = own(OWN_TABS, resourceId(resource));
+  const tabs = ownTab ? [...TABS, ownTab] : TABS;
   // Someone who may only get the object sees it all the same, without updates.
   const isUnwatched = live.state === "stopped";
   const fetched = useLoaded(
@@ -50,7 +60,7 @@ export function ObjectPage({ resource, namespace, name }: Props): VNode {
   useShortcuts(
     tab === "edit"
       ? {}
-      : { ...Object.fromEntries(TABS.map(([id], i) => [i + 1, show(id)])), e: canEdit ? show("edit") : undefined },
+      : { ...Object.fromEntries(tabs.map(([id], i) => [i + 1, show(id)])), e: canEdit ? show("edit") : undefined },
   );
 
   function panel(current: KubeObject | undefined): VNode {
@@ -68,6 +78,8 @@ export function ObjectPage({ resource, namespace, name }: Props): VNode {
         </Empty>
       );
     }
+    if (tab === ownTab?.[0])
+      return tab === "consumers" ? <Consumers object={current} /> : <Failures object={current} />;
     if (tab === "events") return <Events about={current.metadata} />;
     if (tab === "relations") return <Relations resource={resource} metadata={current.metadata} />;
     return <Manifest object={current} />;
@@ -89,7 +101,7 @@ export function ObjectPage({ resource, namespace, name }: Props): VNode {
         {object && isTenant && <TenantActions tenant={object} />}
         {object && <Facts object={object} />}
         <nav class="tabs" aria-label="Views of the object">
-          {TABS.map(([id, label]) => (
+          {tabs.map(([id, label]) => (
             <a key={id} href={objectLink(resource, { name, namespace }, id)} aria-current={id === tab && "page"}>
               {label}
             </a>
