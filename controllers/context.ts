@@ -7,6 +7,7 @@ import type { Simulation } from "../machinery/simulation.ts";
 import type { Key } from "../machinery/store/keys.ts";
 import type { Job } from "../machinery/store/rpc.ts";
 import type { Aggregation } from "./aggregation/context.ts";
+import type { Sharing } from "./sharing/context.ts";
 import type { Tenancy } from "./tenancy/context.ts";
 import type { UsageAccounts } from "./tenancy/usage.ts";
 import type { TrustUpkeep } from "./trust.ts";
@@ -66,6 +67,7 @@ export interface ControllerContext {
   readonly inventory: Inventory;
   readonly aggregation: Aggregation;
   readonly usage: UsageAccounts;
+  readonly sharing: Sharing;
   readonly hooks: Hooks;
   readonly simulation: Simulation | undefined;
   /** Queues more jobs of the same controller, in the same store. */

@@ -12,6 +12,7 @@ import { nodeTaint } from "./node-taint.ts";
 import { quotaUsage } from "./quota-usage.ts";
 import { revocationExpiry } from "./revocation-expiry.ts";
 import { roleAggregation } from "./role-aggregation.ts";
+import { sharingControllers } from "./sharing/index.ts";
 import { simulation } from "./simulation/index.ts";
 import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
@@ -44,5 +45,6 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   attributesProtection,
   simulation,
   tokenTracking,
+  ...sharingControllers,
   ...hookControllers,
 ];

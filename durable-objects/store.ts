@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Clock } from "../machinery/clock.ts";
+import type { Copying, Shipment } from "../machinery/store/copies.ts";
 import { PING, PONG, WATCH_HEADER, type WatchRefusal, type WatchRequest } from "../machinery/store/frames.ts";
 import type { Key } from "../machinery/store/keys.ts";
 import { parseStoreName } from "../machinery/store/placement.ts";
@@ -8,6 +9,7 @@ import type * as contract from "../machinery/store/rpc.ts";
 import type { Staging } from "../machinery/store/staging.ts";
 import type { Announcement, StoreStub } from "../machinery/store/stub.ts";
 import { CommitQueue } from "./commit-queue.ts";
+import { readChanges, takeShipment } from "./copies.ts";
 import { readHistory } from "./history.ts";
 import type { StoreHost } from "./host.ts";
 import { GONE, Lifecycle } from "./lifecycle.ts";
@@ -110,6 +112,18 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
 
   async age(): Promise<number> {
     return this.#now() - this.#startedAt;
+  }
+
+  changes(
+    ranges: readonly contract.Range[],
+    after: contract.Revision,
+    check: contract.ConfigurationCheck,
+  ): ReturnType<Copying["changes"]> {
+    return this.#lifecycle.checked(check, ({ database }) => readChanges(database.log, ranges, after));
+  }
+
+  copy(shipment: Shipment): ReturnType<Copying["copy"]> {
+    return this.#lifecycle.checked("confirmed", (opened) => takeShipment(opened, shipment, this.#now()));
   }
 
   async giveUp(id: string): Promise<void> {

@@ -155,8 +155,10 @@ export interface Resource<T extends KubeObject = KubeObject> extends Strategy<T>
   readonly type: ObjectType<T>;
   /** Sent as a warning with every request. */
   readonly deprecation?: string;
-  /** For a custom resource, what defines it. Kubernetes answers for these in slightly different words. */
-  readonly definedBy?: { readonly name: string; readonly isTerminating: boolean };
+  /** For a custom resource, its CRD or its `PROVIDER.EXPORT`. Kubernetes answers for these in slightly different words. */
+  readonly definedBy?: { readonly name: string; readonly isTerminating: boolean; readonly export?: string };
+  /** Below an export's `clusters/*`: where the copies lie that stand for the objects. */
+  readonly copies?: { readonly group: string; readonly plural: string };
   /** For a kind whose schema can change. Objects stored under another are pruned and defaulted when they are read. */
   readonly schemaVersion?: string;
   /** Keys of configuration, such as its CRD's, that must not change while an object is being created. */

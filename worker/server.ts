@@ -2,6 +2,7 @@
 
 import { webhookControllers } from "../apis/controllers/index.ts";
 import { builtinResources } from "../apis/index.ts";
+import { sharingResources } from "../apis/kcp/index.ts";
 import { reservedNames } from "../apis/tenancy/creators.ts";
 import { tenants } from "../apis/tenancy/index.ts";
 import { builtinControllers } from "../controllers/index.ts";
@@ -60,7 +61,7 @@ export function createServer(extensions: Extensions = {}): Server {
   const twin = controllers.find(({ name }, at) => controllers.findIndex((other) => other.name === name) < at);
   if (twin) throw new Error(`two controllers are named ${twin.name}`);
   const blueprint: Blueprint = {
-    resources: [...builtinResources, tenants, reservedNames, webhookControllers, ...resources],
+    resources: [...builtinResources, tenants, reservedNames, webhookControllers, ...sharingResources, ...resources],
     plugins,
     controllers,
     healthChecks: bootstrap.map(({ name }) => hookCheck(name, (configuration) => isOwed(configuration, name))),

@@ -2,6 +2,7 @@
 
 import type { Hono } from "hono";
 import { parseOptions } from "../apis/config/options.ts";
+import { boundExports, boundSchemas } from "../apis/kcp/bound.ts";
 import { tenants } from "../apis/tenancy/index.ts";
 import type { StoreHost } from "../durable-objects/host.ts";
 import type { Clock } from "../machinery/clock.ts";
@@ -10,10 +11,13 @@ import type { Resource } from "../machinery/resource.ts";
 import { storeName } from "../machinery/store/placement.ts";
 import type { CallStore } from "../machinery/store/stub.ts";
 import { ADMIT_ALL, createAdmission } from "./admission/chain.ts";
-import { pluginsWith } from "./admission/index.ts";
+import { configuredPlugins, pluginsWith } from "./admission/index.ts";
 import { quotaReservation } from "./admission/quota/index.ts";
 import { createRecount } from "./admission/quota/recount.ts";
+import { createBoundResolver } from "./apiextensions/bound-resolver.ts";
+import { createExportedResolver } from "./apiextensions/exported-resolver.ts";
 import { createCrdResolver } from "./apiextensions/resolver.ts";
+import { SharedSchemas } from "./apiextensions/shared-schemas.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { assertAllowed } from "./auth/rbac/authorize.ts";
 import { SigningKeys } from "./auth/tokens/signing-keys.ts";
@@ -22,7 +26,10 @@ import type { RunJob } from "./contracts/call.ts";
 import { createEgress } from "./egress/egress.ts";
 import { Aggregator } from "./endpoints/aggregation/aggregator.ts";
 import { AvailabilityChecks } from "./endpoints/aggregation/checks.ts";
+import { DocumentCache } from "./endpoints/aggregation/documents.ts";
 import { AggregationProxy } from "./endpoints/aggregation/proxy.ts";
+import { createExportEndpoints } from "./endpoints/export-routes.ts";
+import { OpenApiAssets } from "./endpoints/openapi/assets.ts";
 import { incomingOf } from "./endpoints/request/call.ts";
 import { createEndpoints } from "./endpoints/routes.ts";
 import { bootstrapChecks } from "./endpoints/server/bootstrap-checks.ts";
@@ -40,6 +47,7 @@ import { definitionsFor } from "./loopback/definitions.ts";
 import { hooksFor } from "./loopback/hooks/index.ts";
 import type { JobContext } from "./loopback/jobs.ts";
 import { createJobRunner } from "./loopback/jobs.ts";
+import { sharingFor } from "./loopback/sharing.ts";
 import { createTenancy } from "./loopback/tenancy.ts";
 import { trustUpkeepFor } from "./loopback/trust.ts";
 import type { Env } from "./platform/env.ts";
@@ -53,6 +61,11 @@ import { createCatalog } from "./registry/catalog.ts";
 import type { Registry } from "./registry/index.ts";
 import { createRegistry } from "./registry/index.ts";
 import { createJobsFor } from "./registry/triggers.ts";
+import { assertGranted } from "./sharing/access.ts";
+import { sharingAdmission } from "./sharing/admission.ts";
+import { createExportResolver } from "./sharing/catalog.ts";
+import { providerRules } from "./sharing/provider-rules.ts";
+import { registryForProviders } from "./sharing/registry.ts";
 import { createClusters } from "./storage/cluster.ts";
 import { ConfigurationCache } from "./storage/configuration-cache.ts";
 import { Encryption } from "./storage/encryption.ts";
@@ -107,7 +120,12 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const authenticator = new Authenticator(keys, outbound, options.rootIssuers);
   const egress = createEgress(outbound, options);
   const builtin = new BuiltinResolver(resources);
-  const catalog = createCatalog([builtin, createCrdResolver(resources, egress)]);
+  const sharedSchemas = new SharedSchemas();
+  const catalog = createCatalog([
+    builtin,
+    createBoundResolver(resources, egress, sharedSchemas),
+    createCrdResolver([...resources, boundExports, boundSchemas], egress),
+  ]);
   const directory = new Directory(clusters, now);
 
   const jobsFor = createJobsFor(controllers, catalog);
@@ -119,7 +137,8 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       // A write may run a job, and a job writes: this is the one knot in the wiring.
       runJob: (...job) => runJob(...job),
       authorizeCreate: (call, { resource: { group, plural }, namespace, name }) =>
-        call.isInternal || assertAllowed(call, { verb: "create", group, plural, namespace, name }),
+        call.isInternal ||
+        (call.viaExport ? assertGranted : assertAllowed)(call, { verb: "create", group, plural, namespace, name }),
     });
   const unadmitted = registryWith(ADMIT_ALL);
   const recount = createRecount(catalog, unadmitted);
@@ -128,9 +147,20 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     resources,
     hasJurisdiction: (name) => hasJurisdiction(env.STORE, name),
   });
+  const sharing = {
+    tenants: directory,
+    builtin: resources,
+    catalog,
+    registry: unadmitted,
+    jobsFor,
+    publicUrl: options.publicUrl,
+  };
+  const sharingRules = [sharingAdmission(sharing), providerRules(directory, egress, configuredPlugins)];
   const [reserveQuota, reserveTenant] = [quotaReservation(recount), tenantReservation(options.tenantsPerCreator)];
-  const admission = createAdmission(catalog, pluginsWith(egress, [tenantRules, ...added, nameReservation]), (write) =>
-    write.resource === tenants ? reserveTenant(write) : reserveQuota(write),
+  const admission = createAdmission(
+    catalog,
+    pluginsWith(egress, [tenantRules, ...sharingRules, ...added, nameReservation]),
+    (write) => (write.resource === tenants ? reserveTenant(write) : reserveQuota(write)),
   );
   const registry = registryWith(admission);
 
@@ -163,6 +193,15 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     "/",
     usageReport(ledger, () => reports.flushUsage()),
   );
+  const exportEndpoints = createExportEndpoints({
+    catalog: createCatalog([
+      createExportResolver(catalog, createCatalog([builtin, createExportedResolver(egress, sharedSchemas)])),
+    ]),
+    registry: registryForProviders(registry),
+    admission,
+    documents: new DocumentCache(aggregator),
+    assets: new OpenApiAssets(env.ASSETS),
+  });
   const chainParts = {
     instanceChecks: launcher ? instanceChecks(launcher) : [],
     outbound,
@@ -176,7 +215,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     options,
     now,
   };
-  const { entrance, api } = createChain(chainParts, proxy, endpoints);
+  const { entrance, api } = createChain(chainParts, proxy, endpoints, exportEndpoints);
 
   const hookParts = { catalog, egress, keys, reports, audited: createLoopback(endpoints, proxy, reports) };
   const runJob: RunJob = createJobRunner({
@@ -187,6 +226,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     usage: meter,
     hooksFor: (call, store) => hooksFor(hookParts, call, store),
     trustFor: (call) => trustUpkeepFor({ clusters, resources, jobsFor }, call),
+    sharingFor: (call) => sharingFor(sharing, call),
     aggregationFor: (call) => new TenantAggregation(aggregator, options.frontProxyCa, call),
   });
 

@@ -28,6 +28,12 @@ export type DefinitionView = {
   served: VersionView[];
 };
 
+/** What routing and discovery need of any custom kind. */
+export type Outline = Pick<
+  DefinitionView,
+  "name" | "group" | "isNamespaced" | "requested" | "storageVersion" | "served"
+>;
+
 export function configurationViewOf(crd: CustomResourceDefinition): DefinitionView {
   const { metadata, spec, status } = crd;
   const approval = approvalCondition(crd);

@@ -32,6 +32,10 @@ function* validateSpec(spec: TenantSpec): FieldErrors {
     yield* matches(group, dnsSubdomain, `spec.ownStores[${index}]`);
     if (!group.includes(".")) yield invalid(`spec.ownStores[${index}]`, group, "must be a custom API group");
   }
+  for (const [index, { path, name }] of (spec.bindings ?? []).entries()) {
+    yield* matches(path, dnsLabel, `spec.bindings[${index}].path`);
+    yield* matches(name, dnsSubdomain, `spec.bindings[${index}].name`);
+  }
   yield* matches(hostname, dnsSubdomain, "spec.hostname");
   if (hostname && /(^|\.)\d+$/.test(hostname))
     yield invalid("spec.hostname", hostname, "must be a name, not an address");

@@ -24,6 +24,7 @@ export type TenantSpec = {
   suspended?: boolean;
   expiresAt?: string;
   simulation?: Simulation;
+  bindings?: { path: string; name: string; acceptClaims?: boolean }[];
 };
 
 export type TenantStatus = {
@@ -57,6 +58,7 @@ export function workLimitOf({ workPerSecond, requestsPerSecond }: TenantLimits):
 }
 
 const MAX_OWN_STORES = 8;
+const MAX_LISTED_BINDINGS = 32;
 
 function limit(name: keyof TenantLimits, description: string): Schema {
   return { type: "integer", minimum: 1, maximum: Number.MAX_SAFE_INTEGER, default: DEFAULT_LIMITS[name], description };
@@ -109,6 +111,25 @@ const spec: Schema = {
     hostname: text("Requests to this host reach the tenant without /clusters/NAME. Needs the verb set-hostname."),
     suspended: { type: "boolean", description: "Refuses all requests and keeps the data. Needs the verb suspend." },
     expiresAt: { ...text("When the tenant is deleted, with all its data."), format: "date-time" },
+    bindings: {
+      description: "APIExports that the tenant is bound to, and cannot leave. Needs the verb set-bindings.",
+      type: "array",
+      maxItems: MAX_LISTED_BINDINGS,
+      "x-kubernetes-list-type": "map",
+      "x-kubernetes-list-map-keys": ["path", "name"],
+      items: {
+        type: "object",
+        required: ["path", "name"],
+        properties: {
+          path: text("The tenant that has the export."),
+          name: text("The APIExport's name."),
+          acceptClaims: {
+            type: "boolean",
+            description: "Accepts all of the export's permission claims, later ones too.",
+          },
+        },
+      },
+    },
     simulation: {
       description: "Nodes that report pods as running, and run nothing. For testing charts and operators.",
       type: "object",

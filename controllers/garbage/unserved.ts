@@ -1,5 +1,7 @@
 // An owner whose kind is not served keeps its dependents. Nothing polls for the kind: its CRD has them looked at again.
+
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
+import { type BoundExport, boundExports } from "../../apis/kcp/bound.ts";
 import type { apiextensions } from "../../client/index.ts";
 import type { Change, Reference, Trigger } from "../../machinery/controller.ts";
 import { splitApiVersion } from "../../machinery/object.ts";
@@ -17,7 +19,22 @@ function kindOf(definition: Definition | undefined): KindJob | undefined {
     : undefined;
 }
 
+function boundKindsOf(bound: Change["next"]): string[] {
+  return ((bound as BoundExport | undefined)?.spec.resources ?? []).map(
+    ({ outline: { group, storageVersion, requested } }) =>
+      JSON.stringify({
+        apiVersion: `${group}/${storageVersion}`,
+        kind: requested.kind,
+        isNewKind: true,
+      } satisfies KindJob),
+  );
+}
+
 export function asDefinition({ resource, previous, next }: Change): Trigger[] {
+  if (resource === boundExports)
+    return boundKindsOf(next)
+      .filter((key) => !boundKindsOf(previous).includes(key))
+      .map((key) => ({ key }));
   if (resource !== customResourceDefinitions) return [];
   const [before, after] = [kindOf(previous as Definition | undefined), kindOf(next as Definition | undefined)];
   return after && after.kind !== before?.kind ? [{ key: JSON.stringify(after) }] : [];

@@ -1,6 +1,8 @@
 import type { GroupResource } from "../status.ts";
 
 export const MAIN = "main";
+/** A provider's copies of what its consumers share. They can be made again, so no snapshot holds them. */
+export const EXPORTS = "exports";
 
 /** Where a tenant's stores live. */
 export type TenantAddress = {
@@ -12,6 +14,7 @@ export type TenantAddress = {
 
 /** Which of a tenant's stores holds a resource. `ownStores` are the custom groups that have one each. */
 export function placement({ group, plural }: GroupResource, ownStores: readonly string[]): string {
+  if (group.includes(":")) return EXPORTS;
   if (group === "events.k8s.io" || (group === "" && plural === "events")) return "events";
   if (group === "coordination.k8s.io") return "leases";
   return ownStores.includes(group) ? `group:${group}` : MAIN;
@@ -19,7 +22,7 @@ export function placement({ group, plural }: GroupResource, ownStores: readonly 
 
 /** Every store that `placement` can give, `main` first. */
 export function storesOf(ownStores: readonly string[] = []): string[] {
-  return [MAIN, "events", "leases", ...ownStores.map((group) => placement({ group, plural: "" }, ownStores))];
+  return [MAIN, "events", "leases", EXPORTS, ...ownStores.map((group) => placement({ group, plural: "" }, ownStores))];
 }
 
 /** The Durable Object's name. It says all that the object needs in order to reach its tenant's other stores. */

@@ -1,3 +1,4 @@
+import type { Copying } from "./copies.ts";
 import type { Key } from "./keys.ts";
 import type { TenantAddress } from "./placement.ts";
 import type { Accounts } from "./reports.ts";
@@ -27,6 +28,7 @@ export interface Incarnation {
 export type StoreStub = StoreRpc &
   Accounts &
   Staging &
+  Copying &
   Peer &
   Incarnation & { fetch(request: Request): Promise<Response> };
 

@@ -29,6 +29,11 @@ import { validatingPolicies } from "./policies/validating.ts";
 import { mutatingWebhooks } from "./webhooks/mutating.ts";
 import { validatingWebhooks } from "./webhooks/validating.ts";
 
+/** Only what a tenant has configured itself. */
+export function configuredPlugins(egress: Egress): AdmissionPlugin[] {
+  return [mutatingWebhooks(egress, async () => undefined), validatingPolicies, validatingWebhooks(egress)];
+}
+
 /** In running order: first every `mutate`, then every `validate`. `added` come before the tenant's own rules. */
 export function pluginsWith(egress: Egress, added: readonly AdmissionPlugin[]): AdmissionPlugin[] {
   const compiledIn = [

@@ -7,6 +7,8 @@ export interface Compiled {
   /** Changes whenever the spec does. */
   readonly schemaVersion: string;
   readonly storageApiVersion: string;
+  /** An export may drop a version before every consumer's objects have left it. They are converted unpruned. */
+  readonly mayLackVersions?: boolean;
   readonly webhook: WebhookConversion | undefined;
   /** By apiVersion. Versions that are not served are here too, since objects may be stored in them. */
   readonly versions: ReadonlyMap<string, VersionStrategy>;

@@ -27,6 +27,7 @@ export function conversionOf(egress: Egress, call: Call, home: GroupResource, co
     storageApiVersion,
     isByWebhook: webhook !== undefined,
     revive(stored): KubeObject {
+      if (compiled.mayLackVersions && !compiled.versions.has(stored.apiVersion ?? "")) return stored;
       const { type, defaults } = versionOf(compiled, stored.apiVersion);
       return type.conform(defaults(type.conform(stored)));
     },

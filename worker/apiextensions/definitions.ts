@@ -31,6 +31,13 @@ function dropDescriptions({ spec }: CustomResourceDefinition): void {
       if (schema.description) schema.description = undefined;
 }
 
+/** A CRD compiled for a cache, with what it weighs there. Run it as one step of its tenant's work. */
+export function compileToKeep(crd: CustomResourceDefinition): { compiled: Compiled; size: number } {
+  countWork(PASSES * passOver(sizeOf(crd)));
+  dropDescriptions(crd);
+  return { compiled: compile(crd), size: printJson(crd.spec).length + ENTRY_BYTES };
+}
+
 /** Reads and compiles each CRD at its first use. */
 export class DefinitionCache {
   readonly #compiled = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES });
@@ -46,10 +53,8 @@ export class DefinitionCache {
       const key = keyOf(schemaVersionOf(view.uid, Number(crd.metadata.generation)));
       const meanwhile = this.#compiled.get(key);
       if (meanwhile) return meanwhile;
-      countWork(PASSES * passOver(sizeOf(crd)));
-      dropDescriptions(crd);
-      const compiled = compile(crd);
-      this.#compiled.set(key, compiled, { size: printJson(crd.spec).length + ENTRY_BYTES });
+      const { compiled, size } = compileToKeep(crd);
+      this.#compiled.set(key, compiled, { size });
       return compiled;
     });
   }

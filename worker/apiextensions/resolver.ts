@@ -2,39 +2,21 @@ import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { type Settlement, settleNames } from "../../apis/apiextensions/names.ts";
 import type { DefinitionView, VersionView } from "../../apis/apiextensions/view.ts";
 import type { ViewTable } from "../../machinery/configuration.ts";
-import { apiVersionOf, qualified } from "../../machinery/object.ts";
-import { ALL_VERBS, type Resource } from "../../machinery/resource.ts";
-import type { ResourceSummary } from "../../machinery/resource-summary.ts";
+import { qualified } from "../../machinery/object.ts";
+import type { Resource } from "../../machinery/resource.ts";
 import { keyOf } from "../../machinery/store/keys.ts";
-import { compareTexts } from "../../machinery/text.ts";
-import { compareVersions } from "../../machinery/versions.ts";
 import { compiled } from "../config/compiled.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Resolver } from "../contracts/catalog.ts";
 import type { Egress } from "../egress/egress.ts";
 import { type Compiled, compile, schemaVersionOf } from "./compile.ts";
-import { conversionOf } from "./conversion.ts";
 import { DefinitionCache, readDefinition } from "./definitions.ts";
+import { type CustomSummary, customResource, inDiscoveryOrder, summaryOf } from "./served.ts";
 
-/** One version of one CRD, as far as the configuration tells. */
-type Served = { readonly view: DefinitionView; readonly summary: ResourceSummary & Pick<Resource, "listKind"> };
+type Served = { readonly view: DefinitionView; readonly summary: CustomSummary };
 
 function servedAs({ view, accepted }: Settlement, version: VersionView): Served {
-  const { group, isNamespaced, requested } = view;
-  const { kind, listKind = `${kind}List`, singular = "", shortNames, categories } = accepted;
-  const summary = {
-    ...{ group, version: version.name, apiVersion: apiVersionOf(group, version.name) },
-    ...{ kind, listKind, plural: requested.plural, singular, shortNames, categories, isNamespaced },
-    verbs: ALL_VERBS,
-    definedBy: view.name,
-    subresources: version.hasStatus && { status: {} },
-    scale: version.hasScale,
-  };
-  return { view, summary };
-}
-
-function inDiscoveryOrder({ summary: a }: Served, { summary: b }: Served): number {
-  return compareTexts(a.group, b.group) || compareVersions(a.version, b.version) || compareTexts(a.plural, b.plural);
+  return { view, summary: summaryOf(view, version, accepted) };
 }
 
 /** By `group/version/plural`. A CRD whose names are in conflict is served only if it was before. */
@@ -61,19 +43,12 @@ export function createCrdResolver(builtin: readonly Resource[], egress: Egress):
   const allServed = ({ cluster }: Call): Served[] => [...servedIn(cluster.configuration).values()].filter(isUnreserved);
 
   function resourceOf(call: Call, { view, summary }: Served, definition: Compiled | undefined): Resource | undefined {
-    const strategy = definition?.versions.get(summary.apiVersion);
-    if (!definition || !strategy) return undefined;
     const { name, isTerminating } = view;
-    return {
-      ...summary,
-      ...strategy,
-      scale: strategy.scale,
-      conversion: conversionOf(egress, call, summary, definition),
+    return customResource(egress, call, summary, definition, {
       definedBy: { name, isTerminating },
-      schemaVersion: definition.schemaVersion,
       preconditions: [keyOf(customResourceDefinitions, "", name)],
       createRefusal: isTerminating ? "create not allowed while custom resource definition is terminating" : undefined,
-    };
+    });
   }
 
   return {
@@ -98,6 +73,7 @@ export function createCrdResolver(builtin: readonly Resource[], egress: Egress):
     publish: (call) =>
       allServed(call).map((served) => ({
         apiVersion: served.summary.apiVersion,
+        plural: served.summary.plural,
         schemaVersion: `${served.view.name} ${schemaVersionOf(served.view.uid, served.view.generation)}`,
         async load() {
           const crd = await readDefinition(call, served.view);

@@ -29,6 +29,8 @@ export interface AdmissionAttributes {
 
 export interface AdmissionRequest extends AdmissionAttributes {
   readonly catalog: Catalog;
+  /** The tenant whose webhooks, policies and parameters judge the request, if it is a provider. */
+  readonly rulesOf?: Call;
 }
 
 /** A plugin refuses by throwing a `StatusError`. Either method may run more than once for one request. */

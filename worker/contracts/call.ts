@@ -1,3 +1,5 @@
+import type { ExportName } from "../../apis/kcp/bindings.ts";
+import type { Grant } from "../../apis/kcp/grants.ts";
 import type { Clock } from "../../machinery/clock.ts";
 import type { Change, RunningJob } from "../../machinery/controller.ts";
 import type { User } from "../../machinery/object.ts";
@@ -7,6 +9,15 @@ import type { RequestMemory } from "./share.ts";
 /** What a commit carries for its request, and how the request learns that it went through. */
 export type Testimony = { readonly audit: string | undefined; committed(): void };
 
+/** A request that came to an export's URL. */
+export interface ViaExport {
+  readonly name: ExportName;
+  /** The request as the provider sees it. Absent below `clusters/*`, where the call is in the provider itself. */
+  readonly provider?: Call;
+  /** What it was allowed of the resource that it names. */
+  readonly grant?: Grant;
+}
+
 /** One request to one tenant, as everything below the endpoints sees it. */
 export interface Call {
   readonly cluster: Cluster;
@@ -14,6 +25,7 @@ export interface Call {
   /** Made by a controller of this server, in process. No outside request can be. */
   readonly isInternal: boolean;
   readonly now: Clock;
+  readonly viaExport?: ViaExport;
   /** Absent outside a request, where the server itself decides how much it does at once. */
   readonly memory?: RequestMemory;
   /** Adds a `Warning` header. */

@@ -7,6 +7,7 @@ export type ResourceName = Pick<Resource, "group" | "version" | "plural">;
 /** One served resource, known without loading its schema. */
 export interface Published {
   readonly apiVersion: string;
+  readonly plural: string;
   /** Changes whenever the resource's definition does. Empty for one of Kubernetes' own. */
   readonly schemaVersion: string;
   /** `undefined` if it has gone meanwhile. */

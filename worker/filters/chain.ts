@@ -19,6 +19,7 @@ import { authorization } from "./authorization.ts";
 import { bodyLimit } from "./body-limit.ts";
 import { withConfigurationCheck } from "./configuration-check.ts";
 import { cors } from "./cors.ts";
+import { createExportChain } from "./export.ts";
 import type { AttemptEnv, EntranceEnv } from "./filter.ts";
 import { attemptRouter } from "./filter.ts";
 import { fairShare, flowControl, refusalLimit } from "./flow-control.ts";
@@ -52,6 +53,7 @@ export function createChain(
   parts: ChainParts,
   proxy: AggregationProxy,
   endpoints: Hono<ApiEnv>,
+  exportEndpoints: Hono<ApiEnv>,
 ): { entrance: Hono<EntranceEnv>; api: Hono<AttemptEnv> } {
   const { directory, options, now } = parts;
   const authenticate = authentication(parts.authenticator);
@@ -66,6 +68,8 @@ export function createChain(
     )
     .use(authorization, proxy.filter)
     .route("/", endpoints);
+
+  const exportApi = createExportChain(directory, authenticate, exportEndpoints);
 
   const isStillAllowed = reauthorization([tenantStatus, authenticate, impersonation, authorization]);
 
@@ -83,7 +87,10 @@ export function createChain(
     .all("*", (c) =>
       withConfigurationCheck(c.get("call") as ApiCall, directory, (call) => {
         c.set("call", call);
-        return api.fetch(call.request, { call: c.get("witness").attend(call), ticket: c.get("ticket") });
+        return (call.info.export ? exportApi : api).fetch(call.request, {
+          call: c.get("witness").attend(call),
+          ticket: c.get("ticket"),
+        });
       }).catch(c.get("witness").rethrow),
     );
 

@@ -42,8 +42,8 @@ export function definitionsFor(catalog: Catalog, registry: Registry, unadmitted:
 
     async deleteObjects({ group, storageVersion: version, requested: { plural } }, limit) {
       const resource = await catalog.findStored(call, { group, version, plural });
-      // A CRD may bear the name of a built-in resource, and must never reach its objects.
-      if (!resource?.definedBy) return "none";
+      // A CRD may bear the name of a built-in or a bound resource, and must never reach its objects.
+      if (!resource?.definedBy || resource.definedBy.export) return "none";
       const storage = await Storage.open(call, resource);
       let [seen, deleted] = [0, 0];
       for await (const entries of (await listRange(storage, rangeOf(resource, "", {}), {})).batches()) {

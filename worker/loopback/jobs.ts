@@ -2,6 +2,7 @@ import { resourceQuotas } from "../../apis/core/resource-quotas.ts";
 import { Client } from "../../client/client.ts";
 import type { Aggregation } from "../../controllers/aggregation/context.ts";
 import type { ControllerContext, Definitions } from "../../controllers/context.ts";
+import type { Sharing } from "../../controllers/sharing/context.ts";
 import type { Tenancy } from "../../controllers/tenancy/context.ts";
 import type { TrustUpkeep } from "../../controllers/trust.ts";
 import type { Hooks } from "../../controllers/webhook/context.ts";
@@ -34,6 +35,7 @@ export interface JobParts {
   tenancyFor(call: Call): Tenancy;
   trustFor(call: Call): TrustUpkeep;
   aggregationFor(call: Call): Aggregation;
+  sharingFor(call: Call): Sharing;
   hooksFor(call: Call, store: string): Hooks;
   readonly usage: ControllerContext["usage"];
   readonly recount: Recount;
@@ -69,6 +71,7 @@ function contextOf(parts: JobParts, call: Call, store: string, { kind, hold }: R
     trust: parts.trustFor(call),
     aggregation: parts.aggregationFor(call),
     usage: parts.usage,
+    sharing: parts.sharingFor(call),
     hooks: parts.hooksFor(call, store),
     hold: (until) => hold?.(until),
     recountQuotas: (namespace) => recountQuotas(parts.recount, call, namespace),

@@ -34,6 +34,7 @@ export class BuiltinResolver implements Resolver {
   publish(call: Call): Published[] {
     return this.summarize(call).map((resource) => ({
       apiVersion: resource.apiVersion,
+      plural: resource.plural,
       schemaVersion: resource.type.protobuf ? "" : `${resource.kind} ${printJson(resource.type.schema)}`,
       load: () => resource,
     }));

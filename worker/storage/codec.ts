@@ -17,7 +17,7 @@ const ENCRYPTED = "sealed ";
 /** An object in its storage version, with its body as text. */
 export type Encoded = { readonly object: KubeObject; readonly form: string; readonly body: string };
 
-function printBody({ kind: _kind, apiVersion: _apiVersion, metadata, ...content }: KubeObject): string {
+export function printBody({ kind: _kind, apiVersion: _apiVersion, metadata, ...content }: KubeObject): string {
   const rest = printJson(content);
   return `{"metadata":${printJson({ ...metadata, resourceVersion: undefined })}${rest === "{}" ? "}" : `,${rest.slice(1)}`}`;
 }
@@ -25,6 +25,13 @@ function printBody({ kind: _kind, apiVersion: _apiVersion, metadata, ...content 
 /** An encoding is named by the apiVersion, followed by the schema version if the resource has one. */
 export function apiVersionIn(form: string): string {
   return form.split(" ", 1)[0] ?? "";
+}
+
+export async function encrypted(
+  cluster: Cluster,
+  { form, body }: Omit<Stored, "revision">,
+): Promise<Omit<Stored, "revision">> {
+  return { form: ENCRYPTED + form, body: await cluster.encrypt(body) };
 }
 
 export async function decrypted<T extends Stored & Partial<Entry>>(cluster: Cluster, stored: T): Promise<T> {
@@ -79,8 +86,12 @@ export class Codec {
   }
 
   async encrypt({ form, body }: Encoded): Promise<{ form: string; body: string }> {
-    if (!this.#resource.isEncrypted) return { form, body };
-    return { form: ENCRYPTED + form, body: await this.#cluster.encrypt(body) };
+    return this.#resource.isEncrypted ? encrypted(this.#cluster, { form, body }) : { form, body };
+  }
+
+  /** The resourceVersion of a list or a bookmark. */
+  versionAt(revision: number): string {
+    return String(revision);
   }
 
   /** Converts in one batch, since a conversion may be a call to a webhook. */
@@ -128,7 +139,7 @@ export class Codec {
       : entries;
   }
 
-  #splice({ revision, body }: Stored, type: string): string {
-    return `{${type}"metadata":{"resourceVersion":"${revision}",${body.slice(OPENING.length)}`;
+  #splice({ revision, resourceVersion, body }: Stored & { resourceVersion?: string }, type: string): string {
+    return `{${type}"metadata":{"resourceVersion":"${resourceVersion ?? revision}",${body.slice(OPENING.length)}`;
   }
 }

@@ -121,10 +121,11 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
       while (!isDone) yield await next();
     },
     metadata() {
-      if (!rest) return { resourceVersion: String(revision) };
+      const resourceVersion = storage.codec.versionAt(revision);
+      if (!rest) return { resourceVersion };
       const remaining = total === undefined || isSelective ? undefined : total - count;
       const token = printContinuation({ revision, after: rest.slice(range.prefix.length), remaining });
-      return { resourceVersion: String(revision), continue: token, remainingItemCount: remaining };
+      return { resourceVersion, continue: token, remainingItemCount: remaining };
     },
   };
 }

@@ -30,11 +30,15 @@ export function rangeOf(
   inNamespace: string,
   { labels = [], fields: asked = [] }: Selectors,
 ): Range {
-  const fields = asked.map((requirement) => storedField(resource, requirement));
+  const { copies } = resource;
+  // A copy's key starts with its tenant, so there a namespace is one more field.
+  const within: Selector =
+    copies && inNamespace ? [{ key: "metadata.namespace", operator: "In", values: [inNamespace] }] : [];
+  const fields = [...within, ...asked].map((requirement) => storedField(resource, requirement));
   const namespace = resource.isNamespaced ? inNamespace || pinned(fields, "metadata.namespace") : "";
   const below = namespace === undefined ? "" : `${namespace}/${pinned(fields, "metadata.name") ?? ""}`;
   return {
-    prefix: resourcePrefix(resource.conversion?.home ?? resource) + below,
+    prefix: copies ? resourcePrefix(copies) : resourcePrefix(resource.conversion?.home ?? resource) + below,
     labels: labels.length ? labels : undefined,
     fields: fields.length ? fields : undefined,
   };

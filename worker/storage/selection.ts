@@ -1,7 +1,9 @@
+import { CLUSTER_ANNOTATION } from "../../apis/kcp/types.ts";
 import { own } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
 import { type Requirement, satisfies } from "../../machinery/selectors/selector.ts";
 import { expired } from "../../machinery/status.ts";
+import { copyKey } from "../../machinery/store/copies.ts";
 import type { StoredEvent } from "../../machinery/store/frames.ts";
 import type { Range, Stored } from "../../machinery/store/rpc.ts";
 import type { Storage } from "./storage.ts";
@@ -54,10 +56,12 @@ export class Selection {
 
   /** The object as it was before a change, if it matched then. */
   async #matchBefore(
-    { metadata: { namespace = "", name = "" } }: KubeObject,
+    { metadata: { namespace = "", name = "", annotations } }: KubeObject,
     revision: number,
   ): Promise<Stored | undefined> {
-    const range = { prefix: this.#storage.key(namespace, name) };
+    const { copies } = this.#storage.resource;
+    const tenant = annotations?.[CLUSTER_ANNOTATION] ?? "";
+    const range = { prefix: copies ? copyKey(copies, tenant, namespace, name) : this.#storage.key(namespace, name) };
     const page = await this.#storage.store.list(range, { revision: revision - 1 });
     if (page.outcome !== "page") throw expired(`too old resource version: ${revision - 1}`);
     return (await this.entries(page.entries))[0];

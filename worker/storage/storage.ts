@@ -7,7 +7,8 @@ import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Store } from "../contracts/store.ts";
 import { writeBootstrapObjects } from "./bootstrap.ts";
-import { Codec, decrypted, type Encoded } from "./codec.ts";
+import { type Codec, decrypted, type Encoded } from "./codec.ts";
+import { codecFor } from "./export-codecs.ts";
 import { readWithRoom } from "./read-entry.ts";
 import type { Current } from "./writes.ts";
 import { stageWrite } from "./writes.ts";
@@ -25,9 +26,9 @@ export class Storage<T extends KubeObject = KubeObject> {
   private constructor(call: Call, resource: Resource<T>) {
     this.call = call;
     this.resource = resource;
-    this.home = resource.conversion?.home ?? resource;
+    this.home = resource.copies ?? resource.conversion?.home ?? resource;
     this.store = call.cluster.storeOf(this.home);
-    this.codec = new Codec(call.cluster, resource);
+    this.codec = codecFor(call, resource);
   }
 
   static async open<T extends KubeObject>(call: Call, resource: Resource<T>): Promise<Storage<T>> {

@@ -23,6 +23,7 @@ function verbsFor(spec: TenantSpec, previous: TenantSpec): string[] {
     ...(deepEqual(spec.limits, previous.limits) ? [] : ["set-limits"]),
     ...(!spec.suspended === !previous.suspended ? [] : ["suspend"]),
     ...(spec.hostname === previous.hostname ? [] : ["set-hostname"]),
+    ...(deepEqual(spec.bindings ?? [], previous.bindings ?? []) ? [] : ["set-bindings"]),
   ];
 }
 

@@ -15,6 +15,7 @@ import { LookupBudget } from "./lookup-budget.ts";
 import { writeTenantRecord } from "./record.ts";
 
 const ROOT: TenantAddress = { id: ROOT_TENANT };
+const NO_HOST = new URL("about:blank");
 const ROOT_LIMITS: TenantLimits = {
   objects: 2_000_000,
   bytes: 4 * 2 ** 30,
@@ -67,6 +68,28 @@ export class Directory {
     const found = address && (await this.#clusters.open(address).catch(unlessGone));
     if (!found) throw unknownTenant(route);
     this.#addresses.set(routeKey(route), address);
+    return found;
+  }
+
+  /** For the server's own work. The configuration is the cached one, and the stores may turn out to be gone. */
+  find(name: string): Promise<Cluster | undefined> {
+    return name === ROOT_TENANT ? this.openRoot() : this.#find(name, (address) => this.#clusters.open(address));
+  }
+
+  findLatest(name: string): Promise<Cluster | undefined> {
+    const open = (address: TenantAddress): Promise<Cluster> => this.#clusters.openLatest(address);
+    return name === ROOT_TENANT ? open(ROOT) : this.#find(name, open);
+  }
+
+  async #find(name: string, open: (address: TenantAddress) => Promise<Cluster>): Promise<Cluster | undefined> {
+    const route = { tenant: name, url: NO_HOST };
+    const cached = this.#addresses.get(routeKey(route));
+    const known = cached && (await open(cached).catch(unlessGone));
+    if (known) return known;
+    this.forget(route);
+    const address = await this.#lookUp(route);
+    const found = address && (await open(address).catch(unlessGone));
+    if (found) this.#addresses.set(routeKey(route), address);
     return found;
   }
 

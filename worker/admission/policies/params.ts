@@ -11,12 +11,12 @@ import { namespaceOf } from "../matching/rules.ts";
 
 /** The stored resource that a policy takes its parameters from, if the tenant has it. */
 export function summarizeParams(
-  { call, catalog }: AdmissionRequest,
+  { call, rulesOf = call, catalog }: AdmissionRequest,
   { apiVersion = "", kind }: ParamKind,
 ): ResourceSummary | undefined {
   const { group, version } = splitApiVersion(apiVersion);
   return catalog
-    .summarize(call)
+    .summarize(rulesOf)
     .find((one) => one.kind === kind && one.group === group && one.version === version && one.verbs.includes("list"));
 }
 
@@ -25,7 +25,7 @@ export async function findParamResource(
   paramKind: ParamKind,
 ): Promise<Resource | undefined> {
   const summary = summarizeParams(request, paramKind);
-  return summary && request.catalog.find(request.call, summary);
+  return summary && request.catalog.find(request.rulesOf ?? request.call, summary);
 }
 
 /** Visits the parameters that a binding selects for a request, read afresh. Returns why it cannot be used, if so. */
@@ -35,7 +35,7 @@ export async function visitParams(
   ref: ParamRef,
   visit: (param: KubeObject) => void | Promise<void>,
 ): Promise<string | undefined> {
-  const { call } = request;
+  const call = request.rulesOf ?? request.call;
   const namespace = resource.isNamespaced ? (ref.namespace ?? namespaceOf(request)) : "";
   if (resource.isNamespaced && !namespace)
     return "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources";

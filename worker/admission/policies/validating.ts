@@ -91,7 +91,7 @@ async function enforce(policies: readonly BoundPolicy[], request: AdmissionReque
 export const validatingPolicies: AdmissionPlugin = {
   name: "ValidatingAdmissionPolicy",
   validate(request) {
-    const policies = policiesIn(request.call.cluster.configuration);
+    const policies = policiesIn((request.rulesOf ?? request.call).cluster.configuration);
     return policies.length && !isExempt(request) ? enforce(policies, request) : undefined;
   },
 };

@@ -29,7 +29,8 @@ export function hooksOf(configurations: Resource): (request: AdmissionRequest) =
       ),
   );
   // No webhook has a say in its own removal.
-  return ({ call, resource }) => (resource.group === ADMISSION_GROUP ? [] : hooksIn(call.cluster.configuration));
+  return ({ call, rulesOf = call, resource }) =>
+    resource.group === ADMISSION_GROUP ? [] : hooksIn(rulesOf.cluster.configuration);
 }
 
 function conditionsOf(hook: Hook): Expression[] {

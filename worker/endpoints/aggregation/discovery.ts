@@ -22,7 +22,7 @@ function prioritiesOf({ cluster }: Call, { group, discovered }: Served): typeof 
 /** Puts the aggregated versions, as yet without resources, in place of the local ones, and orders all by priority. */
 export function withAggregatedVersions(call: Call, local: APIGroupDiscovery[]): APIGroupDiscovery[] {
   const backends = backendsIn(call.cluster.configuration);
-  if (backends.size === 0) return local;
+  if (backends.size === 0 || call.viaExport) return local;
   const served: Served[] = [
     ...local
       .flatMap(({ metadata: { name: group = "" }, versions = [] }) =>
@@ -51,7 +51,7 @@ export async function withAggregatedResources(
   groups: APIGroupDiscovery[],
 ): Promise<APIGroupDiscovery[]> {
   const backends = backendsIn(call.cluster.configuration);
-  if (backends.size === 0) return groups;
+  if (backends.size === 0 || call.viaExport) return groups;
   const fill = async (group: string, discovered: APIVersionDiscovery): Promise<APIVersionDiscovery> => {
     const backend = backends.get(apiVersionOf(group, discovered.version));
     if (!backend) return discovered;

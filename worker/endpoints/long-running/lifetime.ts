@@ -1,6 +1,7 @@
 import { onDrain } from "../../platform/drain.ts";
 import type { ApiCall } from "../request/call.ts";
 import { BindingWatch } from "./binding-watch.ts";
+import { ProviderWatch } from "./provider-watch.ts";
 
 /** Cloudflare closes connections that stay silent, and a client that left shows only at a write. */
 export const HEARTBEAT_MS = 30_000;
@@ -26,9 +27,12 @@ export function limitLifetime(
   const end = (): void => ending.abort();
   const { expiresAt, binding } = call.credential;
   const deadline = setTimeout(end, Math.min(timeoutMs, MAX_LIFE_MS, expiresAt - call.now()));
-  const bound = binding && new BindingWatch(call, binding, end);
+  const provider = call.viaExport?.provider;
+  const bound = binding && new BindingWatch(provider ?? call, binding, end);
+  const rights = provider && new ProviderWatch(call, provider, end);
   const heartbeat = setInterval(() => {
     bound?.beat();
+    rights?.beat();
     onHeartbeat();
   }, HEARTBEAT_MS);
   const stopWaiting = onDrain(end);
@@ -36,6 +40,7 @@ export function limitLifetime(
     clearTimeout(deadline);
     clearInterval(heartbeat);
     bound?.close();
+    rights?.close();
     stopWaiting();
   });
 }

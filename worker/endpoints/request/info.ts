@@ -1,3 +1,4 @@
+import { exportPath } from "../../../apis/kcp/exports.ts";
 import { badRequest } from "../../../machinery/status.ts";
 
 /** What a request asks for, in the words of RBAC and audit. Parts that it does not name are empty. */
@@ -5,7 +6,11 @@ export interface RequestInfo {
   readonly url: URL;
   /** From `/clusters/NAME`. */
   readonly tenant: string | undefined;
-  /** `/clusters/NAME`, or empty. A path that goes back to the client starts with it. */
+  /** From `/services/apiexport/PROVIDER/EXPORT`. Below `clusters/*`, the tenant is the provider. */
+  readonly export:
+    | { readonly provider: string; readonly export: string; readonly isAcrossConsumers: boolean }
+    | undefined;
+  /** All up to and including `/clusters/NAME`, or empty. A path that goes back to the client starts with it. */
   readonly prefix: string;
   /** Without the prefix or a closing slash. */
   readonly path: string;
@@ -55,12 +60,22 @@ function verbOf(method: string, name: string, query: URLSearchParams): string {
   return verb === "delete" ? "deletecollection" : verb;
 }
 
+function takeExport(segments: string[]): RequestInfo["export"] {
+  const [first, second, provider, name, clusters, consumer] = segments;
+  if (first !== "services" || second !== "apiexport" || !provider || !name || clusters !== "clusters" || !consumer)
+    return undefined;
+  segments.splice(0, 4);
+  return { provider, export: name, isAcrossConsumers: consumer === "*" };
+}
+
 export function requestInfoOf({ url: href, method }: Request): RequestInfo {
   const url = new URL(href);
   const segments = decodePath(url.pathname).split("/").slice(1);
   if (segments.at(-1) === "") segments.pop();
-  const tenant = segments[0] === "clusters" && segments[1] ? segments.splice(0, 2)[1] : undefined;
-  const prefix = tenant ? `/clusters/${tenant}` : "";
+  const exported = takeExport(segments);
+  const named = segments[0] === "clusters" && segments[1] ? segments.splice(0, 2)[1] : undefined;
+  const tenant = exported?.isAcrossConsumers ? exported.provider : named;
+  const prefix = named ? `${exported ? exportPath(exported.provider, exported.export) : ""}/clusters/${named}` : "";
   const path = `/${segments.join("/")}`;
 
   const [root, ...below] = segments;
@@ -80,6 +95,7 @@ export function requestInfoOf({ url: href, method }: Request): RequestInfo {
   return {
     url,
     tenant,
+    export: exported,
     prefix,
     path,
     isResourceRequest,

@@ -8,7 +8,7 @@ import { FORMAT, FORMAT_VERSION, type Header, HeaderSchema, printItem } from "..
 import type { PageHead } from "../../../machinery/snapshot/protocol.ts";
 import { badRequest, conflict } from "../../../machinery/status.ts";
 import { resourcePrefix, splitKey } from "../../../machinery/store/keys.ts";
-import { MAIN } from "../../../machinery/store/placement.ts";
+import { EXPORTS, MAIN } from "../../../machinery/store/placement.ts";
 import type { Entry } from "../../../machinery/store/rpc.ts";
 import { BOOTSTRAPPED } from "../../config/bootstrap-objects.ts";
 import type { Call } from "../../contracts/call.ts";
@@ -34,9 +34,11 @@ type Section = { readonly store: string; readonly revision: number; readonly pre
 type Answer = PageHead & { readonly items?: string };
 
 function sectionsOf({ revisions }: Cursor): Section[] {
-  return revisions.flatMap((pinned) =>
-    [...(pinned.store === MAIN ? FOUNDATIONS.map(resourcePrefix) : []), ""].map((prefix) => ({ ...pinned, prefix })),
-  );
+  return revisions
+    .filter(({ store }) => store !== EXPORTS)
+    .flatMap((pinned) =>
+      [...(pinned.store === MAIN ? FOUNDATIONS.map(resourcePrefix) : []), ""].map((prefix) => ({ ...pinned, prefix })),
+    );
 }
 
 /** The server's own records stay behind: keys and revocations belong to the tenant, not to its contents. */

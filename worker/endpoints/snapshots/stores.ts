@@ -1,5 +1,6 @@
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
 import { namespaces } from "../../../apis/core/namespaces.ts";
+import { boundExports, boundSchemas } from "../../../apis/kcp/bound.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import type { Header } from "../../../machinery/snapshot/format.ts";
 import { expired } from "../../../machinery/status.ts";
@@ -13,7 +14,7 @@ import type { JobsFor } from "../../registry/triggers.ts";
 import type { Clusters } from "../../storage/cluster.ts";
 
 /** Other objects cannot be placed without these, so they come first in a snapshot. */
-export const FOUNDATIONS = [namespaces, customResourceDefinitions] as const;
+export const FOUNDATIONS = [namespaces, customResourceDefinitions, boundExports, boundSchemas] as const;
 
 /** What a restore is made with. */
 export interface RestoreParts {

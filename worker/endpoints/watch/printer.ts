@@ -49,8 +49,11 @@ export class EventPrinter {
   }
 
   bookmark(metadata: ObjectMeta): Message {
-    const { resource } = this.#storage;
-    const empty = emptyObject(resource, metadata);
+    const { resource, codec } = this.#storage;
+    const empty = emptyObject(resource, {
+      ...metadata,
+      resourceVersion: codec.versionAt(Number(metadata.resourceVersion)),
+    });
     // Kubernetes prints a built-in kind's unset replicas as 0 here.
     const hasReplicas = resource.scale && !resource.definedBy;
     return this.#object(

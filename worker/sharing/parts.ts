@@ -1,0 +1,54 @@
+import type { Resource } from "../../machinery/resource.ts";
+import { forbidden } from "../../machinery/status.ts";
+import type { Staged } from "../contracts/admission.ts";
+import type { Call } from "../contracts/call.ts";
+import type { Catalog } from "../contracts/catalog.ts";
+import type { Cluster } from "../contracts/cluster.ts";
+import type { Store } from "../contracts/store.ts";
+import type { Registry } from "../registry/index.ts";
+import type { JobsFor } from "../registry/triggers.ts";
+
+/** Opens other tenants by name. Both give nothing if there is no such tenant. */
+export interface Tenants {
+  /** With the cached configuration. Its stores may turn out to be gone. */
+  find(name: string): Promise<Cluster | undefined>;
+  findLatest(name: string): Promise<Cluster | undefined>;
+  openRoot(): Promise<Cluster>;
+}
+
+/** What the work between providers and consumers is done with. */
+export interface SharingParts {
+  readonly tenants: Tenants;
+  readonly builtin: readonly Resource[];
+  readonly catalog: Catalog;
+  /** Without admission: a tenant's own rules have no say in the server's bookkeeping. */
+  readonly registry: Registry;
+  readonly jobsFor: JobsFor;
+  readonly publicUrl: string | undefined;
+}
+
+export function nameOf({ tenant }: Cluster): string {
+  return tenant.metadata.name ?? "";
+}
+
+/** The server's own work goes on in another tenant, or under a later configuration. */
+export function callIn(cluster: Cluster, { user, now }: Call): Call {
+  return { cluster, user, now, isInternal: true, warn() {}, annotate() {} };
+}
+
+/** Commits objects with the jobs that they trigger, and runs none of those. False if another writer came first. */
+export async function commitStaged(
+  { jobsFor }: SharingParts,
+  call: Call,
+  store: Store,
+  staged: readonly Staged[],
+  guards?: readonly string[],
+): Promise<boolean> {
+  const [first] = staged;
+  if (!first) return true;
+  const changes = staged.map(({ change }) => change);
+  const writes = staged.map(({ write }) => write);
+  const result = await store.commit({ id: crypto.randomUUID(), writes, jobs: jobsFor(call, changes).queued, guards });
+  if (result.outcome === "full") throw forbidden(first.change.resource, "", "the tenant's configuration is full");
+  return result.outcome === "committed";
+}
