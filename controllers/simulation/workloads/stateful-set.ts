@@ -52,7 +52,8 @@ function nextStep(
   const { replicas = 0, ordinals, podManagementPolicy } = set.spec;
   const first = ordinals?.start ?? 0;
   const isOrdered = podManagementPolicy !== "Parallel";
-  const members = new Map(pods.map((pod) => [ordinalOf(set, pod), pod]));
+  const lastFirst = pods.map((pod) => [ordinalOf(set, pod), pod] as const).sort(([a], [b]) => b - a);
+  const members = new Map(lastFirst);
   const ended = pods.filter(hasEnded);
   const create: number[] = [];
   let isWhole = true;
@@ -64,11 +65,10 @@ function nextStep(
     if (!isWhole && isOrdered) return { create, remove: ended };
   }
   if (create.length) return { create, remove: ended };
-  const lastFirst = (a: core.Pod, b: core.Pod): number => ordinalOf(set, b) - ordinalOf(set, a);
-  const surplus = [...members.values()].sort(lastFirst);
+  const surplus = [...members.values()];
   if (surplus.length) return { create, remove: [...ended, ...(isOrdered ? surplus.slice(0, 1) : surplus)] };
   // From the last member down, the update waits at the first that is outdated or not yet available.
-  const next = pods.toSorted(lastFirst).find((pod) => isOutdated(pod) || !available.has(pod));
+  const [, next] = lastFirst.find(([, pod]) => isOutdated(pod) || !available.has(pod)) ?? [];
   return { create, remove: next && isOutdated(next) ? [...ended, next] : ended };
 }
 
@@ -87,8 +87,8 @@ async function advance(
   const partition = (ordinals?.start ?? 0) + (updateStrategy.rollingUpdate?.partition ?? 0);
   const isOutdated = (pod: core.Pod): boolean =>
     updateStrategy.type !== "OnDelete" &&
-    ordinalOf(set, pod) >= partition &&
-    revisionLabelOf(pod) !== latest.metadata.name;
+    revisionLabelOf(pod) !== latest.metadata.name &&
+    ordinalOf(set, pod) >= partition;
   const express = new Express(context);
   let pods = found;
   for (let moved = 0; moved < WRITES_PER_RUN; ) {
