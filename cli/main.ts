@@ -11,6 +11,7 @@ const COMMANDS: readonly Entry[] = [
   { name: "cluster", summary: "Show a cluster's instances", load: () => import("./commands/cluster.ts") },
   { name: "history", summary: "Show an object's recent revisions", load: () => import("./commands/history.ts") },
   { name: "tenant", summary: "Create, clone, list or delete tenants", load: () => import("./commands/tenant.ts") },
+  { name: "api", summary: "Export an API to other tenants, or bind one", load: () => import("./commands/api.ts") },
   { name: "backup", summary: "Write a snapshot of a tenant", load: () => import("./commands/backup.ts") },
   { name: "restore", summary: "Put a snapshot into a tenant", load: () => import("./commands/restore.ts") },
   { name: "kubeconfig", summary: "Print a tenant's kubeconfig", load: () => import("./commands/kubeconfig.ts") },

@@ -1,6 +1,6 @@
 import type { APIGroupDiscovery, APIGroupDiscoveryList } from "../apis/generated/apidiscovery.v2.ts";
 import { apiVersionOf, qualified, splitApiVersion } from "../machinery/object.ts";
-import { StatusError } from "../machinery/status.ts";
+import { ignoreNotFound, StatusError } from "../machinery/status.ts";
 import type { ResourceRef } from "./ref.ts";
 import type { Transport } from "./transport.ts";
 
@@ -53,10 +53,11 @@ function resourcesOf({ metadata, versions = [] }: APIGroupDiscovery): Discovered
 }
 
 export async function discover(transport: Transport, signal?: AbortSignal): Promise<Discovery> {
-  const lists = await Promise.all(
-    ["/api", "/apis"].map((path) => transport.request<APIGroupDiscoveryList>(path, { accept: AGGREGATED, signal })),
-  );
-  const groups = lists.flatMap(({ items }) => items ?? []);
+  const read = (path: string): Promise<APIGroupDiscoveryList> =>
+    transport.request(path, { accept: AGGREGATED, signal });
+  // An export's URL has the core group only if it claims something there.
+  const lists = await Promise.all([read("/api").catch(ignoreNotFound), read("/apis")]);
+  const groups = lists.flatMap((list) => list?.items ?? []);
   const stale = groups.flatMap(({ metadata, versions = [] }) =>
     versions
       .filter(({ freshness }) => freshness === "Stale")

@@ -43,7 +43,7 @@ function groupVersionPath(apiVersion: string): string {
 }
 
 /** An empty name would address the whole collection, and dots its parent. */
-function segment(what: string, text: string | undefined): string {
+export function segment(what: string, text: string | undefined): string {
   if (!text || text === "." || text === ".." || text.includes("/"))
     throw new TypeError(`invalid ${what} ${JSON.stringify(text ?? "")}: may not be empty, "." or "..", or contain "/"`);
   return encodeURIComponent(text);

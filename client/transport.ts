@@ -12,11 +12,14 @@ export type Socket = {
   close(): void;
 };
 
+/** `refused` is a token that has just got a 401. If another is returned, the request is sent once more with that. */
+export type TokenSource = (request: { refused?: string }) => string | undefined | Promise<string | undefined>;
+
 export type ClientOptions = {
   /** With its path prefix, if it has one: `https://host/clusters/NAME`. */
   server: string;
   /** A function is asked before every request. */
-  token?: string | (() => string | undefined | Promise<string | undefined>);
+  token?: string | TokenSource;
   fetch?: Fetch;
   /** For an object whose namespace nothing else names. Defaults to `default`. */
   namespace?: string;
@@ -71,9 +74,9 @@ export class Transport {
     return search.size ? `${this.#server}${path}${path.includes("?") ? "&" : "?"}${search}` : this.#server + path;
   }
 
-  async token(): Promise<string | undefined> {
+  async token(refused?: string): Promise<string | undefined> {
     const { token } = this.options;
-    return typeof token === "function" ? token() : token;
+    return typeof token === "function" ? token({ refused }) : token;
   }
 
   /** Any path, answered in JSON. */
@@ -91,14 +94,20 @@ export class Transport {
   async send(path: string, options: RequestOptions = {}): Promise<Response> {
     const { fetch: deliver = fetch, retries = DEFAULT_RETRIES } = this.options;
     const { signal } = options;
+    let renewed: string | undefined;
     for (let attempt = 0; ; attempt++) {
       if (this.#bucket) await sleep(this.#bucket.reserve(), signal);
-      const request = await this.#build(path, options);
+      const token = renewed ?? (await this.token());
+      const request = this.#build(path, token, options);
       signal?.throwIfAborted();
       const response = await this.#reach(() => deliver(request), signal);
       if (response.ok) return response;
 
       const error = refusal(response, await this.#reach(() => response.text(), signal));
+      if (error.code === 401 && token && !renewed) {
+        renewed = await this.token(token);
+        if (renewed && renewed !== token) continue;
+      }
       const seconds = error.details?.retryAfterSeconds ?? Number.POSITIVE_INFINITY;
       const isTransient = error.code === 429 || error.code >= 500;
       if (!isTransient || attempt >= retries || seconds > MAX_RETRY_AFTER_SECONDS) throw error;
@@ -106,9 +115,12 @@ export class Transport {
     }
   }
 
-  async #build(path: string, { method, query, body, contentType, accept, signal }: RequestOptions): Promise<Request> {
+  #build(
+    path: string,
+    token: string | undefined,
+    { method, query, body, contentType, accept, signal }: RequestOptions,
+  ): Request {
     const headers = new Headers(this.options.headers);
-    const token = await this.token();
     if (token) headers.set("Authorization", `Bearer ${token}`);
     headers.set("Accept", accept ?? "application/json");
     if (body !== undefined) headers.set("Content-Type", contentType ?? "application/json");

@@ -7,11 +7,11 @@ import { ALL_VERBS } from "../../machinery/resource.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
 import { toSelector, validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import { uniqueness } from "../shared/checks.ts";
+import { EVERY_OBJECT } from "./acceptance.ts";
 import { anyObject, flag, listOf, objectOf, text, UNSUPPORTED, unsupported } from "./fields.ts";
 import type { AnsweredClaim, Claim, ClaimSelector, OfferedClaim } from "./types.ts";
 
 const MAX_CLAIMS = 64;
-export const EVERY_OBJECT: ClaimSelector = { matchAll: true };
 
 const SELECTOR = objectOf(
   {
@@ -79,15 +79,4 @@ export function* validateClaims(claims: readonly AnyClaim[] = [], list = "spec.p
     yield* validateSelector(claim.selector, `${field}.selector`);
     yield* validateSelector(claim.defaultSelector, `${field}.defaultSelector`);
   }
-}
-
-/** The answers of a consumer who agrees to all that is asked. */
-export function acceptanceOf(claims: readonly OfferedClaim[] = []): AnsweredClaim[] {
-  return claims.map(({ group, resource, verbs, defaultSelector = EVERY_OBJECT }) => ({
-    group,
-    resource,
-    verbs,
-    selector: defaultSelector,
-    state: "Accepted",
-  }));
 }

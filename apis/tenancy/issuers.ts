@@ -1,20 +1,8 @@
 import { type FieldErrors, invalid } from "../../machinery/field-errors.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
+import type { Issuer } from "../../machinery/tenant.ts";
 
-/** An OpenID Connect provider whose ID tokens a tenant accepts. */
-export type Issuer = {
-  url: string;
-  audiences: string[];
-  publicClientId?: string;
-  certificateAuthority?: string;
-  algorithms?: string[];
-  usernameClaim?: string;
-  usernamePrefix?: string;
-  groupsClaim?: string;
-  groupsPrefix?: string;
-  uidClaim?: string;
-  requiredClaims?: Record<string, string>;
-};
+export type { Issuer };
 
 /** No HMAC: an issuer's keys are public. */
 export const ISSUER_ALGORITHMS = [

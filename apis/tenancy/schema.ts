@@ -1,47 +1,10 @@
-import type { AuditPolicy } from "../../machinery/audit.ts";
-import type { ObjectMeta } from "../../machinery/generated/meta.v1.ts";
 import type { Schema } from "../../machinery/schema/schema.ts";
-import { MAX_SIMULATED_NODES, type Simulation } from "../../machinery/simulation.ts";
+import { MAX_SIMULATED_NODES } from "../../machinery/simulation.ts";
+import type { TenantLimits } from "../../machinery/tenant.ts";
 import { auditPolicySchema } from "./audit-policy.ts";
-import { ISSUERS_SCHEMA, type Issuer } from "./issuers.ts";
+import { ISSUERS_SCHEMA } from "./issuers.ts";
 
-export type TenantLimits = {
-  objects: number;
-  bytes: number;
-  watches: number;
-  requestsPerSecond: number;
-  workPerSecond?: number;
-};
-
-export type TenantSpec = {
-  limits: TenantLimits;
-  issuers?: Issuer[];
-  auditPolicy?: AuditPolicy;
-  ownStores?: string[];
-  locationHint?: string;
-  jurisdiction?: string;
-  hostname?: string;
-  suspended?: boolean;
-  expiresAt?: string;
-  simulation?: Simulation;
-  bindings?: { path: string; name: string; acceptClaims?: boolean }[];
-};
-
-export type TenantStatus = {
-  phase: string;
-  path: string;
-  creator?: { username: string; uid?: string };
-  stores?: string;
-  restore?: { stores: string; deadline: string };
-};
-
-export type Tenant = {
-  apiVersion?: string;
-  kind?: string;
-  metadata: ObjectMeta;
-  spec: TenantSpec;
-  status?: TenantStatus;
-};
+export type { Tenant, TenantLimits, TenantSpec, TenantStatus } from "../../machinery/tenant.ts";
 
 export const DEFAULT_LIMITS: TenantLimits = {
   objects: 200_000,

@@ -1,10 +1,10 @@
 import type { LabelSelector } from "../../machinery/generated/meta.v1.ts";
 import { parseLabelSelector } from "../../machinery/selectors/parse.ts";
 import { selects, toSelector } from "../../machinery/selectors/selector.ts";
-import { type ApiObject, keyOf } from "../ref.ts";
+import type { ApiObject } from "../ref.ts";
 
 type Lookup<T> = (value: string) => T[];
-type Indexer<T> = (object: T) => readonly (string | undefined)[];
+export type Indexer<T> = (object: T) => readonly (string | undefined)[];
 type Index<T> = Map<string, Map<string, T>>;
 
 /** Objects as last seen. They are shared between readers: never change one. */
@@ -18,9 +18,15 @@ export type Lister<T> = {
 
 const namespaceOf = ({ metadata }: ApiObject): (string | undefined)[] => [metadata.namespace];
 
-function file<T extends ApiObject>(index: Index<T>, valuesOf: Indexer<T>, object: T): void {
+function file<T extends ApiObject>(index: Index<T>, valuesOf: Indexer<T>, key: string, object: T): void {
   for (const value of valuesOf(object))
-    if (value !== undefined) index.set(value, (index.get(value) ?? new Map()).set(keyOf(object), object));
+    if (value !== undefined) index.set(value, (index.get(value) ?? new Map()).set(key, object));
+}
+
+export function matching<T extends ApiObject>(objects: T[], labelSelector: string | LabelSelector | undefined): T[] {
+  if (!labelSelector) return objects;
+  const selector = typeof labelSelector === "string" ? parseLabelSelector(labelSelector) : toSelector(labelSelector);
+  return objects.filter(({ metadata }) => selects(selector, metadata.labels));
 }
 
 export class Cache<T extends ApiObject> implements Lister<T> {
@@ -32,23 +38,20 @@ export class Cache<T extends ApiObject> implements Lister<T> {
   }
 
   list({ namespace, labelSelector }: Parameters<Lister<T>["list"]>[0] = {}): T[] {
-    const objects = namespace ? this.index(namespaceOf)(namespace) : [...this.#objects.values()];
-    if (!labelSelector) return objects;
-    const selector = typeof labelSelector === "string" ? parseLabelSelector(labelSelector) : toSelector(labelSelector);
-    return objects.filter(({ metadata }) => selects(selector, metadata.labels));
+    return matching(namespace ? this.index(namespaceOf)(namespace) : [...this.#objects.values()], labelSelector);
   }
 
   index(valuesOf: Indexer<T>): Lookup<T> {
     const index: Index<T> = this.#indexes.get(valuesOf) ?? new Map();
-    if (!this.#indexes.has(valuesOf)) for (const object of this.#objects.values()) file(index, valuesOf, object);
+    if (!this.#indexes.has(valuesOf)) for (const [key, object] of this.#objects) file(index, valuesOf, key, object);
     this.#indexes.set(valuesOf, index);
     return (value) => [...(index.get(value)?.values() ?? [])];
   }
 
-  set(object: T): void {
-    this.delete(keyOf(object));
-    this.#objects.set(keyOf(object), object);
-    for (const [valuesOf, index] of this.#indexes) file(index, valuesOf, object);
+  set(key: string, object: T): void {
+    this.delete(key);
+    this.#objects.set(key, object);
+    for (const [valuesOf, index] of this.#indexes) file(index, valuesOf, key, object);
   }
 
   delete(key: string): void {

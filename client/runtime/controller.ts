@@ -5,10 +5,9 @@ import type { Client } from "../client.ts";
 import type { Selection } from "../collection.ts";
 import { type ApiObject, keyOf, type ResourceRef } from "../ref.ts";
 import type { Backoff } from "../timing.ts";
-import { EventRecorder } from "./event-recorder.ts";
-import { Informers } from "./informer.ts";
 import { type ElectionOptions, whileLeading } from "./leader-election.ts";
 import { controllerOf, type Reconciliation, reconciliationOf, type Tools, type WithStatus } from "./reconciliation.ts";
+import { scopeOf } from "./scope.ts";
 import { WorkQueue } from "./work-queue.ts";
 
 type Outcome = { requeueAfterMs: number } | undefined;
@@ -17,6 +16,8 @@ type Reconcile<T extends WithStatus> = (object: T, tools: Reconciliation<T>) => 
 export type ControllerOptions<T extends WithStatus> = Selection & {
   /** Its field manager, the source of its Events and the name of its Lease. */
   name?: string;
+  /** Works in every consumer of this APIExport of the client's tenant, with one watch for each kind. */
+  export?: string;
   for: ResourceRef<T>;
   /** A change to one of these reconciles the object that controls it. */
   owns?: readonly ResourceRef<ApiObject>[];
@@ -87,19 +88,18 @@ async function work<T extends WithStatus>(
   client: Client,
   signal: AbortSignal,
 ): Promise<void> {
-  const { name, namespace, resyncMs, owns = [], watches = [], onError = console.error } = options;
-  const informers = new Informers(client, signal, { resyncMs, onError });
-  const tools = { name, client, informers, signal, recorder: new EventRecorder(client, name, onError) };
+  const { name, namespace, owns = [], watches = [], onError = console.error } = options;
+  const { informers, queueKey, toolsFor } = scopeOf(client, signal, { ...options, onError });
   const queue = new WorkQueue(options.backoff);
   signal.addEventListener("abort", () => queue.close());
 
   const primary = informers.for(options.for, options);
-  primary.subscribe(({ object }) => queue.add(keyOf(object)));
+  primary.subscribe(({ object }) => queue.add(queueKey(keyOf(object), object)));
   const owned = owns.map((ref) => ({ ref, keysOf: (object: ApiObject) => controllerKeys(options.for, object) }));
   const related = [...owned, ...watches].map(({ ref, keysOf }) => {
     const informer = informers.for(ref, { namespace });
     informer.subscribe(({ object, previous }) => {
-      for (const key of [...keysOf(object), ...(previous ? keysOf(previous) : [])]) queue.add(key);
+      for (const key of [...keysOf(object), ...(previous ? keysOf(previous) : [])]) queue.add(queueKey(key, object));
     });
     return informer;
   });
@@ -110,7 +110,7 @@ async function work<T extends WithStatus>(
     for (let key = await queue.take(); key !== undefined; key = await queue.take()) {
       const object = primary.lister.get(key);
       try {
-        const outcome = object && (await reconcileOne(options, object, tools));
+        const outcome = object && (await reconcileOne(options, object, toolsFor(object)));
         queue.forget(key);
         if (outcome) queue.addAfter(key, outcome.requeueAfterMs);
       } catch (cause) {

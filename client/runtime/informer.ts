@@ -1,6 +1,6 @@
 import type { Client } from "../client.ts";
 import { type Selection, selectionQuery } from "../collection.ts";
-import { type ApiObject, keyOf, type ResourceRef } from "../ref.ts";
+import { type ApiObject, keyOf as keyInTenant, type ResourceRef } from "../ref.ts";
 import type { ResourceClient } from "../resource.ts";
 import { deferred, sleep } from "../timing.ts";
 import type { ConnectionState, WatchEvent, WatchOptions } from "../watch/watch.ts";
@@ -16,6 +16,8 @@ export type Change<T> =
 export type InformerOptions = Pick<WatchOptions, keyof Selection | "over" | "backoff"> & {
   /** How often to announce every cached object again. Never, unless given. */
   resyncMs?: number;
+  /** What the cache keeps an object under. Default: `namespace/name`. */
+  keyOf?: (object: ApiObject) => string;
   /** Told of each failure of the watch or of a subscriber. The informer carries on. */
   onError?: (error: unknown) => void;
 };
@@ -31,10 +33,10 @@ function changesFor<T extends ApiObject>(previous: T | undefined, object: T): Ch
 }
 
 /** What an event means to a cache. A new list becomes the changes that were missed. */
-function step<T extends ApiObject>(cache: Lister<T>, event: WatchEvent<T>): Change<T>[] {
+function step<T extends ApiObject>(cache: Lister<T>, event: WatchEvent<T>, keyOf: (object: T) => string): Change<T>[] {
   if (event.type === "DELETED") return [{ type: "deleted", object: event.object }];
   if (event.type !== "SYNC") return changesFor(cache.get(keyOf(event.object)), event.object);
-  const present = new Set(event.items.map(keyOf));
+  const present = new Set(event.items.map((object) => keyOf(object)));
   const vanished = cache.list().filter((object) => !present.has(keyOf(object)));
   return [
     ...vanished.map((object): Change<T> => ({ type: "deleted", object })),
@@ -85,11 +87,14 @@ export class Informer<T extends ApiObject> {
   }
 
   async #follow(events: AsyncIterable<WatchEvent<T>>): Promise<void> {
+    const { keyOf = keyInTenant } = this.#options;
     for await (const event of events) {
-      const changes = step(this.#cache, event);
+      const changes = step(this.#cache, event, keyOf);
       // Subscribers see the whole of a new list in the cache, never a part.
       for (const { type, object } of changes)
-        this.#guard(() => (type === "deleted" ? this.#cache.delete(keyOf(object)) : this.#cache.set(object)));
+        this.#guard(() =>
+          type === "deleted" ? this.#cache.delete(keyOf(object)) : this.#cache.set(keyOf(object), object),
+        );
       this.#announce(changes);
       this.#synced.resolve(true);
     }

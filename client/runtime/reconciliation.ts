@@ -9,6 +9,8 @@ export type WithStatus = ApiObject & { status?: unknown };
 
 /** What a reconcile function may do about its object. */
 export type Reconciliation<T extends WithStatus> = {
+  /** For the controller of an export: the consumer that the object is in, at which all the rest is aimed. */
+  tenant?: string;
   client: Client;
   informers: Informers;
   /** Aborts when the controller stops or loses the lead. */
@@ -20,7 +22,7 @@ export type Reconciliation<T extends WithStatus> = {
   record(type: EventType, reason: string, message: string): Promise<void>;
 };
 
-export type Tools = Pick<Reconciliation<WithStatus>, "client" | "informers" | "signal"> & {
+export type Tools = Pick<Reconciliation<WithStatus>, "tenant" | "client" | "informers" | "signal"> & {
   name: string;
   recorder: EventRecorder;
 };
@@ -38,10 +40,11 @@ export function controllerOf({ metadata }: ApiObject): OwnerReference | undefine
 export function reconciliationOf<T extends WithStatus>(
   ref: ResourceRef<T>,
   object: T,
-  { client, informers, signal, name: fieldManager, recorder }: Tools,
+  { tenant, client, informers, signal, name: fieldManager, recorder }: Tools,
 ): Reconciliation<T> {
   let latest = object;
   return {
+    tenant,
     client,
     informers,
     signal,

@@ -18,6 +18,7 @@ import {
   through,
   WIDGETS,
   widget,
+  widgetDefinition,
   widgetSchema,
   widgetVersion,
 } from "../support/sharing.ts";
@@ -26,12 +27,6 @@ const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
 const OLDER = "/apis/apis.kcp.io/v1alpha1";
-
-function widgetDefinition(): Body {
-  const { versions, ...spec } = widgetSchema().spec;
-  const asCrd = versions.map(({ schema, ...version }: Body) => ({ ...version, schema: { openAPIV3Schema: schema } }));
-  return { metadata: { name: "widgets.example.com" }, spec: { ...spec, versions: asCrd } };
-}
 
 describe("a bound kind", () => {
   test("is served as a custom kind from the moment that its binding is acknowledged", async () => {

@@ -39,6 +39,16 @@ export function widgetSchema(prefix = "one", spec: object = {}): Body {
   };
 }
 
+export function widgetDefinition(versions = [widgetVersion("v1")]): Body {
+  const asCrd = versions.map(({ schema, ...version }) => ({ ...version, schema: { openAPIV3Schema: schema } }));
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: "widgets.example.com" },
+    spec: { ...widgetSchema().spec, versions: asCrd },
+  };
+}
+
 export function exported(prefix: string): Body[] {
   return [{ group: "example.com", name: "widgets", schema: `${prefix}.widgets.example.com` }];
 }

@@ -1,7 +1,7 @@
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
+import { acceptanceOf } from "../../apis/kcp/acceptance.ts";
 import { apiBindings, bindingsIn, exportNamedBy, listingOf, printExportName } from "../../apis/kcp/bindings.ts";
 import { type BoundExport, type BoundExportSpec, boundExports, boundSchemas } from "../../apis/kcp/bound.ts";
-import { acceptanceOf } from "../../apis/kcp/claims.ts";
 import type { APIBinding } from "../../apis/kcp/types.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
