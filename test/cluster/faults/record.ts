@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { bindRole, operate, probeRights, readOrWrite, toggleRights, trespass } from "../../faults/clients.ts";
+import { until } from "../../faults/faulty-server.ts";
+import { type History, newCollection, newHistory } from "../../faults/history.ts";
+import { type Site, versionOf } from "../../faults/site.ts";
+import { Watcher } from "../../faults/watcher.ts";
+import type { Api } from "../../support/api.ts";
+import { configMaps, leases, NAMESPACES, named } from "../../support/objects.ts";
+import type { Random } from "../../support/random.ts";
+import { FAULTS, type Member } from "./nemesis.ts";
+
+export type Plan = { readonly operations: number; readonly faults: number; readonly leaseMs: number };
+
+/** One collection, as each instance serves it. */
+type Sites = readonly Site[];
+
+const NAMESPACE = "faults";
+const CLIENTS = 16;
+
+function sitesOf(members: readonly Member[], history: History, api: Api, store: string, path: string): Sites {
+  const collection = newCollection(api.name, store, store === "leases");
+  history.collections.push(collection);
+  return members.map(({ instance }) => ({ api: instance.reach(api), path, collection, history }));
+}
+
+async function addTenant(members: readonly Member[], history: History, at: number): Promise<Sites[]> {
+  const api = await members[at].instance.newTenant(`tenant-${at}`);
+  await api.create(NAMESPACES, named(NAMESPACE));
+  await bindRole(api);
+  return [
+    sitesOf(members, history, api, "main", configMaps(NAMESPACE)),
+    sitesOf(members, history, api, "leases", leases(NAMESPACE)),
+  ];
+}
+
+/** One on each instance, each of another manner. Their sessions are kept apart until the end. */
+async function watchersOf(sites: Sites, random: Random): Promise<Watcher[]> {
+  const after = Number((await sites[0].api.get(sites[0].path)).body.metadata.resourceVersion);
+  const witness = random.below(sites.length);
+  return sites.map((site, at) => {
+    const turn = (at - witness + sites.length) % sites.length;
+    const manner = { isWitness: turn === 0, isSocket: turn === 1, isSelective: turn === 2 };
+    return new Watcher({ ...site, collection: { ...site.collection, sessions: [] } }, manner, after, random.fork());
+  });
+}
+
+/** A watch that has begun may be cut only by the end of the instance that serves it. */
+function gatherSessions(members: readonly Member[], all: readonly Sites[], watchers: readonly Watcher[][]): void {
+  for (const [of, [{ collection, history }]] of all.entries()) {
+    for (const [at, { site }] of watchers[of].entries()) {
+      collection.sessions.push(...site.collection.sessions);
+      for (const { ending, events, end } of site.collection.sessions)
+        if (ending === "cut" && events.length > 0 && !members[at].wasOutAt(end))
+          history.surprises.push(`a watch on the surviving instance ${at} was cut at ${Math.round(end)}`);
+    }
+    history.kills.push(...members.flatMap(({ outages }) => outages));
+  }
+}
+
+/** Every watcher must get as far as one last write. Then all must survive the loss of every machine with its disk. */
+async function windUp(
+  members: readonly Member[],
+  all: readonly Sites[],
+  watchers: readonly Watcher[][],
+  random: Random,
+): Promise<void> {
+  for (const [of, [site]] of all.entries()) {
+    let last = await operate(site, random, "create", "last");
+    while (!last.result?.isPicked) last = await operate(site, random, "patch", "last");
+    await until(() => watchers[of].every(({ cursor }) => cursor >= Number(last.result?.revision))).catch(() =>
+      site.history.surprises.push("a watcher never caught up"),
+    );
+  }
+  for (const watcher of watchers.flat()) watcher.stop();
+  await Promise.all(members.map((member) => member.restart("SIGKILL", () => member.instance.eraseDisk())));
+  for (const [{ api, path, collection }] of all) {
+    const { body } = await api.until(path, ({ status }) => status === 200);
+    collection.survivors.push(...body.items.map(versionOf));
+  }
+}
+
+/** Runs clients of three tenants through all instances, with the faults spread evenly among their operations. */
+export async function record(members: readonly Member[], plan: Plan, random: Random): Promise<History> {
+  const history = newHistory([]);
+  const tenants = await Promise.all(members.map((_, at) => addTenant(members, history, at)));
+  const [ours, theirs] = tenants;
+  const all = tenants.flat();
+  const watchers = await Promise.all(all.map((sites) => watchersOf(sites, random.fork())));
+  const watching = watchers.flat().map((watcher) => watcher.run());
+
+  const done = (): number => history.collections.reduce((sum, { operations }) => sum + operations.length, 0);
+  let faults = 0;
+  async function keep(act: (random: Random) => Promise<unknown>): Promise<void> {
+    for (const own = random.fork(); done() < plan.operations || faults < plan.faults; ) await act(own);
+  }
+  async function disturb(own: Random): Promise<void> {
+    if (faults === plan.faults || done() < ((faults + 0.5) * plan.operations) / plan.faults) return sleep(10);
+    const kinds = Object.entries(FAULTS);
+    // Each kind comes once before any comes again.
+    const [name, strike] = kinds[faults] ?? own.pick(kinds);
+    const pause = (): Promise<void> =>
+      sleep(plan.leaseMs * (faults < kinds.length ? 1.2 : own.pick([0.2, 0.6, 1, 1.2, 1.5])));
+    console.error(`${done()} operations, then ${name}`);
+    await strike({ victim: own.pick(members), members, pause, random: own });
+    await Promise.all(members.map((member) => member.untilReady()));
+    faults++;
+  }
+  const anyOf = (some: readonly Sites[], own: Random): Site => own.pick(own.pick(some));
+  await Promise.all([
+    // Each client keeps to one tenant, so that the tenants which a fault spares go on.
+    ...Array.from({ length: CLIENTS }, (_, at) =>
+      keep((own) => readOrWrite(anyOf(tenants[at % tenants.length], own), own)),
+    ),
+    keep(async (own) => {
+      await toggleRights(own.pick(ours[0]), own);
+      for (const site of ours.flat()) await probeRights(site, own);
+    }),
+    keep((own) => trespass(anyOf(ours, own), theirs[0][0].api, own).then(() => sleep(100))),
+    keep(disturb),
+  ]);
+  await windUp(members, all, watchers, random);
+  await Promise.all(watching);
+  gatherSessions(members, all, watchers);
+  return history;
+}
