@@ -25,6 +25,8 @@ export interface ServerOptions extends ClusterOptions {
   readonly tlsPrivateKeyFile?: string;
   /** The path of a bundle to run instead of edgeplane's own. */
   readonly worker?: string;
+  /** Has no flag. Past it the runtime ends and is started again, as an isolate is on Cloudflare past 128. */
+  readonly maxHeapMiB?: number;
   /** The worker's EDGEPLANE_OPTIONS. */
   readonly options?: OptionsInput;
 }
@@ -37,6 +39,7 @@ export interface Settings {
   readonly httpBindAddress: string;
   readonly externalHostname: string | undefined;
   readonly worker: string;
+  readonly maxHeapMiB: number | undefined;
   readonly keyPair: KeyPair | undefined;
   readonly keyPairFiles: KeyPairFiles | undefined;
   readonly cluster: ClusterSettings | undefined;
@@ -80,6 +83,7 @@ export async function resolveSettings(given: ServerOptions, earlierFaults: reado
   return {
     ...{ dataDir, port, bindAddress, httpPort, httpBindAddress, externalHostname, worker, cluster, unlock },
     ...certificate,
+    maxHeapMiB: given.maxHeapMiB,
     options: { behindProxy: hasProxy, ...options, allowPrivateAddresses },
   };
 }

@@ -27,6 +27,7 @@ export interface ClusterConfig {
 interface WorkerdConfig {
   /** An absolute path: workerd's import path is the root. */
   readonly worker: string;
+  readonly maxHeapMiB?: number;
   readonly storesDir: string;
   readonly assetsDir: string;
   /** Where `edgeplane secret rotate` leaves secrets for the running worker. */
@@ -50,6 +51,7 @@ export function privateSockets(runDir: string): PrivateSockets {
 export function renderConfig(config: WorkerdConfig): string {
   const { worker, storesDir, assetsDir, secretsDir, sockets, serving, options, hasHttp, cluster } = config;
   const quote = JSON.stringify;
+  const heapFlags = config.maxHeapMiB ? [`--max-old-space-size=${config.maxHeapMiB}`] : [];
   // Unix sockets count as private addresses, but a URL cannot name one.
   const reachable = options.allowPrivateAddresses ? ["public", "private"] : ["public"];
   const membership =
@@ -64,7 +66,7 @@ export function renderConfig(config: WorkerdConfig): string {
   return `using Workerd = import "/workerd/workerd.capnp";
 
 const config :Workerd.Config = (
-  v8Flags = ${quote(V8_FLAGS)},
+  v8Flags = ${quote([...V8_FLAGS, ...heapFlags])},
   shutdownDelayMs = ${SHUTDOWN_DELAY_MS},
   ${membership ? `cluster = (${membership}),` : ""}
   services = [

@@ -1,0 +1,23 @@
+// Makes one get every 20 ms, in a thread of its own so that the load's clients do not delay it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { parentPort, workerData } from "node:worker_threads";
+import { Ledger, LoadClient } from "./client.ts";
+
+const PAUSE_MS = 20;
+
+const client = new LoadClient(workerData, new Ledger());
+const get = () => client.send("GET", "/api/v1/namespaces/default");
+let isOver = false;
+parentPort?.once("message", () => (isOver = true));
+await get();
+parentPort?.postMessage("ready");
+
+const latencies: number[] = [];
+let refusals = 0;
+for (; !isOver; await sleep(PAUSE_MS)) {
+  const began = performance.now();
+  if ((await get()).status !== 200) refusals++;
+  latencies.push(performance.now() - began);
+}
+client.close();
+parentPort?.postMessage({ latencies, refusals });
