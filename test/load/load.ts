@@ -15,6 +15,8 @@ export interface Busy {
 /** One way to keep a server busy, in a namespace that has the load's name. */
 export interface Load {
   readonly name: string;
+  /** How often it is measured when it runs alone. Default: once. */
+  readonly rounds?: number;
   /** Runs once in each tenant. Returns what to do each time. If that returns a function, only the latter is measured. */
   prepare(tenant: Busy, core: string): Promise<() => Promise<unknown>>;
 }

@@ -103,10 +103,10 @@ async function mixed(): Promise<void> {
   console.log({ seed, tenants, seconds, percent, ...(await measure(pid, server.default, work)) });
 }
 
-/** One tenant runs one load at its full size, twice. */
+/** One tenant runs one load at its full size. */
 async function alone(load: Load): Promise<void> {
   const run = await prepare(await newBusy(load.name, 1), load);
-  for (const round of ["first", "again"]) {
+  for (let round = 1; round <= (load.rounds ?? 1); round++) {
     let rest: unknown;
     let reading = await measure(pid, server.default, async () => (rest = await run()));
     if (typeof rest === "function") reading = await measure(pid, server.default, rest as () => Promise<unknown>);

@@ -11,7 +11,11 @@ const STALL_MS = 3000;
 function receive(response: IncomingMessage, bytes: number): Promise<boolean> {
   let left = bytes;
   return new Promise((resolve) => {
-    response.on("data", ({ length }) => (left -= length) <= 0 && resolve(true)).on("close", () => resolve(false));
+    response.on("close", () => resolve(false));
+    response.on("data", ({ length }) => {
+      left -= length;
+      if (left <= 0) resolve(true);
+    });
   });
 }
 
@@ -113,6 +117,7 @@ const largeGets: Load = {
 
 const openApi: Load = {
   name: "openapi",
+  rounds: 2,
   async prepare({ client, scaled }) {
     const spec = { type: "object", properties: { size: { type: "integer" } } };
     await inParallel(scaled(500), 4, (i) => client.insist("POST", CRDS, crd(`kinds${i}`, spec)));

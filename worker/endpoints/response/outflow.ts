@@ -19,6 +19,8 @@ export interface Recipe {
   make(): Promise<Packet>;
   /** Gives the same packet once more. With it, nothing has to be kept for a client that has stopped reading. */
   readonly remake?: () => Promise<Packet>;
+  /** Others are sent the same buffer. Any other is freed once it has been sent. */
+  readonly isShared?: boolean;
 }
 
 /** What a send rejects with when the client has left or was cut off. */
@@ -33,6 +35,11 @@ const BYTES_PER_MICROSECOND = 1000;
 
 export function lengthOf(packet: Packet): number {
   return packet instanceof Uint8Array ? packet.length : packet.reduce((sum, { length }) => sum + length, 0);
+}
+
+/** The collector would let a hundred megabytes of buffers gather first. */
+function free(packet: Packet | undefined): void {
+  if (packet instanceof Uint8Array) (packet.buffer as ArrayBuffer).transfer(0);
 }
 
 async function digestOf(bytes: Uint8Array): Promise<string> {
@@ -61,6 +68,7 @@ export class Outflow {
   /** In a field, so that a timer can let go of it. */
   #held: { readonly packet: Packet; readonly lease: Lease } | undefined;
   #interrupt: ((error: Error) => void) | undefined;
+  #isShared = false;
   #isCut = false;
   #writes = 0;
 
@@ -83,13 +91,15 @@ export class Outflow {
     this.#stream.add(-length);
   }
 
-  async send({ room, make, remake }: Recipe): Promise<void> {
+  async send({ room, make, remake, isShared = false }: Recipe): Promise<void> {
+    this.#isShared = isShared;
     await this.#make(room, make);
     await this.#drain(room, remake);
   }
 
   /** For a packet that was made under room of the caller's. */
   sendMade(packet: Packet, { room, remake }: Omit<Recipe, "make">): Promise<void> {
+    this.#isShared = false;
     this.#held = { packet, lease: this.#share.pages.force(lengthOf(packet)) };
     return this.#drain(room, remake);
   }
@@ -149,7 +159,8 @@ export class Outflow {
 
   /** After `graceMs`, or at once if the caller has counted it, the packet is the stream's, which can be evicted. */
   async #writeWhole(length: number, graceMs: number): Promise<void> {
-    const writing = this.#write(this.#held?.packet ?? []);
+    const packet = this.#held?.packet ?? [];
+    const writing = this.#write(packet);
     const handOver = (): void => {
       this.#letGo();
       this.#stream.add(length);
@@ -158,6 +169,7 @@ export class Outflow {
     if (!graceMs) this.#letGo();
     await writing.finally(() => clearTimeout(timer));
     if (!this.#held) this.#stream.add(-length);
+    if (!this.#isShared && length > SLICE_BYTES) free(packet);
   }
 
   /** A write keeps the whole buffer that it is a view of, so each slice is a copy. */
@@ -176,6 +188,7 @@ export class Outflow {
       }
       const timer = this.#whenStalled(() => {
         digest ??= digestOf(bytes());
+        if (!this.#isShared) free(bytes());
         this.#letGo();
       });
       try {
@@ -188,6 +201,8 @@ export class Outflow {
       }
     }
     this.#stream.add(-SLICE_BYTES);
+    free(slice);
+    if (!this.#isShared) free(this.#held?.packet);
   }
 
   #whenStalled(letGo: () => void): ReturnType<typeof setInterval> {

@@ -76,7 +76,7 @@ export class EventSender {
     const room = COPIES * bytes;
     if (!printer.isRepeatable) return outflow.send({ room, make: print });
     const make = (): Promise<Packet> => packets.get(`${audience} ${after} ${Math.min(frame.revision, last)}`, print);
-    return outflow.send({ room, make, remake: make });
+    return outflow.send({ room, make, remake: make, isShared: true });
   }
 
   #select(events: readonly StoredEvent[], last: Revision): Promise<readonly StoredEvent[]> {
