@@ -1,4 +1,4 @@
-import type { Key } from "../machinery/store/keys.ts";
+import { type Key, prefixesOf } from "../machinery/store/keys.ts";
 import type { ConfigurationRevision } from "../machinery/store/rpc.ts";
 import type { Announcement } from "../machinery/store/stub.ts";
 
@@ -28,9 +28,10 @@ export class ConfigurationRevisions {
       this.#completeSince = since;
     }
     this.epoch = epoch;
-    for (const key of keys) this.#changedAt.set(key, epoch);
+    for (const key of keys) this.#changedAt.set(key, epoch).set(prefixesOf(key)[0], epoch);
   }
 
+  /** A resource's prefix stands for all its keys. */
   areUnchanged(keys: readonly Key[], since: ConfigurationRevision): boolean {
     return keys.every((key) => since >= this.#completeSince && since >= (this.#changedAt.get(key) ?? 0));
   }

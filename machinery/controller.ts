@@ -3,6 +3,7 @@ import type { OwnerReference } from "./generated/meta.v1.ts";
 import type { KubeObject } from "./object.ts";
 import type { Resource } from "./resource.ts";
 import type { ResourceSummary } from "./resource-summary.ts";
+import type { GroupResource } from "./status.ts";
 import type { Job } from "./store/rpc.ts";
 
 /**
@@ -42,6 +43,8 @@ export interface Controller<Context> {
   readonly name: string;
   /** Pure, and on the path of every write. */
   triggers(change: Change, origin: Origin): readonly Trigger[];
+  /** Configuration that decides which writes concern it. A request that was judged before that changed is replayed. */
+  readonly triggersDependOn?: readonly GroupResource[];
   /** Does a bounded amount of work. Returns when to run again, if at all; after a throw it runs again with backoff. */
   reconcile(key: string, context: Context): Promise<number | undefined>;
   /** The write is acknowledged only after the job has run. The queued job then only covers a crash in between. */

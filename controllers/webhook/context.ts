@@ -21,11 +21,14 @@ export class SyncError extends Error {
   }
 }
 
+/** The tenant's share of memory has no room for this parent at present. */
+export class NoRoom extends Error {}
+
 /** A failure as it is kept. `subject` stands for the parent and the controller as they were, and times are exact. */
 export type Setback = SyncFailure & { readonly subject: string; readonly dueAt: number };
 
-/** One controller at work in the job's tenant. */
-export interface Hook {
+/** One controller at work in the job's tenant. Until it is disposed of, it holds memory for one parent. */
+export interface Hook extends Disposable {
   readonly controller: ControllerView;
   /** Whether the tenant that it works in, or the one that it belongs to, is suspended. */
   readonly isSuspended: boolean;

@@ -1,4 +1,4 @@
-import { nameOfRule, resourceOfRule } from "../../apis/controllers/index.ts";
+import { nameOfRule, resourceOfRule, webhookControllers } from "../../apis/controllers/index.ts";
 import type { KubeObject } from "../../client/index.ts";
 import type { Controller } from "../../machinery/controller.ts";
 import { printJson } from "../../machinery/json.ts";
@@ -6,7 +6,7 @@ import type { ResourceSummary } from "../../machinery/resource-summary.ts";
 import { hasReason, StatusError } from "../../machinery/status.ts";
 import { digestOf } from "../../machinery/sync-signature.ts";
 import type { ControllerContext } from "../context.ts";
-import { type Hook, type Hooks, type Setback, SyncError } from "./context.ts";
+import { type Hook, type Hooks, NoRoom, type Setback, SyncError } from "./context.ts";
 import { backOff } from "./failure.ts";
 import { intentOf, setFinalizer } from "./parent.ts";
 import type { Run } from "./run.ts";
@@ -17,6 +17,8 @@ type Attempt = { readonly dueAt?: number; readonly hasSucceeded?: boolean };
 
 /** Nothing tells a job that its tenant has been resumed. */
 const WHILE_SUSPENDED_MS = 60_000;
+/** The server had no memory to spare, which is no failure of the hook's. */
+const WHEN_BUSY_MS = 250;
 
 function ownedBy({ controller }: Hook, hooks: Hooks): ResourceSummary[] {
   return (controller.spec.owns ?? []).map((rule) => {
@@ -39,11 +41,13 @@ async function attempt(run: Omit<Run, "owned">, parent: KubeObject, earlier: Set
   try {
     return { dueAt: await settle({ ...run, owned: ownedBy(hook, context.hooks) }, parent), hasSucceeded: true };
   } catch (cause) {
-    if (hasReason(cause, "Conflict")) return { dueAt: context.now() + GATHER_MS };
+    if (cause instanceof NoRoom) return { dueAt: context.now() + WHEN_BUSY_MS };
     const error = cause instanceof StatusError ? new SyncError("ParentRefused", cause.message) : cause;
     if (!(error instanceof SyncError)) throw error;
     const latest = await run.client.resource(run.parents).getOrUndefined(parent);
-    if (!latest || latest.metadata.uid !== parent.metadata.uid) return { dueAt: context.now() };
+    const isOvertaken =
+      hasReason(cause, "Conflict") && latest?.metadata.resourceVersion !== parent.metadata.resourceVersion;
+    if (isOvertaken || latest?.metadata.uid !== parent.metadata.uid) return { dueAt: context.now() + GATHER_MS };
     return { dueAt: await backOff(context, { id, parent, subject: await subjectOf(hook, parent), error, earlier }) };
   }
 }
@@ -55,7 +59,7 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
   // A child in another store queues its job there. One store makes all calls for a parent, so never two at once.
   if (!hooks.isBeside(resource)) return void (await hooks.queueBeside(resource, [syncJob(job)]));
 
-  const opened = await hooks.open(id);
+  using opened = await hooks.open(id);
   // The name may have passed to a controller of other parents.
   const hook = opened && covers(opened.controller.spec.for, resource) ? opened : undefined;
   if (hook?.isSuspended) return now() + WHILE_SUSPENDED_MS;
@@ -75,5 +79,6 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
 export const webhookSync: Controller<ControllerContext> = {
   name: SYNC_JOB,
   triggers: syncTriggers,
+  triggersDependOn: [webhookControllers],
   reconcile: (key, context) => reconcile(key, context).finally(context.hooks.report),
 };

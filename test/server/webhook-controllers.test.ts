@@ -113,6 +113,29 @@ describe("a WebhookController", () => {
     await api.until(`${gadgets}/g`, ({ body }) => body.status?.seen);
   });
 
+  test("misses no parent whose create was still in admission when the controller came", async () => {
+    const [api, hook] = await Promise.all([newTenant(), hookServer()]);
+    await api.create(CRDS, definition());
+    const bench = await webhookBench(api);
+    const gate = Promise.withResolvers<void>();
+    const rules = [rule("widgets", { apiGroups: ["example.com"] })];
+    await bench.register("validating", { slow: { rules, timeoutSeconds: 30, respond: () => gate.promise } });
+    await api.create(WIDGETS, widget("early"));
+    const creating = api.create(WIDGETS.replace("default", bench.id), widget("late"));
+    await expect.poll(() => bench.calls.length, { timeout: 20_000 }).toBe(1);
+    await hook.register(api);
+    await mirrored(api, "early");
+    gate.resolve();
+    await creating;
+    await api.until(`${configMaps(bench.id)}/late`, ({ status }) => status === 200);
+  });
+
+  test("serves many parents with large children at once", async () => {
+    const { api } = await setUp();
+    await repeat(8, (index) => api.create(WIDGETS, widget(`w${index}`, { text: "x".repeat(600_000) })));
+    for (let index = 0; index < 8; index++) await mirrored(api, `w${index}`);
+  });
+
   test("folds a burst into one call, and never calls twice at once, whichever stores parent and children are in", async () => {
     let [running, most] = [0, 0];
     const { api, hook } = await setUp(

@@ -38,6 +38,8 @@ export interface Stream extends Disposable {
  * kind that is listed later, or two requests could wait for each other.
  */
 export interface Share {
+  /** A parent, its children and the answer, while a WebhookController is at work on them. */
+  readonly syncs: Room;
   /** Request bodies, as they were sent. */
   readonly uploads: Room;
   /** What a request has decoded. It is held through `Call.memory`. */

@@ -72,12 +72,13 @@ export class Committer {
     const { call, store, resource } = this.#storage;
     const changes = staged.map(({ change }) => change);
     const writes = staged.map(({ write }) => write);
-    const { queued, awaited } = this.#parts.jobsFor(call, changes);
+    const { queued, awaited, preconditions: ofJobs } = this.#parts.jobsFor(call, changes);
+    const guards = [...(preconditions ?? []), ...ofJobs];
     const { objects, bytes } = call.cluster.tenant.spec.limits;
     const limits = changes.every((change) => isCleanUp(change, call)) ? undefined : { objects, bytes };
     const testimony = call.witness?.(changes, store.name);
     const origin = { id: this.#id, user: call.user.username.slice(0, MAX_USER_LENGTH), audit: testimony?.audit };
-    const transaction = { ...origin, writes, jobs: queued, guards: preconditions, takesTurns: locksKeys, limits };
+    const transaction = { ...origin, writes, jobs: queued, guards, takesTurns: locksKeys, limits };
     const result = await store.commit(transaction, this.#judgedAt);
     this.#holdsLock = result.outcome === "conflict" && locksKeys === true;
     if (result.outcome === "full") throw storeIsFull(resource, splitKey(writes[0]?.key ?? "").name, store.name, result);

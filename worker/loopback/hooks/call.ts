@@ -3,7 +3,7 @@
 import { SignJWT } from "jose/jwt/sign";
 import type { ControllerView } from "../../../apis/controllers/index.ts";
 import { badAnswer } from "../../../controllers/webhook/answer.ts";
-import { SyncError } from "../../../controllers/webhook/context.ts";
+import { type ControllerId, SyncError } from "../../../controllers/webhook/context.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
 import { type Json, type JsonObject, printJson } from "../../../machinery/json.ts";
 import { StatusError } from "../../../machinery/status.ts";
@@ -12,13 +12,25 @@ import { ACCOUNT_ALGORITHM, type SigningKeys } from "../../auth/tokens/signing-k
 import type { Call } from "../../contracts/call.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { OutboundError } from "../../platform/outbound.ts";
+import type { SyncMemory } from "./memory.ts";
 
 /** For a parent's children in a request, and for an answer. */
 export const MAX_SYNC_BYTES = 3 * 1024 * 1024;
+const CALL_MICROSECONDS = 500;
+const CHARACTERS_PER_MICROSECOND = 100;
 const SIGNATURE_SECONDS = 60;
 const MAX_QUOTED_LENGTH = 200;
 
 export type Caller = { readonly egress: Egress; readonly keys: SigningKeys };
+
+/** A controller at work. `home` is the tenant that it belongs to, which is another only for an APIExport's. */
+export type Posting = {
+  readonly id: ControllerId;
+  readonly controller: ControllerView;
+  readonly call: Call;
+  readonly home: Call;
+  readonly memory: SyncMemory;
+};
 
 /** It shares its key with ServiceAccount tokens, but has neither their issuer nor their claim, so it never is one. */
 async function sign(
@@ -38,10 +50,9 @@ async function sign(
     .sign(privateKey);
 }
 
-async function readJson(response: Response): Promise<Json> {
-  const text = await response.text();
+function readJson({ ok, status }: Response, text: string): Json {
   const quoted = text.trim() && `: ${JSON.stringify(text.trim().slice(0, MAX_QUOTED_LENGTH))}`;
-  if (!response.ok) throw new SyncError("HookFailed", `the hook answered with status ${response.status}${quoted}`);
+  if (!ok) throw new SyncError("HookFailed", `the hook answered with status ${status}${quoted}`);
   try {
     return decodeJson(text);
   } catch (error) {
@@ -50,27 +61,36 @@ async function readJson(response: Response): Promise<Json> {
   }
 }
 
-/** `home` is the tenant that the controller belongs to: its key signs, and its services and routes apply. */
-export async function callHook(
-  { egress, keys }: Caller,
-  home: Call,
-  { name, spec: { clientConfig, timeoutSeconds } }: ControllerView,
-  tenant: string,
-  request: JsonObject,
-): Promise<Json> {
+function asSyncError(error: unknown): never {
+  if (!(error instanceof OutboundError)) throw error;
+  if (error.fault === "too-large") throw badAnswer(error.message);
+  throw new SyncError(error.fault === "timeout" ? "HookTimedOut" : "HookUnreachable", error.message);
+}
+
+/** The controller's own tenant signs, and its services and routes apply. The parent's tenant pays for the work. */
+export async function callHook({ egress, keys }: Caller, posting: Posting, request: JsonObject): Promise<Json> {
+  const { call, home, controller, memory } = posting;
+  const { clientConfig, timeoutSeconds } = controller.spec;
   const { url = "", service, caBundle } = clientConfig;
+  const { share } = call.cluster;
+  await share.turn();
   const body = printJson(request);
-  const signature = await sign(keys, home, name, tenant, body);
-  try {
-    const response = await egress.fetch(home, service ? { service, isWebhook: true } : { url }, {
-      method: "POST",
-      headers: { "Content-Type": "application/json", Accept: "application/json", [SIGNATURE_HEADER]: signature },
-      ...{ body, caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: MAX_SYNC_BYTES },
-    });
-    return await readJson(response);
-  } catch (error) {
-    if (!(error instanceof OutboundError)) throw error;
-    if (error.fault === "too-large") throw badAnswer(error.message);
-    throw new SyncError(error.fault === "timeout" ? "HookTimedOut" : "HookUnreachable", error.message);
-  }
+  memory.growTo(body.length);
+  const signature = await sign(keys, home, controller.name, call.cluster.tenant.metadata.name ?? "", body);
+  using large = new DisposableStack();
+  const init = {
+    method: "POST",
+    headers: { "Content-Type": "application/json", Accept: "application/json", [SIGNATURE_HEADER]: signature },
+    ...{ body, caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: MAX_SYNC_BYTES },
+    makeRoom: async () => void large.use(await share.pages.hold(MAX_SYNC_BYTES)),
+  };
+  const response = await egress.fetch(home, service ? { service, isWebhook: true } : { url }, init).catch(asSyncError);
+  const text = await response.text();
+  share.charge(CALL_MICROSECONDS + (body.length + text.length) / CHARACTERS_PER_MICROSECOND);
+  // The hook has been called, so trying again has to back off.
+  memory.growTo(
+    body.length + text.length,
+    () => new SyncError("ServerBusy", "the server had no memory to spare for the answer"),
+  );
+  return readJson(response, text);
 }

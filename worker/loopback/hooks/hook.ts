@@ -1,5 +1,5 @@
 import type { ControllerView } from "../../../apis/controllers/index.ts";
-import { type ControllerId, type Hook, SyncError } from "../../../controllers/webhook/context.ts";
+import { type Hook, SyncError } from "../../../controllers/webhook/context.ts";
 import { managerOf } from "../../../controllers/webhook/identity.ts";
 import { deepEqual, type Json, type JsonObject } from "../../../machinery/json.ts";
 import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
@@ -8,16 +8,12 @@ import type { Resource } from "../../../machinery/resource.ts";
 import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
 import { canonical } from "../../../machinery/shape.ts";
 import { ownerEntry, resourcePrefix } from "../../../machinery/store/keys.ts";
-import type { Call } from "../../contracts/call.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import { fieldWriter } from "../../registry/ownership.ts";
 import { Storage } from "../../storage/storage.ts";
-import { type Caller, callHook, MAX_SYNC_BYTES } from "./call.ts";
+import { type Caller, callHook, MAX_SYNC_BYTES, type Posting } from "./call.ts";
 
 export type HookParts = Caller & { readonly catalog: Catalog };
-
-/** Where a controller works, and the tenant that it belongs to. They differ only for an APIExport's. */
-export type Posting = { readonly id: ControllerId; readonly call: Call; readonly home: Call };
 
 const ENTRIES_PER_LOOKUP = 1000;
 /** As many of the largest objects as fit one RPC message, which may take two bytes for each character. */
@@ -28,10 +24,10 @@ export class StoredHook implements Hook {
   readonly #posting: Posting;
   readonly controller: ControllerView;
 
-  constructor(parts: HookParts, posting: Posting, controller: ControllerView) {
+  constructor(parts: HookParts, posting: Posting) {
     this.#parts = parts;
     this.#posting = posting;
-    this.controller = controller;
+    this.controller = posting.controller;
   }
 
   get isSuspended(): boolean {
@@ -40,8 +36,7 @@ export class StoredHook implements Hook {
   }
 
   call(request: JsonObject): Promise<Json> {
-    const { call, home } = this.#posting;
-    return callHook(this.#parts, home, this.controller, call.cluster.tenant.metadata.name ?? "", request);
+    return callHook(this.#parts, this.#posting, request);
   }
 
   async dependentsOf(uid: string, resources: readonly ResourceSummary[]): Promise<KubeObject[][]> {
@@ -62,6 +57,7 @@ export class StoredHook implements Hook {
               "ChildrenTooLarge",
               `a parent's children may have at most ${MAX_SYNC_BYTES} bytes together`,
             );
+          this.#posting.memory.growTo(bytes);
           objects.push(...(await codec.decode(entries)));
         }
       }
@@ -83,6 +79,10 @@ export class StoredHook implements Hook {
       sameButForTimes(merged.metadata.managedFields, managedFields) &&
       deepEqual(withMetadata(kept, { managedFields }), live)
     );
+  }
+
+  [Symbol.dispose](): void {
+    this.#posting.memory[Symbol.dispose]();
   }
 
   async #load(summary: ResourceSummary): Promise<Resource> {

@@ -9,6 +9,7 @@ import type { Call } from "../../contracts/call.ts";
 import type { Reports } from "../../filters/metrics/report-buffer.ts";
 import type { Loopback } from "../chain.ts";
 import { type HookParts, StoredHook } from "./hook.ts";
+import { SyncMemory } from "./memory.ts";
 import { setbacksOf } from "./setbacks.ts";
 
 export type HooksParts = HookParts & { readonly audited: Loopback; readonly reports: Reports };
@@ -35,7 +36,8 @@ export function hooksFor(parts: HooksParts, call: Call, store: string): Hooks {
     async open(id) {
       const home = await homeOf(id);
       const view = home?.cluster.configuration.get<ControllerView>(webhookControllers, "", id.name);
-      return home && view && !view.spec.export ? new StoredHook(parts, { id, call, home }, view) : undefined;
+      if (!home || !view || view.spec.export) return undefined;
+      return new StoredHook(parts, { id, call, home, controller: view, memory: await SyncMemory.hold(cluster.share) });
     },
 
     clientOf(id) {

@@ -9,11 +9,18 @@ import { Turns } from "./turns.ts";
 
 const MIB = 1024 * 1024;
 /** What a client or a webhook can keep waiting has a pool of its own, so that it holds up nothing else. */
-const BUDGET = { uploads: 10 * MIB, objects: 28 * MIB, outbound: 8 * MIB, pages: 20 * MIB, streams: 24 * MIB };
+const BUDGET = {
+  syncs: 8 * MIB,
+  uploads: 10 * MIB,
+  objects: 28 * MIB,
+  outbound: 8 * MIB,
+  pages: 20 * MIB,
+  streams: 24 * MIB,
+};
 const MAX_REQUESTS = 3000;
 
 interface Commons {
-  readonly pools: Readonly<Record<"requests" | "uploads" | "objects" | "outbound" | "pages", Pool>>;
+  readonly pools: Readonly<Record<"requests" | "syncs" | "uploads" | "objects" | "outbound" | "pages", Pool>>;
   readonly streams: Streams;
   readonly turns: Turns;
 }
@@ -24,6 +31,7 @@ export class TenantShare implements Share {
   readonly meter: Meter;
   /** Counted in requests, not bytes. */
   readonly requests: Room;
+  readonly syncs: Room;
   readonly uploads: Room;
   readonly objects: Room;
   readonly outbound: Room;
@@ -34,6 +42,7 @@ export class TenantShare implements Share {
     this.#commons = commons;
     this.meter = meter;
     this.requests = commons.pools.requests.roomOf(meter);
+    this.syncs = commons.pools.syncs.roomOf(meter);
     this.uploads = commons.pools.uploads.roomOf(meter);
     this.objects = commons.pools.objects.roomOf(meter);
     this.outbound = commons.pools.outbound.roomOf(meter);
@@ -86,6 +95,7 @@ export class Shares {
     this.#commons = {
       pools: {
         requests: new Pool(MAX_REQUESTS, now),
+        syncs: new Pool(BUDGET.syncs, now),
         uploads: new Pool(BUDGET.uploads, now),
         objects: new Pool(BUDGET.objects, now),
         outbound: new Pool(BUDGET.outbound, now),
