@@ -1,5 +1,6 @@
 import type { Key } from "../machinery/store/keys.ts";
 import type { ConfigurationChanges, ConfigurationRevision, Write } from "../machinery/store/rpc.ts";
+import { TRUST_KEY } from "../machinery/trust.ts";
 import type { Log } from "./log.ts";
 
 /** All configuration views travel in one RPC message, and live in every isolate that serves the tenant. */
@@ -19,6 +20,8 @@ export class ConfigurationTable {
 
   /** Writes that do not grow the configuration always fit, so that a full tenant can still clean up. */
   fit(writes: readonly Write[]): boolean {
+    // The operator writes this, and a tenant that could keep it out would keep its leaked tokens.
+    if (writes.every(({ key }) => key === TRUST_KEY)) return true;
     const most = writes.reduce(
       (sum, { key, configures }) => sum + (configures?.digest ? key.length + configures.digest.length : 0),
       0,

@@ -69,6 +69,8 @@ async function* decrypted(file: string, bytes: Bytes, decrypt: Cipher | undefine
 export async function* readBytes(file: string, decrypt?: Cipher): AsyncGenerator<Buffer> {
   const { start, whole } = await peek(file === STANDARD ? process.stdin : createReadStream(file));
   if (start === "") throw damaged(file, "it is empty");
+  if (start.startsWith("-----BEGIN AGE"))
+    throw new Error(`${nameOf(file)} is in age's text form: pipe it through "age --decrypt"`);
   if (start.startsWith("{")) return yield* whole as AsyncIterable<Buffer>;
   try {
     yield* connect(start === AGE_MAGIC ? decrypted(file, whole, decrypt) : whole, createGunzip(), () => {});

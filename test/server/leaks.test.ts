@@ -6,10 +6,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { loadContext } from "../../client/node/index.ts";
 import { signRootToken } from "../../machinery/root-token.ts";
 import { Api } from "../support/api.ts";
-import { accountToken, administer, CORE, untilClosed, userToken, whoIs } from "../support/identity.ts";
+import { accountToken, administer, CORE, RBAC, untilClosed, userToken, whoIs } from "../support/identity.ts";
 import { edgeplane } from "../support/process.ts";
 import { kubeconfigOf, newTenant, newTenantOf, privateServer, rootTenant } from "../support/server.ts";
 import { twoIsolates } from "../support/two-isolates.ts";
+import { rule, webhookBench } from "../support/webhooks.ts";
 
 const SECRETS = `${CORE}/secrets`;
 const secretNamed = (name: string) => ({ metadata: { name }, stringData: { name } });
@@ -87,6 +88,44 @@ test("a secret that arrives as a binding ends the old one's tokens in every isol
   for (const api of [shop, root]) expect(await whoIs(second(api), api.token)).toBe(401);
   expect((await second(await administer(renewed, shop.name)).get(`${SECRETS}/before`)).status).toBe(200);
   expect((await renewed.post("/server/secrets", {})).body.message).toContain("no new secret to switch to");
+});
+
+test("a Secret that a webhook holds back through a whole rotation is not written under the old secret", async () => {
+  const { root, second, stop } = await twoIsolates({ EDGEPLANE_NEXT_SECRET: crypto.randomUUID() });
+  const shop = await newTenantOf(root);
+  onTestFinished(stop);
+  const bench = await webhookBench(shop);
+  const [held, rotated] = [Promise.withResolvers(), Promise.withResolvers()];
+  const respond = () => held.resolve(undefined) ?? rotated.promise;
+  const objectSelector = { matchLabels: { slow: "yes" } };
+  await bench.register("validating", {
+    slow: { respond, objectSelector, rules: [rule("secrets")], timeoutSeconds: 30 },
+  });
+  const creating = second(shop).create(`${bench.core}/secrets`, {
+    metadata: { name: "late", labels: { slow: "yes" } },
+  });
+  await held.promise;
+  await root.create("/server/secrets", {});
+  await root.until("/server/trust", isComplete);
+  rotated.resolve({});
+  await creating;
+  // Retiring looks at every Secret once more.
+  const renewed = root.as(await userToken(root, "operator", { groups: ["system:masters"] }));
+  await renewed.delete("/server/secrets");
+  expect((await renewed.until("/server/trust", isComplete)).body.rollout.reencrypted).toBe(0);
+});
+
+test("a tenant cannot keep its tokens alive by filling its configuration", async () => {
+  await using server = await privateServer();
+  const [root, shop] = [new Api(server.root), await server.newTenant()];
+  const roleOf = (size: number) => ({
+    metadata: { generateName: "r" },
+    rules: [{ verbs: ["get"], nonResourceURLs: [`/${"x".repeat(size)}`] }],
+  });
+  for (let size = 2 ** 20; size >= 1; size /= 4)
+    while ((await shop.post(`${RBAC}/clusterroles`, roleOf(size))).status === 201);
+  await root.create("/server/revocations", { since: "2020-01-01T00:00:00Z" });
+  await root.until("/server/trust", isComplete);
 });
 
 test("one command ends every token since a time, in all tenants and isolates, even those that breed meanwhile", async () => {

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { listenForCalls } from "../../cli/serve/carrier-socket.ts";
 import { DIST, spawnWorkerd } from "../../cli/serve/workerd.ts";
 import { privateSockets, renderConfig } from "../../cli/serve/workerd-config.ts";
 import { createAuthority, issueServerCertificate } from "../../cli/serve/x509.ts";
@@ -55,6 +56,7 @@ export async function twoIsolates(env: NodeJS.ProcessEnv = {}): Promise<TwoIsola
   });
   const secondPort = await freePort();
   writeFileSync(configFile, withSecondWorker(config, secondPort));
+  const closeCarrier = await listenForCalls(privateSockets(dir).carrier, authority);
   const secret = crypto.randomUUID();
   const workerd = spawnWorkerd({ configFile, address: "127.0.0.1:0", secret, env });
   const url = `https://127.0.0.1:${await workerd.listening}/clusters/root`;
@@ -64,6 +66,7 @@ export async function twoIsolates(env: NodeJS.ProcessEnv = {}): Promise<TwoIsola
     async stop() {
       workerd.kill("SIGKILL");
       await workerd.exited;
+      await closeCarrier();
       rmSync(dir, { recursive: true });
     },
   };

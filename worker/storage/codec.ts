@@ -34,8 +34,12 @@ export async function encrypted(
   return { form: ENCRYPTED + form, body: await cluster.encrypt(body) };
 }
 
+export function isEncrypted({ form }: Pick<Stored, "form">): boolean {
+  return form.startsWith(ENCRYPTED);
+}
+
 export async function decrypted<T extends Stored & Partial<Entry>>(cluster: Cluster, stored: T): Promise<T> {
-  if (!stored.form.startsWith(ENCRYPTED)) return stored;
+  if (!isEncrypted(stored)) return stored;
   const body = await cluster.decrypt(stored.body).catch((error: unknown) => {
     if (!(error instanceof Unreadable)) throw error;
     // A list that has begun to stream can only be cut off, so the log names the object too.
@@ -134,9 +138,7 @@ export class Codec {
   }
 
   #decryptAll(entries: readonly Stored[]): readonly Stored[] | Promise<Stored[]> {
-    return entries.some(({ form }) => form.startsWith(ENCRYPTED))
-      ? Promise.all(entries.map((entry) => decrypted(this.#cluster, entry)))
-      : entries;
+    return entries.some(isEncrypted) ? Promise.all(entries.map((entry) => decrypted(this.#cluster, entry))) : entries;
   }
 
   #splice({ revision, resourceVersion, body }: Stored & { resourceVersion?: string }, type: string): string {

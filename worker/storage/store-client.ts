@@ -21,7 +21,9 @@ import type {
   Write,
 } from "../../machinery/store/rpc.ts";
 import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
+import { TRUST_KEY } from "../../machinery/trust.ts";
 import type { Store, Watch } from "../contracts/store.ts";
+import { isEncrypted } from "./codec.ts";
 import type { ConfigurationChecker } from "./configuration-check.ts";
 import type { RecentWrites } from "./recent-writes.ts";
 import { ResumingWatch } from "./resuming-watch.ts";
@@ -91,9 +93,12 @@ export class StoreClient implements Store {
     epoch = this.#checker.configuration.revision,
   ): Promise<CommitResult> {
     const { address, recentWrites } = this.#connection;
+    // A slow request may have encrypted under a secret from which a rotation has since moved everything else.
+    const isEncrypting = transaction.writes.some(({ value }) => value && isEncrypted(value));
+    const guards = isEncrypting ? [...(transaction.guards ?? []), TRUST_KEY] : transaction.guards;
     const result = await this.#checker
       .call<CommitResult>(this.name, (stub, check, isRepeat) =>
-        stub.commit({ user: SERVER_USER, ...transaction, epoch, isRepeat }, check),
+        stub.commit({ user: SERVER_USER, ...transaction, guards, epoch, isRepeat }, check),
       )
       .catch(asUncertain);
     if (result.outcome === "committed")
