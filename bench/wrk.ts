@@ -20,10 +20,11 @@ export type Load = {
   readonly chain?: readonly unknown[];
 };
 
+type Target = Pick<Bench, "user" | "seconds"> & { readonly server: Pick<Bench["server"], "side" | "pids"> };
 type Result = { requests: number; seconds: number; p99Ms: number; failed: number };
 
 /** Requests a second. Throws if any answer was not the expected one. */
-export async function wrk({ server, user, seconds }: Bench, load: Load): Promise<Sample & { requests: number }> {
+export async function wrk({ server, user, seconds }: Target, load: Load): Promise<Sample & { requests: number }> {
   const { method, path, connections, status, type = "application/json", body, objects = 1, chain } = load;
   const dir = mkdtempSync(join(tmpdir(), "edgeplane-wrk-"));
   const bodies = join(dir, "bodies");

@@ -13,7 +13,7 @@ const PATIENCE_MS = 60_000;
 export type BucketEnv = { AWS_ENDPOINT_URL: string; AWS_ACCESS_KEY_ID: string; AWS_SECRET_ACCESS_KEY: string };
 
 /** SeaweedFS on loopback, with one empty bucket. `weed` must be in PATH. */
-export async function startSeaweed(dir: string): Promise<{ env: BucketEnv; stop(): Promise<void> }> {
+export async function startSeaweed(dir: string): Promise<{ env: BucketEnv; pid: number; stop(): Promise<void> }> {
   const [accessKeyId, secretAccessKey] = ["test", randomBytes(16).toString("hex")];
   const identity = {
     name: "test",
@@ -50,6 +50,7 @@ export async function startSeaweed(dir: string): Promise<{ env: BucketEnv; stop(
   if (!first.ok) throw new Error(`SeaweedFS stores nothing: ${await first.text()}`);
   return {
     env: { AWS_ENDPOINT_URL: endpoint, AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey },
+    pid: Number(weed.pid),
     async stop() {
       weed.kill("SIGKILL");
       await exited;
