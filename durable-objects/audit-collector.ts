@@ -1,3 +1,4 @@
+import { unlessLost } from "../machinery/store/loss.ts";
 import { MAIN } from "../machinery/store/placement.ts";
 import type { CommittedEvents, Elsewhere, Report } from "../machinery/store/reports.ts";
 import type { AuditLog, Gathered } from "./audit-log.ts";
@@ -39,8 +40,10 @@ export class AuditCollector {
     for (const store of stores.filter((name) => name !== MAIN)) {
       while (!gathered.has(store)) {
         const after = this.#log.collectedFrom(store);
-        const page = await this.#host.callStore(this.#place.address, store, (side) => side.committedEvents(after));
-        if ("outcome" in page) break;
+        const page = await this.#host
+          .callStore(this.#place.address, store, (side) => side.committedEvents(after))
+          .catch(unlessLost);
+        if (!page || "outcome" in page) break;
         if (page.hasMore) this.#log.collect(new Map([[store, page]]), this.#host.now());
         else gathered.set(store, page);
       }

@@ -1,5 +1,6 @@
 import type { AuditBatch, AuditSearch, CommittedEvents, Elsewhere, Report } from "../machinery/store/reports.ts";
 import type { Revision } from "../machinery/store/rpc.ts";
+import type { DatedBatch, Inheritance } from "../machinery/store/staging.ts";
 import { type Series, Tally } from "../machinery/tally.ts";
 import type { Log } from "./log.ts";
 import type { MeteredSql } from "./meter.ts";
@@ -10,6 +11,8 @@ type Totals = {
   readonly series: readonly Series[];
   /** By store, the revision up to which the events in its log are in the audit log. */
   readonly collected?: Readonly<Record<string, Revision>>;
+  /** From the store that this one has replaced: its counters, and the last of its batches that was copied. */
+  readonly inherited?: { readonly series: readonly Series[]; readonly batch: number };
 };
 /** By store. */
 export type Gathered = ReadonlyMap<string, CommittedEvents>;
@@ -22,6 +25,17 @@ const PAGE_BYTES = 1024 * 1024;
 const BATCH_LENGTH = 192 * 1024;
 /** No request lasts so long between its commit and its report. */
 const REPLACEABLE_MS = 120_000;
+
+function pageOf<T extends AuditBatch>(all: Iterable<T>): T[] {
+  const batches: T[] = [];
+  let bytes = 0;
+  for (const batch of all) {
+    batches.push(batch);
+    bytes += batch.events.length;
+    if (bytes >= PAGE_BYTES) break;
+  }
+  return batches;
+}
 
 function inOrderOfTime(events: readonly string[]): string[] {
   const timeOf = (event: string): string => /"stageTimestamp":"([^"]*)"/.exec(event)?.[1] ?? "";
@@ -44,6 +58,11 @@ export class AuditLog {
   constructor(sql: MeteredSql, log: Log) {
     this.#log = log;
     this.#sql = sql;
+  }
+
+  get counters(): readonly Series[] {
+    const { series, inherited } = this.totals;
+    return inherited ? new Tally([...inherited.series, ...series]).series : series;
   }
 
   get totals(): Totals {
@@ -101,14 +120,21 @@ export class AuditLog {
 
   batches({ from, since, needle }: AuditSearch): AuditBatch[] {
     const query = "SELECT id, events FROM audit WHERE id <= ? AND time >= ? AND instr(events, ?) ORDER BY id DESC";
-    const batches: AuditBatch[] = [];
-    let bytes = 0;
-    for (const batch of this.#sql.exec<AuditBatch>(query, from, since, needle)) {
-      batches.push(batch);
-      bytes += batch.events.length;
-      if (bytes >= PAGE_BYTES) break;
-    }
-    return batches;
+    return pageOf(this.#sql.exec<AuditBatch>(query, from, since, needle));
+  }
+
+  batchesAfter(id: number): DatedBatch[] {
+    return pageOf(this.#sql.exec<DatedBatch>("SELECT id, time, events FROM audit WHERE id > ? ORDER BY id", id));
+  }
+
+  inherit({ series, batches = [] }: Inheritance): number {
+    const { totals } = this;
+    const known = totals.inherited?.batch ?? 0;
+    const news = batches.filter(({ id }) => id > known);
+    for (const { events, time } of news) this.#append([events], time);
+    const inherited = { series: series ?? totals.inherited?.series ?? [], batch: news.at(-1)?.id ?? known };
+    if (series || news.length) this.#save({ ...totals, inherited });
+    return inherited.batch;
   }
 
   #save(totals: Totals): void {

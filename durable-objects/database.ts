@@ -1,6 +1,9 @@
 import type { Clock } from "../machinery/clock.ts";
+import { splitKey } from "../machinery/store/keys.ts";
+import { arrivalKey } from "../machinery/store/records.ts";
 import type { StoreUsage } from "../machinery/store/reports.ts";
-import type { CommitResult, Job, Transaction, Write } from "../machinery/store/rpc.ts";
+import type { CommitResult, Job, Revision, Transaction, Write } from "../machinery/store/rpc.ts";
+import type { Inheritance } from "../machinery/store/staging.ts";
 import { AuditLog } from "./audit-log.ts";
 import { ConfigurationTable, MAX_CONFIGURATION_BYTES } from "./configuration.ts";
 import { IndexEntries } from "./index-entries.ts";
@@ -24,6 +27,7 @@ function advance(head: Head, { expected, value, configures }: Write, replacedByt
 
 /** Room past the byte limit for changing what exists: deleting an object may first have to mark it. */
 const UPDATE_HEADROOM = 1.1;
+const INHERITED_ROWS = "inherited rows";
 
 /** The tables of one store, and the one transaction that changes them. Nothing here awaits. */
 export class Database {
@@ -49,11 +53,11 @@ export class Database {
   }
 
   commit(transaction: Transaction, now: number): CommitResult {
-    const { id, writes, jobs = [], isRepeat, user, audit } = transaction;
+    const { id, writes, jobs = [], isRepeat, user, audit, floor = 0 } = transaction;
     const earlier = isRepeat ? this.log.revisionOf(id) : undefined;
     if (earlier) return { outcome: "committed", revision: earlier };
 
-    let head = this.log.head;
+    let head = floor > this.log.head.revision ? { ...this.log.head, revision: floor } : this.log.head;
     const steps: { write: Write; head: Head }[] = [];
     for (const write of writes) {
       const { key, expected, claims } = write;
@@ -80,7 +84,19 @@ export class Database {
   usage(): Omit<StoreUsage, "watches"> {
     const { objects, bytes } = this.log.head;
     const { databaseSize: databaseBytes } = this.sql;
-    return { objects, bytes, databaseBytes, rowsWritten: this.sql.durableTotal(), census: this.objects.census() };
+    const rowsWritten = this.sql.durableTotal() + (this.#storage.kv.get<number>(INHERITED_ROWS) ?? 0);
+    return { objects, bytes, databaseBytes, rowsWritten, census: this.objects.census() };
+  }
+
+  inherit(inheritance: Inheritance): number {
+    if (inheritance.rowsWritten !== undefined) this.#storage.kv.put(INHERITED_ROWS, inheritance.rowsWritten);
+    return this.auditLog.inherit(inheritance);
+  }
+
+  /** The earliest revision from which the objects under a prefix can be followed. */
+  oldestOf(prefix: string): Revision {
+    const { group } = splitKey(prefix);
+    return Math.max(this.log.compacted, (group && this.objects.row(arrivalKey(group))?.revision) || 0);
   }
 
   compact(revision: number): void {

@@ -1,3 +1,4 @@
+import { unlessLost } from "../machinery/store/loss.ts";
 import type { ConfigurationRevision } from "../machinery/store/rpc.ts";
 import type { Announcement, StoreStub } from "../machinery/store/stub.ts";
 
@@ -36,7 +37,8 @@ export class Followers {
     return this.#callEach((peer) => peer.erase());
   }
 
+  /** One that is lost serves nothing, and asks again if it comes back. */
   async #callEach(call: (peer: StoreStub) => Promise<void>): Promise<void> {
-    await Promise.all(this.#names.map((name) => this.#callPeer(name, call)));
+    await Promise.all(this.#names.map((name) => this.#callPeer(name, call).catch(unlessLost)));
   }
 }

@@ -1,9 +1,10 @@
+import { MISSING } from "../machinery/store/loss.ts";
 import { MAIN } from "../machinery/store/placement.ts";
 import type { ConfigurationCheck, Gone, Stale } from "../machinery/store/rpc.ts";
-import type { Announcement } from "../machinery/store/stub.ts";
+import type { Announcement, Peer } from "../machinery/store/stub.ts";
 import { ConfigurationRevisions } from "./configuration-revisions.ts";
 import type { Place, StoreHost } from "./host.ts";
-import { schemaVersion } from "./migrations.ts";
+import { migrate, schemaVersion } from "./migrations.ts";
 import { OpenStore } from "./open-store.ts";
 
 type Refusal = Stale | Gone;
@@ -38,11 +39,31 @@ export class Lifecycle {
     const { address, name } = this.#place;
     if (this.opened || name === MAIN) return this.opened;
     const { revisions } = this;
-    const current = await this.#host.callStore(address, MAIN, (main) => main.follow(name));
-    const wasErased = revisions !== this.revisions;
-    if (!current || wasErased) return undefined;
+    const { storage } = this.#state;
+    const follow = async (isEmpty: boolean): ReturnType<Peer["follow"]> => {
+      const answer = await this.#host.callStore(address, MAIN, (main) => main.follow(name, isEmpty));
+      const wasErased = revisions !== this.revisions;
+      return wasErased ? undefined : answer;
+    };
+    const isNew = !schemaVersion(storage.sql);
+    if (isNew) {
+      const answer = await follow(true);
+      if (!answer) return undefined;
+      if (answer.isKnown && !schemaVersion(storage.sql)) throw new Error(MISSING);
+      // The tables are on disk before `main` knows the store, so a known store without them has lost them.
+      migrate(storage);
+    }
+    const current = await follow(false);
+    if (!current && isNew) await storage.deleteAll();
+    if (!current) return undefined;
     revisions.learn(current);
     return this.#open();
+  }
+
+  async verify(isThorough: boolean): Promise<void> {
+    if (!(await this.ready())) throw new Error(MISSING);
+    const [first] = isThorough ? this.#state.storage.sql.exec("PRAGMA quick_check(1)").raw() : [["ok"]];
+    if (first?.[0] !== "ok") throw new Error(`SQLITE_CORRUPT: ${first}`);
   }
 
   /** Runs `act` if the tenant lives and the caller's configuration is current, with nothing awaited in between. */

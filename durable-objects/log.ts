@@ -83,6 +83,12 @@ export class Log {
     return this.#sql.exec<Stored>("SELECT revision, form, body FROM log WHERE revision = ?", revision).one();
   }
 
+  mentions(revision: Revision, text: string): boolean {
+    return (
+      this.#sql.exec("SELECT 1 FROM log WHERE revision = ? AND instr(body, ?)", revision, text).toArray().length > 0
+    );
+  }
+
   attributesAt(revision: Revision): string {
     return this.#sql.exec<{ attributes: string }>("SELECT attributes FROM log WHERE revision = ?", revision).one()
       .attributes;
@@ -121,8 +127,9 @@ export class Log {
   compactable({ milliseconds, revisions, bytes }: Retention, now: number): Revision {
     const { revision } = this.#sql
       .exec<{ revision: Revision | null }>(
-        `SELECT max(revision) AS revision FROM log
-         WHERE revision > ?1 AND revision <= ?1 + ?2 AND (time <= ?3 OR revision <= ?4 OR written < ?5)`,
+        `SELECT max(revision) AS revision
+         FROM (SELECT revision, time, written FROM log WHERE revision > ?1 ORDER BY revision LIMIT ?2)
+         WHERE time <= ?3 OR revision <= ?4 OR written < ?5`,
         ...[
           this.compacted,
           COMPACTION_BATCH,

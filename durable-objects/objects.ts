@@ -100,13 +100,18 @@ export class Objects {
     }
   }
 
-  page(range: Range, { after = "", limit = PAGE_ROWS, counts, maxBytes }: PageRequest, revision: Revision): Page {
+  page(
+    range: Range,
+    { after = "", limit = PAGE_ROWS, counts, maxBytes, mentions }: PageRequest,
+    revision: Revision,
+  ): Page {
     const most = Math.min(limit, PAGE_ROWS);
     const chosen: Scanned[] = [];
     let bytes = 0;
     let next: Key | undefined;
     const scan: Scan = { rows: 0 };
     for (const row of this.#matches(range, after, revision, most + 1, scan)) {
+      if (mentions && !this.#log.mentions(row[1], mentions)) continue;
       if (chosen.length === most || (bytes + row[2] > PAGE_BYTES && chosen.length > 0)) {
         next = chosen.at(-1)?.[0];
         break;

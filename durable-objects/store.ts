@@ -6,15 +6,18 @@ import type { Key } from "../machinery/store/keys.ts";
 import { parseStoreName } from "../machinery/store/placement.ts";
 import type { Accounts, AuditSearch, Report } from "../machinery/store/reports.ts";
 import type * as contract from "../machinery/store/rpc.ts";
-import type { Staging } from "../machinery/store/staging.ts";
-import type { Announcement, StoreStub } from "../machinery/store/stub.ts";
+import type { Inheritance, Staging } from "../machinery/store/staging.ts";
+import type { Announcement, Peer, StoreStub } from "../machinery/store/stub.ts";
 import { CommitQueue } from "./commit-queue.ts";
 import { readChanges, takeShipment } from "./copies.ts";
+import { DiskProbe } from "./disk-probe.ts";
 import { readHistory } from "./history.ts";
 import type { StoreHost } from "./host.ts";
 import { GONE, Lifecycle } from "./lifecycle.ts";
 import { readingOf } from "./reading.ts";
 import { Stage } from "./stage.ts";
+
+const MARK = "mark";
 
 /** One of a tenant's stores, and the only writer of its history. This class only routes the calls that it gets. */
 export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub {
@@ -22,6 +25,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
   readonly #startedAt: number;
   readonly #lifecycle: Lifecycle;
   readonly #commits: CommitQueue;
+  readonly #disk: DiskProbe;
   readonly #stage = new Stage(this.ctx.storage);
 
   constructor(state: DurableObjectState, env: Env, host: StoreHost) {
@@ -31,6 +35,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     this.#now = host.now;
     this.#startedAt = host.now();
     this.#lifecycle = new Lifecycle(state, host, { address, name: store, stub: this });
+    this.#disk = new DiskProbe(state.storage, host.now);
     this.#commits = new CommitQueue(this.#lifecycle);
   }
 
@@ -55,7 +60,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     until: contract.Revision,
     check: contract.ConfigurationCheck,
   ): ReturnType<contract.StoreRpc["events"]> {
-    return this.#lifecycle.checked<contract.Events | contract.Compacted>(check, ({ database: { log }, watchers }) =>
+    return this.#lifecycle.checked<contract.Events | contract.Compacted>(check, ({ database, watchers }) =>
       after < log.compacted
         ? { outcome: "compacted", oldest: log.compacted }
         : { outcome: "events", frame: watchers.deferred(range, after, until) },
@@ -67,12 +72,12 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     page: contract.PageRequest,
     check: contract.ConfigurationCheck,
   ): ReturnType<contract.StoreRpc["list"]> {
-    return this.#lifecycle.checked(check, ({ database: { log, objects } }) => {
+    return this.#lifecycle.checked(check, ({ database }) => {
+      const { log, objects } = database;
       const { revision = log.head.revision } = page;
       if (revision > log.head.revision) return { outcome: "future", head: log.head.revision };
-      return revision < log.compacted
-        ? { outcome: "compacted", oldest: log.compacted }
-        : objects.page(range, page, revision);
+      const oldest = page.revision === undefined ? 0 : database.oldestOf(range.prefix);
+      return revision < oldest ? { outcome: "compacted", oldest } : objects.page(range, page, revision);
     });
   }
 
@@ -130,6 +135,15 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     this.#commits.unlock(id);
   }
 
+  async hasJob({ kind, key }: Pick<contract.Job, "kind" | "key">): Promise<boolean> {
+    const query = "SELECT 1 FROM jobs WHERE kind = ? AND key = ?";
+    return Boolean(this.#lifecycle.opened?.database.sql.exec(query, kind, key).toArray().length);
+  }
+
+  async dropJob({ kind, key }: Pick<contract.Job, "kind" | "key">): Promise<void> {
+    this.#lifecycle.opened?.database.sql.exec("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key);
+  }
+
   async configuration(since: contract.ConfigurationRevision): Promise<contract.ConfigurationChanges | contract.Gone> {
     return this.#lifecycle.opened?.database.configuration.changesSince(since) ?? GONE;
   }
@@ -156,7 +170,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
   }
 
   async counters(): ReturnType<Accounts["counters"]> {
-    return this.#lifecycle.opened?.database.auditLog.totals.series ?? [];
+    return this.#lifecycle.opened?.database.auditLog.counters ?? [];
   }
 
   async usage(): ReturnType<Accounts["usage"]> {
@@ -166,9 +180,10 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     return { ...database.usage(), watches: watchers.count, reading: readingOf(database, this.#now()) };
   }
 
-  async follow(store: string): Promise<Announcement | undefined> {
-    this.#lifecycle.opened?.followers.add(store);
-    return this.#lifecycle.opened && this.#lifecycle.revisions.current;
+  async follow(store: string, isEmpty?: boolean): ReturnType<Peer["follow"]> {
+    const { opened, revisions } = this.#lifecycle;
+    if (!isEmpty) opened?.followers.add(store);
+    return opened && { ...revisions.current, isKnown: opened.followers.names.includes(store) };
   }
 
   async announce(announcement: Announcement): Promise<void> {
@@ -201,6 +216,30 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     return this.#stage.release(this.#now());
   }
 
+  async auditAfter(batch: number): ReturnType<Staging["auditAfter"]> {
+    return this.#lifecycle.opened?.database.auditLog.batchesAfter(batch) ?? [];
+  }
+
+  async inherit(inheritance: Inheritance): Promise<number> {
+    return (await this.#lifecycle.ready())?.database.inherit(inheritance) ?? Number.MAX_SAFE_INTEGER;
+  }
+
+  verify(isThorough = false): Promise<void> {
+    return this.#lifecycle.verify(isThorough);
+  }
+
+  async isMarked(): Promise<boolean> {
+    return this.ctx.storage.kv.get(MARK) === true;
+  }
+
+  async mark(): Promise<void> {
+    if (!(await this.isMarked())) this.ctx.storage.kv.put(MARK, true);
+  }
+
+  probeDisk(): Promise<void> {
+    return this.#disk.run();
+  }
+
   async retire(epoch: contract.ConfigurationRevision): Promise<boolean> {
     if (this.#lifecycle.revisions.epoch > epoch) return false;
     await this.erase();
@@ -213,8 +252,9 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     const answer = await this.#lifecycle.checked<Response | WatchRefusal>(
       watch.fence,
       ({ database: { log }, watchers }) => {
-        const { range, after = log.head.revision, mostWatches, defers } = watch;
-        if (after < log.compacted) return { outcome: "compacted", oldest: log.compacted };
+        const { range, after = database.log.head.revision, mostWatches, defers } = watch;
+        const oldest = database.oldestOf(range.prefix);
+        if (after < oldest) return { outcome: "compacted", oldest };
         if (watchers.count >= mostWatches) return { outcome: "crowded" };
         const { 0: theirs, 1: ours } = new WebSocketPair();
         watchers.attach(ours, { ...range, defers }, after);

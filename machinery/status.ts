@@ -141,6 +141,11 @@ export function unavailable(message: string): StatusError {
   return new StatusError(503, "ServiceUnavailable", message);
 }
 
+/** Nothing was done, and clients send the request again by themselves. */
+export function tryLater(message: string, retryAfterSeconds = 1): StatusError {
+  return new StatusError(503, "ServiceUnavailable", message, { retryAfterSeconds });
+}
+
 export function timedOut(message: string, details: StatusDetails = {}): StatusError {
   return new StatusError(504, "Timeout", `Timeout: ${message}`, details);
 }

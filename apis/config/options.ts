@@ -76,6 +76,8 @@ const schema = v.strictObject({
   /** How many tenants one user may have at a time, unless they have the verb `set-limits` on tenants. */
   tenantsPerCreator: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0)), 25),
   services: v.optional(v.array(serviceRoute), []),
+  /** Set by the launcher, if its data folder has been served before: a `root` without data is then lost, and not new. */
+  hasRunBefore: v.optional(v.boolean(), false),
   /** PEM. Set by the launcher: signs the client certificates with which aggregated servers are called. */
   frontProxyCa: v.optional(text),
 });

@@ -4,8 +4,20 @@ import type { TenantAddress } from "../../machinery/store/placement.ts";
 import { records } from "../../machinery/store/records.ts";
 import type { Tenant } from "./schema.ts";
 
+/** What keeps a tenant from taking some writes. */
+export type Holds = {
+  /** The ids of the restores under way. */
+  restores?: string[];
+  /** The groups that are changing stores. */
+  moving?: string[];
+  isTerminating?: boolean;
+};
+
 /** A tenant's own copy of its Tenant, which keeps `root` off the path of its requests. */
-export type TenantRecord = Pick<Tenant, "metadata" | "spec">;
+export type TenantRecord = Pick<Tenant, "metadata" | "spec"> & { holds?: Holds };
+
+export const PROVISIONING_JOB = "tenant";
+export const INSPECTION_JOB = "tenant-inspection";
 
 const TENANT = records("tenant");
 export const TENANT_RECORD_KEY = keyOf(TENANT, "", "self");
@@ -21,6 +33,12 @@ export function tenantRecordOf(configuration: Configuration): TenantRecord {
 /** Where the stores that serve the tenant are. */
 export function addressOfTenant({ metadata, status, spec: { jurisdiction, locationHint } }: Tenant): TenantAddress {
   return { id: status?.stores ?? metadata.uid ?? "", jurisdiction, locationHint };
+}
+
+/** It commits with a new Tenant, and is dropped once the stores exist. Only while it is queued may they be created. */
+export function creationJobOf(tenant: Tenant): { kind: string; key: string } {
+  const subject = { name: tenant.metadata.name ?? "", address: addressOfTenant(tenant), isNew: true };
+  return { kind: PROVISIONING_JOB, key: JSON.stringify(subject) };
 }
 
 /** Where the stores that a restore is filling are. */

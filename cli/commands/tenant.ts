@@ -1,3 +1,4 @@
+import { AWAITS_RESTORE, type Tenant } from "../../apis/tenancy/schema.ts";
 import { acceptAs } from "../../client/collection.ts";
 import type { Context } from "../../client/node/index.ts";
 import { download } from "../../client/snapshot.ts";
@@ -26,7 +27,7 @@ Usage: edgeplane tenant create NAME [FLAGS]    Prints the kubeconfig of the new 
        edgeplane tenant clone SOURCE NAME [FLAGS]
                                                The same, with a copy of every object of SOURCE
        edgeplane tenant list [FLAGS]
-       edgeplane tenant delete NAME... [FLAGS]  Erases all their data
+       edgeplane tenant delete NAME... [FLAGS]  Runs their objects' finalizers, and erases all their data
 
 create and clone:
   --ttl DURATION         Delete the tenant after this long, such as 2h or 7d
@@ -43,6 +44,7 @@ list:
   -o, --output FORMAT    table (default), wide, name, json or yaml
 
 delete:
+  --force                Erase at once: what controllers made outside for the objects stays
   --ignore-not-found     Succeed if a tenant is gone already
   -o, --output FORMAT    text (default) or json
 
@@ -85,10 +87,21 @@ function specOf(flags: CreateFlags): Record<string, unknown> {
   };
 }
 
-async function createTenant(root: Context, name: string, spec: object): Promise<void> {
-  const body = { apiVersion: "tenancy.edgeplane.dev/v1", kind: "Tenant", metadata: { name }, spec };
+async function createTenant(root: Context, name: string, spec: object, annotations?: object): Promise<void> {
+  const body = { apiVersion: "tenancy.edgeplane.dev/v1", kind: "Tenant", metadata: { name, annotations }, spec };
   const query = { fieldManager: "edgeplane", fieldValidation: "Strict" };
   await clientOf(root).request(TENANTS, { method: "POST", query, body });
+}
+
+/** It serves nobody until it is filled. One that an interrupted clone has left makes way. */
+async function createPending(root: Context, name: string, spec: object): Promise<void> {
+  const client = clientOf(root);
+  const left = await client.request<Tenant>(tenantPath(name)).catch(() => undefined);
+  if (left?.status?.phase === "Pending") {
+    const { uid, resourceVersion } = left.metadata;
+    await client.request(tenantPath(name), { method: "DELETE", body: { preconditions: { uid, resourceVersion } } });
+  }
+  await createTenant(root, name, spec, { [AWAITS_RESTORE]: "true" });
 }
 
 async function handOver(
@@ -141,7 +154,7 @@ async function clone(args: string[]): Promise<void> {
   const original = await client.request<{ spec: Record<string, unknown> }>(tenantPath(source));
   const inherited = ["ownStores", "simulation", "jurisdiction"].map((key) => [key, spec[key] ?? original.spec[key]]);
   const snapshot = await download(client, source);
-  await createTenant(root, name, { ...spec, ...Object.fromEntries(inherited) });
+  await createPending(root, name, { ...spec, ...Object.fromEntries(inherited) });
   await fill(root, name, crds, async () =>
     reportSkipped(await upload(client, name, new Progress(name).through(snapshot), { skipUnknown: true })),
   );
@@ -178,6 +191,7 @@ async function list(args: string[]): Promise<void> {
 async function remove(args: string[]): Promise<void> {
   const { values: flags, positionals: names } = parseFlags(args, {
     ...COMMON_FLAGS,
+    force: { type: "boolean" },
     "ignore-not-found": { type: "boolean" },
   });
   if (names.length === 0 || names.includes("")) throw new UsageError("the tenant's name is missing");
@@ -185,9 +199,16 @@ async function remove(args: string[]): Promise<void> {
   const client = clientOf(rootContext(flags));
   for (const name of names) {
     try {
-      const answer = await client.request<{ kind: string }>(tenantPath(name), { method: "DELETE" });
+      const answer = await client.request<{ kind: string; status?: { message?: string } }>(tenantPath(name), {
+        method: "DELETE",
+        query: { gracePeriodSeconds: flags.force ? 0 : undefined },
+      });
       if (format === "json") printAs(format, answer);
-      else console.log(`tenant "${name}" ${answer.kind === "Status" ? "deleted" : "waits for its finalizers"}`);
+      else if (answer.kind === "Status") console.log(`tenant "${name}" deleted`);
+      else
+        console.log(
+          `tenant "${name}" is Terminating: ${JSON.stringify(answer.status?.message ?? "waiting for finalizers")}`,
+        );
     } catch (error) {
       if (!flags["ignore-not-found"] || (error as { code?: unknown }).code !== 404) throw error;
     }

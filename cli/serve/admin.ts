@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { STORE_LOST } from "../../machinery/store/loss.ts";
 import { WRONG_SECRET } from "../../machinery/trust.ts";
 import { readIfPresent, writePrivate } from "./files.ts";
 import { renderKubeconfig, type TenantAccess } from "./kubeconfig.ts";
@@ -56,7 +57,8 @@ async function untilReady(api: Api): Promise<void> {
   for (const deadline = Date.now() + READY_TIMEOUT_MS; ; await sleep(READY_INTERVAL_MS)) {
     const { status, text } = await api("GET", "/readyz");
     if (status === 200) return;
-    if (text.includes(`"reason":"${WRONG_SECRET}"`)) throw new Error(`cannot start: ${JSON.parse(text).message}`);
+    if ([WRONG_SECRET, STORE_LOST].some((reason) => text.includes(`"reason":"${reason}"`)))
+      throw new Error(`cannot start: ${JSON.parse(text).message}`);
     if (Date.now() > deadline) throw new Error(`the server did not become ready: ${text}`);
   }
 }
@@ -79,7 +81,11 @@ async function bootstrap(api: Api, { dataDir, secret, nextSecret: next }: Site):
   let admin = await ifGood(api, "default", kept.default);
   if (!admin) {
     expect(await postTenant(api, root, "default", {}), [201, 409], "create the tenant default");
-    admin = await requestToken(api, root, "default");
+    admin = await requestToken(api, root, "default").catch((error: Error) => {
+      if (!error.message.includes(STORE_LOST)) throw error;
+      console.error(`The kubeconfig has no good token for the tenant default: ${error.message}`);
+      return kept.default ?? "";
+    });
   }
 
   const tokens = { root, default: admin };
@@ -94,7 +100,11 @@ export async function createTenant(api: Api, rootToken: string, name: string, sp
 }
 
 async function deleteTenant(api: Api, rootToken: string, name: string): Promise<void> {
-  expect(await api("DELETE", `${TENANTS}/${name}`, rootToken), [200, 202, 404], `delete the tenant ${name}`);
+  expect(
+    await api("DELETE", `${TENANTS}/${name}?gracePeriodSeconds=0`, rootToken),
+    [200, 202, 404],
+    `delete the tenant ${name}`,
+  );
 }
 
 function postTenant(api: Api, rootToken: string, name: string, spec: object): Promise<Answer> {

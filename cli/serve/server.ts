@@ -74,9 +74,10 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   onStop(() => publicSockets.close());
   await publicSockets.open();
 
+  const hasRunBefore = !member && keptTokens(dataDir).root !== undefined;
   const config = {
     ...{ worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
-    options: { ...settings.options, frontProxyCa: frontProxyAuthority.cert },
+    options: { ...settings.options, frontProxyCa: frontProxyAuthority.cert, hasRunBefore },
     hasHttp: settings.httpPort !== undefined,
     cluster: member?.config,
   };

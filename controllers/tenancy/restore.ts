@@ -46,7 +46,10 @@ export const restoreHandover: Controller<{ tenancy: Tenancy; now: Clock }> = {
 
     const serving = tenant && addressOfTenant(tenant).id;
     if (tenant && serving === staged.id) await tenancy.handOver(tenant, former);
-    for (const address of [staged, former]) if (address.id !== serving) await tenancy.erase(address);
+    for (const address of [staged, former]) {
+      if (address.id === serving) await tenancy.releaseWrites(address, staged.id);
+      else await tenancy.erase(address, tenant?.spec.ownStores);
+    }
     return undefined;
   },
 };

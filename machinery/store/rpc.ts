@@ -71,6 +71,8 @@ export type Transaction = {
   readonly isRepeat?: boolean;
   /** The first write to a tenant's `main`. */
   readonly founds?: boolean;
+  /** The writes take revisions above this one. */
+  readonly floor?: Revision;
   /** The name of who is writing, for the history. */
   readonly user?: string;
   /** The request's audit event, as one line of JSON. It is kept if, and only if, the writes are. */
@@ -109,6 +111,8 @@ export type PageRequest = {
   /** Default: the head. */
   readonly revision?: Revision;
   readonly after?: Key;
+  /** Lets the store leave out objects whose bodies lack this text. */
+  readonly mentions?: string;
   /** A page may hold fewer, since it is bounded in bytes too. */
   readonly limit?: number;
   /** Asks for `total`, if there are further pages. */
@@ -201,6 +205,11 @@ export interface StoreRpc {
 
   /** Releases the key lock of a transaction that lost and will not try again. */
   giveUp(id: string): Promise<void>;
+
+  hasJob(job: Pick<Job, "kind" | "key">): Promise<boolean>;
+
+  /** For a job that must not run again. */
+  dropJob(job: Pick<Job, "kind" | "key">): Promise<void>;
 
   /** Only `main` has configuration. */
   configuration(since: ConfigurationRevision): Promise<ConfigurationChanges | Gone>;

@@ -1,4 +1,14 @@
+import type { Series } from "../tally.ts";
 import type { Checked, CommitResult, ConfigurationRevision, Revision, Transaction } from "./rpc.ts";
+
+export type DatedBatch = { readonly id: number; readonly time: number; readonly events: string };
+
+/** What a store takes over from the one that it replaces. Figures are totals, so later ones replace earlier ones. */
+export type Inheritance = {
+  readonly rowsWritten?: number;
+  readonly series?: readonly Series[];
+  readonly batches?: readonly DatedBatch[];
+};
 
 /** How a restore prepares fresh stores and does away with the ones they replace. Every call may be repeated. */
 export interface Staging {
@@ -12,6 +22,12 @@ export interface Staging {
   seal(): Promise<boolean>;
 
   release(): Promise<void>;
+
+  /** The audit log after a batch, oldest first and bounded in bytes. */
+  auditAfter(batch: number): Promise<readonly DatedBatch[]>;
+
+  /** Returns the last batch of the former audit log that it has. */
+  inherit(inheritance: Inheritance): Promise<number>;
 
   /** Erases the store, unless its configuration has changed since `epoch`. */
   retire(epoch: ConfigurationRevision): Promise<boolean>;

@@ -1,5 +1,6 @@
 import type { Copying } from "./copies.ts";
 import type { Key } from "./keys.ts";
+import type { Integrity } from "./loss.ts";
 import type { TenantAddress } from "./placement.ts";
 import type { Accounts } from "./reports.ts";
 import type { ConfigurationRevision, StoreRpc } from "./rpc.ts";
@@ -15,7 +16,8 @@ export type Announcement = {
 
 /** What the stores of one tenant ask of each other. */
 export interface Peer {
-  follow(store: string): Promise<Announcement | undefined>;
+  /** A store that `isEmpty` is not added yet. It is told instead whether it was added before, and so has lost its data. */
+  follow(store: string, isEmpty?: boolean): Promise<(Announcement & { readonly isKnown?: boolean }) | undefined>;
   announce(announcement: Announcement): Promise<void>;
 }
 
@@ -30,6 +32,7 @@ export type StoreStub = StoreRpc &
   Staging &
   Copying &
   Peer &
+  Integrity &
   Incarnation & { fetch(request: Request): Promise<Response> };
 
 /** Every method of a store may be repeated, and is after a failure that may pass. */

@@ -1,3 +1,6 @@
+import { tenants } from "../../apis/tenancy/index.ts";
+import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { StoreLost } from "../../machinery/store/loss.ts";
 import { ANONYMOUS } from "../auth/tokens/credential.ts";
 import type { ApiCall } from "../endpoints/request/call.ts";
 import { beginAttempt } from "../endpoints/request/call.ts";
@@ -14,6 +17,9 @@ export function tenant(
     const cluster = await directory.open(c.env.info, c.env.request);
     c.set("call", beginAttempt(c.env, { cluster, credential: ANONYMOUS, isInternal: false, now, isStillAllowed }));
     await next();
+    if (!(c.error instanceof StoreLost)) return;
+    const isAboutTenant = cluster.address.id === ROOT_TENANT && c.env.info.plural === tenants.plural;
+    await directory.inspect((isAboutTenant && c.env.info.name) || (cluster.tenant.metadata.name ?? ""));
   };
 }
 

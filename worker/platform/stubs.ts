@@ -1,15 +1,43 @@
-import { StatusError, tooManyRequests, unavailable } from "../../machinery/status.ts";
+import { StatusError, tooManyRequests, tryLater, unavailable } from "../../machinery/status.ts";
+import { MISSING, StoreLost } from "../../machinery/store/loss.ts";
 import { storeName, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
 
-const ATTEMPTS = 5;
-const FIRST_BACKOFF_MS = 25;
+type Failure = Error & { overloaded?: boolean; retryable?: boolean; durableObjectReset?: boolean };
+type Stub = StoreStub & { readonly id: DurableObjectId };
 
-function stubOf(binding: DurableObjectNamespace, address: TenantAddress, store: string): StoreStub {
+const ATTEMPTS = 5;
+/** Some 27 seconds, which is longer than another machine takes to adopt the stores of one that has died. */
+const ATTEMPTS_WHILE_AWAY = 40;
+const FIRST_BACKOFF_MS = 20;
+const MAX_BACKOFF_MS = 1000;
+
+function damageOf({ message }: Failure, attempt: number): string | undefined {
+  if (message === MISSING) return "is missing or empty";
+  if (/SQLITE_(CORRUPT|NOTADB)/.test(message)) return "is damaged";
+  // This is all that workerd says of a database that it cannot open. Its log has the cause, under the reference.
+  if (message.startsWith("internal error") && attempt >= ATTEMPTS) return `cannot be opened (${message})`;
+  return undefined;
+}
+
+/** Nothing, if the call should be made again. */
+function refusalFor(failure: Failure, store: string, attempt: number, idOf: () => string): StatusError | undefined {
+  const { overloaded, retryable, durableObjectReset, message } = failure;
+  if (overloaded) return tooManyRequests(`the tenant's store "${store}" is overloaded, please try again later`, 1);
+  const failed = `the tenant's store "${store}" failed: ${message}`;
+  if (message.includes("SQLITE_FULL")) return unavailable(failed);
+  if (retryable) return attempt < ATTEMPTS_WHILE_AWAY ? undefined : tryLater(failed);
+  const damage = damageOf(failure, attempt);
+  if (damage) return new StoreLost(store, `its database ${idOf()}.sqlite ${damage}`);
+  const mayPass = durableObjectReset || message.startsWith("internal error");
+  return mayPass && attempt < ATTEMPTS ? undefined : unavailable(failed);
+}
+
+function stubOf(binding: DurableObjectNamespace, address: TenantAddress, store: string): Stub {
   const { jurisdiction } = address;
   const namespace = jurisdiction ? binding.jurisdiction(jurisdiction as DurableObjectJurisdiction) : binding;
   const locationHint = address.locationHint as DurableObjectLocationHint | undefined;
-  return namespace.getByName(storeName(address, store), locationHint && { locationHint }) as unknown as StoreStub;
+  return namespace.getByName(storeName(address, store), locationHint && { locationHint }) as unknown as Stub;
 }
 
 /**
@@ -24,11 +52,9 @@ export function storeCaller(binding: DurableObjectNamespace, local?: { name?: st
         return await call(isLocal ? local.stub : stubOf(binding, address, store), attempt > 1);
       } catch (error) {
         if (error instanceof StatusError) throw error;
-        const { overloaded, retryable, durableObjectReset, message } = error as Error & Record<string, unknown>;
-        if (overloaded) throw tooManyRequests(`the tenant's store "${store}" is overloaded, please try again later`, 1);
-        if (!(retryable || durableObjectReset) || attempt === ATTEMPTS)
-          throw unavailable(`the tenant's store "${store}" failed: ${message}`);
-        await scheduler.wait(FIRST_BACKOFF_MS * 2 ** attempt * Math.random());
+        const refusal = refusalFor(error as Failure, store, attempt, () => String(stubOf(binding, address, store).id));
+        if (refusal) throw refusal;
+        await scheduler.wait(Math.min(FIRST_BACKOFF_MS * 2 ** attempt, MAX_BACKOFF_MS) * (1 - Math.random() / 2));
       }
     }
   };

@@ -1,3 +1,4 @@
+import { TENANT_RECORD_KEY } from "../../apis/tenancy/record.ts";
 import type { Change } from "../../machinery/controller.ts";
 import { conflict, forbidden, type GroupResource, StatusError, unavailable } from "../../machinery/status.ts";
 import { type Key, splitKey } from "../../machinery/store/keys.ts";
@@ -6,6 +7,7 @@ import type { AdmissionAttributes, Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import { StaleConfiguration } from "../storage/errors.ts";
 import type { Storage } from "../storage/storage.ts";
+import { assertNotHeld } from "./holds.ts";
 import type { RegistryParts } from "./parts.ts";
 
 type Full = Extract<CommitResult, { outcome: "full" }>;
@@ -51,6 +53,8 @@ export class Committer {
   /** Preconditions hold the writes to the configuration as it was before anything was judged. */
   readonly #judgedAt: ConfigurationRevision;
   #holdsLock = false;
+  /** Whether a job has run after a commit, and may have changed what was written. */
+  hasRunJobs = false;
 
   private constructor(parts: RegistryParts, storage: Storage) {
     this.#parts = parts;
@@ -68,12 +72,16 @@ export class Committer {
     }
   }
 
-  async commit(staged: readonly Staged[], { preconditions, locksKeys }: CommitOptions = {}): Promise<CommitOutcome> {
+  async commit(
+    staged: readonly Staged[],
+    { preconditions = [], locksKeys }: CommitOptions = {},
+  ): Promise<CommitOutcome> {
     const { call, store, resource } = this.#storage;
     const changes = staged.map(({ change }) => change);
     const writes = staged.map(({ write }) => write);
+    assertNotHeld(this.#storage, changes);
     const { queued, awaited, preconditions: ofJobs } = this.#parts.jobsFor(call, changes);
-    const guards = [...(preconditions ?? []), ...ofJobs];
+    const guards = [TENANT_RECORD_KEY, ...preconditions, ...ofJobs];
     const { objects, bytes } = call.cluster.tenant.spec.limits;
     const limits = changes.every((change) => isCleanUp(change, call)) ? undefined : { objects, bytes };
     const testimony = call.witness?.(changes, store.name);
@@ -84,6 +92,7 @@ export class Committer {
     if (result.outcome === "full") throw storeIsFull(resource, splitKey(writes[0]?.key ?? "").name, store.name, result);
     if (result.outcome !== "committed") return result;
     testimony?.committed();
+    this.hasRunJobs ||= awaited.length > 0;
     for (const job of awaited)
       await this.#parts.runJob(call.cluster, store.name, job).catch((error) => leaveToQueue(call, job, error));
     return result;

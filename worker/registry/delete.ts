@@ -69,7 +69,12 @@ function deleteCurrent(
       if (result.outcome !== "committed") continue;
       const object = withMetadata(step.object, { resourceVersion: String(result.revision) });
       if (!step.isLast) await removeMarked(parts, storage, [object]);
-      return { object, isRemoved: step.isRemoved };
+      if (step.isRemoved || !committer.hasRunJobs) return { object, isRemoved: step.isRemoved };
+      // A controller has had its say before the answer, as for a Tenant, and may have found nothing to wait for.
+      const after = (await storage.read(object.metadata.namespace ?? "", name))?.object;
+      return after && after.metadata.uid === object.metadata.uid
+        ? { object: after, isRemoved: false }
+        : { object, isRemoved: true };
     }
     throw tooContended(storage.resource, name);
   });

@@ -1,4 +1,5 @@
 import { StatusError } from "../../machinery/status.ts";
+import { unlessLost } from "../../machinery/store/loss.ts";
 
 /** The request was judged under old configuration, and wrote nothing. Let it pass: the request is then replayed. */
 export class StaleConfiguration extends Error {}
@@ -14,4 +15,9 @@ export function unlessGone(error: unknown): undefined {
 /** Whether a store is only busy or away, and has said when to try again. */
 export function isPassing(error: unknown): boolean {
   return error instanceof StatusError && Boolean(error.details?.retryAfterSeconds);
+}
+
+/** The same, and for a tenant whose `main` is lost. */
+export function unlessAbsent(error: unknown): undefined {
+  return error instanceof TenantGone ? undefined : unlessLost(error);
 }

@@ -7,6 +7,7 @@ import { assertAllowed } from "../auth/rbac/authorize.ts";
 import type { AdmissionPlugin } from "../contracts/admission.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import type { Clusters } from "../storage/cluster.ts";
+import { holdsObjects } from "./delivery.ts";
 import { visitTenant } from "./visit.ts";
 
 interface TenantRules {
@@ -27,9 +28,10 @@ function verbsFor(spec: TenantSpec, previous: TenantSpec): string[] {
   ];
 }
 
-async function holdsObjects(cluster: Cluster, group: string): Promise<boolean> {
-  const page = await cluster.storeOf({ group, plural: "" }).list({ prefix: `${group}/` }, { limit: 1 });
-  return page.outcome === "page" && page.entries.length > 0;
+/** The tenant's own record says where a group is, since a move that lost to a create has not happened. */
+async function isStuck(cluster: Cluster, group: string, { ownStores = [] }: TenantSpec): Promise<boolean> {
+  const isInPlace = (cluster.tenant.spec.ownStores ?? []).includes(group) === ownStores.includes(group);
+  return !isInPlace && holdsObjects(cluster, group);
 }
 
 async function validateOwnStores(
@@ -42,7 +44,7 @@ async function validateOwnStores(
   for (const group of new Set(spec.ownStores).symmetricDifference(new Set(previous?.spec.ownStores))) {
     if (resources.some((resource) => resource.group === group))
       errors.push(invalid(field, group, "must be a custom API group"));
-    else if (previous && (await visitTenant(clusters, previous, (cluster) => holdsObjects(cluster, group))))
+    else if (previous && (await visitTenant(clusters, previous, (cluster) => isStuck(cluster, group, spec))))
       errors.push(disallowed(field, `the group ${group} cannot change stores while it holds objects`));
   }
   return errors;

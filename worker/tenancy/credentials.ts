@@ -3,7 +3,7 @@ import { unavailable } from "../../machinery/status.ts";
 import { splitKey } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import { REVOCATION_EXPIRY_JOB, REVOKED, recordWrite } from "../../machinery/store/records.ts";
-import { KEYRING } from "../auth/tokens/keyring.ts";
+import { KEYRING, type Keyring } from "../auth/tokens/keyring.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { rewriteRecord } from "../storage/rewrite-record.ts";
 
@@ -24,4 +24,9 @@ export async function carryCredentials(from: Cluster, to: Cluster): Promise<void
     const { outcome } = await to.store(MAIN).write(writes, jobs);
     if (outcome !== "committed") throw unavailable(`the tenant's revoked tokens could not be kept: ${outcome}`);
   }
+}
+
+/** Where the revocations are lost, no token from before may be good. */
+export async function replaceKeys(cluster: Cluster): Promise<void> {
+  await rewriteRecord<Keyring>(cluster, KEYRING, "self", () => ({ current: crypto.randomUUID(), former: [] }));
 }

@@ -1,33 +1,55 @@
-import type { TenantRecord } from "../../apis/tenancy/record.ts";
-import { TENANT_RECORD_KEY } from "../../apis/tenancy/record.ts";
+// A tenant's own copy of its Tenant. Every commit has it as a precondition, so what it says holds for requests under way.
+
+import { type Holds, TENANT_RECORD_KEY, type TenantRecord } from "../../apis/tenancy/record.ts";
 import { deepEqual, parseJson } from "../../machinery/json.ts";
 import { SIMULATION_CHANGED } from "../../machinery/simulation.ts";
 import { unavailable } from "../../machinery/status.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import { recordWrite } from "../../machinery/store/records.ts";
+import type { Revision } from "../../machinery/store/rpc.ts";
 import type { CallStore } from "../../machinery/store/stub.ts";
+import { TenantGone } from "../storage/errors.ts";
 
-/** Provisions the tenant's `main` store, or brings its record up to date. A later generation is never replaced. */
-export async function writeTenantRecord(
+export type StoredRecord = { readonly record: TenantRecord; readonly revision: Revision };
+
+export async function readRecord(callStore: CallStore, address: TenantAddress): Promise<StoredRecord> {
+  const result = await callStore(address, MAIN, (stub) => stub.read([TENANT_RECORD_KEY], "confirmed"));
+  const entry = result.outcome === "read" ? result.entries[0] : undefined;
+  if (!entry) throw new TenantGone();
+  return { record: parseJson<TenantRecord>(entry.body), revision: entry.revision };
+}
+
+/** Without `stored`, it provisions the tenant's `main`. Gives nothing if another write came first. */
+export async function writeRecord(
   callStore: CallStore,
   address: TenantAddress,
+  stored: StoredRecord | undefined,
   record: TenantRecord,
-): Promise<"provisioned" | "current" | "gone"> {
-  let stored: TenantRecord | undefined;
-  for (let expected = 0; ; ) {
-    const founds = expected === 0;
-    const writes = [recordWrite(TENANT_RECORD_KEY, expected, record, !founds)];
-    const jobs = deepEqual(stored?.spec.simulation, record.spec.simulation) ? [] : [SIMULATION_CHANGED];
-    const transaction = { id: crypto.randomUUID(), writes, jobs, epoch: 0, founds };
-    const result = await callStore(address, MAIN, (stub, isRepeat) =>
-      stub.commit({ ...transaction, isRepeat }, "confirmed"),
-    );
-    if (result.outcome === "committed") return founds ? "provisioned" : "current";
-    if (result.outcome === "gone") return "gone";
-    if (result.outcome !== "conflict")
-      throw unavailable("the tenant's configuration is full, so the change cannot reach it");
-    stored = result.current && parseJson<TenantRecord>(result.current.body);
-    if ((stored?.metadata.generation ?? 0) >= (record.metadata.generation ?? 0)) return "current";
-    expected = result.current?.revision ?? 0;
+): Promise<StoredRecord | undefined> {
+  const founds = !stored;
+  const writes = [recordWrite(TENANT_RECORD_KEY, stored?.revision ?? 0, record, !founds)];
+  const jobs = deepEqual(stored?.record.spec.simulation, record.spec.simulation) ? [] : [SIMULATION_CHANGED];
+  const transaction = { id: crypto.randomUUID(), writes, jobs, epoch: 0, founds };
+  const result = await callStore(address, MAIN, (stub, isRepeat) =>
+    stub.commit({ ...transaction, isRepeat }, "confirmed"),
+  );
+  if (result.outcome === "committed") return { record, revision: result.revision };
+  if (result.outcome === "conflict") return undefined;
+  if (result.outcome === "gone") throw new TenantGone();
+  throw unavailable("the tenant's configuration is full, so the change cannot reach it");
+}
+
+/** Once this has settled, no store of the tenant takes a write that the holds forbid. `change` may run more than once. */
+export async function changeHolds(
+  callStore: CallStore,
+  address: TenantAddress,
+  change: (holds: Holds) => Holds | undefined,
+): Promise<void> {
+  for (;;) {
+    const stored = await readRecord(callStore, address);
+    const { holds = {} } = stored.record;
+    const changes = change(holds);
+    if (!changes) return;
+    if (await writeRecord(callStore, address, stored, { ...stored.record, holds: { ...holds, ...changes } })) return;
   }
 }

@@ -12,9 +12,9 @@ export async function assertRouted({ cluster }: Call, route: TenantRoute): Promi
   throw new TenantGone();
 }
 
-/** A tenant that is suspended, or has expired and is about to be deleted, serves nobody. */
+/** A tenant that is suspended, or has expired and waits for no finalizer, serves nobody. */
 export function assertInService({ cluster, now }: Call, route: TenantRoute): void {
-  const { metadata, spec } = cluster.tenant;
-  if (expiryOf(spec) <= now()) throw unknownTenant(route);
+  const { metadata, spec, holds } = cluster.tenant;
+  if (expiryOf(spec) <= now() && !holds?.isTerminating) throw unknownTenant(route);
   if (spec.suspended) throw forbidden(tenants, metadata.name ?? "", "the tenant is suspended");
 }

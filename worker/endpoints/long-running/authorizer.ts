@@ -15,7 +15,10 @@ export class StreamAuthorizer {
   }
 
   async isStillAllowed(frames: readonly Frame[]): Promise<boolean> {
-    this.call = { ...this.call, cluster: await this.call.cluster.latest(frames.at(-1)?.revokedAt) };
+    const { cluster, info } = this.call;
+    this.call = { ...this.call, cluster: await cluster.latest(frames.at(-1)?.revokedAt) };
+    // The store that is being watched hears nothing more of a group that has moved.
+    if (this.call.cluster.storeOf(info).name !== cluster.storeOf(info).name) return false;
     return this.call.isStillAllowed(this.call);
   }
 }

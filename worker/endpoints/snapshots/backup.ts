@@ -15,7 +15,7 @@ import type { Call } from "../../contracts/call.ts";
 import type { Clusters } from "../../storage/cluster.ts";
 import { apiVersionIn, decrypted } from "../../storage/codec.ts";
 import { getExisting } from "../../storage/objects.ts";
-import { internalCall, visitTenant } from "../../tenancy/visit.ts";
+import { internalCall, visitInService } from "../../tenancy/visit.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
 import { bodyText } from "../request/decode.ts";
 import { answer } from "../response/respond.ts";
@@ -98,7 +98,7 @@ export const tenantSnapshot =
     const cursor = await cursorOf(call);
     const isSame = !cursor || cursor.id === addressOfTenant(tenant).id;
     const page = isSame
-      ? await visitTenant(clusters, tenant, (cluster) => {
+      ? await visitInService(clusters, tenant, (cluster) => {
           const inside = internalCall(cluster, call);
           return cursor ? laterPage(inside, cursor) : firstPage(inside);
         })

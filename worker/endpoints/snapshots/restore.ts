@@ -11,12 +11,14 @@ import { recordWrite } from "../../../machinery/store/records.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import { bootstrappedKey } from "../../config/bootstrap-objects.ts";
 import type { Call } from "../../contracts/call.ts";
+import type { Cluster } from "../../contracts/cluster.ts";
 import type { Clusters } from "../../storage/cluster.ts";
-import { TenantGone } from "../../storage/errors.ts";
-import { getExisting } from "../../storage/objects.ts";
-import { carryCredentials } from "../../tenancy/credentials.ts";
-import { writeTenantRecord } from "../../tenancy/record.ts";
-import { abandonRestore, changeStores } from "../../tenancy/restore-status.ts";
+import { TenantGone, unlessAbsent } from "../../storage/errors.ts";
+import { getExisting, getObject } from "../../storage/objects.ts";
+import { replaceKeys } from "../../tenancy/credentials.ts";
+import { carryOver, holdWrites, releaseWrites } from "../../tenancy/handover.ts";
+import { writeRecord } from "../../tenancy/record.ts";
+import { abandonRestore, changeStatus } from "../../tenancy/restore-status.ts";
 import { internalCall } from "../../tenancy/visit.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
 import { bodyText } from "../request/decode.ts";
@@ -31,6 +33,8 @@ const USUAL_SECONDS = 3600;
 const MAX_SECONDS = 6 * 3600;
 /** More revisions than the stores in service can take while the longest restore lasts. */
 const REVISION_GAP = 1_000_000_000;
+/** More than a store that is lost can have taken. */
+const LOST_REVISIONS = 100 * REVISION_GAP;
 /** A forged header must not use up the integers that a number holds exactly. */
 const HIGHEST_CLAIMED_REVISION = 2 ** 50;
 
@@ -47,10 +51,28 @@ function secondsOf(query: URLSearchParams): number {
 }
 
 /** Above every resourceVersion that a client can hold, of this tenant or of the one that the snapshot shows. */
-async function floorFor(clusters: Clusters, tenant: Tenant, header: Header): Promise<Revision> {
-  const heads = await headsOf(await clusters.openLatest(addressOfTenant(tenant)));
+async function floorFor(former: Cluster | undefined, { status }: Tenant, header: Header): Promise<Revision> {
+  const unknown = [{ revision: (status?.baseRevision ?? 0) + LOST_REVISIONS }];
+  const heads = (former && (await headsOf(former).catch(unlessAbsent))) ?? unknown;
   const claimed = header.revisions.map(({ revision }) => Math.min(revision, HIGHEST_CLAIMED_REVISION));
   return Math.max(...heads.map(({ revision }) => revision), ...claimed) + REVISION_GAP;
+}
+
+/** The stores in service take no write from here on, since it would go with them. Gives nothing if they are lost. */
+async function holdFormer(
+  { callStore, openLatest }: Clusters,
+  call: Call,
+  tenant: Tenant,
+  id: string,
+): Promise<Cluster | undefined> {
+  const address = addressOfTenant(tenant);
+  await holdWrites(callStore, address, id).catch(unlessAbsent);
+  // If the restore has ended already, its job may have found nothing to release.
+  if (stagedAddressOf(await getObject(call, tenants, "", tenant.metadata.name ?? ""))?.id !== id) {
+    await releaseWrites(callStore, address, id);
+    throw ended(tenant);
+  }
+  return openLatest(address).catch(unlessAbsent);
 }
 
 async function begin(
@@ -63,16 +85,18 @@ async function begin(
   const deadline = new Date(call.now() + secondsOf(query) * 1000).toISOString();
   const id = crypto.randomUUID();
   // This comes first, and queues the job that erases the stores if nothing more is heard.
-  const tenant = await changeStores(registry, call, read.metadata.name ?? "", () => ({
-    restore: { stores: id, deadline },
-  }));
+  const tenant = await changeStatus(registry, call, read.metadata.name ?? "", ({ metadata }) => {
+    if (metadata.deletionTimestamp) throw conflict(tenants, metadata.name ?? "", "the tenant is being deleted");
+    return { restore: { stores: id, deadline } };
+  });
   const address = { ...addressOfTenant(tenant), id };
-  const floor = await floorFor(clusters, tenant, header);
+  const floor = await floorFor(await holdFormer(clusters, call, tenant, id), tenant, header);
 
   // Also the stores that will stay empty: a watch from before the restore must be refused there too.
   for (const store of storesOf(tenant.spec.ownStores))
     await clusters.callStore(address, store, (stub) => stub.stage(floor));
-  await writeTenantRecord(clusters.callStore, address, recordOf(tenant));
+  // These too take no client's write until the former stores are gone.
+  await writeRecord(clusters.callStore, address, undefined, { ...recordOf(tenant), holds: { restores: [id] } });
   const writes = resources
     .filter(({ bootstrapObjects, group, plural }) => bootstrapObjects && header.seeded.includes(`${group}/${plural}`))
     .map((resource) => recordWrite(bootstrappedKey(resource), 0, true, false));
@@ -98,27 +122,27 @@ async function fillBatch(parts: RestoreParts, call: ApiCall, tenant: Tenant, que
   });
 }
 
-async function finish(
-  { clusters, registry }: RestoreParts,
-  call: ApiCall,
-  tenant: Tenant,
-  query: URLSearchParams,
-): Promise<Tenant> {
+async function finish(parts: RestoreParts, call: ApiCall, tenant: Tenant, query: URLSearchParams): Promise<Tenant> {
+  const { clusters, registry } = parts;
   const { name = "" } = tenant.metadata;
   // The answer to an earlier attempt was lost.
   if (tenant.status?.stores === query.get("id")) return tenant;
   const staged = await openStaged(clusters, call, tenant, query);
   const { address, tenant: record } = staged.cluster;
-  await carryCredentials(await clusters.openLatest(addressOfTenant(tenant)), staged.cluster);
+  const former = await clusters.openLatest(addressOfTenant(tenant)).catch(unlessAbsent);
+  // Stores that were lost at the beginning have come back, and have taken writes.
+  if (former && !former.tenant.holds?.restores?.includes(address.id)) throw ended(tenant);
+  await (former ? carryOver(parts, former, staged.cluster) : replaceKeys(staged.cluster));
+  const baseRevision = (await staged.cluster.store(MAIN).read([])).head;
   for (const store of storesOf(record.spec.ownStores))
     if (!(await staged.cluster.store(store).call((stub) => stub.seal()))) throw ended(tenant);
 
-  return changeStores(registry, call, name, (current) => {
+  return changeStatus(registry, call, name, (current) => {
     if (stagedAddressOf(current)?.id !== address.id) throw ended(current);
     // The stores were filled under the limits and the placement of that generation.
     if (current.metadata.generation !== record.metadata.generation)
       throw conflict(tenants, name, "the Tenant changed during the restore");
-    return { stores: address.id, restore: undefined };
+    return { stores: address.id, baseRevision, restore: undefined, lost: undefined };
   });
 }
 

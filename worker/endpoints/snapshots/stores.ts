@@ -11,14 +11,13 @@ import type { Cluster } from "../../contracts/cluster.ts";
 import type { Store } from "../../contracts/store.ts";
 import type { Registry } from "../../registry/index.ts";
 import type { JobsFor } from "../../registry/triggers.ts";
-import type { Clusters } from "../../storage/cluster.ts";
+import type { HandoverParts } from "../../tenancy/handover.ts";
 
 /** Other objects cannot be placed without these, so they come first in a snapshot. */
 export const FOUNDATIONS = [namespaces, customResourceDefinitions, boundExports, boundSchemas] as const;
 
 /** What a restore is made with. */
-export interface RestoreParts {
-  readonly clusters: Clusters;
+export interface RestoreParts extends HandoverParts {
   readonly catalog: Catalog;
   readonly registry: Registry;
   readonly jobsFor: JobsFor;

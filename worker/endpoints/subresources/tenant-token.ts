@@ -7,7 +7,7 @@ import { API_AUDIENCE } from "../../auth/tokens/credential.ts";
 import type { SigningKeys } from "../../auth/tokens/signing-keys.ts";
 import { signUserToken } from "../../auth/tokens/user-tokens.ts";
 import type { Clusters } from "../../storage/cluster.ts";
-import { visitTenant } from "../../tenancy/visit.ts";
+import { visitInService } from "../../tenancy/visit.ts";
 import type { IssueToken } from "./token-request.ts";
 
 export type Publication = Pick<Options, "publicUrl" | "behindProxy">;
@@ -31,7 +31,7 @@ export const tenantToken =
     if (wish.boundObjectRef || wish.audiences.some((audience) => audience !== API_AUDIENCE))
       throw badRequest("an administrator's token is for the tenant's API alone, and cannot be bound to an object");
     const administrator = { username: "admin", groups: [MASTERS] };
-    const issued = await visitTenant(clusters, tenant, (cluster) =>
+    const issued = await visitInService(clusters, tenant, (cluster) =>
       signUserToken(keys, { cluster, now, credential }, administrator, wish.seconds),
     );
     if (!issued) throw unavailable("the tenant is being created or deleted, please try again later");
