@@ -1,11 +1,13 @@
 // Acknowledged means kept; refused means not done.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { FaultyServer, SECOND_WORKER } from "../faults/faulty-server.ts";
-import { grant, userToken } from "../support/identity.ts";
+import { Api } from "../support/api.ts";
+import { administer, grant, TENANTS, untilClosed, userToken } from "../support/identity.ts";
 import {
   CRDS,
   configMaps,
   defineWidgets,
+  leases,
   named,
   ownedBy,
   repeat,
@@ -13,7 +15,8 @@ import {
   WIDGETS,
   widget,
 } from "../support/objects.ts";
-import { type Api, type Body, scratchDir } from "../support/server.ts";
+import { edgeplane } from "../support/process.ts";
+import { type Body, kubeconfigOf, scratchDir } from "../support/server.ts";
 import { ADMISSION } from "../support/webhooks.ts";
 
 let server: FaultyServer;
@@ -111,4 +114,117 @@ test("history names who made each revision, through a collection and an owner to
     (await api.get(`${configMaps()}/${name}?history=true`)).body.revisions.map(({ user }: Body) => user);
   expect(await users("owner")).toEqual(["ann", "admin"]);
   expect(await users("child")).toEqual(["system:edgeplane:garbage-collection", "ann"]);
+});
+
+describe("a restore", () => {
+  const step = (api: Api, query: string, body?: object) =>
+    server.root.post(`${TENANTS}/${api.name}/restore?step=${query}`, body);
+  async function begin(api: Api, from = api): Promise<string> {
+    const page = await server.root.fetch(`${TENANTS}/${from.name}/snapshot`, { method: "POST" });
+    const { header } = JSON.parse(await page.text());
+    return (await step(api, "begin", { ...header, seeded: [] })).body.id;
+  }
+
+  test("refuses writes from its beginning to its end, also one that was already under way", async () => {
+    const { api, store } = await server.newTenant();
+    await api.create(leases(), named("old"));
+    const late = await store("leases").inject({ effect: "hold", method: "commit" });
+    const underWay = api.delete(`${leases()}/old`);
+    await late.struck();
+    for (const end of ["abandon", "finish"]) {
+      const id = await begin(api);
+      await late.lift();
+      for (const { status, headers } of [await underWay, await api.post(configMaps(), named(end), SECOND_WORKER)])
+        expect([status, headers.get("retry-after")]).toEqual([503, "5"]);
+      expect((await api.get(`${leases()}/old`)).status).toBe(200);
+      expect((await step(api, `${end}&id=${id}`)).status).toBe(200);
+      expect((await api.post(configMaps(), named(end), SECOND_WORKER)).status).toBe(201);
+    }
+  });
+
+  test("keeps the usage counters and the audit trail", async () => {
+    const { api } = await server.newTenant();
+    await repeat(50, (n) => api.create(configMaps(), named(`c${n}`)));
+    await repeat(50, (n) => api.create(leases(), named(`l${n}`)));
+    for (let round = 1; round <= 2; round++) {
+      const before = (await api.get("/usage")).body;
+      await step(api, `finish&id=${await begin(api)}`);
+      const { stores } = (await api.get("/usage")).body;
+      for (const { name, rowsWritten } of before.stores)
+        expect(stores.find((one: Body) => one.name === name).rowsWritten).toBeGreaterThanOrEqual(rowsWritten);
+      expect(await trail(api, "verb=create&resource=configmaps")).toHaveLength(50);
+      expect((await api.get("/metrics")).body).toMatch(/^apiserver_request_total\{.*resource="leases".*\} 50$/m);
+    }
+  });
+
+  test("a clone that was interrupted is Pending and serves nobody, and the command can be repeated", async () => {
+    const { api: source } = await server.newTenant();
+    await source.create(configMaps(), named("copied"));
+    const clone = new Api({ ...source, name: "clone", url: source.url.replace(source.name, "clone") });
+    const annotations = { "tenancy.edgeplane.dev/awaits-restore": "true" };
+    await server.root.create(TENANTS, named("clone", { annotations }));
+    await begin(clone, source);
+    expect((await server.root.get(`${TENANTS}/clone`)).body.status.phase).toBe("Pending");
+    expect((await clone.get("/api")).body).toMatchObject({ code: 503, message: expect.stringContaining("clone") });
+
+    const kubeconfig = kubeconfigOf(server.root);
+    expect(await edgeplane(["tenant", "clone", source.name, "clone", "--kubeconfig", kubeconfig])).toMatchObject({
+      code: 0,
+    });
+    const { metadata, status } = (await server.root.get(`${TENANTS}/clone`)).body;
+    expect([status.phase, metadata.annotations]).toEqual(["Active", undefined]);
+    expect((await (await administer(server.root, "clone")).get(`${configMaps()}/copied`)).status).toBe(200);
+  });
+});
+
+describe("a group that changes stores", () => {
+  const move = (api: Api, ownStores: string[]) =>
+    server.root.patch(`${TENANTS}/${api.name}`, "merge", { spec: { ownStores } });
+
+  test("takes along a create that was under way", async () => {
+    const { api, store } = await server.newTenant();
+    await defineWidgets(api);
+    await api.get(WIDGETS);
+    const late = await store().inject({ effect: "hold", method: "commit", mentions: "racer" });
+    // An apply reads first, so its commit carries no check of the configuration.
+    const creating = api.patch(`${WIDGETS}/racer?fieldManager=test`, "apply", widget("racer"));
+    await late.struck();
+    expect((await move(api, ["example.com"])).status).toBe(200);
+    await late.lift();
+    expect([(await creating).status, (await api.get(`${WIDGETS}/racer`)).status]).toEqual([201, 200]);
+  });
+
+  test("stays, and says so, if an object comes between the check and the move", async () => {
+    const { api, store } = await server.newTenant();
+    await defineWidgets(api);
+    const late = await store().inject({
+      effect: "hold",
+      method: "commit",
+      mentions: '_edgeplane/tenant//self","expected',
+    });
+    const moving = move(api, ["example.com"]);
+    await late.struck();
+    await api.create(WIDGETS, widget("racer"));
+    await late.lift();
+    await moving;
+    expect((await api.get(`${WIDGETS}/racer`)).status).toBe(200);
+    expect((await server.root.get(`${TENANTS}/${api.name}`)).body.status.message).toContain("did not change stores");
+    expect((await move(api, [])).status).toBe(200);
+  });
+
+  test("ends its watches, and their resourceVersions, both ways", async () => {
+    const { api } = await server.newTenant();
+    await defineWidgets(api);
+    for (const ownStores of [["example.com"], []]) {
+      const { resourceVersion } = (await api.get(WIDGETS)).body.metadata;
+      const path = `${WIDGETS}?watch=1&resourceVersion=${resourceVersion}`;
+      const watch = await api.watch(path);
+      await move(api, ownStores);
+      expect(await untilClosed(watch)).toEqual([]);
+      expect((await (await api.watch(path)).next())?.object.code).toBe(410);
+      const { metadata } = await api.create(WIDGETS, widget("w"));
+      expect(Number(metadata.resourceVersion)).toBeGreaterThan(Number(resourceVersion));
+      await api.delete(`${WIDGETS}/w`);
+    }
+  });
 });

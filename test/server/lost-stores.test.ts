@@ -1,0 +1,104 @@
+// Damage is named, and can be undone.
+import { copyFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { Api } from "../support/api.ts";
+import { administer, TENANTS, userToken, whoIs } from "../support/identity.ts";
+import { configMaps, leases, NAMESPACES, named } from "../support/objects.ts";
+import { edgeplane } from "../support/process.ts";
+import { type PrivateServer, privateServer, scratchDir } from "../support/server.ts";
+import { DAMAGES, fileWith } from "../support/store-files.ts";
+
+/** A stopped server whose tenant `shop` has a backup, a good token and a revoked one. */
+async function stoppedServer() {
+  await using server = await privateServer();
+  const shop = new Api(await server.createTenant("shop"));
+  await server.api.create(configMaps(), named("in-default"));
+  await shop.create(configMaps(), named("in-main"));
+  await shop.create(leases(), named("in-leases"));
+  const [good, revoked] = [await userToken(shop, "ann"), await userToken(shop, "eve")];
+  const backup = join(scratchDir(), "shop.snapshot");
+  expect((await edgeplane(["backup", "shop", backup, "--kubeconfig", server.kubeconfig])).code).toBe(0);
+  await shop.post("/identity/revocations", { token: revoked });
+  const { dataDir } = server;
+  const start = () => privateServer({ dataDir, port: Number(new URL(server.url).port) });
+  const restore = ({ kubeconfig }: PrivateServer, name = "shop") =>
+    edgeplane(["restore", name, backup, "--kubeconfig", kubeconfig]);
+  return { dataDir, shop, good, revoked, start, restore, root: new Api(server.root) };
+}
+
+const statusOf = async (root: Api, name = "shop") => (await root.get(`${TENANTS}/${name}`)).body.status;
+
+describe.each(Object.entries(DAMAGES))("a file that is %s", (_how, damage) => {
+  test("of main: the tenant is Lost, is never provisioned again, and is restored under a new key", async () => {
+    const { dataDir, shop, good, revoked, start, restore, root } = await stoppedServer();
+    const [file, ofDefault] = [fileWith(dataDir, "/in-main"), fileWith(dataDir, "/in-default")];
+    for (const one of [file, ofDefault]) damage(one);
+    await using server = await start();
+
+    expect((await root.patch(`${TENANTS}/shop`, "merge", { spec: { limits: { watches: 5 } } })).status).toBe(200);
+    const naming = expect.stringContaining(basename(file));
+    expect(await statusOf(root)).toMatchObject({ phase: "Lost", lost: [{ store: "main", message: naming }] });
+    for (const answer of [await shop.as(revoked).get("/api"), await root.post(`${TENANTS}/shop/token`, {})])
+      expect(answer.body).toMatchObject({ code: 503, reason: "StoreLost", message: naming });
+    expect((await statusOf(root, "default")).phase).toBe("Lost");
+    expect((await root.delete(`${TENANTS}/default`)).body.status).toBe("Success");
+
+    expect(await restore(server)).toMatchObject({ code: 0 });
+    expect(await statusOf(root)).toSatisfy(({ phase, lost }) => phase === "Active" && !lost);
+    const restored = await administer(root, "shop");
+    for (const path of [`${configMaps()}/in-main`, `${leases()}/in-leases`])
+      expect((await restored.get(path)).status).toBe(200);
+    expect([await whoIs(shop, good), await whoIs(shop, revoked)]).toEqual([401, 401]);
+  });
+
+  test("of a side store: the rest is served, and a restore keeps the tokens", async () => {
+    const { dataDir, shop, good, revoked, start, restore, root } = await stoppedServer();
+    const file = fileWith(dataDir, "/in-leases");
+    damage(file);
+    await using server = await start();
+
+    const naming = expect.stringContaining(basename(file));
+    for (const answer of [await shop.get(leases()), await shop.post(leases(), named("new"))])
+      expect(answer.body).toMatchObject({ code: 503, message: naming });
+    expect(await statusOf(root)).toMatchObject({ phase: "Lost", lost: [{ store: "leases", message: naming }] });
+    await shop.create(NAMESPACES, named("configured"));
+    expect((await shop.get("/audit")).status).toBe(200);
+
+    expect(await restore(server)).toMatchObject({ code: 0 });
+    expect((await statusOf(root)).phase).toBe("Active");
+    expect((await shop.get(`${leases()}/in-leases`)).status).toBe(200);
+    expect([await whoIs(shop, good), await whoIs(shop, revoked)]).toMatchObject([{ username: "ann" }, 401]);
+  });
+
+  test("of root: the server refuses to start, and says how to recover", async () => {
+    const { dataDir, start } = await stoppedServer();
+    const file = fileWith(dataDir, "/tenants//shop");
+    damage(file);
+    // The worker knows without the launcher's files.
+    rmSync(join(dataDir, "tokens.json"));
+    await expect(start()).rejects.toThrow(new RegExp(`${basename(file)}.*restore --all`));
+  });
+});
+
+test("a server whose stores are all gone does not start empty", async () => {
+  const { dataDir, start } = await stoppedServer();
+  rmSync(join(dataDir, "stores"), { recursive: true });
+  await expect(start()).rejects.toThrow("restore --all");
+});
+
+test("a file that is put back serves again, with the changes that its Tenant had meanwhile", async () => {
+  const { dataDir, shop, start, root } = await stoppedServer();
+  const [file, copy] = [fileWith(dataDir, "/in-main"), join(scratchDir(), "copy")];
+  copyFileSync(file, copy);
+  rmSync(file);
+  {
+    await using _server = await start();
+    await root.patch(`${TENANTS}/shop`, "merge", { spec: { suspended: true } });
+  }
+  for (const suffix of ["-wal", "-shm"]) rmSync(file + suffix, { force: true });
+  copyFileSync(copy, file);
+  await using _server = await start();
+  expect((await shop.get(configMaps())).body.message).toContain("suspended");
+  expect((await statusOf(root)).phase).toBe("Suspended");
+});

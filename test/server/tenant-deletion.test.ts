@@ -1,0 +1,97 @@
+import { expect, test } from "vitest";
+import { tenantDeletion } from "../../controllers/tenancy/deletion.ts";
+import { TENANTS } from "../support/identity.ts";
+import {
+  configMaps,
+  defineWidgets,
+  leases,
+  NAMESPACES,
+  named,
+  untilGone,
+  WIDGETS,
+  widget,
+} from "../support/objects.ts";
+import { edgeplane } from "../support/process.ts";
+import { type Api, kubeconfigOf, newTenant, rootTenant } from "../support/server.ts";
+
+const HELD = { finalizers: ["example.com/cleanup"] };
+const SECRETS = `${NAMESPACES}/default/secrets`;
+
+const pathOf = ({ name }: Api) => `${TENANTS}/${name}`;
+const release = (api: Api, path: string) => api.patch(path, "merge", { metadata: { finalizers: null } });
+const untilDeleted = (api: Api, path: string) => api.until(path, ({ body }) => body.metadata?.deletionTimestamp);
+const remove = ({ name }: Api, ...flags: string[]) =>
+  edgeplane(["tenant", "delete", name, ...flags, "--kubeconfig", kubeconfigOf(rootTenant())]);
+
+test("a tenant is Terminating until its objects' finalizers have run, and keeps what their controllers need", async () => {
+  const [root, api] = [rootTenant(), await newTenant({ ownStores: ["example.com"] })];
+  await defineWidgets(api);
+  await api.create(WIDGETS, widget("held", HELD));
+  await api.create(SECRETS, named("held", HELD));
+  await api.create(SECRETS, named("credentials"));
+  await api.create(NAMESPACES, named("held", HELD));
+
+  expect((await remove(api)).stdout).toMatch(/Terminating.*example.com\/cleanup on 3 objects/);
+  expect((await root.get(pathOf(api))).body.status.phase).toBe("Terminating");
+  expect((await api.post(configMaps(), named("late"))).status).toBe(403);
+  expect((await api.patch(`${SECRETS}/credentials`, "merge", { metadata: HELD })).status).toBe(403);
+  await api.create(leases(), named("election"));
+  expect((await api.get(`${NAMESPACES}/held`)).body.status.phase).toBe("Active");
+  for (const path of [`${WIDGETS}/held`, `${SECRETS}/held`, `${NAMESPACES}/held`]) {
+    await untilDeleted(api, path);
+    expect((await api.get(`${SECRETS}/credentials`)).status).toBe(200);
+    expect((await release(api, path)).status).toBe(200);
+  }
+  await untilGone(root, pathOf(api));
+  await untilGone(api, "/api");
+});
+
+test("a tenant whose finalizers are all Kubernetes' own goes at once", async () => {
+  const api = await newTenant();
+  await api.create(configMaps(), named("a", { finalizers: ["orphan"] }));
+  expect((await rootTenant().delete(pathOf(api))).body).toMatchObject({ kind: "Status", status: "Success" });
+  expect([(await rootTenant().get(pathOf(api))).status, (await api.get("/api")).status]).toEqual([404, 404]);
+});
+
+test.each([true, false])("--force does not wait (Terminating already: %s)", async (isTerminating) => {
+  const api = await newTenant();
+  await api.create(configMaps(), named("held", HELD));
+  if (isTerminating) await rootTenant().delete(pathOf(api));
+  expect((await remove(api, "--force")).stdout).toContain("deleted");
+  expect((await api.get("/api")).status).toBe(404);
+});
+
+test("a finalizer on the Tenant itself finds the tenant whole", async () => {
+  const [root, api] = [rootTenant(), await newTenant()];
+  await api.create(configMaps(), named("held", HELD));
+  await root.patch(pathOf(api), "merge", { metadata: HELD });
+  expect((await root.delete(pathOf(api))).body.status.phase).toBe("Terminating");
+  expect((await api.get(`${configMaps()}/held`)).body.metadata.deletionTimestamp).toBeUndefined();
+  await release(root, pathOf(api));
+  await untilDeleted(api, `${configMaps()}/held`);
+  await release(api, `${configMaps()}/held`);
+  await untilGone(root, pathOf(api));
+});
+
+test("a tenant that has expired serves its finalizers", async () => {
+  const [root, api] = [rootTenant(), await newTenant()];
+  await api.create(configMaps(), named("held", HELD));
+  await root.patch(pathOf(api), "merge", { spec: { expiresAt: "2020-01-01T00:00:00Z" } });
+  await untilDeleted(api, `${configMaps()}/held`);
+  await release(api, `${configMaps()}/held`);
+  await untilGone(root, pathOf(api));
+});
+
+test("an hour after its expiry, a tenant waits no longer", async () => {
+  const at = "2030-01-01T00:00:00Z";
+  const tenant = { metadata: { deletionTimestamp: at, deletionGracePeriodSeconds: 1 }, spec: { expiresAt: at } };
+  const removed: number[] = [];
+  for (const minutes of [59, 60]) {
+    const drain = async () => ({ finalizers: new Map([["example.com/cleanup", 1]]) });
+    const tenancy = { get: async () => tenant, drain, setStatus() {}, remove: () => removed.push(minutes) };
+    const now = () => Date.parse(at) + minutes * 60_000;
+    const again = await tenantDeletion.reconcile("", { tenancy, now } as never);
+    expect(again).toBe(minutes < 60 ? Date.parse(at) + 3_600_000 : undefined);
+  }
+  expect(removed).toEqual([60]);
+});
