@@ -15,6 +15,8 @@ import { roleAggregation } from "./role-aggregation.ts";
 import { sharingControllers } from "./sharing/index.ts";
 import { simulation } from "./simulation/index.ts";
 import { attributesProtection, claimProtection, volumeProtection } from "./storage-protection.ts";
+import { tenantDeletion } from "./tenancy/deletion.ts";
+import { tenantInspection } from "./tenancy/inspection.ts";
 import { tenantProvisioning } from "./tenancy/provisioning.ts";
 import { restoreHandover } from "./tenancy/restore.ts";
 import { accountClosing } from "./tenancy/usage.ts";
@@ -25,6 +27,8 @@ import { hookControllers } from "./webhook/index.ts";
 export const builtinControllers: readonly Controller<ControllerContext>[] = [
   restoreHandover,
   tenantProvisioning,
+  tenantDeletion,
+  tenantInspection,
   accountClosing,
   trustCopy,
   trustRollout,

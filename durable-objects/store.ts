@@ -60,7 +60,7 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     until: contract.Revision,
     check: contract.ConfigurationCheck,
   ): ReturnType<contract.StoreRpc["events"]> {
-    return this.#lifecycle.checked<contract.Events | contract.Compacted>(check, ({ database, watchers }) =>
+    return this.#lifecycle.checked<contract.Events | contract.Compacted>(check, ({ database: { log }, watchers }) =>
       after < log.compacted
         ? { outcome: "compacted", oldest: log.compacted }
         : { outcome: "events", frame: watchers.deferred(range, after, until) },
@@ -249,18 +249,15 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
   /** Opens a watch. */
   override async fetch(request: Request): Promise<Response> {
     const watch: WatchRequest = JSON.parse(decodeURIComponent(request.headers.get(WATCH_HEADER) ?? ""));
-    const answer = await this.#lifecycle.checked<Response | WatchRefusal>(
-      watch.fence,
-      ({ database: { log }, watchers }) => {
-        const { range, after = database.log.head.revision, mostWatches, defers } = watch;
-        const oldest = database.oldestOf(range.prefix);
-        if (after < oldest) return { outcome: "compacted", oldest };
-        if (watchers.count >= mostWatches) return { outcome: "crowded" };
-        const { 0: theirs, 1: ours } = new WebSocketPair();
-        watchers.attach(ours, { ...range, defers }, after);
-        return new Response(null, { status: 101, webSocket: theirs });
-      },
-    );
+    const answer = await this.#lifecycle.checked<Response | WatchRefusal>(watch.fence, ({ database, watchers }) => {
+      const { range, after = database.log.head.revision, mostWatches, defers } = watch;
+      const oldest = database.oldestOf(range.prefix);
+      if (after < oldest) return { outcome: "compacted", oldest };
+      if (watchers.count >= mostWatches) return { outcome: "crowded" };
+      const { 0: theirs, 1: ours } = new WebSocketPair();
+      watchers.attach(ours, { ...range, defers }, after);
+      return new Response(null, { status: 101, webSocket: theirs });
+    });
     return answer instanceof Response ? answer : Response.json(answer);
   }
 

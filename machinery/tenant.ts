@@ -41,11 +41,16 @@ export type TenantSpec = {
   bindings?: { path: string; name: string; acceptClaims?: boolean }[];
 };
 
+export type LostStore = { store: string; message: string };
+
 export type TenantStatus = {
   phase: string;
   path: string;
   creator?: { username: string; uid?: string };
+  message?: string;
+  lost?: LostStore[];
   stores?: string;
+  baseRevision?: number;
   restore?: { stores: string; deadline: string };
 };
 

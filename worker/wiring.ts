@@ -8,7 +8,7 @@ import type { StoreHost } from "../durable-objects/host.ts";
 import type { Clock } from "../machinery/clock.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { Resource } from "../machinery/resource.ts";
-import { storeName } from "../machinery/store/placement.ts";
+import { storeName, type TenantAddress } from "../machinery/store/placement.ts";
 import type { CallStore } from "../machinery/store/stub.ts";
 import { ADMIT_ALL, createAdmission } from "./admission/chain.ts";
 import { configuredPlugins, pluginsWith } from "./admission/index.ts";
@@ -126,7 +126,12 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     createBoundResolver(resources, egress, sharedSchemas),
     createCrdResolver([...resources, boundExports, boundSchemas], egress),
   ]);
-  const directory = new Directory(clusters, now);
+  const directory = new Directory({
+    clusters,
+    now,
+    hasRunBefore: options.hasRunBefore,
+    runJob: (...job) => runJob(...job),
+  });
 
   const jobsFor = createJobsFor(controllers, catalog);
   const registryWith = (admission: Admission): Registry =>
@@ -175,6 +180,8 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     onAnswer: (tenantId, elsewhere) => gates.learn(tenantId, elsewhere, now()),
   });
 
+  const flushReports = (address: TenantAddress): Promise<void> => reports.flush(address);
+
   const aggregator = new Aggregator(egress, keys);
   const proxy = new AggregationProxy(aggregator, new AvailabilityChecks());
   const endpoints = createEndpoints(
@@ -186,7 +193,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       publication: options,
       healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys)],
       auditRetentionSeconds: options.audit.retentionSeconds,
-      flushReports: (address) => reports.flush(address),
+      flushReports,
     },
     proxy,
   ).route(
@@ -222,7 +229,15 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     ...{ controllers, catalog, recount, now },
     loopback: createLoopback(endpoints, new AggregationProxy(aggregator)),
     definitionsFor: (call) => definitionsFor(catalog, registry, unadmitted, call),
-    tenancyFor: createTenancy({ clusters, directory, registry, runJob: (...job) => runJob(...job) }),
+    tenancyFor: createTenancy({
+      catalog,
+      unadmitted,
+      flushReports,
+      clusters,
+      directory,
+      registry,
+      runJob: (...job) => runJob(...job),
+    }),
     usage: meter,
     hooksFor: (call, store) => hooksFor(hookParts, call, store),
     trustFor: (call) => trustUpkeepFor({ clusters, resources, jobsFor }, call),

@@ -7,9 +7,17 @@ import { defineResource } from "../define.ts";
 import { fromSchema } from "../from-schema.ts";
 import { NONE, WIDE } from "../shared/columns.ts";
 import { validateIssuers } from "./issuers.ts";
-import { TENANT_SCHEMA, type Tenant, type TenantSpec, type TenantStatus } from "./schema.ts";
+import { AWAITS_RESTORE, TENANT_SCHEMA, type Tenant, type TenantSpec, type TenantStatus } from "./schema.ts";
 
-export { DEFAULT_LIMITS, type Tenant, type TenantLimits, type TenantSpec, type TenantStatus } from "./schema.ts";
+export {
+  AWAITS_RESTORE,
+  DEFAULT_LIMITS,
+  type LostStore,
+  type Tenant,
+  type TenantLimits,
+  type TenantSpec,
+  type TenantStatus,
+} from "./schema.ts";
 
 const KIND = { group: "tenancy.edgeplane.dev", kind: "Tenant" };
 const structure = fromSchema<Tenant>(TENANT_SCHEMA);
@@ -19,10 +27,25 @@ export function expiryOf({ expiresAt }: TenantSpec): number {
   return expiresAt ? Date.parse(expiresAt) : Number.POSITIVE_INFINITY;
 }
 
-/** It follows from the object, so it costs no write of its own and is never behind. */
-function withStatus(tenant: Tenant, kept: Partial<TenantStatus> | undefined): Tenant {
-  const phase = tenant.spec.suspended ? "Suspended" : "Active";
-  return { ...tenant, status: { ...kept, phase, path: `/clusters/${tenant.metadata.name}` } };
+/** It was created for a restore, and none has finished. */
+export function isPending({ status }: Tenant): boolean {
+  return status?.phase === "Pending" && !status.stores;
+}
+
+function phaseOf(tenant: Tenant): string {
+  if (tenant.metadata.deletionTimestamp) return "Terminating";
+  if (isPending(tenant)) return "Pending";
+  if (tenant.status?.lost) return "Lost";
+  return tenant.spec.suspended ? "Suspended" : "Active";
+}
+
+/** The phase follows from the object, so it costs no write of its own. */
+export function withStatus(tenant: Tenant, kept: Partial<TenantStatus> | undefined): Tenant {
+  const status = { phase: "", ...kept, path: `/clusters/${tenant.metadata.name}` };
+  // Or a copy of the Tenant, applied elsewhere, would wait for a restore too.
+  const { [AWAITS_RESTORE]: awaits, ...annotations } = tenant.metadata.annotations ?? {};
+  const metadata = awaits && status.stores ? { ...tenant.metadata, annotations } : tenant.metadata;
+  return { ...tenant, metadata, status: { ...status, phase: phaseOf({ ...tenant, status }) } };
 }
 
 function* validateSpec(spec: TenantSpec): FieldErrors {
@@ -49,7 +72,12 @@ export const tenants = defineResource<Tenant>({
   nameRule: (name) => (name === ROOT_TENANT ? ["is reserved for the tenant that manages the others"] : dnsLabel(name)),
   ...structure,
 
-  prepareCreate: (tenant, { user: { username, uid } }) => withStatus(tenant, { creator: { username, uid } }),
+  prepareCreate(tenant, { user: { username, uid } }) {
+    const phase = tenant.metadata.annotations?.[AWAITS_RESTORE] === "true" ? "Pending" : "Active";
+    return withStatus(tenant, { phase, creator: { username, uid } });
+  },
+  // As with a pod, any grace but none lasts until a controller ends it: here, once no object has a finalizer left.
+  gracePeriod: (_tenant, requested) => (requested === 0 ? 0 : 1),
   prepareUpdate: (next, { status }) => withStatus(next, status),
   validate(tenant, previous, warn) {
     const errors = [...structure.validate(tenant, previous, warn)];

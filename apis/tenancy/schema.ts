@@ -4,7 +4,10 @@ import type { TenantLimits } from "../../machinery/tenant.ts";
 import { auditPolicySchema } from "./audit-policy.ts";
 import { ISSUERS_SCHEMA } from "./issuers.ts";
 
-export type { Tenant, TenantLimits, TenantSpec, TenantStatus } from "../../machinery/tenant.ts";
+export type { LostStore, Tenant, TenantLimits, TenantSpec, TenantStatus } from "../../machinery/tenant.ts";
+
+/** A Tenant that is created with this annotation set to "true" has no stores until a restore has filled some. */
+export const AWAITS_RESTORE = "tenancy.edgeplane.dev/awaits-restore";
 
 export const DEFAULT_LIMITS: TenantLimits = {
   objects: 200_000,
@@ -73,7 +76,7 @@ const spec: Schema = {
     },
     hostname: text("Requests to this host reach the tenant without /clusters/NAME. Needs the verb set-hostname."),
     suspended: { type: "boolean", description: "Refuses all requests and keeps the data. Needs the verb suspend." },
-    expiresAt: { ...text("When the tenant is deleted, with all its data."), format: "date-time" },
+    expiresAt: { ...text("When the tenant is deleted, with all its data. Finalizers then have one hour."), format: "date-time" },
     bindings: {
       description: "APIExports that the tenant is bound to, and cannot leave. Needs the verb set-bindings.",
       type: "array",
@@ -113,9 +116,19 @@ const status: Schema = {
   description: "Kept by the server.",
   type: "object",
   properties: {
-    phase: text("Active or Suspended."),
+    phase: text("Pending, Active, Suspended, Lost or Terminating."),
+    message: text("What a deletion waits for, or why a group has not changed stores."),
+    lost: {
+      description: "The stores whose data is missing or damaged. A restore replaces them.",
+      type: "array",
+      items: {
+        type: "object",
+        properties: { store: text("The store's name."), message: text("What is wrong with it.") },
+      },
+    },
     path: text("Where the server serves the tenant's API."),
     stores: text("The id of the tenant's stores, once a restore has replaced those that its UID names."),
+    baseRevision: { type: "integer", description: "The revision at which the last restore left the tenant." },
     restore: {
       description: "A restore that is under way.",
       type: "object",

@@ -7,6 +7,7 @@ type Failure = Error & { overloaded?: boolean; retryable?: boolean; durableObjec
 type Stub = StoreStub & { readonly id: DurableObjectId };
 
 const ATTEMPTS = 5;
+const ATTEMPTS_TO_OPEN = 3;
 /** Some 27 seconds, which is longer than another machine takes to adopt the stores of one that has died. */
 const ATTEMPTS_WHILE_AWAY = 40;
 const FIRST_BACKOFF_MS = 20;
@@ -16,7 +17,7 @@ function damageOf({ message }: Failure, attempt: number): string | undefined {
   if (message === MISSING) return "is missing or empty";
   if (/SQLITE_(CORRUPT|NOTADB)/.test(message)) return "is damaged";
   // This is all that workerd says of a database that it cannot open. Its log has the cause, under the reference.
-  if (message.startsWith("internal error") && attempt >= ATTEMPTS) return `cannot be opened (${message})`;
+  if (message.startsWith("internal error") && attempt >= ATTEMPTS_TO_OPEN) return `cannot be opened (${message})`;
   return undefined;
 }
 

@@ -126,14 +126,14 @@ export class Directory {
 
   async #openTenant(tenant: Tenant): Promise<Cluster | undefined> {
     const { name = "" } = tenant.metadata;
+    // A store that has come back must first hear of the changes that it missed.
+    if (tenant.status?.lost) await this.inspect(name);
     try {
       const cluster = await this.#clusters.open(addressOfTenant(tenant)).catch(unlessGone);
       if (!cluster) await explainAbsence(this.#clusters.callStore, tenant);
-      // A store that has come back must first hear of the changes that it missed.
-      else if (tenant.status?.lost) await this.inspect(name);
       return cluster;
     } catch (error) {
-      if (error instanceof StoreLost && !tenant.status?.lost) await this.inspect(name);
+      if (error instanceof StoreLost) await this.inspect(name);
       throw error;
     }
   }

@@ -56,8 +56,8 @@ async function heldAmong(cluster: Cluster, entries: readonly Entry[]): Promise<H
     const entry = await Promise.resolve(decrypted(cluster, stored)).catch(unlessUnreadable);
     const object = entry && parseJson<KubeObject>(entry.body);
     const finalizers = outsideFinalizersOf(object);
-    if (finalizers.length)
-      held.push({ entry: stored, finalizers, isDeleted: Boolean(object?.metadata.deletionTimestamp) });
+    if (entry && finalizers.length)
+      held.push({ entry, finalizers, isDeleted: Boolean(object?.metadata.deletionTimestamp) });
   }
   return held;
 }
