@@ -76,7 +76,10 @@ const spec: Schema = {
     },
     hostname: text("Requests to this host reach the tenant without /clusters/NAME. Needs the verb set-hostname."),
     suspended: { type: "boolean", description: "Refuses all requests and keeps the data. Needs the verb suspend." },
-    expiresAt: { ...text("When the tenant is deleted, with all its data. Finalizers then have one hour."), format: "date-time" },
+    expiresAt: {
+      ...text("When the tenant is deleted, with all its data. Finalizers then have one hour."),
+      format: "date-time",
+    },
     bindings: {
       description: "APIExports that the tenant is bound to, and cannot leave. Needs the verb set-bindings.",
       type: "array",

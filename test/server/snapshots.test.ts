@@ -203,14 +203,15 @@ describe("a restore", () => {
       expect(isStored(name)).toBe(true);
       return id;
     };
-    await api.create(MAPS, { metadata: { name: "the-original" } });
+    // The name outlasts a restore, in the audit trail.
+    await api.create(MAPS, { metadata: { name: "first" }, data: { a: "the-original" } });
 
     const superseded = await begin("the-superseded", 600);
     const late = await begin("the-timed-out", 3);
     await root.until(`${TENANTS}/default`, ({ body }) => !body.status.restore);
     for (const id of [superseded, late])
       expect((await step(api, `step=finish&id=${id}`, undefined, root)).status).toBe(409);
-    expect(await namesIn(api)).toEqual(["the-original"]);
+    expect(await namesIn(api)).toEqual(["first"]);
     await step(api, `step=finish&id=${await begin("the-restored", 600)}`, undefined, root);
     await expect
       .poll(() => ["the-superseded", "the-timed-out", "the-original"].filter(isStored), { timeout: 10_000 })

@@ -8,7 +8,7 @@ import { parseJson } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../../machinery/object.ts";
 import { resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
 import { unlessLost } from "../../machinery/store/loss.ts";
-import { MAIN } from "../../machinery/store/placement.ts";
+import { EXPORTS, MAIN } from "../../machinery/store/placement.ts";
 import type { Entry, PageRequest } from "../../machinery/store/rpc.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Catalog } from "../contracts/catalog.ts";
@@ -97,7 +97,9 @@ export async function drain(parts: DrainParts, call: Call): Promise<Remains> {
     }
   }
 
-  for (const store of await call.cluster.storesInUse()) if (!remains.hasMore) await drainStore(store).catch(unlessLost);
+  // That one holds copies of other tenants' objects.
+  const stores = (await call.cluster.storesInUse()).filter(({ name }) => name !== EXPORTS);
+  for (const store of stores) if (!remains.hasMore) await drainStore(store).catch(unlessLost);
   if (contents > 0 || containers.length === 0) return remains;
   await deleteAll(parts, call, containers);
   return { ...remains, hasMore: true };
