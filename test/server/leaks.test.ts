@@ -9,6 +9,7 @@ import { Api } from "../support/api.ts";
 import { accountToken, administer, CORE, RBAC, untilClosed, userToken, whoIs } from "../support/identity.ts";
 import { edgeplane } from "../support/process.ts";
 import { kubeconfigOf, newTenant, newTenantOf, privateServer, rootTenant } from "../support/server.ts";
+import { accepted, bindingTo, exportWidgets, KCP, through } from "../support/sharing.ts";
 import { twoIsolates } from "../support/two-isolates.ts";
 import { rule, webhookBench } from "../support/webhooks.ts";
 
@@ -70,6 +71,22 @@ test("the secret is rotated and retired under load, without a restart, and the o
   expect(atob((await reopened.get(`${SECRETS}/s7`)).body.data.n)).toBe(`${writes}`);
   expect((await reopened.get(`${SECRETS}/s8?history=true`)).body.revisions).toHaveLength(1);
 }, 120_000);
+
+test("the copies of Secrets that an export holds outlast the secret that they were made under", async () => {
+  await using server = await privateServer();
+  const claim = { group: "", resource: "secrets", verbs: ["*"] };
+  const [provider, consumer] = [await exportWidgets(await server.newTenant(), [claim]), await server.newTenant()];
+  await consumer.create(`${KCP}/apibindings`, bindingTo(provider, [accepted(claim)]));
+  await consumer.create(SECRETS, secretNamed("shared"));
+  await through(provider).until("/api/v1/secrets", ({ body }) => body.items?.length);
+  await command("secret", "rotate", "--no-overlap", "--data-dir", server.dataDir);
+  await server.stop();
+
+  await using again = await privateServer({ dataDir: server.dataDir });
+  const across = through(await administer(new Api(again.root), provider.name));
+  const { body } = await across.until("/api/v1/secrets", ({ status }) => status === 200);
+  expect(body.items).toMatchObject([{ data: { name: btoa("shared") } }]);
+});
 
 test("a secret that arrives as a binding ends the old one's tokens in every isolate, and in later tenants", async () => {
   const next = crypto.randomUUID();

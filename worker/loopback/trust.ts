@@ -1,10 +1,12 @@
+import { boundExportsIn } from "../../apis/kcp/bound.ts";
 import { tenants } from "../../apis/tenancy/index.ts";
 import type { Reencrypted, TrustUpkeep } from "../../controllers/trust.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { endOf, resourcePrefix } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import type { Page } from "../../machinery/store/rpc.ts";
+import type { Page, Revision } from "../../machinery/store/rpc.ts";
+import { TRUST_KEY } from "../../machinery/trust.ts";
 import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
@@ -25,6 +27,15 @@ interface TrustParts {
 
 const OBJECTS_PER_PAGE = 250;
 
+/**
+ * An export's copy follows its original, so it is re-encrypted with it. But until the consumer heard of the new secret,
+ * even an original under that may have been copied under the former one.
+ */
+async function copiesInDoubtBefore(cluster: Cluster): Promise<Revision> {
+  if (boundExportsIn(cluster.configuration).length === 0) return 0;
+  return (await cluster.store(MAIN).read([TRUST_KEY])).entries[0]?.revision ?? 0;
+}
+
 /** The next page, from the first encrypted resource that has keys after `after`. */
 async function reencryptPage({ resources, jobsFor }: TrustParts, call: Call, after = ""): Promise<Reencrypted> {
   const { cluster } = call;
@@ -37,12 +48,14 @@ async function reencryptPage({ resources, jobsFor }: TrustParts, call: Call, aft
   const storage = await Storage.open(call, resource);
   const page = (await storage.store.list({ prefix }, { after: start, limit: OBJECTS_PER_PAGE })) as Page;
 
+  const copiedBefore = await copiesInDoubtBefore(cluster);
   const staged: Staged[] = [];
   let unreadable = 0;
   for (const entry of page.entries) {
     const secret = await cluster.secretOf(entry.body).catch(unlessUnreadable);
     if (!secret) unreadable++;
-    const current = secret && secret !== cluster.trust.current ? await storage.current(entry) : undefined;
+    const isDue = secret && (secret !== cluster.trust.current || entry.revision < copiedBefore);
+    const current = isDue ? await storage.current(entry) : undefined;
     if (current) staged.push(await storage.stage(current, current.object));
   }
   const [writes, changes] = [staged.map(({ write }) => write), staged.map(({ change }) => change)];
