@@ -2,6 +2,7 @@ import { conform } from "../machinery/codecs/conform.ts";
 import { Definitions, type Struct } from "../machinery/codecs/definitions.ts";
 import { decodeMessage } from "../machinery/codecs/protobuf-decode.ts";
 import { encodeMessage } from "../machinery/codecs/protobuf-encode.ts";
+import { spelledLike } from "../machinery/codecs/spelling.ts";
 import { structSchema } from "../machinery/codecs/struct-schema.ts";
 import type { ObjectMeta } from "../machinery/generated/meta.v1.ts";
 import type { JsonObject } from "../machinery/json.ts";
@@ -27,7 +28,8 @@ export function builtinType<T = KubeObject>(apiVersion: string, kind: string): O
     get schema(): Schema {
       return structSchema(struct());
     },
-    conform: (value, onUnknown) => conform(struct(), value, onUnknown) as T,
+    conform: (value, onUnknown, keepsEmptyLists) => conform(struct(), value, onUnknown, keepsEmptyLists) as T,
+    spelledLike: (object, model) => spelledLike(struct(), object as JsonObject, model as JsonObject) as T,
     protobuf: {
       decode: (message) => decodeMessage(struct(), message),
       encode: (object) => encodeMessage(struct(), object as JsonObject),

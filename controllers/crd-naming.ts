@@ -1,4 +1,5 @@
 import { approvalCondition } from "../apis/apiextensions/approval.ts";
+import { hasInvalidBundle } from "../apis/apiextensions/ca-bundle.ts";
 import { isTrue, withDefinitionCondition } from "../apis/apiextensions/conditions.ts";
 import { customResourceDefinitions, definitionsIn } from "../apis/apiextensions/index.ts";
 import { type Settlement, settleNames } from "../apis/apiextensions/names.ts";
@@ -12,13 +13,18 @@ const WRITES_PER_RUN = 20;
 const NO_CONFLICTS = { reason: "NoConflicts", message: "no conflicts found" };
 const ESTABLISHED = { status: "True", reason: "InitialNamesAccepted", message: "the initial names have been accepted" };
 const NOT_ESTABLISHED = { status: "False", reason: "NotAccepted", message: "not all names are accepted" };
+const INVALID_BUNDLE = {
+  status: "False",
+  reason: "InvalidCABundle",
+  message: "the caBundle of the conversion webhook holds no certificate",
+};
 
 /** Told from the configuration view, so that a CRD whose status is right is never read. */
 function isBehind({ view, accepted, conflict }: Settlement): boolean {
   return (
     !deepEqual(view.accepted, accepted) ||
     view.verdict !== (conflict ?? NO_CONFLICTS).reason ||
-    (!conflict && !view.isEstablished) ||
+    (!conflict && !view.isEstablished && view.awaitsBundle !== "told") ||
     view.owesApproval === true
   );
 }
@@ -30,7 +36,10 @@ function settled(
 ): CustomResourceDefinition {
   const conditions = [
     { type: "NamesAccepted", status: conflict ? "False" : "True", ...(conflict ?? NO_CONFLICTS) },
-    !isTrue(crd, "Established") && { type: "Established", ...(conflict ? NOT_ESTABLISHED : ESTABLISHED) },
+    !isTrue(crd, "Established") && {
+      type: "Established",
+      ...(conflict ? NOT_ESTABLISHED : hasInvalidBundle(crd) ? INVALID_BUNDLE : ESTABLISHED),
+    },
     approvalCondition(crd),
   ];
   return conditions.reduce<CustomResourceDefinition>(

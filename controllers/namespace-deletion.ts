@@ -20,6 +20,11 @@ const PAGE = 1000;
 const DELETES_PER_RUN = 2000;
 const GATHER_MS = 50;
 const MIN_WAIT_MS = 5000;
+/**
+ * Tests clean up by deleting, reading and finalizing a namespace, which must neither go nor change meanwhile. This counts
+ * from the `deletionTimestamp`, which is up to a second early.
+ */
+const LINGER_MS = 2000;
 const AS_METADATA = acceptAs("PartialObjectMetadataList");
 
 /** Deletes a resource's objects page by page, until `budget` of them have been newly deleted. Returns how many were. */
@@ -129,6 +134,8 @@ export const namespaceDeletion: Controller<ControllerContext> = {
     const remains = await sweep(context, name);
     const now = context.now();
     if (!remains) return now;
+    const earliest = Date.parse(since) + LINGER_MS;
+    if (now < earliest) return earliest;
     const conditions = conditionsFor(remains, namespace.status.conditions ?? [], now);
     const told = await namespaces
       .updateStatus({ ...namespace, status: { ...namespace.status, conditions } })

@@ -30,6 +30,8 @@ const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 const YEAR = 365 * DAY;
+/** What a Go duration holds: 292 years. */
+const MAX_DURATION_MS = 2 ** 63 / 1e6;
 const UNITS = { s: 1, m: MINUTE, h: HOUR, d: DAY, y: YEAR };
 type Unit = keyof typeof UNITS;
 
@@ -55,7 +57,7 @@ export function humanDuration(milliseconds: number): string {
 }
 
 export function since(time: string | null | undefined, now: number): string {
-  return time ? humanDuration(now - Date.parse(time)) : "<unknown>";
+  return time ? humanDuration(Math.min(now - Date.parse(time), MAX_DURATION_MS)) : "<unknown>";
 }
 
 export const nameColumn: Column = column("Name", ({ metadata }) => metadata.name ?? "", { format: "name" });
@@ -63,6 +65,10 @@ export const nameColumn: Column = column("Name", ({ metadata }) => metadata.name
 export const age: Column = column("Age", ({ metadata }, now) => since(metadata.creationTimestamp, now));
 
 /** What a kind without columns of its own shows after its name. */
-export const createdAt: Column = column("Created At", ({ metadata }) => metadata.creationTimestamp ?? "", {
-  type: "date",
-});
+export const createdAt: Column = column(
+  "Created At",
+  ({ metadata }) => metadata.creationTimestamp ?? "0001-01-01T00:00:00Z",
+  {
+    type: "date",
+  },
+);

@@ -20,6 +20,8 @@ export type ResourceSummary = Pick<
   readonly subresources?: Readonly<Record<string, Pick<Partial<Resource>, "verbs">>>;
   readonly scale?: unknown;
   readonly definedBy?: unknown;
+  /** Of a custom resource. A built-in one has this in its `conversion`. */
+  readonly storageApiVersion?: string;
 };
 
 type Subresource = ActionSubresource & { readonly name: string };

@@ -89,6 +89,8 @@ export interface Strategy<T> extends UpdateStrategy<T> {
   /** A kind with a `status` subresource has lost its status by now, unless it says `keepsStatusOnCreate`. */
   prepareCreate?(object: T, context: WriteContext): T;
   readonly keepsStatusOnCreate?: boolean;
+  /** Paths that a write to the object itself never owns. Default: `status`, if that is a subresource. */
+  readonly resetFields?: readonly (readonly string[])[];
   /** Runs on create and, before `validateUpdate`, on update. The registry validates `metadata`. */
   validate?(object: T, previous: T | undefined, warn?: Warn): FieldErrors;
   /** The part whose change raises `metadata.generation`. A kind without it has no generation. */

@@ -6,15 +6,23 @@ import type { Resource } from "./resource.ts";
 export type Shape<T extends KubeObject = KubeObject> = Pick<
   Resource<T>,
   "apiVersion" | "kind" | "type" | "defaults" | "columns" | "definedBy"
->;
+> & {
+  /** An older version with the same fields, which a body may still name. */
+  readonly formerApiVersion?: string;
+};
 
 /** A value as an object of this kind, in canonical form and with its defaults. */
-export function canonical<T extends KubeObject>(shape: Shape<T>, value: Json, onUnknown?: (path: string) => void): T {
+export function canonical<T extends KubeObject>(
+  shape: Shape<T>,
+  value: Json,
+  onUnknown?: (path: string) => void,
+  keepsEmptyLists?: boolean,
+): T {
   const { apiVersion, kind, type } = shape;
-  const object: T = { kind, apiVersion, ...type.conform(value, onUnknown) };
+  const object: T = { kind, apiVersion, ...type.conform(value, onUnknown, keepsEmptyLists) };
   object.kind = kind;
   object.apiVersion = apiVersion;
-  return shape.defaults ? type.conform(shape.defaults(object)) : object;
+  return shape.defaults ? type.conform(shape.defaults(object), undefined, keepsEmptyLists) : object;
 }
 
 /** An object of this kind with nothing set, not even defaults. */

@@ -54,7 +54,10 @@ export const customResourceDefinitions = defineResource<Definition>({
   scope: "Cluster",
   requiresResourceVersion: true,
   subresources: {
-    status: { validateUpdate: ({ status }) => validateNames(status.acceptedNames, "status.acceptedNames") },
+    status: {
+      resetFields: [["metadata"], ["spec"]],
+      validateUpdate: ({ status }) => validateNames(status.acceptedNames, "status.acceptedNames"),
+    },
   },
 
   defaults: withDefinitionDefaults,

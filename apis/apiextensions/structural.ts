@@ -8,19 +8,19 @@ import { descend, fieldsOf, itemsOf, junctorsOf, type Node, partsOf } from "./su
 
 /** These give a value its structure, which must be plain without looking into `allOf`, `anyOf`, `oneOf` or `not`. */
 const STRUCTURE = [
-  "type",
-  "additionalProperties",
-  "default",
-  "title",
-  "description",
-  "nullable",
-  "x-kubernetes-preserve-unknown-fields",
-  "x-kubernetes-embedded-resource",
-  "x-kubernetes-int-or-string",
-  "x-kubernetes-list-map-keys",
-  "x-kubernetes-list-type",
-  "x-kubernetes-map-type",
-  "x-kubernetes-validations",
+  ["type", "empty"],
+  ["additionalProperties", "undefined"],
+  ["default", "undefined"],
+  ["title", "empty"],
+  ["description", "empty"],
+  ["nullable", "false"],
+  ["x-kubernetes-preserve-unknown-fields", "false"],
+  ["x-kubernetes-embedded-resource", "false"],
+  ["x-kubernetes-int-or-string", "false"],
+  ["x-kubernetes-list-map-keys", "empty"],
+  ["x-kubernetes-list-type", "undefined"],
+  ["x-kubernetes-map-type", "undefined"],
+  ["x-kubernetes-validations", "empty"],
 ] as const;
 
 const HEADER_TYPES = { apiVersion: "string", kind: "string", metadata: "object" };
@@ -35,9 +35,9 @@ function* validateJunctors({ schema, field }: Node): FieldErrors {
   const allOf = schema.allOf?.map((child, i) => (i === 0 ? withoutIntOrString(child) : child));
   for (const junctor of junctorsOf({ schema: { ...withoutIntOrString(schema), allOf }, field })) {
     for (const nested of descend(junctor, (node) => [...fieldsOf(node), ...itemsOf(node), ...junctorsOf(node)])) {
-      for (const keyword of STRUCTURE)
+      for (const [keyword, unset] of STRUCTURE)
         if ((nested.schema[keyword] ?? false) !== false || (keyword === "default" && nested.schema.default === false))
-          yield disallowed(`${nested.field}.${keyword}`, "must be empty to be structural");
+          yield disallowed(`${nested.field}.${keyword}`, `must be ${unset} to be structural`);
       if (nested.key === "metadata") yield disallowed(nested.field, "must not be specified in a nested context");
     }
   }
@@ -56,17 +56,17 @@ function* validateDeclared(junctor: Node, outer: JSONSchemaProps | undefined, fi
     yield* validateDeclared(child, own(outer.properties, child.key ?? ""), `${field}.properties[${child.key}]`);
 }
 
-function* validateResource({ schema, field }: Node): FieldErrors {
+function* validateResource({ schema, field }: Node, where: string): FieldErrors {
   for (const [key, wanted] of Object.entries(HEADER_TYPES)) {
     const header = own(schema.properties, key);
     if (header && header.type !== wanted)
       yield invalid(`${field}.properties[${key}].type`, header.type ?? "", `must be ${wanted}`);
   }
   if (schema.additionalProperties !== undefined)
-    yield disallowed(`${field}.additionalProperties`, "must not be used at the root or in an embedded resource");
+    yield disallowed(`${field}.additionalProperties`, `must not be used ${where}`);
 }
 
-function* validateNode(node: Node): FieldErrors {
+function* validateNode(node: Node, isRoot: boolean): FieldErrors {
   const { schema, field } = node;
   const isIntOrString = schema["x-kubernetes-int-or-string"];
   const preserves = schema["x-kubernetes-preserve-unknown-fields"];
@@ -78,14 +78,12 @@ function* validateNode(node: Node): FieldErrors {
   if (schema["x-kubernetes-embedded-resource"]) {
     const why = "if x-kubernetes-embedded-resource is true";
     yield* mustBe(schema.type, "object", `${field}.type`, why);
-    yield* validateResource(node);
+    yield* validateResource(node, "if x-kubernetes-embedded-resource is set");
     if (!preserves && !schema.properties)
       yield required(`${field}.properties`, `must not be empty ${why} without x-kubernetes-preserve-unknown-fields`);
   } else if (!schema.type && !isIntOrString && !preserves) {
-    yield required(
-      `${field}.type`,
-      `must not be empty for specified ${node.key === undefined ? "array items or map values" : "object fields"}`,
-    );
+    const parts = field.endsWith(".items") ? "array items" : "object fields";
+    yield required(`${field}.type`, `must not be empty ${isRoot ? "at the root" : `for specified ${parts}`}`);
   }
   yield* validateJunctors(node);
 }
@@ -98,7 +96,7 @@ function restrictsOnlyNames({ type, default: _, properties, ...rest }: JSONSchem
 function* validateRoot(root: Node): FieldErrors {
   const { schema, field } = root;
   if (schema.type) yield* mustBe(schema.type, "object", `${field}.type`, "at the root");
-  yield* validateResource(root);
+  yield* validateResource(root, "at the root");
   const metadata = schema.properties?.metadata;
   if (metadata && !restrictsOnlyNames(metadata)) {
     const detail = "must not specify anything other than name and generateName, but metadata is implicitly specified";
@@ -111,7 +109,7 @@ function* validateRoot(root: Node): FieldErrors {
 /** Checks that a schema gives every value one type and shape, which pruning, defaulting and apply rely on. */
 export function* validateStructural(root: Node, budget: SchemaBudget): FieldErrors {
   yield* validateRoot(root);
-  for (const node of descend(root, partsOf)) yield* validateNode(node);
+  for (const node of descend(root, partsOf)) yield* validateNode(node, node.field === root.field);
   for (const { schema, field } of descend(root, allBelow)) {
     const fault = schema.pattern && compilePattern(schema.pattern, budget);
     if (typeof fault === "string")

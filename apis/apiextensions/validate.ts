@@ -8,6 +8,7 @@ import type {
 import { eachMatches, requiredOneOf, requiredText } from "../shared/checks.ts";
 import { validateClientConfig, validateReviewVersions } from "../shared/webhooks.ts";
 import { validateApproval } from "./approval.ts";
+import { caBundleOf, hasInvalidBundle } from "./ca-bundle.ts";
 import { isTrue } from "./conditions.ts";
 import { validateVersions } from "./versions.ts";
 
@@ -81,14 +82,6 @@ export function* validateDefinition(crd: CustomResourceDefinition, previous?: Cu
   yield* validateApproval(crd);
 }
 
-function caBundleOf({ spec }: CustomResourceDefinition): string | undefined {
-  return spec.conversion?.webhook?.clientConfig?.caBundle;
-}
-
-function isUsableBundle(bundle: string | undefined): boolean {
-  return !bundle || atob(bundle).includes("-----BEGIN CERTIFICATE-----");
-}
-
 export function* validateDefinitionUpdate(
   next: CustomResourceDefinition,
   previous: CustomResourceDefinition,
@@ -99,7 +92,7 @@ export function* validateDefinitionUpdate(
   yield* immutable(next.spec.scope, previous.spec.scope, "spec.scope");
   yield* immutable(next.spec.names.kind, previous.spec.names.kind, "spec.names.kind");
   // A placeholder may wait for an injector to replace it, but may not replace a bundle that works.
-  if (isUsableBundle(caBundleOf(previous)) && !isUsableBundle(caBundleOf(next)))
+  if (!hasInvalidBundle(previous) && hasInvalidBundle(next))
     yield invalid(
       `${CLIENT_FIELD}.caBundle`,
       caBundleOf(next),

@@ -4,6 +4,7 @@ import type {
   CustomResourceDefinitionNames as Names,
 } from "../generated/apiextensions.v1.ts";
 import { approvalCondition } from "./approval.ts";
+import { hasInvalidBundle } from "./ca-bundle.ts";
 import { isTrue } from "./conditions.ts";
 
 export type VersionView = { name: string; hasStatus?: true; hasScale?: true };
@@ -24,6 +25,8 @@ export type DefinitionView = {
   verdict?: string;
   /** Its status does not yet say what its approval annotation does. */
   owesApproval?: true;
+  /** Only the `caBundle` keeps it from being established: "told" once its status says so. */
+  awaitsBundle?: "untold" | "told";
   storageVersion: string;
   served: VersionView[];
 };
@@ -40,6 +43,7 @@ export function configurationViewOf(crd: CustomResourceDefinition): DefinitionVi
   const isApprovalShown = status.conditions?.some(
     ({ type, message }) => type === approval?.type && message === approval.message,
   );
+  const isBundleBlamed = conditionOf(status.conditions, "Established")?.reason === "InvalidCABundle";
   const versions = spec.versions ?? [];
   return {
     name: metadata.name ?? "",
@@ -54,6 +58,7 @@ export function configurationViewOf(crd: CustomResourceDefinition): DefinitionVi
     isTerminating: metadata.deletionTimestamp !== undefined,
     verdict: conditionOf(status.conditions, "NamesAccepted")?.reason,
     owesApproval: approval && !isApprovalShown ? true : undefined,
+    awaitsBundle: isTrue(crd, "Established") || !hasInvalidBundle(crd) ? undefined : isBundleBlamed ? "told" : "untold",
     storageVersion: versions.find(({ storage }) => storage)?.name ?? "",
     served: versions
       .filter(({ served }) => served)

@@ -49,7 +49,9 @@ function withTemplateGeneration(set: DaemonSet, generation: number): DaemonSet {
 
 function prepareUpdate(next: DaemonSet, previous: DaemonSet): DaemonSet {
   const set = withoutGatedSpecFields(next);
-  const changes = deepEqual(set.spec.template, previous.spec.template) ? 0 : 1;
+  const { type } = daemonSets;
+  const before = type.spelledLike?.(previous, set) ?? previous;
+  const changes = deepEqual(type.conform(set).spec.template, before.spec.template) ? 0 : 1;
   return withTemplateGeneration(set, templateGenerationOf(previous) + changes);
 }
 

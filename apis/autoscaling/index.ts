@@ -35,7 +35,11 @@ const v1 = defineResource<V1>({
   },
   defaults: (autoscaler) => ({
     ...autoscaler,
-    spec: { ...autoscaler.spec, minReplicas: autoscaler.spec.minReplicas ?? 1 },
+    spec: {
+      ...autoscaler.spec,
+      minReplicas: autoscaler.spec.minReplicas ?? 1,
+      targetCPUUtilizationPercentage: toV1(toV2(autoscaler)).spec.targetCPUUtilizationPercentage,
+    },
   }),
   prepareCreate: (autoscaler) => toV1({ ...toV2(autoscaler), status: { desiredReplicas: 0, currentMetrics: null } }),
   prepareUpdate: (next, previous) => toV1({ ...toV2(next), status: toV2(previous).status }),

@@ -73,6 +73,7 @@ export const signingRequests = defineResource<CertificateSigningRequest>({
   subresources: { approval, status },
 
   nameRule: () => [],
+  resetFields: [["spec"], ["status"]],
   prepareCreate,
   prepareUpdate: (next, { spec }) => ({ ...next, spec }),
   validate: ({ spec }, previous) => (previous ? [] : requestSpec(spec, "spec")),

@@ -1,6 +1,7 @@
 import {
   BIT_STRING,
   type Element,
+  faultsOf,
   INTEGER,
   Malformed,
   objectId,
@@ -104,4 +105,12 @@ export function assertCertificates(base64: string): void {
     if (hasHeaders) throw new Malformed("no PEM block headers are permitted");
     assertCertificate(bytes);
   }
+}
+
+/** Whether a bundle has a certificate. Other blocks in it are passed over. */
+export function holdsCertificate(base64: string): boolean {
+  return pemBlocks(base64).some(
+    ({ label, hasHeaders, bytes }) =>
+      label === "CERTIFICATE" && !hasHeaders && faultsOf(() => assertCertificate(bytes)).length === 0,
+  );
 }

@@ -92,7 +92,7 @@ export const limitRanges = defineResource<LimitRange>({
 
   defaults: (range) => ({
     ...range,
-    spec: { limits: range.spec.limits?.length ? range.spec.limits.map(withItemDefaults) : null },
+    spec: { limits: range.spec.limits?.map(withItemDefaults) ?? null },
   }),
   validate: ({ spec }) => limits(spec.limits ?? [], "spec.limits"),
 

@@ -97,10 +97,8 @@ function warnings({ metadata, addressType, endpoints }: EndpointSlice): Iterable
 function defaults(slice: EndpointSlice): EndpointSlice {
   return {
     ...slice,
-    endpoints: slice.endpoints?.length
-      ? slice.endpoints.map((endpoint) => ({ ...endpoint, deprecatedTopology: undefined }))
-      : null,
-    ports: slice.ports?.length ? slice.ports.map((port) => withProtocol({ ...port, name: port.name ?? "" })) : null,
+    endpoints: slice.endpoints?.map((endpoint) => ({ ...endpoint, deprecatedTopology: undefined })) ?? null,
+    ports: slice.ports?.map((port) => withProtocol({ ...port, name: port.name ?? "" })) ?? null,
   };
 }
 

@@ -3,11 +3,16 @@ import { conformLeaf } from "./conform-leaf.ts";
 import type { Field, Shape, Struct, Union } from "./definitions.ts";
 import { mismatch, type Place, printPlace } from "./mismatch.ts";
 
-type Walk = Place & { readonly onUnknown: ((path: string) => void) | undefined };
+type Walk = Place & { readonly onUnknown: ((path: string) => void) | undefined; readonly keepsEmptyLists: boolean };
 
 /** What Go prints after decoding `value` into this struct. */
-export function conform(root: Struct, value: Json, onUnknown?: (path: string) => void): JsonObject {
-  return conformStruct(root, value ?? {}, { root, path: [], onUnknown });
+export function conform(
+  root: Struct,
+  value: Json,
+  onUnknown?: (path: string) => void,
+  keepsEmptyLists = false,
+): JsonObject {
+  return conformStruct(root, value ?? {}, { root, path: [], onUnknown, keepsEmptyLists });
 }
 
 /** What an unset value prints as. */
@@ -85,6 +90,7 @@ function conformField(field: Field, value: Json, walk: Walk): Json | undefined {
   const canonical = conformValue(field.shape, value, walk);
   walk.path.pop();
   if (field.isPointer || field.keepsEmpty) return canonical ?? undefined;
+  if (walk.keepsEmptyLists && !field.isOmitted && field.shape.kind === "list") return canonical;
   return isEmpty(field.shape, canonical) && (field.isOmitted || canonical !== "") ? undefined : canonical;
 }
 

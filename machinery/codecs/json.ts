@@ -14,6 +14,8 @@ export const MAX_VALUES = 100_000;
 /** As many as Kubernetes reports. */
 export const MAX_DUPLICATES = 100;
 
+export type OnDuplicate = (path: string, key: string, line: () => number) => void;
+
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const SPACE = 0x20;
@@ -49,7 +51,7 @@ export function unicodeEscape(character: string): string {
 }
 
 /** A body from outside. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
-export function decodeJson(text: string, onDuplicate?: (path: string) => void): Json {
+export function decodeJson(text: string, onDuplicate?: OnDuplicate): Json {
   const source = withoutLoneSurrogates(withoutBom(text));
   if (source.length > MAX_VALUES) assertFewValues(countValues(source));
   const value = parse(source);
@@ -112,13 +114,16 @@ function closingQuote(text: string, opening: number): number {
   return quote;
 }
 
-/** `text` is known to be valid. */
-function findDuplicates(text: string, onDuplicate: (path: string) => void): void {
+/** A key in a JSON text, with how often its object has had it so far. `path` changes as the scan goes on. */
+type Occurrence = { readonly path: readonly (string | number)[]; readonly count: number; readonly position: number };
+
+/** Every key, in the order of the text, which is known to be valid. */
+export function* keysIn(text: string): Generator<Occurrence> {
   const path: (string | number)[] = [];
   const counts: Map<string, number>[] = [];
   let stringStart = 0;
   let stringEnd = 0;
-  for (let position = 0, found = 0; position < text.length && found < MAX_DUPLICATES; position++) {
+  for (let position = 0; position < text.length; position++) {
     const last = path.length - 1;
     switch (text[position]) {
       case '"':
@@ -131,9 +136,7 @@ function findDuplicates(text: string, onDuplicate: (path: string) => void): void
         const count = (counts.at(-1)?.get(key) ?? 0) + 1;
         counts.at(-1)?.set(key, count);
         path[last] = key;
-        if (count !== 2) break;
-        found++;
-        onDuplicate(printPath(path));
+        yield { path, count, position };
         break;
       }
       case ",":
@@ -153,6 +156,21 @@ function findDuplicates(text: string, onDuplicate: (path: string) => void): void
       case "]":
         path.pop();
     }
+  }
+}
+
+export function lineAt(text: string, position: number): number {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < position; at = text.indexOf("\n", at + 1)) line++;
+  return line;
+}
+
+function findDuplicates(text: string, onDuplicate: OnDuplicate): void {
+  let found = 0;
+  for (const { path, count, position } of keysIn(text)) {
+    if (count !== 2) continue;
+    onDuplicate(printPath(path), String(path.at(-1)), () => lineAt(text, position));
+    if (++found === MAX_DUPLICATES) return;
   }
 }
 

@@ -1,6 +1,6 @@
 import { type Json, printJson } from "../json.ts";
 import { NOT_A_QUANTITY } from "../quantity.ts";
-import { badRequest, type StatusError } from "../status.ts";
+import { StatusError } from "../status.ts";
 import type { Field, Shape, Struct } from "./definitions.ts";
 import { printPath } from "./path.ts";
 
@@ -11,9 +11,24 @@ export function printPlace({ path }: Place, ...more: string[]): string {
   return printPath([...path.map((step) => (typeof step === "object" ? step.name : step)), ...more]);
 }
 
+/** A body that cannot be decoded. `fault` is the cause alone, for a caller that knows better what was being decoded. */
+export class Mismatch extends StatusError {
+  readonly fault: string;
+
+  constructor(fault: string, message = fault) {
+    super(400, "BadRequest", message);
+    this.fault = fault;
+  }
+}
+
+export function unfit({ apiVersion, kind }: { apiVersion: string; kind: string }, fault: string): Mismatch {
+  const version = apiVersion.split("/").at(-1);
+  return new Mismatch(fault, `${kind} in version "${version}" cannot be handled as a ${kind}: ${fault}`);
+}
+
 /** The refusal of a value that does not fit its type, in the words of Kubernetes. */
 export function mismatch(shape: Shape, value: Json, place: Place): StatusError {
-  const [, version, kind] = place.root.name.split(".");
+  const [, apiVersion = "", kind = ""] = place.root.name.split(".");
   const fields = place.path.filter((step) => typeof step === "object");
   const owner = fields.at(-1)?.owner.split(".").at(-1);
   const target = owner ? `struct field ${owner}.${fields.map(({ name }) => name).join(".")}` : "value";
@@ -21,7 +36,7 @@ export function mismatch(shape: Shape, value: Json, place: Place): StatusError {
   const cause = fault
     ? `${fault} (at ${printPlace(place)})`
     : `json: cannot unmarshal ${jsonTypeOf(shape, value)} into Go ${target} of type ${goTypeOf(shape)}`;
-  return badRequest(`${kind} in version "${version}" cannot be handled as a ${kind}: ${cause}`);
+  return unfit({ apiVersion, kind }, cause);
 }
 
 function textFault({ kind }: Shape, value: Json): string | undefined {

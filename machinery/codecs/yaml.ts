@@ -1,9 +1,9 @@
-import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
+import { EVENT_ID, type Event, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
 import { isObject, type Json, type JsonObject, put } from "../json.ts";
 import { StatusError } from "../status.ts";
-import { checkTree, decodeJson, MAX_DUPLICATES, MAX_VALUES, withoutBom } from "./json.ts";
+import { checkTree, decodeJson, lineAt, MAX_DUPLICATES, MAX_VALUES, type OnDuplicate, withoutBom } from "./json.ts";
 import { printPath } from "./path.ts";
-import { invalidYaml, type ParsedYaml, parseYaml } from "./yaml-events.ts";
+import { invalidYaml, type ParsedYaml, parseYaml, scalarText } from "./yaml-events.ts";
 import { readPlainScalar, readTaggedScalar } from "./yaml-scalars.ts";
 
 /** What aliases and merges may add to a document, in characters of the JSON that they stand for. */
@@ -22,7 +22,7 @@ export function yamlText(bytes: Uint8Array): string {
 }
 
 /** The first document that is not empty. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
-export function decodeYaml(text: string, onDuplicate?: (path: string) => void): Json {
+export function decodeYaml(text: string, onDuplicate?: OnDuplicate): Json {
   const source = withoutBom(text);
   // kubectl and Helm apply JSON under YAML's media type, and that parses many times faster.
   if (/^\s*\{\s*"/.test(source)) {
@@ -48,7 +48,7 @@ export function decodeYamlDocuments(text: string): Json[] {
 class Reader {
   readonly #source: string;
   readonly #events: Event[];
-  readonly #onDuplicate: ((path: string) => void) | undefined;
+  readonly #onDuplicate: OnDuplicate | undefined;
   readonly #anchors = new Map<string, { value: Json; size: number; values: number } | "open">();
   readonly #path: (string | number)[] = [];
   #position = 0;
@@ -57,7 +57,7 @@ class Reader {
   #expansion = 0;
   #duplicates = 0;
 
-  constructor({ source, events }: ParsedYaml, onDuplicate: ((path: string) => void) | undefined) {
+  constructor({ source, events }: ParsedYaml, onDuplicate: OnDuplicate | undefined) {
     this.#source = source;
     this.#events = events;
     this.#onDuplicate = onDuplicate;
@@ -117,7 +117,7 @@ class Reader {
   }
 
   #scalar(event: ScalarEvent): Json {
-    const text = getScalarValue(this.#source, event);
+    const text = scalarText(this.#source, event);
     this.#size += text.length;
     if (event.tagStart < 0) return event.style === SCALAR_STYLE.PLAIN ? readPlainScalar(text) : text;
     return readTaggedScalar(this.#source.slice(event.tagStart, event.tagEnd), text);
@@ -142,26 +142,27 @@ class Reader {
       const event = this.#events[this.#position];
       const key = keyOf(this.#node());
       const isMerge = key === "<<" && event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN;
-      if (isMerge) this.#merge(map, this.#node());
-      else this.#set(map, key, this.#nodeAt(key));
+      const start = startOf(this.#events[this.#position]) ?? startOf(event) ?? 0;
+      if (isMerge) this.#merge(map, this.#node(), start);
+      else this.#set(map, key, this.#nodeAt(key), start);
     }
     return map;
   }
 
   /** Kubernetes counts a key that overrides a merged one as a duplicate too. */
-  #set(map: JsonObject, key: string, value: Json | undefined): void {
+  #set(map: JsonObject, key: string, value: Json | undefined, start: number): void {
     if (Object.hasOwn(map, key) && this.#duplicates++ < MAX_DUPLICATES)
-      this.#onDuplicate?.(printPath([...this.#path, key]));
+      this.#onDuplicate?.(printPath([...this.#path, key]), key, () => lineAt(this.#source, start));
     put(map, key, value);
   }
 
   /** As in Kubernetes, a merge also replaces the keys written before it. Among its sources, the first wins. */
-  #merge(map: JsonObject, sources: Json): void {
+  #merge(map: JsonObject, sources: Json, start: number): void {
     for (const source of Array.isArray(sources) ? sources.toReversed() : [sources]) {
       if (!isObject(source)) throw invalidYaml("map merge requires map or sequence of maps as the value");
       const entries = Object.entries(source);
       this.#expand(entries.length * VALUE_OVERHEAD);
-      for (const [key, value] of entries) this.#set(map, key, value);
+      for (const [key, value] of entries) this.#set(map, key, value, start);
     }
   }
 }
@@ -169,4 +170,13 @@ class Reader {
 function keyOf(value: Json): string {
   if (typeof value === "object") throw invalidYaml("a map key must be a string, a number or a boolean");
   return String(value);
+}
+
+/** Where a value starts in the text. An empty one is nowhere. */
+function startOf(event: Event | undefined): number | undefined {
+  if (!event || !("anchorStart" in event)) return undefined;
+  if (event.type === EVENT_ID.ALIAS) return event.anchorStart;
+  if (event.type !== EVENT_ID.SCALAR) return event.start;
+  // A block's text starts on the line after its header.
+  return event.valueStart < 0 ? undefined : event.valueStart - (event.style === SCALAR_STYLE.PLAIN ? 0 : 1);
 }

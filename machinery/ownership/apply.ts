@@ -1,4 +1,4 @@
-import { deepEqual, type JsonObject, printJson, valueAt } from "../json.ts";
+import { deepEqual, type JsonObject, printJson, textOf, valueAt } from "../json.ts";
 import { type KubeObject, withMetadata } from "../object.ts";
 import { badRequest, unclassified } from "../status.ts";
 import { claimedFields } from "./compare.ts";
@@ -25,8 +25,10 @@ function assertApplicable(live: KubeObject, applied: JsonObject, { apiVersion, s
   const errors: string[] = [];
   for (const error of typeErrors(applied, schema)) if (errors.push(error) === MAX_TYPE_ERRORS) break;
   const detail = errors.length > 1 ? ["errors:", ...errors].join("\n  ") : errors[0];
-  if (detail)
-    throw unclassified(`failed to create typed patch object (${apiVersion}, Kind=${applied.kind}): ${detail}`);
+  if (!detail) return;
+  const [namespace, name] = ["namespace", "name"].map((key) => textOf(valueAt(applied, ["metadata", key])));
+  const subject = `${namespace}/${name}; ${apiVersion.includes("/") ? "" : "/"}${apiVersion}, Kind=${applied.kind}`;
+  throw unclassified(`failed to create typed patch object (${subject}): ${detail}`);
 }
 
 /** What an untracked object holds goes to `before-first-apply`, so that the first applier can conflict with it. */

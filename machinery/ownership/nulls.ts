@@ -1,27 +1,15 @@
-import { type FieldErrors, typeInvalid } from "../field-errors.ts";
 import { isObject, type Json } from "../json.ts";
-import type { KubeObject } from "../object.ts";
 import type { Schema } from "../schema/schema.ts";
-import { fieldOf, fieldSchema } from "../schema/walk.ts";
-import type { Writer } from "./writer.ts";
+import { fieldSchema } from "../schema/walk.ts";
 
-/** Any other write to a custom resource drops the nulls that its schema does not allow; an apply is refused for them. */
-export function forbiddenNulls(merged: KubeObject, { schema, resetFields }: Writer): FieldErrors {
-  const ignored = new Set(resetFields.map((path) => path.join(".")));
-
-  function* within(value: Json | undefined, shape: Schema | undefined, field: string): FieldErrors {
-    if (!shape || ignored.has(field)) return;
-    if (value === null && shape.type && !shape.nullable && shape.default == null) {
-      yield typeInvalid(field, "null", `${field} in body must be of type ${shape.type}: "null"`);
-    } else if (Array.isArray(value)) {
-      for (const [index, item] of value.entries())
-        if (item !== null) yield* within(item, shape.items, `${field}[${index}]`);
-    } else if (isObject(value)) {
-      const isResource = !field || shape["x-kubernetes-embedded-resource"];
-      for (const name in value)
-        if (!isResource || name !== "metadata")
-          yield* within(value[name], fieldSchema(shape, name), fieldOf(field, name));
-    }
-  }
-  return within(merged, schema, "");
+/** Whether a field of a custom object is null, though its schema neither allows that nor has a default for it. */
+export function hasForbiddenNull(value: Json | undefined, schema: Schema | undefined, isRoot = true): boolean {
+  if (!schema) return false;
+  if (value === null) return Boolean(schema.type) && !schema.nullable && schema.default == null;
+  if (Array.isArray(value)) return value.some((item) => item !== null && hasForbiddenNull(item, schema.items, false));
+  if (!isObject(value)) return false;
+  const isResource = isRoot || schema["x-kubernetes-embedded-resource"];
+  return Object.keys(value).some(
+    (name) => !(isResource && name === "metadata") && hasForbiddenNull(value[name], fieldSchema(schema, name), false),
+  );
 }

@@ -109,6 +109,11 @@ export function dispossess(stakes: readonly Stake[]): Owner[] {
   );
 }
 
+function hasKeylessItem(fields: FieldSet): boolean {
+  for (const step in fields) if (step === "k:{}" || hasKeylessItem(fields[step])) return true;
+  return false;
+}
+
 export async function ownersAfterUpdate(
   live: KubeObject,
   next: KubeObject,
@@ -116,6 +121,8 @@ export async function ownersAfterUpdate(
   writer: Writer,
 ): Promise<readonly Owner[]> {
   const { changes, stakes } = await assess(live, next, owners, writer);
+  // As in Kubernetes, an object with an item that no path can name has no owners at all.
+  if (hasKeylessItem(changes.written)) return [];
   const remaining = dispossess(stakes);
   const entry = entryOf(writer, "Update", changes.written);
   if (!entry.fieldsV1) return capUpdaters(remaining);

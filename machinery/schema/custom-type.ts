@@ -1,3 +1,5 @@
+import { Mismatch } from "../codecs/mismatch.ts";
+import { describeErrors, invalid } from "../field-errors.ts";
 import type { ObjectMeta } from "../generated/meta.v1.ts";
 import { isObject, type Json, type JsonObject, own, printJson, put } from "../json.ts";
 import type { KubeObject } from "../object.ts";
@@ -8,19 +10,35 @@ import type { ObjectType } from "./object-type.ts";
 import type { Schema } from "./schema.ts";
 import { fieldOf, fieldSchema, valuesSchema } from "./walk.ts";
 
-type Pruning = { readonly metadata: ObjectType<ObjectMeta>; readonly onUnknown?: (path: string) => void };
+type OnUnknown = (path: string) => void;
+type Pruning = {
+  readonly metadata: ObjectType<ObjectMeta>;
+  readonly onUnknown?: OnUnknown;
+  /** Default: `onUnknown`. */
+  readonly onUnknownMetadata?: OnUnknown;
+};
 
 /** Knows no field, so an object under it loses them all. */
 const NOTHING: Schema = {};
 const TEXT: Schema = { type: "string" };
 
+function conformMetadata(value: Json, path: string, pruning: Pruning): ObjectMeta {
+  const onUnknown = pruning.onUnknownMetadata ?? pruning.onUnknown;
+  try {
+    return pruning.metadata.conform(value ?? {}, onUnknown && ((field) => onUnknown(`${path}.${field}`)));
+  } catch (error) {
+    if (!(error instanceof Mismatch) || path === "metadata") throw error;
+    throw new Mismatch(describeErrors([invalid(path, value, error.fault)]));
+  }
+}
+
 /** The fields that every resource has follow Kubernetes' types, whatever the schema says of them. */
-function conformHeader(key: string, value: Json, path: string, { metadata, onUnknown }: Pruning): Json {
+function conformHeader(key: string, value: Json, path: string, pruning: Pruning): Json {
   if (key !== "metadata") {
     if (typeof value === "string") return value;
-    throw badRequest(`${path}: Invalid value: ${printJson(value)}: must be a string`);
+    throw new Mismatch(`${path}: Invalid value: ${printJson(value)}: must be a string`);
   }
-  const fields: JsonObject = metadata.conform(value ?? {}, onUnknown && ((field) => onUnknown(`${path}.${field}`)));
+  const fields: JsonObject = conformMetadata(value, path, pruning);
   const sorted: JsonObject = {};
   for (const field of sortedKeys(fields)) sorted[field] = fields[field];
   return sorted;
@@ -90,7 +108,16 @@ export function customType<T = KubeObject>(root: Schema, metadata: ObjectType<Ob
     conform(value: Json, onUnknown?: (path: string) => void): T {
       if (!isObject(value)) throw badRequest("the object must be a JSON object");
       const object = own(value, "metadata") === undefined ? { ...value, metadata: {} } : value;
-      return prune(resource, object, "", { metadata, onUnknown }) as T;
+      if (!onUnknown) return prune(resource, object, "", { metadata }) as T;
+      // Kubernetes tells of the object's own metadata first, and of embedded metadata last.
+      const [fields, embedded]: [string[], string[]] = [[], []];
+      const pruned = prune(resource, object, "", {
+        metadata,
+        onUnknown: (path) => fields.push(path),
+        onUnknownMetadata: (path) => (path.startsWith("metadata.") ? onUnknown(path) : embedded.push(path)),
+      });
+      for (const path of fields.concat(embedded)) onUnknown(path);
+      return pruned as T;
     },
   };
 }

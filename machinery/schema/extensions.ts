@@ -53,7 +53,7 @@ function* validateResource(resource: JsonObject, field: string): FieldErrors {
   ] as const) {
     const value = resource[key];
     const path = fieldOf(field, key);
-    if (value === undefined) yield required(path, "must not be empty");
+    if (value === undefined) yield required(path);
     else if (typeof value !== "string") yield invalid(path, value, "must be a string");
     else for (const fault of value ? rule(value) : ["must not be empty"]) yield invalid(path, value, fault);
   }

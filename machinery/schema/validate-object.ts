@@ -41,13 +41,20 @@ export function validateObject(
   previous: KubeObject | undefined,
   warn?: Warn,
 ): FieldError[] {
-  return withExtensions(root, object, previous, validateValue(root, object, { previous }), warn);
+  // The previous object was converted to this version, so it cannot vouch for the version's name.
+  const options = { previous: previous && { ...previous, apiVersion: undefined, kind: undefined } };
+  return withExtensions(root, object, previous, validateValue(root, object, options), warn);
 }
 
 /** The same for a write to `status`, which no keyword outside `status` can refuse. */
 export function validateStatus(root: Schema, object: KubeObject, previous: KubeObject, warn?: Warn): FieldError[] {
   const schema = root.properties?.status;
-  const options = { field: "status", previous: previous.status };
+  const options = { previous: previous.status };
   const found = schema && object.status !== undefined ? validateValue(schema, object.status, options) : [];
-  return withExtensions(root, object, previous, found, warn);
+  // The words of a fault name its place within the status.
+  const placed = found.map(({ field, ...rest }) => ({
+    ...rest,
+    field: field && field !== NO_FIELD ? `status.${field}` : "status",
+  }));
+  return withExtensions(root, object, previous, placed, warn);
 }

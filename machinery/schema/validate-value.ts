@@ -1,10 +1,10 @@
 import { disallowed, type FieldError, invalid, required } from "../field-errors.ts";
-import { deepEqual, isObject, type Json, type JsonObject, own } from "../json.ts";
-import { fingerprint } from "../sorted-json.ts";
+import { isObject, type Json, type JsonObject, own } from "../json.ts";
 import { BudgetSpent, SchemaBudget } from "./budget.ts";
+import { isSame, oldItems } from "./correlate.ts";
 import { checkKeywords, type Findings } from "./keywords.ts";
 import type { Schema } from "./schema.ts";
-import { fieldOf, fieldSchema, listKey } from "./walk.ts";
+import { fieldOf, fieldSchema } from "./walk.ts";
 
 /** What Kubernetes calls the field of an error that has none. */
 export const NO_FIELD = "<nil>";
@@ -40,18 +40,15 @@ class Validation implements Findings {
     else if (isObject(value)) this.#visitFields(schema, value, field, previous);
     if (value !== null && (schema.allOf || schema.anyOf || schema.oneOf || schema.not))
       this.#visitJunctors(schema, value, field);
-    if (this.errors.length > before && deepEqual(value, previous)) this.errors.length = before;
+    if (this.errors.length > before && isSame(schema, value, previous)) this.errors.length = before;
     return this;
   }
 
   #visitItems(schema: Schema, list: Json[], field: string, previous: Json | undefined): void {
     const { items } = schema;
     if (!items) return;
-    const keyOf = (item: Json): string => fingerprint(isObject(item) ? listKey(schema, item) : null);
-    // Only the items of a list-map have an identity that outlasts an update.
-    const isKeyed = schema["x-kubernetes-list-type"] === "map" && Array.isArray(previous);
-    const earlier = isKeyed ? new Map(previous.map((item) => [keyOf(item), item])) : undefined;
-    for (const [i, item] of list.entries()) this.visit(items, item, `${field}[${i}]`, earlier?.get(keyOf(item)));
+    const oldSelf = oldItems(schema, previous);
+    for (const [i, item] of list.entries()) this.visit(items, item, `${field}[${i}]`, oldSelf(item));
   }
 
   #visitFields(schema: Schema, object: JsonObject, field: string, previous: Json | undefined): void {

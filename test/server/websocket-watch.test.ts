@@ -62,8 +62,11 @@ test("without watch, an upgrade gets the plain list", async () => {
   expect(await refusal(dial(configMaps()))).toMatchObject({ status: 200, body: { kind: "ConfigMapList" } });
 });
 
-test("without an Origin, the handshake is an empty 403", async () => {
-  expect(await refusal(dial(WATCH, { origin: undefined }))).toEqual({ status: 403, body: "" });
+test("a handshake needs no Origin", async () => {
+  const socket = dial(WATCH, { origin: undefined });
+  await new Promise((resolve, reject) => socket.once("open", resolve).once("error", reject));
+  expect(socket.readyState).toBe(socket.OPEN);
+  socket.close();
 });
 
 test.each(["anything", "base64.binary.k8s.io"])(

@@ -1,5 +1,7 @@
 import type { CustomResourceColumnDefinition } from "../../apis/generated/apiextensions.v1.ts";
-import { parseInstant } from "../../machinery/codecs/time.ts";
+import { printDouble } from "../../machinery/cel/library/conversions.ts";
+import { withGoEscapes } from "../../machinery/codecs/json.ts";
+import { canonicalTime } from "../../machinery/codecs/time.ts";
 import { type Column, column, since } from "../../machinery/columns.ts";
 import { type Json, printJson } from "../../machinery/json.ts";
 import { compileJsonPath } from "../../machinery/jsonpath.ts";
@@ -7,12 +9,24 @@ import { hasReason } from "../../machinery/status.ts";
 
 const AGE: CustomResourceColumnDefinition = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };
 
+function textOf(value: Json): string {
+  if (value === null) return "<no value>";
+  if (typeof value === "object") return withGoEscapes(printJson(value));
+  const isDouble = typeof value === "number" && !(Number.isInteger(value) && Math.abs(value) < 2 ** 63);
+  return isDouble ? printDouble(value) : String(value);
+}
+
+function ageOf(text: string, now: number): string {
+  const time = text === "" || text === "null" ? null : canonicalTime(text, false);
+  return time === undefined ? "<invalid>" : since(time, now);
+}
+
 /** A value that does not fit its column's type shows as an empty cell. */
 function cellOf(type: string, value: Json, now: number): Json {
   const isNumber = typeof value === "number" || typeof value === "bigint";
   switch (type) {
     case "string":
-      return value === null ? "<no value>" : typeof value === "string" ? value : printJson(value);
+      return textOf(value);
     case "integer":
       return typeof value === "number" ? Math.trunc(value) : isNumber ? value : null;
     case "number":
@@ -20,8 +34,7 @@ function cellOf(type: string, value: Json, now: number): Json {
     case "boolean":
       return typeof value === "boolean" ? value : null;
     default:
-      if (typeof value !== "string") return null;
-      return value && !parseInstant(value, false) ? "<invalid>" : since(value, now);
+      return typeof value === "string" ? ageOf(value, now) : null;
   }
 }
 

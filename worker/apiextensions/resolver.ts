@@ -26,7 +26,9 @@ const servedIn = compiled(
     const groups = Map.groupBy(table.values(), ({ group }) => group);
     const all = [...groups.values()]
       .flatMap(settleNames)
-      .filter(({ view, accepted, conflict }) => !conflict || (view.isEstablished && accepted.kind))
+      .filter(
+        ({ view, accepted, conflict }) => (!conflict && !view.awaitsBundle) || (view.isEstablished && accepted.kind),
+      )
       .flatMap((settlement) => settlement.view.served.map((version) => servedAs(settlement, version)))
       .sort(inDiscoveryOrder);
     return new Map(all.map((served) => [`${served.summary.apiVersion}/${served.summary.plural}`, served]));

@@ -26,6 +26,13 @@ function tidied(target: Target): Target {
   return { service: { ...target.service, path: tidy(target.service.path ?? "") } };
 }
 
+/** The address as the tenant wrote it, wherever the operator leads it. */
+function urlOf(target: Target): string {
+  if ("url" in target) return target.url;
+  const { name, namespace, port = 443, path = "" } = target.service;
+  return `https://${name}.${namespace}.svc:${port}${path}`;
+}
+
 /** Sends an AdmissionReview or a ConversionReview, and returns the answer unchecked. */
 export async function postReview(
   egress: Egress,
@@ -34,16 +41,22 @@ export async function postReview(
   review: object,
   settings: Pick<TenantInit, "caBundle" | "timeoutMs" | "maxBytes" | "makeRoom">,
 ): Promise<Json> {
-  const response = await egress.fetch(
-    call,
-    { ...tidied(target), isWebhook: true },
-    {
-      method: "POST",
-      headers: { "Content-Type": "application/json", Accept: "application/json" },
-      body: printJson(review),
-      ...settings,
-    },
-  );
+  const response = await egress
+    .fetch(
+      call,
+      { ...tidied(target), isWebhook: true },
+      {
+        method: "POST",
+        headers: { "Content-Type": "application/json", Accept: "application/json" },
+        body: printJson(review),
+        ...settings,
+      },
+    )
+    .catch((error: unknown) => {
+      if (!(error instanceof OutboundError) || error.fault !== "timeout") throw error;
+      // Clients match on Go's words.
+      throw new OutboundError("timeout", `failed to call webhook: Post "${urlOf(target)}": context deadline exceeded`);
+    });
   if (!response.ok) throw new BadAnswer(`the server answered with status ${response.status}`);
   return decodeJson(await response.text());
 }

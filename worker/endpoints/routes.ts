@@ -17,6 +17,7 @@ import type { ApiEnv } from "./request/call.ts";
 import { serveAudit } from "./server/audit.ts";
 import type { HealthCheck } from "./server/health.ts";
 import { HEALTH_ROUTES, health } from "./server/health.ts";
+import { healthMetrics } from "./server/health-metrics.ts";
 import { identity } from "./server/identity.ts";
 import { serveClusterStatus } from "./server/instances.ts";
 import { serveMetrics } from "./server/metrics.ts";
@@ -56,6 +57,7 @@ export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): 
     "tenants.tenancy.edgeplane.dev/snapshot": tenantSnapshot(clusters),
   };
   const handlers = { catalog, admission, subresources, verbs: createVerbs(registry, catalog) };
+  const serveHealthMetrics = healthMetrics(parts.healthChecks);
   const flushed: MiddlewareHandler<ApiEnv> = async ({ var: { call } }, next) => {
     await call.cluster.confirm();
     await parts.flushReports(call.cluster.address);
@@ -70,6 +72,7 @@ export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): 
     .route("/", trustRoutes(parts.secrets))
     .get("/audit", flushed, (c) => serveAudit(c.get("call"), parts.auditRetentionSeconds))
     .get("/metrics", flushed, (c) => serveMetrics(c.get("call")))
+    .get("/metrics/slis", (c) => serveHealthMetrics(c.get("call").cluster))
     .get(CLUSTER_STATUS_PATH, (c) => serveClusterStatus(c.get("call"), parts.launcher))
     .get("/usage", (c) => serveUsage(c.get("call").cluster))
     .get("/openapi/*", (c) => serveMergedOpenApi(openApi, c.get("call")))

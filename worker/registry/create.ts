@@ -100,7 +100,7 @@ export function createTracked(
         await parts.admission.reserve(request);
         const existing = await storage.read(namespace, name);
         if (existing) throw existsAlready(resource, name, existing.object);
-        return object;
+        return withMetadata(await storage.codec.asRead(object, encoded, 0), { resourceVersion: undefined });
       }
       const preconditions = preconditionsOf(resource, namespace);
       const result = await committer.commitReserving(staged, request, { preconditions });

@@ -7,7 +7,7 @@ import type { Catalog } from "../contracts/catalog.ts";
 import type { Target } from "./target.ts";
 
 function resetFieldsOf(resource: Resource, subresource: string): Writer["resetFields"] {
-  if (!subresource) return resource.subresources?.status ? [["status"]] : [];
+  if (!subresource) return resource.resetFields ?? (resource.subresources?.status ? [["status"]] : []);
   return resource.subresources?.[subresource]?.resetFields ?? (subresource === "status" ? [["spec"]] : []);
 }
 

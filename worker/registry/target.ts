@@ -28,8 +28,10 @@ export function placed<T extends KubeObject>(object: T, { resource, namespace, n
   if (resource.isNamespaced && metadata.namespace && metadata.namespace !== namespace) {
     throw badRequest("the namespace of the provided object does not match the namespace sent on the request");
   }
+  if (name && !metadata.name)
+    throw badRequest(`the name of the object (${name} based on URL) was undeterminable: name must be provided`);
   if (name && metadata.name !== name) {
-    throw badRequest(`the name of the object (${metadata.name ?? ""}) does not match the name on the URL (${name})`);
+    throw badRequest(`the name of the object (${metadata.name}) does not match the name on the URL (${name})`);
   }
   return withMetadata(object, { namespace: namespace || undefined });
 }

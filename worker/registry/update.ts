@@ -47,7 +47,7 @@ function assertPreconditions(
   isReplacement: boolean,
 ): void {
   const { uid, resourceVersion } = sent.metadata;
-  if ((isReplacement || subresource === "scale") && uid && uid !== live.metadata.uid) {
+  if ((isReplacement || (subresource === "scale" && !resource.definedBy)) && uid && uid !== live.metadata.uid) {
     throw conflict(
       isReplacement ? resource : { group: resource.group, plural: `${resource.plural}/scale` },
       name,
@@ -121,7 +121,8 @@ class Update {
       }
       const { next, staged, attributes, answerAt } = await planning;
       if (staged && isDryRun) await this.#parts.admission.reserve(attributes);
-      if (!staged || isDryRun) return this.#answer(next);
+      if (!staged) return this.#answer(next);
+      if (isDryRun) return this.#answer(await answerAt(current.entry.revision));
       const result = await committer.commitReserving(staged, attributes, { locksKeys: true });
       if (result.outcome === "committed") return this.#answer(await answerAt(result.revision));
       if (result.outcome === "claimed") this.#taken = await storage.claimedByOthers(key);
@@ -198,8 +199,10 @@ class Update {
     const allocated =
       (!isPart && resource.allocation?.allocate(prepared, previous, this.#taken, Math.random)) || prepared;
     const conformed = resource.type.conform(allocated);
+    // A quantity in another spelling is stored, but is no change.
+    const before = resource.type.spelledLike?.(previous, conformed) ?? previous;
     const next = withoutIdleTimes(
-      subresource === "status" ? conformed : withGeneration(resource, conformed, previous),
+      subresource === "status" ? conformed : withGeneration(resource, conformed, before),
       previous,
     );
     await validateInTurn(
@@ -207,7 +210,7 @@ class Update {
       resource,
       next,
       name,
-      validateObject(resource, subresource, next, previous, (text) => call.warn(text)),
+      validateObject(resource, subresource, next, before, (text) => call.warn(text)),
     );
     const strategy = subresource ? resource.subresources?.[subresource] : resource;
     for (const warning of strategy?.warnings?.(next, previous) ?? []) call.warn(warning);

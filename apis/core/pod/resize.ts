@@ -37,8 +37,6 @@ function* validateContainerResize(
   isResizable: boolean,
   field: string,
 ): FieldErrors {
-  if (next.name !== previous.name)
-    return yield disallowed(`${field}.name`, "containers may not be renamed or reordered on resize");
   if (!isResizable) {
     if (deepEqual(next.resources, previous.resources) && deepEqual(next.resizePolicy, previous.resizePolicy)) return;
     return yield disallowed("spec", "resources for non-sidecar init containers are immutable");
@@ -48,8 +46,24 @@ function* validateContainerResize(
       yield disallowed(`${field}.resources.${side}`, `resource ${side} cannot be removed`);
     }
   }
-  if ((previous.resizePolicy && !next.resizePolicy) || !deepEqual(fixedResources(next), fixedResources(previous))) {
+  if (
+    !deepEqual(next.resizePolicy, previous.resizePolicy) ||
+    !deepEqual(fixedResources(next), fixedResources(previous))
+  ) {
     yield disallowed("spec", "only cpu and memory resources are mutable");
+  }
+}
+
+function* validateSameContainers(next: Pod, previous: Pod): FieldErrors {
+  for (const list of LISTS) {
+    const [containers, before] = [next.spec[list] ?? [], previous.spec[list] ?? []];
+    if (containers.length !== before.length) {
+      yield disallowed(`spec.${list}`, "containers may not be added or removed on resize");
+      continue;
+    }
+    for (const [i, { name }] of containers.entries())
+      if (name !== before[i]?.name)
+        yield disallowed(`spec.${list}[${i}].name`, "containers may not be renamed or reordered on resize");
   }
 }
 
@@ -63,17 +77,12 @@ function* validateResize(next: Pod, previous: Pod): FieldErrors {
     yield invalid("spec", previous.status.qosClass, "Pod QOS Class may not change as a result of resizing");
   }
   if (!isOnResizingNode(previous)) yield disallowed("spec", "Pod running on node without support for resize");
+  const strangers = [...validateSameContainers(next, previous)];
+  if (strangers.length) return yield* strangers;
   for (const list of LISTS) {
-    const containers = next.spec[list] ?? [];
-    const before = previous.spec[list] ?? [];
-    if (containers.length !== before.length) {
-      yield disallowed(`spec.${list}`, "containers may not be added or removed on resize");
-      yield disallowed("spec", "only cpu and memory resources are mutable");
-      continue;
-    }
-    for (const [i, old] of before.entries()) {
+    for (const [i, old] of (previous.spec[list] ?? []).entries()) {
       yield* validateContainerResize(
-        containers[i] ?? old,
+        next.spec[list]?.[i] ?? old,
         old,
         list === "containers" || isSidecar(old),
         `spec.${list}[${i}]`,

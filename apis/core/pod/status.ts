@@ -10,7 +10,7 @@ import {
 import { dnsSubdomain, qualifiedName } from "../../../machinery/names.ts";
 import type { PartSubresource } from "../../../machinery/resource.ts";
 import type { ContainerStatus, Pod, PodIP, PodStatus } from "../../generated/core.v1.ts";
-import { isDualStack, legacyIp } from "../../shared/addresses.ts";
+import { ipWarnings, isDualStack, legacyIp } from "../../shared/addresses.ts";
 import { each, renamed, shape, text } from "../../shared/combinators.ts";
 import { isSidecar } from "./containers.ts";
 
@@ -128,4 +128,8 @@ export const podStatus: PartSubresource<Pod> = {
     yield* validateTransitions(next, previous);
     yield* validateClaimStatuses(next);
   },
+  warnings: ({ status }) =>
+    (["podIPs", "hostIPs"] as const).flatMap(
+      (list) => status[list]?.flatMap(({ ip }, i) => ipWarnings(ip, `status.${list}[${i}].ip`)) ?? [],
+    ),
 };

@@ -38,18 +38,10 @@ function validateClassAnnotation(next: PersistentVolumeClaim, previous: Persiste
   return isMoved ? [] : immutable(now ?? "", before ?? "", `metadata.annotations.${CLASS_ANNOTATION}`);
 }
 
-/** `1Gi` and `1073741824` are the same request. */
-function byAmount(spec: PersistentVolumeClaimSpec): PersistentVolumeClaimSpec {
-  const [limits, requests] = [spec.resources.limits, spec.resources.requests].map((list = {}) =>
-    Object.fromEntries(Object.entries(list).map(([name, amount]) => [name, String(amountOf(amount))])),
-  );
-  return { ...spec, resources: { limits, requests } };
-}
-
 export function* validateClaimUpdate(next: PersistentVolumeClaim, previous: PersistentVolumeClaim): FieldErrors {
   const { spec, status } = previous;
   yield* validateClassAnnotation(next, previous);
-  if (!deepEqual(byAmount(next.spec), byAmount(permittedSpec(next, previous)))) {
+  if (!deepEqual(next.spec, permittedSpec(next, previous))) {
     const but = "except resources.requests and volumeAttributesClassName for bound claims";
     yield disallowed("spec", `spec is immutable after creation ${but}`);
   }

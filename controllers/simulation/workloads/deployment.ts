@@ -1,4 +1,5 @@
 import { hasEnded } from "../../../apis/core/pod/conditions.ts";
+import { podTemplates } from "../../../apis/core/pod-templates.ts";
 import { apps, controlledBy, core } from "../../../client/index.ts";
 import { controllerOf } from "../../../client/runtime/reconciliation.ts";
 import { deepEqual } from "../../../machinery/json.ts";
@@ -20,8 +21,17 @@ const MOST = "deployment.kubernetes.io/max-replicas";
 /** The end of a pod queues its ReplicaSet's job, not its Deployment's. */
 const RECREATE_POLL_MS = 500;
 
-function revisionOf(set: apps.ReplicaSet | undefined): number {
-  return Number(set?.metadata.annotations?.[REVISION]) || 0;
+function revisionOf(set: apps.ReplicaSet | undefined): bigint {
+  return BigInt(set?.metadata.annotations?.[REVISION]?.match(/^\d{1,19}$/)?.[0] ?? 0);
+}
+
+/** A quantity in another spelling starts no rollout. */
+function hasTemplate({ spec }: apps.ReplicaSet, template: core.PodTemplateSpec): boolean {
+  const [own, wanted] = [
+    { metadata: {}, template: withoutHash(spec.template) },
+    { metadata: {}, template: withoutHash(template) },
+  ];
+  return deepEqual(podTemplates.type.spelledLike?.(own, wanted), wanted);
 }
 
 function withoutHash({ metadata, spec }: core.PodTemplateSpec): core.PodTemplateSpec {
@@ -48,7 +58,7 @@ async function newSet(deployment: apps.Deployment): Promise<apps.ReplicaSet> {
 /** The current set has the highest revision, and the annotations that `kubectl rollout` reads and restores. */
 function asCurrent({ metadata, spec }: apps.Deployment, set: apps.ReplicaSet, old: Sets): apps.ReplicaSet {
   const { [LAST_APPLIED]: _applied, [DESIRED]: _desired, [MOST]: _most, ...inherited } = metadata.annotations ?? {};
-  const revision = Math.max(revisionOf(set), revisionOf(old.at(-1)) + 1);
+  const revision = revisionOf(set) > revisionOf(old.at(-1)) ? revisionOf(set) : revisionOf(old.at(-1)) + 1n;
   const annotations = { ...set.metadata.annotations, ...inherited, [REVISION]: String(revision) };
   return { ...withMetadata(set, { annotations }), spec: { ...set.spec, minReadySeconds: spec.minReadySeconds } };
 }
@@ -118,8 +128,8 @@ export async function keepDeployment(
 ): Promise<number | undefined> {
   const { metadata, spec } = deployment;
   const owned = await claim(context, deployment, apps.replicaSets, (set) => !set.metadata.deletionTimestamp);
-  owned.sort((a, b) => revisionOf(a) - revisionOf(b) || byAge(a, b));
-  const found = owned.findLast((set) => deepEqual(withoutHash(set.spec.template), withoutHash(spec.template)));
+  owned.sort((a, b) => Number(revisionOf(a) - revisionOf(b)) || byAge(a, b));
+  const found = owned.findLast((set) => hasTemplate(set, spec.template));
   const old = owned.filter((set) => set !== found);
   const base = found ?? (spec.paused ? undefined : await newSet(deployment));
   const planned = base && asCurrent(deployment, base, old);

@@ -1,5 +1,6 @@
 import { apps, controlledBy, type core } from "../../../client/index.ts";
 import { deepEqual, valueAt } from "../../../machinery/json.ts";
+import { withSortedKeys } from "../../../machinery/sorted-json.ts";
 import type { ControllerContext } from "../../context.ts";
 import { hashOf, revisionName } from "../hash.ts";
 import { claim, remove, type Workload } from "./ownership.ts";
@@ -21,19 +22,20 @@ export async function recordRevision(
   const { name, namespace, annotations } = owner.metadata;
   const { template } = owner.spec;
   const revisions = context.client.resource(apps.controllerRevisions, namespace);
-  const all = (await claim(context, owner, apps.controllerRevisions)).sort(
-    (a, b) => Number(a.revision) - Number(b.revision),
+  const all = (await claim(context, owner, apps.controllerRevisions)).sort((a, b) =>
+    Number(BigInt(a.revision) - BigInt(b.revision)),
   );
   const found = all.findLast((revision) => deepEqual(templateOf(revision), template));
   const earlier = all.filter((revision) => revision !== found);
-  const revision = Number(earlier.at(-1)?.revision ?? 0) + 1;
+  const revision = BigInt(earlier.at(-1)?.revision ?? 0) + 1n;
   if (found)
     return { latest: found.revision < revision ? await revisions.update({ ...found, revision }) : found, earlier };
 
   const hash = await hashOf(template);
   const labels = { ...template.metadata.labels, [REVISION_LABEL]: hash };
   const metadata = { name: revisionName(name, hash), labels, annotations, ownerReferences: [controlledBy(owner)] };
-  const data = { spec: { template: { ...template, $patch: "replace" } } };
+  // Clients compare this as text with a patch of their own, whose keys are sorted.
+  const data = withSortedKeys({ spec: { template: { ...template, $patch: "replace" } } });
   return { latest: await revisions.create({ metadata, data, revision }), earlier };
 }
 

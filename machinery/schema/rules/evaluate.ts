@@ -1,38 +1,12 @@
 import { Budget } from "../../cel/index.ts";
 import { asResource, visible } from "../../cel/schema-types.ts";
 import type { FieldError, FieldErrors } from "../../field-errors.ts";
-import { deepEqual, isObject, type Json, own } from "../../json.ts";
-import { fingerprint } from "../../sorted-json.ts";
+import { isObject, type Json, own } from "../../json.ts";
+import { isSame, oldItems } from "../correlate.ts";
 import type { Schema } from "../schema.ts";
-import { anywhere, fieldOf, fieldSchema, listKey } from "../walk.ts";
+import { fieldOf, fieldSchema } from "../walk.ts";
 import { hasRules } from "./compile.ts";
 import { runRules, type Subject } from "./run.ts";
-
-/** Finds the old self of an item. Only the items of a list-map have one. */
-function oldItems(list: Schema, old: Json | undefined): (item: Json) => Json | undefined {
-  if (list["x-kubernetes-list-type"] !== "map" || !Array.isArray(old)) return () => undefined;
-  const keyOf = (item: Json): string => (isObject(item) ? fingerprint(listKey(list, item)) : "");
-  const byKey = new Map(old.toReversed().map((item) => [keyOf(item), item]));
-  return (item) => byKey.get(keyOf(item));
-}
-
-const hasListMaps = anywhere((schema) => schema["x-kubernetes-list-type"] === "map");
-
-/** Equal, but for the order of list-maps. */
-function isSame(schema: Schema | undefined, value: Json | undefined, old: Json | undefined): boolean {
-  if (!schema || !hasListMaps(schema)) return deepEqual(value, old);
-  if (isObject(value) && isObject(old))
-    return Object.keys({ ...value, ...old }).every((key) =>
-      isSame(fieldSchema(schema, key), own(value, key), own(old, key)),
-    );
-  if (!Array.isArray(value) || schema["x-kubernetes-list-type"] !== "map") return deepEqual(value, old);
-  const oldSelf = oldItems(schema, old);
-  return (
-    Array.isArray(old) &&
-    value.length === old.length &&
-    value.every((item) => isSame(schema.items, item, oldSelf(item)))
-  );
-}
 
 class Evaluation {
   readonly errors: FieldError[] = [];

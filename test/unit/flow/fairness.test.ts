@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MAX_SERIES, Tally } from "../../../machinery/tally.ts";
+import type { Level } from "../../../worker/config/flow-plan.ts";
 import { Gate } from "../../../worker/filters/flowcontrol/gate.ts";
-import type { Level } from "../../../worker/filters/flowcontrol/plan.ts";
 import { type Claim, Pool } from "../../../worker/filters/flowcontrol/pool.ts";
 import { Rate } from "../../../worker/filters/flowcontrol/rate.ts";
 

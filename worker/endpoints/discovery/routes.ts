@@ -13,8 +13,19 @@ import { acceptedChoices, JSON_TYPE, negotiatePlain } from "../request/media.ts"
 import { answer, respond } from "../response/respond.ts";
 import { discoverGroups } from "./groups.ts";
 import { legacyGroup, legacyResourceList } from "./legacy.ts";
+import { withStorageHashes } from "./storage-hash.ts";
 
-const FIXED_PATHS = ["/apis", "/healthz", "/livez", "/metrics", "/openapi/v2", "/openapi/v3", "/readyz", "/version"];
+const FIXED_PATHS = [
+  "/apis",
+  "/healthz",
+  "/livez",
+  "/metrics",
+  "/metrics/slis",
+  "/openapi/v2",
+  "/openapi/v3",
+  "/readyz",
+  "/version",
+];
 const AGGREGATED = `${JSON_TYPE};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList`;
 
 async function aggregated(
@@ -47,11 +58,15 @@ function groupNamed(catalog: Catalog, call: ApiCall, name: string): APIGroupDisc
   return group;
 }
 
-function resourceList(catalog: Catalog, call: ApiCall): Response {
+async function resourceList(catalog: Catalog, call: ApiCall): Promise<Response> {
   const { group, version } = call.info;
   const found = groupNamed(catalog, call, group).versions?.find((candidate) => candidate.version === version);
   if (!found) throw noSuchPath();
-  return legacy(call, "APIResourceList", legacyResourceList(group, found));
+  return legacy(
+    call,
+    "APIResourceList",
+    await withStorageHashes(legacyResourceList(group, found), catalog.summarize(call)),
+  );
 }
 
 function rootPaths(catalog: Catalog, call: ApiCall): string[] {

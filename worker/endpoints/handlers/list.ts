@@ -13,7 +13,7 @@ export const list: Handler = async (call, target) => {
   const format = formatFor(call, target.resource);
   const [range, options] = [selectedRange(target, query), listOptions(query)];
   const storage = await Storage.open(call, target.resource);
-  const isWhole = format.media === PROTOBUF_TYPE;
+  const isWhole = format.media === PROTOBUF_TYPE && !format.alternative;
   using spare = isWhole ? undefined : share.pages.tryHold(PAGE_ROOM);
   const listing = await listRange(storage, range, { ...options, hasNoRoom: !spare });
   if (listing.needsRoom && isWhole) await call.memory?.hold(share, PROTOBUF_ROOM);

@@ -1,9 +1,9 @@
 import { decodeJson } from "../../../machinery/codecs/json.ts";
-import { decodeYaml, yamlText } from "../../../machinery/codecs/yaml.ts";
-import { invalid } from "../../../machinery/field-errors.ts";
+import { unfit } from "../../../machinery/codecs/mismatch.ts";
+import { type FieldErrors, invalid } from "../../../machinery/field-errors.ts";
 import { isObject, type Json } from "../../../machinery/json.ts";
 import type { KubeObject } from "../../../machinery/object.ts";
-import { applyConfiguration, forbiddenNulls, trackUpdate } from "../../../machinery/ownership/index.ts";
+import { applyConfiguration, hasForbiddenNull, trackUpdate, type Writer } from "../../../machinery/ownership/index.ts";
 import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
 import { applyMergePatch } from "../../../machinery/patch/merge-patch.ts";
 import { applyStrategicPatch } from "../../../machinery/patch/strategic.ts";
@@ -21,10 +21,12 @@ import type { Registry } from "../../registry/index.ts";
 import type { Target } from "../../registry/target.ts";
 import type { Proposal } from "../../registry/update.ts";
 import type { ApiCall } from "../request/call.ts";
-import { asShape, bodyText, Strictness } from "../request/decode.ts";
+import { asShape, bodyText, readYaml } from "../request/decode.ts";
 import { contentTypeOf } from "../request/media.ts";
 import type { RequestOptions } from "../request/options.ts";
+
 import { DECODING, decodeWithRoom } from "../request/room.ts";
+import { Strictness } from "../request/strictness.ts";
 
 const JSON_PATCH = "application/json-patch+json";
 const MERGE_PATCH = "application/merge-patch+json";
@@ -44,7 +46,8 @@ export function patchTypeOf({ request }: ApiCall, { resource }: Target): string 
 function decodePatched(call: ApiCall, shape: Shape, patched: Json, strictness: Strictness, text: string): KubeObject {
   try {
     const object = asShape(shape, patched, strictness);
-    strictness.settle(call, shape);
+    if (!shape.definedBy) strictness.sortUnknown();
+    strictness.settle(call, (faults) => unfit(shape, `strict decoding error: ${faults}`));
     return object;
   } catch (error) {
     if (!hasReason(error, "BadRequest")) throw error;
@@ -63,6 +66,7 @@ export async function patchProposal(
   const text = await bodyText(call);
   const strictness = new Strictness(options.fieldValidation);
   const patch = await decodeWithRoom(call, text.length, DECODING.json, () => decodeJson(text, strictness.onDuplicate));
+  if (type === JSON_PATCH) strictness.checkOperations(patch, text);
   const patched = (live: KubeObject): Json => {
     if (type === JSON_PATCH) return applyJsonPatch(live, patch);
     return type === MERGE_PATCH ? applyMergePatch(live, patch) : applyStrategicPatch(live, patch, shape.type.schema);
@@ -86,6 +90,25 @@ function decodeApplied(shape: Shape, merged: KubeObject): KubeObject {
   }
 }
 
+/** Any other write to a custom object drops the nulls that its schema does not allow. An apply is judged with them. */
+function faultsWithNulls(
+  { resource, subresource }: Target,
+  merged: KubeObject,
+  live: KubeObject,
+  writer: Writer,
+): FieldErrors {
+  const status = resource.subresources?.status;
+  const written = subresource
+    ? { ...live, status: merged.status ?? undefined }
+    : status
+      ? { ...merged, status: live.status }
+      : merged;
+  if (!hasForbiddenNull(written, writer.schema)) return [];
+  const object = resource.defaults?.(written) ?? written;
+  const previous = live.metadata.uid ? live : undefined;
+  return (subresource ? status?.validateUpdate?.(object, live) : resource.validate?.(object, previous)) ?? [];
+}
+
 export async function applyProposal(
   registry: Registry,
   call: ApiCall,
@@ -95,14 +118,14 @@ export async function applyProposal(
 ): Promise<Proposal> {
   const strictness = new Strictness(options.fieldValidation);
   const bytes = await call.body.bytes();
-  const applied = await decodeWithRoom(call, bytes.length, DECODING.yaml, () =>
-    decodeYaml(yamlText(bytes), strictness.onDuplicate),
-  );
+  const applied = await decodeWithRoom(call, bytes.length, DECODING.yaml, () => readYaml(bytes, strictness));
   if (!isObject(applied)) throw badRequest("error decoding patch: an apply patch must be an object");
   if (applied.apiVersion !== shape.apiVersion || applied.kind !== shape.kind) {
     throw badRequest(`an apply patch here must have apiVersion ${shape.apiVersion} and kind ${shape.kind}`);
   }
-  strictness.settle(call, shape);
+  strictness.settle(call, (faults) =>
+    badRequest(`error strict decoding YAML: error converting YAML to JSON: ${faults}`),
+  );
   return {
     createsMissing: true,
     async propose(live) {
@@ -110,7 +133,7 @@ export async function applyProposal(
       const merged = await applyConfiguration(live, applied, writer, options.isForced);
       const object = decodeApplied(shape, merged);
       if (target.resource.definedBy && target.subresource !== "scale")
-        assertValid(target.resource, target.name, forbiddenNulls(merged, writer));
+        assertValid(target.resource, target.name, faultsWithNulls(target, merged, live, writer));
       return object;
     },
   };

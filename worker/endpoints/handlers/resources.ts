@@ -38,7 +38,12 @@ export async function serveResource(handlers: ResourceHandlers, call: ApiCall): 
   const resource = await handlers.catalog.find(call, info);
   const verbs = resource ? verbsAt(resource, info) : [];
   // Kubernetes names the resource in these refusals only if it is a custom one.
-  const custom = resource?.definedBy && resource;
+  const custom = resource?.definedBy ? resource : undefined;
+  if (custom?.isNamespaced && !info.isInNamespace && !verbs.includes(info.verb as Verb))
+    return new Response("404 page not found\n", {
+      status: 404,
+      headers: { "content-type": "text/plain; charset=utf-8" },
+    });
   if (custom && verbs.length === 0 && subresource && custom.isNamespaced === info.isInNamespace)
     throw notFound(custom, name);
   if (!resource || verbs.length === 0) throw noSuchPath();

@@ -7,7 +7,13 @@ export const PROTOBUF_TYPE = "application/vnd.kubernetes.protobuf";
 export type MediaType = typeof JSON_TYPE | typeof YAML_TYPE | typeof PROTOBUF_TYPE;
 type Transform = "Table" | "PartialObjectMetadata" | "PartialObjectMetadataList";
 /** How an answer is printed. `as` turns it into another kind, of `meta.k8s.io` at `version`. */
-export type Format = { readonly media: MediaType; readonly as?: Transform; readonly version: string };
+export type Format = {
+  readonly media: MediaType;
+  readonly as?: Transform;
+  readonly version: string;
+  /** What the client takes instead, if this is protobuf. */
+  readonly alternative?: Format;
+};
 type Choice = { readonly type: string; readonly parameters: ReadonlyMap<string, string> };
 
 const PLAIN_JSON: Format = { media: JSON_TYPE, version: "v1" };
@@ -50,17 +56,21 @@ function formatOf({ type, parameters }: Choice, hasProtobuf: boolean): Format | 
   return isKnown && !(as === "Table" && media === PROTOBUF_TYPE) ? { media, as: as as Transform, version } : undefined;
 }
 
-/** Unlike Kubernetes, this answers in JSON whenever the client would take it: bodies are stored as JSON. */
+/**
+ * Unlike Kubernetes, this answers in JSON whenever the client would take it: bodies are stored as JSON. Only metadata
+ * decodes to something else from protobuf, where its items have no kind.
+ */
 function preferred(formats: readonly Format[]): Format | undefined {
   const [first] = formats;
-  return first?.media === PROTOBUF_TYPE
-    ? (formats.find(({ media, as }) => media === JSON_TYPE && as === first.as) ?? first)
-    : first;
+  if (first?.media !== PROTOBUF_TYPE) return first;
+  const json = formats.find(({ media, as }) => media === JSON_TYPE && as === first.as);
+  return first.as ? { ...first, alternative: json } : (json ?? first);
 }
 
-export function acceptedFormat(request: Request, hasProtobuf: boolean): Format | undefined {
+export function acceptedFormat(request: Request, hasProtobuf: boolean, hasTable = true): Format | undefined {
   if (request.headers.get("accept") === JSON_TYPE) return PLAIN_JSON;
-  return preferred(acceptedChoices(request).flatMap((choice) => formatOf(choice, hasProtobuf) ?? []));
+  const formats = acceptedChoices(request).flatMap((choice) => formatOf(choice, hasProtobuf) ?? []);
+  return preferred(hasTable ? formats : formats.filter(({ as }) => as !== "Table"));
 }
 
 /** For a document that is no object, and so can be neither a Table nor metadata. */
@@ -72,8 +82,8 @@ export function negotiatePlain(request: Request): Format {
   throw new StatusError(code, reason, message);
 }
 
-export function negotiate(request: Request, hasProtobuf: boolean): Format {
-  const format = acceptedFormat(request, hasProtobuf);
+export function negotiate(request: Request, hasProtobuf: boolean, hasTable = true): Format {
+  const format = acceptedFormat(request, hasProtobuf, hasTable);
   if (format) return format;
   throw notAcceptable([JSON_TYPE, YAML_TYPE, ...(hasProtobuf ? [PROTOBUF_TYPE] : [])]);
 }

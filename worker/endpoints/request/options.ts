@@ -12,9 +12,9 @@ import { MAX_MANAGER_LENGTH, validateManagerName } from "../../../machinery/owne
 import { assertValid, badRequest } from "../../../machinery/status.ts";
 import type { WriteOptions } from "../../registry/target.ts";
 import type { ApiCall } from "./call.ts";
-import type { FieldValidation } from "./decode.ts";
 import { decodeBody } from "./decode.ts";
 import { isSet } from "./info.ts";
+import type { FieldValidation } from "./strictness.ts";
 
 export type RequestOptions = WriteOptions & { readonly fieldValidation: FieldValidation; readonly isForced: boolean };
 

@@ -29,6 +29,18 @@ export async function pagesOf<Item>(
   };
 }
 
+/** The pages, with the one that was just taken put back in front. More follow it. */
+export function withFirstPage<Item>(page: readonly Item[], rest: Pages<Item>): Pages<Item> {
+  const waiting = [page];
+  return {
+    get isDone() {
+      return rest.isDone;
+    },
+    next: async () => waiting.pop() ?? rest.next(),
+    again: rest.again,
+  };
+}
+
 /** Prints a list a page at a time, and keeps none of them. */
 class ListPrinter<Item> {
   readonly #call: ApiCall;

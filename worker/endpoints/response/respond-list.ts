@@ -10,7 +10,7 @@ import { passOver, sizeOf } from "../../../machinery/work.ts";
 import type { Pages } from "../../storage/list.ts";
 import type { ApiCall } from "../request/call.ts";
 import { type Format, JSON_TYPE, PROTOBUF_TYPE } from "../request/media.ts";
-import { type ListText, listBody, pagesOf } from "./list-body.ts";
+import { type ListText, listBody, pagesOf, withFirstPage } from "./list-body.ts";
 import { paced } from "./paced.ts";
 import { answer, isPretty, wrongTransform } from "./respond.ts";
 import { metaVersion, partialOf, partialType, Tabulator } from "./transform.ts";
@@ -139,17 +139,22 @@ export async function respondList<Item = Stored>(
   format: Format,
 ): Promise<Response> {
   if (format.as === "PartialObjectMetadata") throw wrongTransform(format.as, true);
-  if (format.media === PROTOBUF_TYPE)
-    return answer(paced(call, await protobufBody(call, resource, reader, source, format)), format.media);
+  const inProtobuf = async (whole: ListSource<Item>): Promise<Response> =>
+    answer(paced(call, await protobufBody(call, resource, reader, whole, format)), format.media);
   // Kubernetes prints a custom list's `continue` even when it is empty.
   const metadata = (): ListMeta => ({
     ...(resource.definedBy && !format.as && { continue: "" }),
     ...source.metadata(),
   });
-  const text = (format.media === JSON_TYPE ? jsonText : yamlText)(
-    call,
-    layoutOf(resource, reader, format, call),
-    metadata,
-  );
-  return answer(await listBody(call, hasPages(source) ? source : await pagesOf(source.batches()), text), format.media);
+  if (format.media === PROTOBUF_TYPE && !format.alternative) return inProtobuf(source);
+  let pages: Pages<Item> = hasPages(source) ? source : await pagesOf(source.batches());
+  if (format.alternative) {
+    // Only a list of one page is worth holding whole for a client that takes JSON too.
+    const first = await pages.next();
+    if (pages.isDone) return inProtobuf({ batches: () => [first], metadata });
+    pages = withFirstPage(first, pages);
+  }
+  const { media } = format.alternative ?? format;
+  const text = (media === JSON_TYPE ? jsonText : yamlText)(call, layoutOf(resource, reader, format, call), metadata);
+  return answer(await listBody(call, pages, text), media);
 }

@@ -55,6 +55,11 @@ export function formatFor({ request }: ApiCall, { type }: Shape): Format {
   return negotiate(request, type.protobuf !== undefined);
 }
 
+/** For the answer to a review or a request for a token, which has no Table. */
+export function reviewFormat({ request }: ApiCall, { type }: Shape): Format {
+  return negotiate(request, type.protobuf !== undefined, false);
+}
+
 export function wrongTransform(asked: string, isList: boolean): StatusError {
   return new StatusError(
     406,
@@ -85,7 +90,8 @@ export function respond(
 
 /** A Status is printed in whichever media type the client takes, and in JSON if it takes none. */
 export function respondStatus(request: Request, status: Status, code = status.code ?? 200): Response {
-  const media = acceptedFormat(request, true)?.media ?? JSON_TYPE;
+  const format = acceptedFormat(request, true);
+  const media = (format?.alternative ?? format)?.media ?? JSON_TYPE;
   const response = answer(encode(statusType, status, media), media, code);
   if (status.details?.retryAfterSeconds) response.headers.set("retry-after", String(status.details.retryAfterSeconds));
   return response;

@@ -29,7 +29,9 @@ export class Tabulator {
 
   constructor({ columns = [createdAt] }: Shape, format: Format, { info, now }: ApiCall) {
     this.#now = now;
-    this.#columns = columns.some((column) => column.format === "name") ? columns : [nameColumn, ...columns];
+    this.#columns = columns.some((column) => column.format === "name" || column.cell === nameColumn.cell)
+      ? columns
+      : [nameColumn, ...columns];
     this.#format = format;
     this.#included = info.url.searchParams.get("includeObject") || "Metadata";
     if (!["None", "Metadata", "Object"].includes(this.#included)) {
@@ -49,8 +51,9 @@ export class Tabulator {
 
   row(object: KubeObject): JsonObject {
     const now = this.#now();
-    const included =
-      this.#included === "Object" ? object : this.#included === "None" ? null : partialOf(object, this.#format);
+    // The row that ends a watch's first events is there for its metadata.
+    const isBare = this.#included === "None" && object.metadata.name !== undefined;
+    const included = this.#included === "Object" ? object : isBare ? null : partialOf(object, this.#format);
     return { cells: this.#columns.map((column) => column.cell(object, now)), object: included };
   }
 

@@ -1,6 +1,8 @@
 // Prometheus' text format.
 import { BUCKETS_MS, OTHER, type Series, Tally } from "../../../machinery/tally.ts";
 
+export const EXPOSITION_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
 type Labels = Readonly<Record<string, string>>;
 export type Sample = readonly [labels: Labels, value: number];
 

@@ -33,7 +33,7 @@ function text(body: string, status: number): Response {
 }
 
 /** Anyone may ask, so the reason for a failure goes to the log alone. */
-async function passes(check: HealthCheck, open: () => Promise<Cluster>): Promise<boolean> {
+export async function passes(check: HealthCheck, open: () => Promise<Cluster>): Promise<boolean> {
   try {
     await check.run(open);
     return true;
@@ -43,15 +43,18 @@ async function passes(check: HealthCheck, open: () => Promise<Cluster>): Promise
   }
 }
 
+/** An added check replaces a usual one of its name. */
+export function allChecks(added: readonly HealthCheck[]): HealthCheck[] {
+  return [...new Map([...CHECKS, ...added].map((check) => [check.name, check])).values()];
+}
+
 export async function health(
   { path, url }: RequestInfo,
   open: () => Promise<Cluster>,
   added: readonly HealthCheck[] = [],
 ): Promise<Response> {
   const [, endpoint, only] = HEALTH_PATH.exec(path) ?? [];
-  // An added check replaces a usual one of its name.
-  const all = new Map([...CHECKS, ...added].map((check) => [check.name, check]));
-  const checks = [...all.values()].filter(
+  const checks = allChecks(added).filter(
     ({ name, isReadinessOnly }) => (endpoint === "readyz" || !isReadinessOnly) && (!only || name === only),
   );
   if (checks.length === 0) return text("404 page not found\n", 404);

@@ -1,7 +1,8 @@
 import { MAIN } from "../../../machinery/store/placement.ts";
+import { planOf } from "../../config/flow-plan.ts";
 import type { ApiCall } from "../request/call.ts";
 import { answer } from "../response/respond.ts";
-import { type Metric, printMetric, printSamples, type Sample } from "./exposition.ts";
+import { EXPOSITION_TYPE, type Metric, printMetric, printSamples, type Sample } from "./exposition.ts";
 import { type Figures, usageOf } from "./usage.ts";
 import { VERSION } from "./version.ts";
 
@@ -53,8 +54,13 @@ export async function serveMetrics({ cluster }: ApiCall): Promise<Response> {
     ...FIGURES.map(([name, figure, help]) =>
       printSamples(name, help, by("store", Object.fromEntries(stores.map((store) => [store.name, store[figure]])))),
     ),
+    printSamples(
+      "apiserver_flowcontrol_nominal_limit_seats",
+      "Seats of a priority level in each isolate.",
+      [...planOf(cluster.configuration).levels.values()].map(({ name, seats }) => [{ priority_level: name }, seats]),
+    ),
     printSamples("edgeplane_tenant_limit", "The limits in the Tenant's spec.", by("limit", limits)),
     printSamples("kubernetes_build_info", "The version.", [[{ major, minor, git_version: gitVersion, platform }, 1]]),
   ];
-  return answer(parts.join(""), "text/plain; version=0.0.4; charset=utf-8");
+  return answer(parts.join(""), EXPOSITION_TYPE);
 }

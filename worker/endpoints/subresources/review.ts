@@ -4,7 +4,7 @@ import { assertValid } from "../../../machinery/status.ts";
 import type { Admission } from "../../contracts/admission.ts";
 import { admitRequest } from "../request/admit.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
-import { respond } from "../response/respond.ts";
+import { respond, reviewFormat } from "../response/respond.ts";
 
 /** The handler of a kind that is a question: it is answered with its `status` filled in, and never stored. */
 export function review<T extends KubeObject>(
@@ -14,9 +14,10 @@ export function review<T extends KubeObject>(
 ): (admission: Admission) => Handler {
   return (admission) => async (call, target) => {
     const { resource } = target;
+    const format = reviewFormat(call, resource);
     const { object: question } = await admitRequest(admission, call, target, resource);
     assertValid({ group: resource.group, kind: "" }, "", resource.validate?.(question, undefined) ?? []);
     const status = await statusOf(question as T, call);
-    return respond(call, resource, resource.type.conform({ ...question, ...blanked, status }), 201);
+    return respond(call, resource, resource.type.conform({ ...question, ...blanked, status }), 201, format);
   };
 }

@@ -14,7 +14,7 @@ import { getExisting } from "../../storage/objects.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
 import { readObject } from "../request/decode.ts";
 import { writeOptions } from "../request/options.ts";
-import { respond } from "../response/respond.ts";
+import { respond, reviewFormat } from "../response/respond.ts";
 
 type Wish = Pick<TokenRequest["spec"], "boundObjectRef"> & { audiences: string[]; seconds: number };
 
@@ -34,6 +34,7 @@ export function tokenRequest<T extends KubeObject>(
   return async (call, target) => {
     const { resource, namespace, name } = target;
     const shape = tokenRequests;
+    const format = reviewFormat(call, shape);
     const options = writeOptions(call, "CreateOptions");
     const sent = placed(await readObject(call, shape, options.fieldValidation), { ...target, name: "" });
     const tracked = await trackUpdate(
@@ -66,6 +67,12 @@ export function tokenRequest<T extends KubeObject>(
     const answer = annotations
       ? withMetadata(request, { annotations: { ...metadata.annotations, ...annotations } })
       : request;
-    return respond(call, shape, { ...answer, status: { token, expirationTimestamp: timestamp(expiresAt) } }, 201);
+    return respond(
+      call,
+      shape,
+      { ...answer, status: { token, expirationTimestamp: timestamp(expiresAt) } },
+      201,
+      format,
+    );
   };
 }

@@ -6,7 +6,7 @@ import { API_AUDIENCE, TokenRefused } from "../../auth/tokens/credential.ts";
 import type { Admission } from "../../contracts/admission.ts";
 import { admitRequest } from "../request/admit.ts";
 import type { Handler } from "../request/call.ts";
-import { respond } from "../response/respond.ts";
+import { respond, reviewFormat } from "../response/respond.ts";
 import { review } from "./review.ts";
 
 const INVALID = "invalid bearer token";
@@ -35,5 +35,5 @@ export const selfSubjectReview =
       metadata: { creationTimestamp: timestamp(call.now()) },
       status: { userInfo: call.user },
     };
-    return respond(call, resource, resource.type.conform(answer), 201);
+    return respond(call, resource, resource.type.conform(answer), 201, reviewFormat(call, resource));
   };

@@ -69,13 +69,14 @@ export class EventPrinter {
   #object(type: string, object: KubeObject): Message {
     if (!this.#format.as) return this.#event(type, this.#storage.resource.type, object);
     if (!this.#tabulator) return this.#event(type, partialType, partialOf(object, this.#format));
-    const isChange = type !== "BOOKMARK";
+    // The bookmark that ends the first events says so in an annotation, for which a Table has no place but a row.
+    const hasRow = type !== "BOOKMARK" || object.metadata.annotations !== undefined;
     const table = this.#tabulator.table(
       object.metadata.resourceVersion,
-      isChange ? [object] : [],
-      isChange && this.#owesColumns,
+      hasRow ? [object] : [],
+      hasRow && this.#owesColumns,
     );
-    this.#owesColumns &&= !isChange;
+    this.#owesColumns &&= !hasRow;
     return this.#event(type, partialType, table);
   }
 

@@ -10,9 +10,8 @@ export function isUpgrade({ headers }: Request): boolean {
   return headers.get("upgrade")?.toLowerCase() === "websocket";
 }
 
-/** Kubernetes refuses a handshake with a bare status code. */
+/** Kubernetes refuses a handshake with a bare status code. It also wants an `Origin`, but no cookie is a credential here. */
 export function handshakeRefusal(request: Request): Response | undefined {
-  if (!request.headers.has("origin")) return new Response(null, { status: 403 });
   return offeredProtocols(request).others.length > 1 ? new Response(null, { status: 400 }) : undefined;
 }
 

@@ -2,8 +2,8 @@ import { CATCH_ALL } from "../../../apis/flowcontrol/defaults.ts";
 import type { PolicyRulesWithSubjects, Subject } from "../../../apis/generated/flowcontrol.v1.ts";
 import type { User } from "../../../machinery/object.ts";
 import { resourceOf, serviceAccountUsername } from "../../auth/rbac/access.ts";
+import type { Plan, Schema } from "../../config/flow-plan.ts";
 import type { RequestInfo } from "../../endpoints/request/info.ts";
-import type { Plan, Schema } from "./plan.ts";
 
 /** A flow's name outlives its request, and a path may name a namespace of any length. */
 const MAX_NAMESPACE_LENGTH = 63;

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Elsewhere } from "../../../machinery/store/reports.ts";
+import type { Level, Plan } from "../../config/flow-plan.ts";
 import type { Shares } from "../../platform/shares/index.ts";
-import type { Level, Plan } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import { Rate } from "./rate.ts";
 

@@ -2,6 +2,7 @@ import { workLimitOf } from "../../../apis/tenancy/schema.ts";
 import { StatusError } from "../../../machinery/status.ts";
 import { WORK_SERIES } from "../../../machinery/work.ts";
 import { UNAUTHENTICATED } from "../../auth/tokens/credential.ts";
+import { planOf, type Schema } from "../../config/flow-plan.ts";
 import type { Lease } from "../../contracts/share.ts";
 import { MAX_BODY_BYTES } from "../../endpoints/request/body.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
@@ -9,7 +10,6 @@ import type { TenantShare } from "../../platform/shares/index.ts";
 import type { ReportBuffer } from "../metrics/report-buffer.ts";
 import { classify, flowOf } from "./classify.ts";
 import type { Gate, Gates } from "./gate.ts";
-import { planOf, type Schema } from "./plan.ts";
 import type { Claim, Pool } from "./pool.ts";
 
 const MAX_WAIT_MS = 15_000;

@@ -18,6 +18,7 @@ import { chargeBudget } from "./budgets.ts";
 
 const shape: Shape<Eviction> = {
   apiVersion: "policy/v1",
+  formerApiVersion: "policy/v1beta1",
   kind: "Eviction",
   type: builtinType("policy/v1", "Eviction"),
 };

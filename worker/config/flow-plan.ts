@@ -1,11 +1,11 @@
-import { CATCH_ALL, defaultLevels, defaultSchemas, EXEMPT } from "../../../apis/flowcontrol/defaults.ts";
-import { type LevelView, priorityLevels } from "../../../apis/flowcontrol/priority-levels.ts";
-import { flowSchemas, type SchemaView } from "../../../apis/flowcontrol/schemas.ts";
-import { configurationViewOf } from "../../../apis/flowcontrol/shared.ts";
-import type { FlowSchemaSpec } from "../../../apis/generated/flowcontrol.v1.ts";
-import type { ViewTable } from "../../../machinery/configuration.ts";
-import { compareTexts } from "../../../machinery/text.ts";
-import { compiled } from "../../config/compiled.ts";
+import { CATCH_ALL, defaultLevels, defaultSchemas, EXEMPT } from "../../apis/flowcontrol/defaults.ts";
+import { type LevelView, priorityLevels } from "../../apis/flowcontrol/priority-levels.ts";
+import { flowSchemas, type SchemaView } from "../../apis/flowcontrol/schemas.ts";
+import { configurationViewOf } from "../../apis/flowcontrol/shared.ts";
+import type { FlowSchemaSpec } from "../../apis/generated/flowcontrol.v1.ts";
+import type { ViewTable } from "../../machinery/configuration.ts";
+import { compareTexts } from "../../machinery/text.ts";
+import { compiled } from "./compiled.ts";
 
 /** Requests that one isolate runs at once for one tenant's limited levels, and again for its exempt one. */
 const SEATS = 250;
