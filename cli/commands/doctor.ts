@@ -106,6 +106,7 @@ async function exercise(probe: Probe): Promise<boolean> {
   if (outcomes[0]) {
     outcomes.push(await report("HTTP watch", () => probe.watchOverHttp()));
     outcomes.push(await report("WebSocket watch", () => probe.watchOverSocket()));
+    outcomes.push(await report("504 answer", () => probe.readTimeout()));
   }
   if (probe.mayExist) outcomes.push(await report("clean-up", () => probe.cleanUp()));
   return outcomes.every(Boolean);

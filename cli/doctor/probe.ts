@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type Client, ignoreNotFound } from "../../client/index.ts";
+import { type Client, ignoreNotFound, StatusError } from "../../client/index.ts";
 import type { RequestOptions } from "../../client/transport.ts";
 import { openHttpWatch } from "../../client/watch/http.ts";
 import { openSocketWatch } from "../../client/watch/websocket.ts";
@@ -76,6 +76,21 @@ export class Probe {
       }),
     );
     return `an event took ${delay} ms`;
+  }
+
+  /** An informer leaves a resourceVersion that is too large only if the body of the 504 says that it is. */
+  async readTimeout(): Promise<string> {
+    const query = { resourceVersion: String(Number.MAX_SAFE_INTEGER) };
+    const error = await this.#request(`${PATH}/${this.#name}`, { query }).catch((failure: unknown) => failure);
+    if (
+      error instanceof StatusError &&
+      error.details?.causes?.some(({ reason }) => reason === "ResourceVersionTooLarge")
+    )
+      return "its body arrives";
+    throw new Problem(
+      "a 504 came without its Status, so informers would not recover after a restore",
+      "turn off custom error pages for this host, in the zone and in every proxy (nginx: proxy_intercept_errors off)",
+    );
   }
 
   async cleanUp(): Promise<string> {

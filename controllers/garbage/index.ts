@@ -8,15 +8,20 @@ import { Owners, stateOf } from "./owners.ts";
 import { asDefinition, type KindJob, resume } from "./unserved.ts";
 
 /** A job is about one owner, so a burst of its dependents makes one job. */
-type OwnerJob = Reference & { readonly isGone?: boolean };
+type OwnerJob = Reference & {
+  readonly isGone?: boolean;
+  /** A dependent has stopped blocking it, and nothing else has happened. */
+  readonly isFreed?: boolean;
+};
 
 const WRITES_PER_RUN = 200;
+const MAX_WRITES_PER_RUN = 5000;
 const GATHER_MS = 50;
 /** How often to look again at an owner that waits for a dependent, should the dependent's own job not come. */
 const RECHECK_MS = 3_600_000;
 
-function keyOf({ apiVersion, kind, name, uid, namespace, isGone }: OwnerJob): string {
-  return JSON.stringify({ apiVersion, kind, name, uid, namespace, isGone });
+function keyOf({ apiVersion, kind, name, uid, namespace, isGone, isFreed }: OwnerJob): string {
+  return JSON.stringify({ apiVersion, kind, name, uid, namespace, isGone, isFreed });
 }
 
 function asOwner({ resource: { apiVersion, kind }, previous, next }: Change): Trigger[] {
@@ -36,7 +41,9 @@ function asDependent({ previous, next, now }: Change): Trigger[] {
   const { namespace } = (next ?? previous)?.metadata ?? {};
   return [
     ...after.filter(({ uid }) => !named.has(uid)),
-    ...before.filter(({ uid, blockOwnerDeletion }) => blockOwnerDeletion && !blocked.has(uid)),
+    ...before
+      .filter(({ uid, blockOwnerDeletion }) => blockOwnerDeletion && !blocked.has(uid))
+      .map((reference) => ({ ...reference, isFreed: true })),
   ].map((reference) => {
     const owner = { ...reference, namespace };
     return { key: keyOf(owner), dueAt: now + GATHER_MS, unlessAlive: owner };
@@ -47,6 +54,11 @@ function blocks({ metadata }: Located, uid: string): boolean {
   // An object that owns itself would wait for ever.
   if (metadata.uid === uid) return false;
   return metadata.ownerReferences?.some((owner) => owner.uid === uid && owner.blockOwnerDeletion) ?? false;
+}
+
+async function isStillBlocked({ inventory }: ControllerContext, uid: string): Promise<boolean> {
+  for await (const dependent of inventory.dependentsOf(uid)) if (blocks(dependent, uid)) return true;
+  return false;
 }
 
 async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
@@ -60,7 +72,10 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
   const owners = new Owners(context, job.isGone ? uid : undefined);
   const { state, found } = await owners.find(job);
   if (state === "alive" || (state === "unknown" && ref)) return undefined;
+  // The owner's own job deletes its dependents, so one that goes need not have them all read again.
+  if (job.isFreed && state === "waiting" && (await isStillBlocked(context, uid))) return undefined;
 
+  let seen = 0;
   let writes = 0;
   let isBlocked = false;
   let isOwning = false;
@@ -72,7 +87,8 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
     }
     if (state === "orphaning") await disown(context, dependent, uid);
     if (state === "orphaning" || (await collect(context, dependent, owners))) writes++;
-    if (writes === WRITES_PER_RUN) break;
+    // Each run first reads past those that are done, so it does more the more those are.
+    if (writes >= Math.min(Math.max(WRITES_PER_RUN, ++seen - writes), MAX_WRITES_PER_RUN)) break;
     isBlocked ||= blocks(dependent, uid);
     isOwning = true;
   }

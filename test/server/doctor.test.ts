@@ -59,7 +59,7 @@ const leftovers = async (tenant = api) =>
 test("a healthy deployment passes every check, and is left as it was", async () => {
   const { code, stdout } = await doctor(api.url, "--kubeconfig", kubeconfigOf(api));
   expect(stdout.match(/^ok +[^:]+/gm)?.map((line) => line.slice(6))).toEqual([
-    ...["reachable", "server", "authentication", "write", "HTTP watch", "WebSocket watch", "clean-up"],
+    ...["reachable", "server", "authentication", "write", "HTTP watch", "WebSocket watch", "504 answer", "clean-up"],
   ]);
   expect(code).toBe(0);
   expect(await leftovers()).toEqual([]);
@@ -153,6 +153,16 @@ test("names a proxy that takes no WebSockets", async () => {
   const output = await through((incoming, outgoing) => forward(incoming, outgoing));
   expect(output).toContain("ok    HTTP watch");
   expect(output).toMatch(failure("WebSocket watch", "Upgrade"));
+});
+
+test("names a proxy that replaces the body of a 504", async () => {
+  const output = await through((incoming, outgoing) =>
+    forward(incoming, outgoing, async (answer) => {
+      if (answer.statusCode === 504) outgoing.end("Gateway time-out".padEnd((await buffer(answer)).length));
+      else answer.pipe(outgoing);
+    }),
+  );
+  expect(output).toMatch(failure("504 answer", "error pages"));
 });
 
 test("names a proxy that buffers, and still cleans up", async () => {

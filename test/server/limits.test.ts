@@ -1,22 +1,11 @@
 // Each limit on a request, from just below and from far above, in a runtime with the heap that Cloudflare allows.
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { wrap } from "../../machinery/codecs/envelope.ts";
 import { MAX_NESTING, MAX_VALUES } from "../../machinery/codecs/json.ts";
 import { MAX_SELECTOR_LENGTH } from "../../machinery/selectors/parse.ts";
 import { configMaps, NAMESPACES, named } from "../support/objects.ts";
 import { THINGS } from "../support/samples.ts";
 import { type Api, type PrivateServer, privateServer } from "../support/server.ts";
-
-vi.mock("../../cli/serve/workerd-config.ts", async (original) => {
-  const real = await original();
-  const capped = '$&"--max-old-space-size=128", ';
-  function renderConfig(config) {
-    const text = real.renderConfig(config).replace("v8Flags = [", capped);
-    expect(text.match(/max-old-space-size/g)).toHaveLength(1);
-    return text;
-  }
-  return { ...real, renderConfig };
-});
 
 const MIB = 1024 * 1024;
 const PATH = "/apis/example.com/v1/namespaces/default/things";
@@ -29,7 +18,7 @@ let server: PrivateServer;
 let api: Api;
 let names = 0;
 beforeAll(async () => {
-  server = await privateServer();
+  server = await privateServer({ maxHeapMiB: 128 });
   api = server.api;
   await api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", THINGS);
   await api.until(`${NAMESPACES}/default/serviceaccounts/default`, ({ status }) => status === 200);

@@ -24,6 +24,7 @@ import type { AttemptEnv, EntranceEnv } from "./filter.ts";
 import { attemptRouter } from "./filter.ts";
 import { fairShare, flowControl, refusalLimit } from "./flow-control.ts";
 import type { Gates } from "./flowcontrol/gate.ts";
+import { healthLimit } from "./health-limit.ts";
 import { impersonation } from "./impersonation.ts";
 import type { Reports } from "./metrics/report-buffer.ts";
 import { observation } from "./observation.ts";
@@ -81,7 +82,9 @@ export function createChain(
       warnings,
     )
     .get("/version", (c) => c.json(VERSION))
-    .on("GET", HEALTH_ROUTES, ({ env }) => health(env.info, () => directory.openRoot(), parts.instanceChecks))
+    .on("GET", HEALTH_ROUTES, healthLimit(now), ({ env }) =>
+      health(env.info, () => directory.openRoot(), parts.instanceChecks),
+    )
     .route("/", consoleFiles(parts.assets))
     .use(tenant(directory, { now, isStillAllowed }), observation(parts), timeout, bodyLimit)
     .all("*", (c) =>

@@ -16,6 +16,7 @@ import { isRace } from "../../registry/update.ts";
 import { Storage } from "../../storage/storage.ts";
 import type { Current } from "../../storage/writes.ts";
 import type { Recount } from "./recount.ts";
+import { negated } from "./running-totals.ts";
 
 /** A quota on cpu or memory can only count containers that say how much they want. */
 function unstated({ spec }: Pod, names: readonly string[]): string[] {
@@ -34,8 +35,7 @@ function unstated({ spec }: Pod, names: readonly string[]): string[] {
 function demandOn(spec: ResourceQuotaSpec, { resource, object, previous }: AdmissionAttributes): ResourceList {
   const counted = (one: KubeObject | undefined): ResourceList =>
     one && covers(spec, resource, one) ? usageOf(resource, one) : {};
-  const refund = Object.entries(counted(previous)).map(([name, amount]) => [name, `-${amount}`]);
-  const change = sumOfLists(counted(object), Object.fromEntries(refund));
+  const change = sumOfLists(counted(object), negated(counted(previous)));
   return Object.fromEntries(
     namesFor(resource, spec.hard).flatMap((name) =>
       amountOf(change[name] ?? "0") > 0n ? [[name, change[name] ?? "0"]] : [],

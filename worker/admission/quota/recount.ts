@@ -1,6 +1,6 @@
-import { type ResourceList, sumOfLists } from "../../../apis/core/pod/resource-list.ts";
-import { covers, scopesOf } from "../../../apis/core/quota/scopes.ts";
-import { isMetered, namesFor, usageOf } from "../../../apis/core/quota/usage.ts";
+import type { ResourceList } from "../../../apis/core/pod/resource-list.ts";
+import { scopesOf } from "../../../apis/core/quota/scopes.ts";
+import { isMetered, namesFor } from "../../../apis/core/quota/usage.ts";
 import { resourceQuotas } from "../../../apis/core/resource-quotas.ts";
 import type { ResourceQuota, ResourceQuotaSpec } from "../../../apis/generated/core.v1.ts";
 import { deepEqual } from "../../../machinery/json.ts";
@@ -11,11 +11,13 @@ import type { Registry } from "../../registry/index.ts";
 import { listRange } from "../../storage/list.ts";
 import { rangeOf } from "../../storage/range.ts";
 import { Storage } from "../../storage/storage.ts";
+import { RunningTotals } from "./running-totals.ts";
 
 /** Counts a quota's usage afresh, and writes it if it differs. */
 export type Recount = (call: Call, quota: ResourceQuota) => Promise<void>;
 
 async function usedBy(
+  totals: RunningTotals,
   call: Call,
   resource: Resource,
   namespace: string,
@@ -30,16 +32,13 @@ async function usedBy(
       (await Array.fromAsync(listing.batches())).flat().length + Number(listing.metadata().remainingItemCount ?? 0);
     return Object.fromEntries(names.map((name) => [name, String(scopesOf(spec).length ? 0 : count)]));
   }
-  let total: ResourceList = {};
-  for await (const entries of (await listRange(storage, range, {})).batches()) {
-    for (const object of await storage.codec.decode(entries))
-      if (covers(spec, resource, object)) total = sumOfLists(total, usageOf(resource, object));
-  }
+  const total = await totals.of(storage, range, spec);
   return Object.fromEntries(names.map((name) => [name, total[name] ?? "0"]));
 }
 
 /** The quota was read before anything is counted, so an admission in between fails the write instead of being lost. */
 export function createRecount(catalog: Catalog, registry: Registry): Recount {
+  const totals = new RunningTotals();
   return async (call, quota) => {
     const {
       metadata: { namespace = "", name = "" },
@@ -51,7 +50,7 @@ export function createRecount(catalog: Catalog, registry: Registry): Recount {
     const used: ResourceList = {};
     for (const summary of new Map(counted.map((one) => [`${one.group}/${one.plural}`, one])).values()) {
       const resource = await catalog.find(call, summary);
-      if (resource) Object.assign(used, await usedBy(call, resource, namespace, spec));
+      if (resource) Object.assign(used, await usedBy(totals, call, resource, namespace, spec));
     }
     const next = resourceQuotas.type.conform({ ...quota, status: { hard: spec.hard, used } });
     if (deepEqual(next.status, quota.status)) return;

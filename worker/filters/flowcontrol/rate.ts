@@ -10,7 +10,7 @@ const NEWS_LASTS_MS = 15_000;
 const UNAUTHENTICATED_RATE = { part: 0.1, leastPerSecond: 10, burstSeconds: 5 };
 
 /** Starts full. Its rate comes with each use, since a tenant's configuration may change at any time. */
-class Bucket {
+export class Bucket {
   tokens = Number.POSITIVE_INFINITY;
   filledAt = 0;
 

@@ -4,6 +4,8 @@ import { Queues } from "./queues.ts";
 
 /** After this many microseconds of work, the event loop gets to read what has arrived. */
 const SLICE = 4000;
+/** After this much, the pause is long enough for a neighbour's request to go to its store and back. */
+const LONG = 10_000;
 /** A tenant that has had the isolate to itself for a while is spared the turns, but for steps that cost this much. */
 const COSTLY = 1000;
 const SHARED_FOR_MS = 5000;
@@ -47,7 +49,7 @@ export class Turns {
     while (this.#holder && !(await this.#queue(tenant)));
     this.#holder = tenant;
     if (this.#sinceYield >= SLICE) {
-      await scheduler.wait(0);
+      await scheduler.wait(this.#sinceYield >= LONG ? 1 : 0);
       this.#sinceYield = 0;
     }
     this.#handovers++;
