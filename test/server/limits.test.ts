@@ -1,5 +1,5 @@
 // Each limit on a request, from just below and from far above, in a runtime with the heap that Cloudflare allows.
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { wrap } from "../../machinery/codecs/envelope.ts";
 import { MAX_NESTING, MAX_VALUES } from "../../machinery/codecs/json.ts";
 import { MAX_SELECTOR_LENGTH } from "../../machinery/selectors/parse.ts";

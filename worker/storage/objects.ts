@@ -24,7 +24,8 @@ export async function visitObjects<T extends KubeObject>(
 ): Promise<Revision> {
   const { share } = storage.call.cluster;
   const listing = await listRange(storage, range, { hasNoRoom: true });
-  while (!listing.isDone) {
+  // A function of its own, or the last page would be kept during the wait for the next.
+  const visitPage = async (): Promise<void> => {
     using _room = listing.needsRoom ? await share.pages.hold(DECODED_PAGE_ROOM) : undefined;
     const entries = await listing.next();
     await share.turn();
@@ -32,7 +33,8 @@ export async function visitObjects<T extends KubeObject>(
     const size = sizeOf(objects);
     share.charge(2 * passOver(size));
     await visit(objects as T[], size);
-  }
+  };
+  while (!listing.isDone) await visitPage();
   return listing.revision;
 }
 
