@@ -1,10 +1,10 @@
 // What `edgeplane/server` exports.
 
-import { webhookControllers } from "../apis/controllers/index.ts";
 import { builtinResources } from "../apis/index.ts";
 import { sharingResources } from "../apis/kcp/index.ts";
 import { reservedNames } from "../apis/tenancy/creators.ts";
 import { tenants } from "../apis/tenancy/index.ts";
+import { webhookControllers } from "../apis/webhookcontrollers/index.ts";
 import { builtinControllers } from "../controllers/index.ts";
 import { bootstrapControllers, type BootstrapHook as Hook, isOwed } from "../controllers/tenancy/bootstrap.ts";
 import { VersionedStore } from "../durable-objects/store.ts";

@@ -142,7 +142,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       // A write may run a job, and a job writes: this is the one knot in the wiring.
       runJob: (...job) => runJob(...job),
       authorizeCreate: (call, { resource: { group, plural }, namespace, name }) =>
-        call.isInternal ||
+        (call.isInternal && !call.viaExport) ||
         (call.viaExport ? assertGranted : assertAllowed)(call, { verb: "create", group, plural, namespace, name }),
     });
   const unadmitted = registryWith(ADMIT_ALL);
@@ -224,7 +224,11 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   };
   const { entrance, api } = createChain(chainParts, proxy, endpoints, exportEndpoints);
 
-  const hookParts = { catalog, egress, keys, reports, audited: createLoopback(endpoints, proxy, reports) };
+  const hookParts = {
+    ...{ catalog, egress, keys, reports, directory },
+    inTenant: createLoopback(endpoints, proxy, reports),
+    inConsumer: createLoopback(exportEndpoints, proxy, reports),
+  };
   const runJob: RunJob = createJobRunner({
     ...{ controllers, catalog, recount, now },
     loopback: createLoopback(endpoints, new AggregationProxy(aggregator)),

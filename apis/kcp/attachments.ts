@@ -1,6 +1,7 @@
 import type { Configuration } from "../../machinery/configuration.ts";
 import type { Json } from "../../machinery/json.ts";
 import type { Resource } from "../../machinery/resource.ts";
+import { controllerAttachment } from "../webhookcontrollers/attachment.ts";
 
 /** A part of a provider's configuration that reaches each consumer with an export, as `attachments[name]`. */
 export interface Attachment {
@@ -10,4 +11,4 @@ export interface Attachment {
   of(provider: Configuration, exportName: string): Json | undefined;
 }
 
-export const ATTACHMENTS: readonly Attachment[] = [];
+export const ATTACHMENTS: readonly Attachment[] = [controllerAttachment];

@@ -1,4 +1,4 @@
-import type { ControllerView } from "../../apis/controllers/index.ts";
+import type { ControllerView } from "../../apis/webhookcontrollers/index.ts";
 import type { Client, KubeObject } from "../../client/index.ts";
 import type { Json, JsonObject } from "../../machinery/json.ts";
 import type { ResourceSummary } from "../../machinery/resource-summary.ts";
@@ -32,6 +32,8 @@ export interface Hook extends Disposable {
   readonly controller: ControllerView;
   /** Whether the tenant that it works in, or the one that it belongs to, is suspended. */
   readonly isSuspended: boolean;
+  /** The tenant's API under the controller's name, with admission and audit. A provider's is held to its claims. */
+  readonly client: Client;
   /** Signs and sends a request. Throws `SyncError` unless the answer is JSON. */
   call(request: JsonObject): Promise<Json>;
   /** For each resource, its objects that name an owner. Throws `SyncError` if they are too much for one request. */
@@ -57,9 +59,9 @@ export interface Hooks {
   readonly setbacks: Setbacks;
   /** Nothing, if it is not served from the tenant's stores. Without a version, any will do. */
   resource(name: GroupResource & { readonly version?: string }): ResourceSummary | undefined;
-  /** Nothing, if no such controller works in this tenant. */
-  open(id: ControllerId): Promise<Hook | undefined>;
-  /** The tenant's API under the controller's name, with admission and audit. */
+  /** Nothing, if no such controller looks after these parents in this tenant. */
+  open(id: ControllerId, parents: GroupResource): Promise<Hook | undefined>;
+  /** The same as a hook's client, but held to no claim, for taking back the finalizer of one that has gone. */
   clientOf(id: ControllerId): Client;
   /** Sends on the audit events of such clients. It never fails. */
   report(): Promise<void>;

@@ -1,7 +1,7 @@
 // Calls the hook and applies its answer, until that changes nothing.
 
-import { webhookControllers } from "../../apis/controllers/index.ts";
 import { namespaces } from "../../apis/core/namespaces.ts";
+import { webhookControllers } from "../../apis/webhookcontrollers/index.ts";
 import type { KubeObject } from "../../client/index.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../machinery/metadata.ts";

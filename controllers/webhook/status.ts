@@ -1,15 +1,27 @@
-import { nameOfRule, resourceOfRule, webhookControllers } from "../../apis/controllers/index.ts";
+import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
+import { boundExports } from "../../apis/kcp/bound.ts";
+import { apiExports, type ExportView, exportIn } from "../../apis/kcp/exports.ts";
+import { isVersionOf } from "../../apis/kcp/older-version.ts";
+import { splitSchemaName } from "../../apis/kcp/resource-schemas.ts";
+import {
+  type ControllerView,
+  nameOfRule,
+  resourceOfRule,
+  webhookControllers,
+} from "../../apis/webhookcontrollers/index.ts";
 import { truth, withCondition } from "../../machinery/conditions.ts";
 import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
 import { deepEqual } from "../../machinery/json.ts";
+import { qualified } from "../../machinery/object.ts";
 import type {
+  ResourceRule,
   WebhookController,
   WebhookControllerSpec,
   WebhookControllerStatus,
 } from "../../machinery/webhook-controller.ts";
 import type { ControllerContext } from "../context.ts";
-import { type Hooks, type Setback, STATUS_JOB } from "./context.ts";
-import { affectedByDefinition } from "./sweep.ts";
+import { type Setback, STATUS_JOB } from "./context.ts";
+import { changesView } from "./sweep.ts";
 
 type Cause = { readonly reason: string; readonly message: string };
 
@@ -18,16 +30,38 @@ const MAX_LISTED_FAILURES = 20;
 const OVERDUE_MS = 900_000;
 const READY: Cause = { reason: "Ready", message: "no parent is failing" };
 
-function triggers(change: Change): Trigger[] {
-  const { resource, previous, next } = change;
-  if (resource !== webhookControllers)
-    return affectedByDefinition(change).flatMap(({ id }) => (id.provider ? [] : [{ key: id.name }]));
-  return next && previous?.metadata.generation !== next.metadata.generation ? [{ key: next.metadata.name ?? "" }] : [];
+/** Whether a write may change which resources are served, or what an export shares. */
+function redefines(change: Change): boolean {
+  const { resource } = change;
+  const isDefinition =
+    resource === customResourceDefinitions || resource === boundExports || isVersionOf(resource, apiExports);
+  return isDefinition && changesView(change);
 }
 
-function faultOfSpec(hooks: Hooks, spec: WebhookControllerSpec): Cause | undefined {
-  if (spec.export) return undefined;
-  const missing = [spec.for, ...(spec.owns ?? [])].find((rule) => !hooks.resource(resourceOfRule(rule)));
+function triggers(change: Change): Trigger[] {
+  const { resource, previous, next, configuration } = change;
+  if (redefines(change))
+    return [...configuration.table<ControllerView>(webhookControllers).values()].map(({ name }) => ({ key: name }));
+  const isNewSpec = resource === webhookControllers && previous?.metadata.generation !== next?.metadata.generation;
+  return isNewSpec ? [{ key: (next ?? previous)?.metadata.name ?? "" }] : [];
+}
+
+function faultOfExport(view: ExportView | undefined, name: string, rules: readonly ResourceRule[]): Cause | undefined {
+  if (!view) return { reason: "ExportNotFound", message: `this tenant has no APIExport ${name}` };
+  const shared = [
+    ...view.schemas.map(splitSchemaName).map(({ name, group }) => qualified(name, group)),
+    ...view.claims.map(({ resource, group }) => qualified(resource, group ?? "")),
+  ];
+  const missing = rules.map(nameOfRule).find((resource) => !shared.includes(resource));
+  return missing
+    ? { reason: "ResourceNotServed", message: `the APIExport ${name} neither exports nor claims ${missing}` }
+    : undefined;
+}
+
+function faultOfSpec({ hooks, configuration }: ControllerContext, spec: WebhookControllerSpec): Cause | undefined {
+  const rules = [spec.for, ...(spec.owns ?? [])];
+  if (spec.export) return faultOfExport(exportIn(configuration, spec.export), spec.export, rules);
+  const missing = rules.find((rule) => !hooks.resource(resourceOfRule(rule)));
   return (
     missing && { reason: "ResourceNotServed", message: `${nameOfRule(missing)} is not served in ${missing.apiVersion}` }
   );
@@ -38,12 +72,13 @@ function faultOfParent({ tenant, namespace, name, reason, message }: Setback, ho
   return { reason, message: `${namespace ? `${namespace}/` : ""}${name}${where}: ${message}` };
 }
 
-async function reconcile(name: string, { client, hooks, now }: ControllerContext): Promise<number | undefined> {
+async function reconcile(name: string, context: ControllerContext): Promise<number | undefined> {
+  const { client, hooks, now } = context;
   const controllers = client.resource<WebhookController>({ ...webhookControllers, type: undefined });
   const controller = await controllers.getOrUndefined(name);
   const { some, total } = await hooks.setbacks.sample(name, now() - OVERDUE_MS);
   if (controller) {
-    const fault = faultOfSpec(hooks, controller.spec) ?? (some[0] && faultOfParent(some[0], hooks.tenant));
+    const fault = faultOfSpec(context, controller.spec) ?? (some[0] && faultOfParent(some[0], hooks.tenant));
     const ready = { type: "Ready", status: truth(!fault), ...(fault ?? READY) };
     const failures = some.slice(0, MAX_LISTED_FAILURES).map(({ subject: _subject, dueAt: _dueAt, ...shown }) => shown);
     const status: WebhookControllerStatus = {

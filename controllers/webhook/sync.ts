@@ -1,4 +1,5 @@
-import { nameOfRule, resourceOfRule, webhookControllers } from "../../apis/controllers/index.ts";
+import { boundExports } from "../../apis/kcp/bound.ts";
+import { nameOfRule, resourceOfRule, webhookControllers } from "../../apis/webhookcontrollers/index.ts";
 import type { KubeObject } from "../../client/index.ts";
 import type { Controller } from "../../machinery/controller.ts";
 import { printJson } from "../../machinery/json.ts";
@@ -11,7 +12,7 @@ import { backOff } from "./failure.ts";
 import { intentOf, setFinalizer } from "./parent.ts";
 import type { Run } from "./run.ts";
 import { settle } from "./settle.ts";
-import { covers, GATHER_MS, parseSyncKey, SYNC_JOB, syncJob, syncTriggers } from "./triggers.ts";
+import { GATHER_MS, parseSyncKey, SYNC_JOB, type SyncKey, syncJob, syncTriggers } from "./triggers.ts";
 
 type Attempt = { readonly dueAt?: number; readonly hasSucceeded?: boolean };
 
@@ -52,6 +53,13 @@ async function attempt(run: Omit<Run, "owned">, parent: KubeObject, earlier: Set
   }
 }
 
+/** A parent that the controller does not reach, because either has gone or a claim has, must not wait for it. */
+async function release(hooks: Hooks, { id, resource, parent: { namespace, name } }: SyncKey): Promise<void> {
+  const [client, parents] = [hooks.clientOf(id), hooks.resource(resource)];
+  const parent = parents && (await client.resource(parents, namespace).getOrUndefined(name));
+  if (parent) await setFinalizer({ id, client, parents }, parent, false);
+}
+
 async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
   const { hooks, now } = context;
   const job = parseSyncKey(key);
@@ -59,18 +67,16 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
   // A child in another store queues its job there. One store makes all calls for a parent, so never two at once.
   if (!hooks.isBeside(resource)) return void (await hooks.queueBeside(resource, [syncJob(job)]));
 
-  using opened = await hooks.open(id);
-  // The name may have passed to a controller of other parents.
-  const hook = opened && covers(opened.controller.spec.for, resource) ? opened : undefined;
+  using hook = await hooks.open(id, resource);
   if (hook?.isSuspended) return now() + WHILE_SUSPENDED_MS;
-  const parents = hooks.resource(hook ? resourceOfRule(hook.controller.spec.for) : resource);
-  const client = hooks.clientOf(id);
   const earlier = await hooks.setbacks.get(id, job.parent);
-  const parent = parents && (await client.resource(parents, job.parent.namespace).getOrUndefined(job.parent.name));
-
-  if (parent && !hook) await setFinalizer({ id, client, parents }, parent, false);
-  const { dueAt, hasSucceeded }: Attempt =
-    parent && hook ? await attempt({ context, id, hook, client, parents }, parent, earlier) : { hasSucceeded: true };
+  const parents = hook && hooks.resource(resourceOfRule(hook.controller.spec.for));
+  const parent = parents && (await hook.client.resource(parents, job.parent.namespace).getOrUndefined(job.parent.name));
+  // A version that is not served yet is no reason to give the parent up.
+  if (!parent && (!hook || parents)) await release(hooks, job);
+  const { dueAt, hasSucceeded }: Attempt = parent
+    ? await attempt({ context, id, hook, client: hook.client, parents }, parent, earlier)
+    : { hasSucceeded: true };
   if (earlier && hasSucceeded) await hooks.setbacks.set(id, job.parent);
   return dueAt;
 }
@@ -79,6 +85,6 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
 export const webhookSync: Controller<ControllerContext> = {
   name: SYNC_JOB,
   triggers: syncTriggers,
-  triggersDependOn: [webhookControllers],
+  triggersDependOn: [webhookControllers, boundExports],
   reconcile: (key, context) => reconcile(key, context).finally(context.hooks.report),
 };

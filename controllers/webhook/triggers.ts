@@ -1,4 +1,4 @@
-import { resourceOfRule } from "../../apis/controllers/index.ts";
+import { resourceOfRule } from "../../apis/webhookcontrollers/index.ts";
 import { controllerOf } from "../../client/runtime/reconciliation.ts";
 import { type Change, jobKind, type Origin, type Trigger } from "../../machinery/controller.ts";
 import type { GroupResource } from "../../machinery/status.ts";

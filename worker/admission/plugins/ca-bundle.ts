@@ -5,9 +5,9 @@ import {
 } from "../../../apis/admissionregistration/webhooks.ts";
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
 import { apiServices, isHandedOver } from "../../../apis/apiregistration/index.ts";
-import { webhookControllers } from "../../../apis/controllers/index.ts";
 import type { CustomResourceDefinition } from "../../../apis/generated/apiextensions.v1.ts";
 import type { APIService } from "../../../apis/generated/apiregistration.v1.ts";
+import { webhookControllers } from "../../../apis/webhookcontrollers/index.ts";
 import type { WebhookController } from "../../../machinery/webhook-controller.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
 import type { Egress } from "../../egress/egress.ts";

@@ -3,7 +3,7 @@ import {
   nameOfRule,
   resourceOfRule,
   webhookControllers,
-} from "../../../apis/controllers/index.ts";
+} from "../../../apis/webhookcontrollers/index.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { qualified } from "../../../machinery/object.ts";
 import { forbidden } from "../../../machinery/status.ts";

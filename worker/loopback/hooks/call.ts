@@ -1,7 +1,7 @@
 // One signed call to a sync hook.
 
 import { SignJWT } from "jose/jwt/sign";
-import type { ControllerView } from "../../../apis/controllers/index.ts";
+import type { ControllerView } from "../../../apis/webhookcontrollers/index.ts";
 import { badAnswer } from "../../../controllers/webhook/answer.ts";
 import { type ControllerId, SyncError } from "../../../controllers/webhook/context.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";

@@ -1,4 +1,5 @@
-import type { ControllerView } from "../../../apis/controllers/index.ts";
+import type { ControllerView } from "../../../apis/webhookcontrollers/index.ts";
+import type { Client } from "../../../client/client.ts";
 import { type Hook, SyncError } from "../../../controllers/webhook/context.ts";
 import { managerOf } from "../../../controllers/webhook/identity.ts";
 import { deepEqual, type Json, type JsonObject } from "../../../machinery/json.ts";
@@ -6,10 +7,14 @@ import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
 import { applyConfiguration, sameButForTimes } from "../../../machinery/ownership/index.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
+import { type Selector, selects } from "../../../machinery/selectors/selector.ts";
 import { canonical } from "../../../machinery/shape.ts";
+import type { GroupResource } from "../../../machinery/status.ts";
 import { ownerEntry, resourcePrefix } from "../../../machinery/store/keys.ts";
+import type { Call } from "../../contracts/call.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import { fieldWriter } from "../../registry/ownership.ts";
+import { grantOf } from "../../sharing/access.ts";
 import { Storage } from "../../storage/storage.ts";
 import { type Caller, callHook, MAX_SYNC_BYTES, type Posting } from "./call.ts";
 
@@ -19,12 +24,38 @@ const ENTRIES_PER_LOOKUP = 1000;
 /** As many of the largest objects as fit one RPC message, which may take two bytes for each character. */
 const KEYS_PER_READ = 8;
 
+/** Which of a resource's objects the hook may be shown, if any. */
+export function readableOf(call: Call, resource: GroupResource): Selector | undefined {
+  if (!call.viaExport) return [];
+  const grant = grantOf(call, resource);
+  return grant?.verbs.includes("get") && grant.verbs.includes("list") && !grant.name ? grant.selector : undefined;
+}
+
+async function readDependents(
+  { store, home, codec }: Storage,
+  uid: string,
+  count: (bytes: number) => void,
+): Promise<KubeObject[]> {
+  const objects: KubeObject[] = [];
+  for await (const found of store.lookUp(ownerEntry(uid), ENTRIES_PER_LOOKUP)) {
+    const keys = found.map(({ key }) => key).filter((key) => key.startsWith(resourcePrefix(home)));
+    for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
+      const entries = (await store.read(keys.slice(start, start + KEYS_PER_READ))).entries.flatMap((one) => one ?? []);
+      count(entries.reduce((sum, { body }) => sum + body.length, 0));
+      objects.push(...(await codec.decode(entries)));
+    }
+  }
+  return objects;
+}
+
 export class StoredHook implements Hook {
   readonly #parts: HookParts;
   readonly #posting: Posting;
   readonly controller: ControllerView;
+  readonly client: Client;
 
-  constructor(parts: HookParts, posting: Posting) {
+  constructor(parts: HookParts, posting: Posting, client: Client) {
+    this.client = client;
     this.#parts = parts;
     this.#posting = posting;
     this.controller = posting.controller;
@@ -40,28 +71,24 @@ export class StoredHook implements Hook {
   }
 
   async dependentsOf(uid: string, resources: readonly ResourceSummary[]): Promise<KubeObject[][]> {
+    const { call, memory } = this.#posting;
+    let total = 0;
+    function count(bytes: number): void {
+      total += bytes;
+      if (total > MAX_SYNC_BYTES)
+        throw new SyncError(
+          "ChildrenTooLarge",
+          `a parent's children may have at most ${MAX_SYNC_BYTES} bytes together`,
+        );
+      memory.growTo(total);
+    }
     const groups: KubeObject[][] = [];
-    let bytes = 0;
     for (const summary of resources) {
-      const { store, home, codec } = await Storage.open(this.#posting.call, await this.#load(summary));
-      const objects: KubeObject[] = [];
-      for await (const found of store.lookUp(ownerEntry(uid), ENTRIES_PER_LOOKUP)) {
-        const keys = found.map(({ key }) => key).filter((key) => key.startsWith(resourcePrefix(home)));
-        for (let start = 0; start < keys.length; start += KEYS_PER_READ) {
-          const entries = (await store.read(keys.slice(start, start + KEYS_PER_READ))).entries.flatMap(
-            (one) => one ?? [],
-          );
-          bytes += entries.reduce((sum, { body }) => sum + body.length, 0);
-          if (bytes > MAX_SYNC_BYTES)
-            throw new SyncError(
-              "ChildrenTooLarge",
-              `a parent's children may have at most ${MAX_SYNC_BYTES} bytes together`,
-            );
-          this.#posting.memory.growTo(bytes);
-          objects.push(...(await codec.decode(entries)));
-        }
-      }
-      groups.push(objects);
+      const selector = readableOf(call, summary);
+      const objects = selector
+        ? await readDependents(await Storage.open(call, await this.#load(summary)), uid, count)
+        : [];
+      groups.push(objects.filter(({ metadata }) => selects(selector ?? [], metadata.labels)));
     }
     return groups;
   }
