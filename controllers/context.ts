@@ -26,10 +26,12 @@ export interface Inventory {
   /** Makes an owner's deletion queue a job, though its dependents are in this job's store and it is in another. */
   link(owner: ResourceRef, uid: string): Promise<void>;
   unlink(owner: ResourceRef, uid: string): Promise<void>;
-  /** Notes that some owner is of a kind which is not served. After it, `resourceOfKind` is up to date. */
-  awaitKind(apiVersion: string, kind: string): Promise<void>;
-  isAwaited(apiVersion: string, kind: string): Promise<boolean>;
-  stopAwaiting(apiVersion: string, kind: string): Promise<void>;
+  /** Marks the dependents of an owner whose kind is not served. After it, `resourceOfKind` is up to date. */
+  awaitKind(uid: string): Promise<void>;
+  /** The dependents that have been marked. */
+  awaiting(): AsyncIterable<Located>;
+  /** Deletes some of the records that format 1 had instead of marks. Returns whether there are more. */
+  dropKindRecords(): Promise<boolean>;
 }
 
 /** The records that the server keeps in a tenant's configuration. */

@@ -1,4 +1,4 @@
-import type { Key } from "../machinery/store/keys.ts";
+import { AWAITING, type Key } from "../machinery/store/keys.ts";
 import type { IndexEntry, Write } from "../machinery/store/rpc.ts";
 
 /** An index that writers fill: owners to their dependents, and unique values to the one object that has each. */
@@ -20,8 +20,13 @@ export class IndexEntries {
     return this.#sql.exec<IndexEntry>(query, after.term, after.key, `${prefix}\u{10ffff}`, limit).toArray();
   }
 
+  markAwaiting(term: string): void {
+    this.#sql.exec("INSERT OR IGNORE INTO terms SELECT ? || term, key FROM terms WHERE term = ?", AWAITING, term);
+  }
+
   record({ key, addsTerms = [], dropsTerms = [] }: Write): void {
-    for (const term of dropsTerms) this.#sql.exec("DELETE FROM terms WHERE term = ? AND key = ?", term, key);
+    for (const term of dropsTerms)
+      this.#sql.exec("DELETE FROM terms WHERE term IN (?, ?) AND key = ?", term, AWAITING + term, key);
     for (const term of addsTerms) this.#sql.exec("INSERT OR IGNORE INTO terms VALUES (?, ?)", term, key);
   }
 }

@@ -25,7 +25,11 @@ const MIGRATIONS: readonly string[] = [
 
   `-- Who made each change, and the audit event of its request, which so becomes durable in a row that is written anyway.
    ALTER TABLE log ADD COLUMN user TEXT;
-   ALTER TABLE log ADD COLUMN audit TEXT;`,
+   ALTER TABLE log ADD COLUMN audit TEXT;
+
+   -- Index entries take the place of the records of owners' kinds that are not served.
+   INSERT INTO jobs SELECT 'garbage-collection', '{"isUpgrade":true}', 0, 0 FROM objects
+     WHERE key > '_edgeplane/awaited/' AND key < '_edgeplane/awaited0' LIMIT 1;`,
 ];
 
 /** 0 for a store that was never written. Asking writes nothing, so an unknown tenant costs no storage. */

@@ -93,6 +93,10 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     }));
   }
 
+  async markAwaiting(term: string): Promise<void> {
+    (await this.#lifecycle.ready())?.database.index.markAwaiting(term);
+  }
+
   occupied(prefixes: readonly string[], check: contract.ConfigurationCheck): ReturnType<contract.StoreRpc["occupied"]> {
     return this.#lifecycle.checked(check, ({ database }) => ({
       outcome: "occupied",

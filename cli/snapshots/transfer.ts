@@ -1,11 +1,13 @@
 import type { Client } from "../../client/index.ts";
 import type { Snapshot } from "../../client/snapshot.ts";
+import { deferred } from "../../client/timing.ts";
 import type { Query } from "../../client/transport.ts";
 import { MAX_BATCH_OBJECTS } from "../../machinery/snapshot/format.ts";
 import type { Begun, Filled, RestoreStep } from "../../machinery/snapshot/protocol.ts";
 import { tenantPath } from "../tenancy/root.ts";
 
 const BATCH_BYTES = 1024 * 1024;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export type UploadOptions = { readonly timeoutSeconds?: number; readonly skipUnknown?: boolean };
 
@@ -22,6 +24,17 @@ export async function* batchesOf(lines: AsyncIterable<string>): AsyncGenerator<s
     bytes += size;
   }
   if (batch.length) yield batch.join("");
+}
+
+async function unlessInterrupted(work: Promise<void>): Promise<void> {
+  const { promise, resolve } = deferred<string>();
+  for (const signal of STOP_SIGNALS) process.once(signal, resolve);
+  try {
+    const signal = await Promise.race([work, promise]);
+    if (signal) throw new Error(`interrupted by ${signal}: the restore was given up`);
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, resolve);
+  }
 }
 
 /** Replaces the tenant's contents, or leaves them as they are. Returns how many objects were left out, by reason. */
@@ -41,12 +54,16 @@ export async function upload(
 
   const { id } = await send<Begun>("begin", { timeoutSeconds }, header);
   const skipped = new Map<string, number>();
-  try {
+  const transfer = async (): Promise<void> => {
     let batch = 0;
     for await (const text of batchesOf(items)) {
       const filled = await send<Filled>("fill", { id, batch: batch++, skipUnknown }, text);
       for (const [why, count] of Object.entries(filled.skipped)) skipped.set(why, (skipped.get(why) ?? 0) + count);
     }
+  };
+  try {
+    // The tenant takes no writes until the restore has ended, so Ctrl-C must end it.
+    await unlessInterrupted(transfer());
     await send("finish", { id });
     return skipped;
   } catch (error) {

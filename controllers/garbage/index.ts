@@ -5,7 +5,7 @@ import { ownerEntry } from "../../machinery/store/keys.ts";
 import type { ControllerContext, Located } from "../context.ts";
 import { amend, collect, disown } from "./dependents.ts";
 import { Owners, stateOf } from "./owners.ts";
-import { asDefinition, type KindJob, resume } from "./unserved.ts";
+import { asDefinition, type KindJob, resume, upgrade } from "./unserved.ts";
 
 /** A job is about one owner, so a burst of its dependents makes one job. */
 type OwnerJob = Reference & {
@@ -63,7 +63,8 @@ async function isStillBlocked({ inventory }: ControllerContext, uid: string): Pr
 
 async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
   const { inventory, now } = context;
-  const job: OwnerJob | KindJob = JSON.parse(key);
+  const job: OwnerJob | KindJob | { isUpgrade: true } = JSON.parse(key);
+  if ("isUpgrade" in job) return upgrade(context, keyOf);
   if ("isNewKind" in job) return resume(context, job, keyOf);
   const { uid } = job;
   const ref = inventory.resourceOfKind(job.apiVersion, job.kind);
@@ -81,8 +82,8 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
   let isOwning = false;
   for await (const dependent of inventory.dependentsOf(uid)) {
     if (state === "unknown") {
-      await inventory.awaitKind(job.apiVersion, job.kind);
-      // Its CRD may have come just before the note.
+      await inventory.awaitKind(uid);
+      // Its CRD may have come just before the marks.
       return inventory.resourceOfKind(job.apiVersion, job.kind) && now();
     }
     if (state === "orphaning") await disown(context, dependent, uid);

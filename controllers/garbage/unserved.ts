@@ -5,9 +5,10 @@ import { type BoundExport, boundExports } from "../../apis/kcp/bound.ts";
 import type { apiextensions } from "../../client/index.ts";
 import type { Change, Reference, Trigger } from "../../machinery/controller.ts";
 import { splitApiVersion } from "../../machinery/object.ts";
-import type { ControllerContext } from "../context.ts";
+import type { ControllerContext, Located } from "../context.ts";
 
 type Definition = apiextensions.CustomResourceDefinition;
+type KeyOf = (owner: Reference) => string;
 
 export type KindJob = Pick<Reference, "apiVersion" | "kind"> & { readonly isNewKind: true };
 
@@ -40,21 +41,35 @@ export function asDefinition({ resource, previous, next }: Change): Trigger[] {
   return after && after.kind !== before?.kind ? [{ key: JSON.stringify(after) }] : [];
 }
 
-/** If any owner was found wanting this kind, queues the job of each owner that has it. */
+async function ownersOf(
+  dependents: AsyncIterable<Located>,
+  isWanted: (owner: Reference) => boolean,
+  keyOf: KeyOf,
+): Promise<string[]> {
+  const keys = new Set<string>();
+  for await (const { metadata } of dependents) {
+    for (const owner of metadata.ownerReferences ?? [])
+      if (isWanted(owner)) keys.add(keyOf({ ...owner, namespace: metadata.namespace }));
+  }
+  return [...keys];
+}
+
+/** Queues the job of each owner that was found wanting this kind. */
 export async function resume(
   { inventory, queue }: ControllerContext,
   { apiVersion, kind }: KindJob,
-  keyOf: (owner: Reference) => string,
+  keyOf: KeyOf,
 ): Promise<undefined> {
-  if (!inventory.resourceOfKind(apiVersion, kind) || !(await inventory.isAwaited(apiVersion, kind))) return;
+  if (!inventory.resourceOfKind(apiVersion, kind)) return;
   const { group } = splitApiVersion(apiVersion);
-  const keys = new Set<string>();
-  for await (const { metadata } of inventory.dependentsOf()) {
-    for (const owner of metadata.ownerReferences ?? []) {
-      if (owner.kind === kind && splitApiVersion(owner.apiVersion).group === group)
-        keys.add(keyOf({ ...owner, namespace: metadata.namespace }));
-    }
-  }
-  await queue([...keys]);
-  await inventory.stopAwaiting(apiVersion, kind);
+  const hasKind = (owner: Reference): boolean =>
+    owner.kind === kind && splitApiVersion(owner.apiVersion).group === group;
+  await queue(await ownersOf(inventory.awaiting(), hasKind, keyOf));
+}
+
+/** Queued by the migration to format 2. Each owner's job marks its dependents, or finds that its kind has come. */
+export async function upgrade({ inventory, queue, now }: ControllerContext, keyOf: KeyOf): Promise<number | undefined> {
+  if (await inventory.dropKindRecords()) return now();
+  await queue(await ownersOf(inventory.dependentsOf(), () => true, keyOf));
+  return undefined;
 }

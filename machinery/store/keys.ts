@@ -39,3 +39,6 @@ export const OWNER_INDEX = "owner/";
 export function ownerEntry(uid: string): string {
   return `${OWNER_INDEX}${uid}/`;
 }
+
+/** Before an owner's index entry, it marks the dependents of an owner whose kind was not served. Both go together. */
+export const AWAITING = "awaiting/";

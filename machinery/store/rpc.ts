@@ -194,6 +194,9 @@ export interface StoreRpc {
   /** The index entries with this prefix, in order. */
   holders(prefix: string, limit: number, check: ConfigurationCheck, after?: IndexEntry): Promise<Checked<Lookup>>;
 
+  /** Gives each key that has this index entry the same one under `AWAITING`, for as long as it has the first. */
+  markAwaiting(term: string): Promise<void>;
+
   /** For each prefix, whether any key has it. */
   occupied(prefixes: readonly string[], check: ConfigurationCheck): Promise<Checked<Occupied>>;
 

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Client } from "../../client/index.ts";
 import { eventExpiry } from "../../controllers/event-expiry.ts";
 import { garbageCollection } from "../../controllers/garbage/index.ts";
-import { FaultyServer } from "../faults/faulty-server.ts";
+import { FaultyServer, until } from "../faults/faulty-server.ts";
 import { configMaps, leases, NAMESPACES, named, ownedBy, repeat, untilGone } from "../support/objects.ts";
 import { type Api, scratchDir } from "../support/server.ts";
 
@@ -51,6 +51,19 @@ describe("garbage collection", () => {
       spec: { group: "example.com", scope: "Namespaced", names: { kind: "Lamp", plural: "lamps" }, versions },
     });
     for (const path of [configMaps(), leases()]) await untilGone(api, `${path}/lit`);
+  });
+
+  test("owners of unknown kinds take no room, and leave nothing behind", async () => {
+    const { api, store } = await server.newTenant();
+    const count = async (rows: string) => (await store().call("query", `SELECT count(*) AS n FROM ${rows}`))[0].n;
+    await api.create(configMaps(), named("first"));
+    const before = await count("objects");
+    const owner = (i: number) => ({ apiVersion: "example.com/v1", kind: `Kind${i}`, name: "a", uid: `${i}` });
+    await api.create(configMaps(), named("owned", { ownerReferences: Array.from({ length: 80 }, (_, i) => owner(i)) }));
+    await until(async () => (await count("jobs WHERE kind = 'garbage-collection'")) === 0);
+    expect(await count("objects")).toBe(before + 1);
+    await api.delete(`${configMaps()}/owned`);
+    expect([await count("objects"), await count("terms")]).toEqual([before, 0]);
   });
 
   test.each(ACROSS)("an owner in %s takes its dependents in %s with it", async (_from, _to, owners, dependents) => {

@@ -2,7 +2,15 @@ import type { Inventory, Located } from "../../controllers/context.ts";
 import { parseJson } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../../machinery/object.ts";
 import type { ResourceSummary } from "../../machinery/resource-summary.ts";
-import { type Key, keyOf, OWNER_INDEX, ownerEntry, resourcePrefix, splitKey } from "../../machinery/store/keys.ts";
+import {
+  AWAITING,
+  type Key,
+  keyOf,
+  OWNER_INDEX,
+  ownerEntry,
+  resourcePrefix,
+  splitKey,
+} from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import { records } from "../../machinery/store/records.ts";
 import type { Entry } from "../../machinery/store/rpc.ts";
@@ -15,18 +23,10 @@ import { unlessUnreadable } from "../storage/unreadable.ts";
 type Ref = Pick<ResourceSummary, "apiVersion" | "plural">;
 
 const LINKS = records("links");
-const AWAITED = records("awaited");
 const EMPTY = { form: "record", body: "{}", bytes: 2 };
-/** A reference may name a kind of any length, and no CRD has a group and kind longer than this. */
-const MAX_KIND_LENGTH = 320;
 /** As many of the largest objects as fit one RPC message, which may take two bytes for each character. */
 const KEYS_PER_READ = 8;
 const ENTRIES_PER_LOOKUP = 256;
-
-function awaitedKey(apiVersion: string, kind: string): Key {
-  const name = `${kind}.${splitApiVersion(apiVersion).group}`.slice(0, MAX_KIND_LENGTH);
-  return keyOf(AWAITED, "", encodeURIComponent(name.toWellFormed()));
-}
 
 /** Answers the housekeeping controllers from the stores' own indexes. `store` is the one whose job is running. */
 export class StoreInventory implements Inventory {
@@ -57,10 +57,17 @@ export class StoreInventory implements Inventory {
     return contents;
   }
 
-  async *dependentsOf(uid?: string): AsyncGenerator<Located> {
+  dependentsOf(uid?: string): AsyncGenerator<Located> {
+    return this.#indexedUnder(uid === undefined ? OWNER_INDEX : ownerEntry(uid), uid);
+  }
+
+  awaiting(): AsyncGenerator<Located> {
+    return this.#indexedUnder(AWAITING);
+  }
+
+  async *#indexedUnder(prefix: string, uid?: string): AsyncGenerator<Located> {
     const { cluster } = this.#call;
     const resources = this.#stored();
-    const prefix = uid === undefined ? OWNER_INDEX : ownerEntry(uid);
     // An object has one index entry for each of its owners.
     const seen = new Set<Key>();
     for (const store of await cluster.storesInUse()) {
@@ -101,23 +108,17 @@ export class StoreInventory implements Inventory {
     await store.write([write]);
   }
 
-  async awaitKind(apiVersion: string, kind: string): Promise<void> {
+  async awaitKind(uid: string): Promise<void> {
     const { cluster } = this.#call;
-    const write = { key: awaitedKey(apiVersion, kind), expected: 0, value: EMPTY };
-    await this.#main.write([write]);
+    for (const store of await cluster.storesInUse()) await store.call((stub) => stub.markAwaiting(ownerEntry(uid)));
     this.#call = { ...this.#call, cluster: await cluster.latest() };
   }
 
-  async isAwaited(apiVersion: string, kind: string): Promise<boolean> {
-    const [note] = await this.#read(this.#main, [awaitedKey(apiVersion, kind)]);
-    return note !== undefined;
-  }
-
-  async stopAwaiting(apiVersion: string, kind: string): Promise<void> {
-    const [note] = await this.#read(this.#main, [awaitedKey(apiVersion, kind)]);
-    if (!note) return;
-    const write = { key: note.key, expected: note.revision };
-    await this.#main.write([write]);
+  async dropKindRecords(): Promise<boolean> {
+    const page = await this.#main.list({ prefix: resourcePrefix(records("awaited")) }, {});
+    if (page.outcome !== "page") return true;
+    await this.#main.write(page.entries.map(({ key, revision }) => ({ key, expected: revision })));
+    return page.next !== undefined;
   }
 
   #linkKey(uid: string): Key {
