@@ -3,6 +3,7 @@ import type { KubeObject } from "../../machinery/object.ts";
 import { messageOf } from "../../machinery/text.ts";
 import { printAbove } from "../status-line.ts";
 import { printable } from "../table.ts";
+import { Interrupted } from "./transfer.ts";
 
 /** Enough to hide the round trips of many small tenants, and few enough to leave a live server alone. */
 const AT_ONCE = 4;
@@ -15,7 +16,7 @@ export async function identityOf(root: Client): Promise<string> {
 /** With these, every other tenant would fail as well. */
 function endsAll(error: unknown): boolean {
   const { code, syscall } = error as { code?: unknown; syscall?: string };
-  return error instanceof NetworkError || code === 401 || syscall === "write";
+  return error instanceof NetworkError || error instanceof Interrupted || code === 401 || syscall === "write";
 }
 
 /**

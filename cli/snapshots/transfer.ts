@@ -26,12 +26,14 @@ export async function* batchesOf(lines: AsyncIterable<string>): AsyncGenerator<s
   if (batch.length) yield batch.join("");
 }
 
+export class Interrupted extends Error {}
+
 async function unlessInterrupted(work: Promise<void>): Promise<void> {
   const { promise, resolve } = deferred<string>();
   for (const signal of STOP_SIGNALS) process.once(signal, resolve);
   try {
     const signal = await Promise.race([work, promise]);
-    if (signal) throw new Error(`interrupted by ${signal}: the restore was given up`);
+    if (signal) throw new Interrupted(`interrupted by ${signal}: the restore was given up`);
   } finally {
     for (const signal of STOP_SIGNALS) process.off(signal, resolve);
   }
