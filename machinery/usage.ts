@@ -1,5 +1,8 @@
 // What tenants have used, as `root` tells it.
 
+import type { Series } from "./tally.ts";
+import { WORK_SERIES } from "./work.ts";
+
 export const USAGE_PATH = "/usage/tenants";
 
 /** `work` is in milliseconds, `watches` counts those that were opened, and `byteHours` is bytes stored times hours. */
@@ -30,6 +33,23 @@ export type UsageReport = {
 
 export function countersOf(value: (counter: keyof Counters) => number): Counters {
   return Object.fromEntries(COUNTERS.map((counter) => [counter, value(counter)])) as Counters;
+}
+
+/** A throttled request got nothing, and a stranger's attempt is not the tenant's to pay for. */
+const UNBILLED = /\n(401|429)$/;
+
+function countOf(series: readonly Series[]): number {
+  return series.flatMap(([, figures]) => figures.slice(1)).reduce((sum, count) => sum + count, 0);
+}
+
+/** The part of a tenant's usage that its metrics tell. */
+export function billedIn(series: readonly Series[]): Pick<Counters, "requests" | "work" | "watches"> {
+  const requests = series.filter(([key]) => key.startsWith("request\n") && !UNBILLED.test(key));
+  return {
+    requests: countOf(requests),
+    work: series.find(([key]) => key === WORK_SERIES)?.[1][0] ?? 0,
+    watches: countOf(requests.filter(([key]) => key.startsWith("request\nWATCH\n") && /\n(101|200)$/.test(key))),
+  };
 }
 
 /** The day in UTC. */

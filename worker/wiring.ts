@@ -226,6 +226,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
 
   const hookParts = {
     ...{ catalog, egress, keys, reports, directory },
+    shares: caches.shares,
     inTenant: createLoopback(endpoints, proxy, reports),
     inConsumer: createLoopback(exportEndpoints, proxy, reports),
   };
@@ -234,6 +235,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     loopback: createLoopback(endpoints, new AggregationProxy(aggregator)),
     definitionsFor: (call) => definitionsFor(catalog, registry, unadmitted, call),
     tenancyFor: createTenancy({
+      meter,
       catalog,
       unadmitted,
       flushReports,

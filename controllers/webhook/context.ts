@@ -63,7 +63,7 @@ export interface Hooks {
   open(id: ControllerId, parents: GroupResource): Promise<Hook | undefined>;
   /** The same as a hook's client, but held to no claim, for taking back the finalizer of one that has gone. */
   clientOf(id: ControllerId): Client;
-  /** Sends on the audit events of such clients. It never fails. */
+  /** Sends on the job's audit events, and the work that it did. It never fails. */
   report(): Promise<void>;
   /** Whether the running job is in the store that holds a resource's objects. */
   isBeside(resource: GroupResource): boolean;

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { COUNTERS, dateOf, USAGE_PATH } from "../../machinery/usage.ts";
 import type { Api, Body } from "../support/api.ts";
@@ -36,6 +37,30 @@ describe("usage", () => {
     expect(usage.bytes).toBeGreaterThan(20_000);
     expect(usage.rowsWritten).toBeGreaterThan(40);
     expect((await api.get("/usage")).body.requests).toBe(22);
+  });
+
+  test("goes on through a restore, and has the last requests before a deletion", async () => {
+    const [root, api] = [rootTenant(), await newTenant()];
+    await api.create(leases(), named("l"));
+    await repeat(9, (index) => api.create(configMaps(), named(`c${index}`)));
+    const file = join(scratchDir(), "snapshot");
+    expect((await cli(`backup ${api.name} ${file}`)).code).toBe(0);
+    const before = await usageOf(root, api.name);
+    expect(before.work).toBeGreaterThan(0);
+    await repeat(5, () => api.get(configMaps()));
+    const restored = await cli(`restore ${api.name} ${file}`);
+    expect(restored.code, restored.stderr).toBe(0);
+    const after = await usageOf(root, api.name);
+    const { body: told } = await root.get(`${TENANTS}/${api.name}/usage`);
+    expect(after).toMatchObject({ uid: before.uid, requests: 15, bytes: told.bytes });
+    expect(told.requests).toBe(15);
+    expect(after.rowsWritten).toBeGreaterThan(before.rowsWritten);
+
+    await repeat(5, () => api.get(configMaps()));
+    await root.delete(`${TENANTS}/${api.name}`);
+    await expect
+      .poll(() => usageOf(root, api.name), { timeout: 20_000 })
+      .toMatchObject({ requests: 20, bytes: 0, deletedAt: expect.any(String) });
   });
 
   test("is only for those whom root lets read it, and says what is wrong with a question", async () => {

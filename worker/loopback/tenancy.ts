@@ -21,12 +21,14 @@ import { findLosses, isBeingCreated } from "../tenancy/losses.ts";
 import { changeHolds, writeRecord } from "../tenancy/record.ts";
 import { abandonRestore, changeStatus } from "../tenancy/restore-status.ts";
 import { internalCall } from "../tenancy/visit.ts";
+import type { UsageMeter } from "../usage/meter.ts";
 import { recordsIn } from "./records.ts";
 
 interface TenancyParts extends DrainParts, HandoverParts {
   readonly directory: Directory;
   readonly registry: Registry;
   readonly runJob: RunJob;
+  readonly meter: UsageMeter;
 }
 
 /** A job that is started by hand is queued in case of a crash, and should not run while it is still at work. */
@@ -46,10 +48,15 @@ async function erase({ callStore }: Clusters, address: TenantAddress, ownStores?
 }
 
 export function createTenancy(parts: TenancyParts): (call: Call) => Tenancy {
-  const { clusters, directory, registry, runJob } = parts;
+  const { clusters, directory, registry, runJob, meter } = parts;
   const { callStore } = clusters;
   /** By tenant id, the generation that has reached it. It keeps a job's second run from waking an idle store. */
   const provided = new LRUCache<string, { generation: Int64; staying: readonly string[] }>({ max: 10_000 });
+
+  async function takeLastReadings(address: TenantAddress): Promise<void> {
+    await parts.flushReports(address);
+    await meter.readAll(address, { isErased: true });
+  }
 
   return (call) => ({
     get: (name) => getObject(call, tenants, "", name),
@@ -105,7 +112,10 @@ export function createTenancy(parts: TenancyParts): (call: Call) => Tenancy {
       return remains ?? { finalizers: new Map(), hasMore: false };
     },
 
-    erase: (address, ownStores) => erase(clusters, address, ownStores),
+    async erase(address, ownStores) {
+      await takeLastReadings(address);
+      await erase(clusters, address, ownStores);
+    },
 
     releaseWrites: (address, restore) => releaseWrites(callStore, address, restore),
 
@@ -113,9 +123,11 @@ export function createTenancy(parts: TenancyParts): (call: Call) => Tenancy {
 
     async handOver(tenant, former) {
       const staged = addressOfTenant(tenant);
+      await takeLastReadings(former);
       await retire(parts, former, staged);
       for (const store of storesOf(tenant.spec.ownStores))
         await clusters.callStore(staged, store, (stub) => stub.release());
+      await meter.readAll(staged, { isErased: false });
     },
 
     async start(tenant, { key, value }, job) {

@@ -6,18 +6,25 @@ import { type Counters, countersOf, dateOf } from "../../machinery/usage.ts";
 /** The totals at one time. What is stored goes on costing until the next mark, so an idle tenant needs none. */
 export type Mark = Counters & { readonly time: number; readonly bytes: number };
 
-/** A reading, with the id of the set of stores that it comes from. A restore replaces that set. */
-export type Sourced = Reading & { readonly source: string };
+/** One set of a tenant's stores. A restore replaces the set, and the new one counts from zero. */
+export type Source = {
+  readonly id: string;
+  /** The last of each store, by the store's name. */
+  readonly readings: Readonly<Record<string, Reading>>;
+  readonly isErased?: boolean;
+};
 
 export type Account = {
   readonly name: string;
   readonly deletedAt?: number;
-  /** The last from each store, by the store's name. */
-  readonly readings: Readonly<Record<string, Sourced>>;
+  /** The one that was last heard from comes last. */
+  readonly sources: readonly Source[];
   /** The last of each day of one month, after the last from before that month. */
   readonly marks: readonly Mark[];
 };
 
+/** A reading may arrive after its stores have been replaced, but not after several restores. */
+const MAX_SOURCES = 4;
 const HOUR_MS = 3_600_000;
 const NOTHING: Mark = { ...countersOf(() => 0), time: 0, bytes: 0 };
 
@@ -37,7 +44,8 @@ export function lastMark({ marks }: Account): Mark {
   return marks.at(-1) ?? NOTHING;
 }
 
-export function storedBy({ readings, deletedAt }: Account, figure: "bytes" | "objects"): number {
+export function storedBy({ sources, deletedAt }: Account, figure: "bytes" | "objects"): number {
+  const { readings = {} } = sources.findLast(({ isErased }) => !isErased) ?? {};
   return deletedAt ? 0 : Object.values(readings).reduce((sum, reading) => sum + reading[figure], 0);
 }
 
@@ -65,13 +73,23 @@ function withMark(account: Account, growth: (counter: keyof Counters) => number,
   return { ...account, marks: [...kept.filter((one) => dateOf(one.time) !== dateOf(time)), mark] };
 }
 
-/** A reading that comes twice or late changes nothing. */
-export function withReading(account: Account, store: string, reading: Sourced, now: number): Account {
-  const earlier = account.readings[store];
-  if (earlier && earlier.time > reading.time) return account;
+/** A reading that comes twice or late adds nothing. */
+export function withReadings(account: Account, heard: Source, now: number): Account {
+  const known = account.sources.find(({ id }) => id === heard.id);
+  const news = Object.entries(heard.readings).filter(
+    ([store, { time }]) => time >= (known?.readings[store]?.time ?? 0),
+  );
   const growth = (counter: keyof Counters): number =>
-    counter === "byteHours" ? 0 : Math.max(reading[counter] - (earlier?.[counter] ?? 0), 0);
-  return withMark({ ...account, readings: { ...account.readings, [store]: reading } }, growth, now);
+    counter === "byteHours"
+      ? 0
+      : news.reduce(
+          (sum, [store, reading]) => sum + Math.max(reading[counter] - (known?.readings[store]?.[counter] ?? 0), 0),
+          0,
+        );
+  const readings = { ...known?.readings, ...Object.fromEntries(news) };
+  const source = { id: heard.id, readings, isErased: known?.isErased || heard.isErased };
+  const sources = [...account.sources.filter((other) => other !== known), source].slice(-MAX_SOURCES);
+  return withMark({ ...account, sources }, growth, now);
 }
 
 export function closed(account: Account, now: number): Account {

@@ -25,7 +25,7 @@ function recordOf(key: Key, expected: number, value: object): Write {
 }
 
 function writesOf({ uid, name, change }: Posting, stored: Entry | undefined): Write[] {
-  const before: Account = stored ? JSON.parse(stored.body) : { name, readings: {}, marks: [] };
+  const before: Account = stored ? JSON.parse(stored.body) : { name, sources: [], marks: [] };
   const after = change(before);
   if (after === before) return [];
   const ended = stored ? monthsBetween(lastMark(before).time, lastMark(after).time).slice(0, -1) : [];
@@ -42,8 +42,15 @@ export class Ledger {
     this.#clusters = clusters;
   }
 
-  /** At most one posting for each tenant. */
-  async post(postings: readonly Posting[]): Promise<void> {
+  async post(all: readonly Posting[]): Promise<void> {
+    // A commit writes a key once.
+    const postings = [...Map.groupBy(all, ({ uid }) => uid)].map(
+      ([uid, same]): Posting => ({
+        uid,
+        name: same[0]?.name ?? "",
+        change: (account) => same.reduce((sum, { change }) => change(sum), account),
+      }),
+    );
     if (postings.length === 0) return;
     const store = await this.#open();
     for (let start = 0; start < postings.length; start += POSTINGS_PER_COMMIT)

@@ -8,8 +8,8 @@ import type { Reading } from "../../machinery/store/reports.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { pause } from "../platform/drain.ts";
 import type { Clusters } from "../storage/cluster.ts";
-import { unlessGone } from "../storage/errors.ts";
-import { closed, withReading } from "./account.ts";
+import { unlessAbsent } from "../storage/errors.ts";
+import { closed, type Source, withReadings } from "./account.ts";
 import type { Ledger, Posting } from "./ledger.ts";
 
 /** It follows a report, and `waitUntil` allows the two 30 seconds. */
@@ -51,12 +51,12 @@ export class UsageMeter {
   /** A reading stays noted until it is in the ledger, so that a reader who comes meanwhile posts it too. */
   async postNoted(isDue: (address: TenantAddress) => boolean = () => true): Promise<void> {
     const due = [...this.#waiting.values()].filter(({ address }) => isDue(address));
-    const postings = new Map<string, Posting>();
+    const postings: Posting[] = [];
     for (const { address, reading } of due) {
-      const cluster = await this.#clusters.open(address).catch(unlessGone);
-      if (cluster) postings.set(cluster.identity, this.#postingOf(cluster, [[MAIN, reading]]));
+      const cluster = await this.#clusters.open(address).catch(unlessAbsent);
+      if (cluster) postings.push(this.#postingOf(cluster, { [MAIN]: reading }));
     }
-    await this.#ledger.post([...postings.values()]);
+    await this.#ledger.post(postings);
     for (const one of due) {
       this.#postedAt.set(one.address.id, this.#now());
       if (this.#waiting.get(one.address.id) === one) this.#waiting.delete(one.address.id);
@@ -67,23 +67,23 @@ export class UsageMeter {
   async post(address: TenantAddress, store: string, reading: Reading): Promise<void> {
     if (address.id === ROOT_TENANT) return;
     try {
-      await this.#ledger.post([this.#postingOf(await this.#clusters.open(address), [[store, reading]])]);
+      await this.#ledger.post([this.#postingOf(await this.#clusters.open(address), { [store]: reading })]);
     } catch (error) {
       warn(error);
     }
   }
 
-  /** Asks all of a tenant's stores, as before they are erased. It never fails: a damaged store must still go. */
-  async readAll(address: TenantAddress): Promise<void> {
+  /** Asks a whole set of stores, which is new or about to be erased. It never fails: a damaged store must still go. */
+  async readAll(address: TenantAddress, { isErased }: { isErased: boolean }): Promise<void> {
     try {
-      const cluster = await this.#clusters.openLatest(address).catch(unlessGone);
+      const cluster = await this.#clusters.openLatest(address).catch(unlessAbsent);
       if (!cluster) return;
-      const readings: [string, Reading][] = [];
+      const readings: Record<string, Reading> = {};
       for (const store of await cluster.storesInUse()) {
         const usage = await store.call((stub) => stub.usage());
-        if ("reading" in usage && usage.reading) readings.push([store.name, usage.reading]);
+        if ("reading" in usage && usage.reading) readings[store.name] = usage.reading;
       }
-      await this.#ledger.post([this.#postingOf(cluster, readings)]);
+      await this.#ledger.post([this.#postingOf(cluster, readings, isErased)]);
     } catch (error) {
       warn(error);
     }
@@ -94,19 +94,13 @@ export class UsageMeter {
     return this.#ledger.post([{ uid, name, change: (account) => closed(account, this.#now()) }]);
   }
 
-  #postingOf({ identity, tenant, address }: Cluster, readings: readonly (readonly [string, Reading])[]): Posting {
-    return {
-      uid: identity,
-      name: tenant.metadata.name ?? "",
-      change: (account) =>
-        readings.reduce(
-          (sum, [store, one]) => withReading(sum, store, { ...one, source: address.id }, this.#now()),
-          account,
-        ),
-    };
+  #postingOf({ identity, tenant, address }: Cluster, readings: Source["readings"], isErased?: boolean): Posting {
+    const change: Posting["change"] = (account) =>
+      withReadings(account, { id: address.id, readings, isErased }, this.#now());
+    return { uid: identity, name: tenant.metadata.name ?? "", change };
   }
 }
 
 function warn(error: unknown): void {
-  console.warn(JSON.stringify({ message: "usage was not posted, and will be later", error: String(error) }));
+  console.warn(JSON.stringify({ message: "usage was not posted", error: String(error) }));
 }

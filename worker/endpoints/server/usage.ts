@@ -1,8 +1,10 @@
 import type { TenantLimits } from "../../../apis/tenancy/index.ts";
 import { qualified } from "../../../machinery/object.ts";
 import { splitKey } from "../../../machinery/store/keys.ts";
+import { MAIN } from "../../../machinery/store/placement.ts";
 import { records } from "../../../machinery/store/records.ts";
 import type { StoreUsage } from "../../../machinery/store/reports.ts";
+import { billedIn } from "../../../machinery/usage.ts";
 import type { Cluster } from "../../contracts/cluster.ts";
 import { TenantGone } from "../../storage/errors.ts";
 import { JSON_TYPE } from "../request/media.ts";
@@ -14,6 +16,8 @@ export type TenantUsage = Figures & {
   readonly kind: "TenantUsage";
   readonly metadata: { readonly name?: string; readonly uid?: string };
   readonly requests: number;
+  /** In milliseconds. */
+  readonly work: number;
   readonly limits: TenantLimits;
   readonly stores: readonly (Figures & { readonly name: string })[];
   /** Objects by resource, such as `deployments.apps`. */
@@ -33,6 +37,7 @@ export async function usageOf(cluster: Cluster): Promise<TenantUsage> {
   const resources = stores
     .flatMap(({ census }) => census.map(([prefix, objects]) => ({ ...splitKey(prefix), objects })))
     .filter(({ group }) => group !== records("").group);
+  const { requests, work } = billedIn(await cluster.store(MAIN).call((main) => main.counters()));
   const { metadata, spec } = cluster.tenant;
   return {
     apiVersion: "tenancy.edgeplane.dev/v1",
@@ -43,7 +48,8 @@ export async function usageOf(cluster: Cluster): Promise<TenantUsage> {
     databaseBytes: total("databaseBytes"),
     rowsWritten: total("rowsWritten"),
     watches: total("watches"),
-    requests: stores[0]?.reading?.requests ?? 0,
+    requests,
+    work,
     limits: spec.limits,
     stores: stores.map(({ census: _census, reading: _reading, ...figures }) => figures),
     resources: Object.fromEntries(resources.map(({ group, plural, objects }) => [qualified(plural, group), objects])),

@@ -5,10 +5,12 @@ import type { ControllerId, Hooks } from "../../../controllers/webhook/context.t
 import { managerOf, usernameOf } from "../../../controllers/webhook/identity.ts";
 import { covers } from "../../../controllers/webhook/triggers.ts";
 import { resourcePrefix, splitKey } from "../../../machinery/store/keys.ts";
+import { WORK_SERIES } from "../../../machinery/work.ts";
 import { AUTHENTICATED } from "../../auth/tokens/credential.ts";
 import { backendsIn } from "../../config/api-services.ts";
 import type { Call } from "../../contracts/call.ts";
 import type { Reports } from "../../filters/metrics/report-buffer.ts";
+import type { Shares } from "../../platform/shares/index.ts";
 import type { Directory } from "../../tenancy/directory.ts";
 import type { Loopback } from "../chain.ts";
 import { type HookParts, readableOf, StoredHook } from "./hook.ts";
@@ -18,12 +20,15 @@ import { setbacksOf } from "./setbacks.ts";
 export interface HooksParts extends HookParts {
   readonly directory: Directory;
   readonly reports: Reports;
+  readonly shares: Shares;
   /** The two audited chains: all of a tenant's API, and what an export reaches of it. */
   readonly inTenant: Loopback;
   readonly inConsumer: Loopback;
 }
 
 const NAMES_PER_PAGE = 500;
+/** No request may ever come to report a controller's work, but a report costs a row. */
+const REPORTED_WORK_MS = 50;
 /** A controller has no role. Where admission asks for one, as for granting rights, a tenant can bind it to this group. */
 const GROUPS = ["system:webhookcontrollers", AUTHENTICATED];
 
@@ -74,7 +79,12 @@ export function hooksFor(parts: HooksParts, call: Call, store: string): Hooks {
 
     clientOf,
 
-    report: () => parts.reports.flush(cluster.address),
+    report() {
+      const { meter } = parts.shares.of(cluster.address.id);
+      if (meter.unreportedMs >= REPORTED_WORK_MS)
+        parts.reports.of(cluster.address).tally.add([[WORK_SERIES, [meter.takeUnreported()]]]);
+      return parts.reports.flush(cluster.address);
+    },
 
     isBeside: (resource) => cluster.storeOf(resource).name === store,
 

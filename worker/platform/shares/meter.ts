@@ -45,6 +45,10 @@ export class Meter {
     return Math.max(0, this.#debt / 1000 / millisecondsPerSecond - BURST_SECONDS);
   }
 
+  get unreportedMs(): number {
+    return this.#unreported / 1000;
+  }
+
   /** The whole milliseconds since the last call. */
   takeUnreported(): number {
     const milliseconds = Math.floor(this.#unreported / 1000);
