@@ -7,7 +7,14 @@ import { defineResource } from "../define.ts";
 import { fromSchema } from "../from-schema.ts";
 import { NONE, WIDE } from "../shared/columns.ts";
 import { validateIssuers } from "./issuers.ts";
-import { AWAITS_RESTORE, TENANT_SCHEMA, type Tenant, type TenantSpec, type TenantStatus } from "./schema.ts";
+import {
+  AWAITS_RESTORE,
+  INDEFINITELY,
+  TENANT_SCHEMA,
+  type Tenant,
+  type TenantSpec,
+  type TenantStatus,
+} from "./schema.ts";
 
 export {
   AWAITS_RESTORE,
@@ -73,7 +80,8 @@ export const tenants = defineResource<Tenant>({
   ...structure,
 
   prepareCreate(tenant, { user: { username, uid } }) {
-    const phase = tenant.metadata.annotations?.[AWAITS_RESTORE] === "true" ? "Pending" : "Active";
+    const awaits = tenant.metadata.annotations?.[AWAITS_RESTORE];
+    const phase = awaits === "true" || awaits === INDEFINITELY ? "Pending" : "Active";
     return withStatus(tenant, { phase, creator: { username, uid } });
   },
   // As with a pod, any grace but none lasts until a controller ends it: here, once no object has a finalizer left.

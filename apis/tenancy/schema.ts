@@ -8,6 +8,8 @@ export type { LostStore, Tenant, TenantLimits, TenantSpec, TenantStatus } from "
 
 /** A Tenant that is created with this annotation set to "true" has no stores until a restore has filled some. */
 export const AWAITS_RESTORE = "tenancy.edgeplane.dev/awaits-restore";
+/** Its other value, for the Tenants of a whole backup: they are never given up, however long their turn takes. */
+export const INDEFINITELY = "indefinitely";
 
 export const DEFAULT_LIMITS: TenantLimits = {
   objects: 200_000,

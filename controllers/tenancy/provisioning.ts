@@ -1,5 +1,6 @@
 import { expiryOf, isPending, type Tenant, tenants } from "../../apis/tenancy/index.ts";
 import { addressOfTenant, creationJobOf, PROVISIONING_JOB } from "../../apis/tenancy/record.ts";
+import { AWAITS_RESTORE, INDEFINITELY } from "../../apis/tenancy/schema.ts";
 import type { Clock } from "../../machinery/clock.ts";
 import type { Change, Controller, Trigger } from "../../machinery/controller.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
@@ -20,7 +21,7 @@ const PENDING_MS = 3_600_000;
 /** When the server deletes the tenant of its own accord. */
 function endOf(tenant: Tenant): number {
   const { metadata, spec, status } = tenant;
-  if (!isPending(tenant)) return expiryOf(spec);
+  if (!isPending(tenant) || metadata.annotations?.[AWAITS_RESTORE] === INDEFINITELY) return expiryOf(spec);
   const deadlines = [
     Date.parse(metadata.creationTimestamp ?? "") + PENDING_MS,
     Date.parse(status?.restore?.deadline ?? ""),

@@ -1,5 +1,5 @@
 import { boundExportsIn } from "../../apis/kcp/bound.ts";
-import { tenants } from "../../apis/tenancy/index.ts";
+import { isPending, tenants } from "../../apis/tenancy/index.ts";
 import type { Reencrypted, TrustUpkeep } from "../../controllers/trust.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
@@ -17,7 +17,7 @@ import { Storage } from "../storage/storage.ts";
 import { unlessUnreadable } from "../storage/unreadable.ts";
 import { pageOfTenants } from "../tenancy/pages.ts";
 import { copyTrust, readRollout, rolloutWrite } from "../tenancy/trust.ts";
-import { internalCall, visitTenant } from "../tenancy/visit.ts";
+import { internalCall, visitInService } from "../tenancy/visit.ts";
 
 interface TrustParts {
   readonly clusters: Clusters;
@@ -68,15 +68,12 @@ async function reencryptPage({ resources, jobsFor }: TrustParts, call: Call, aft
 export function trustUpkeepFor(parts: TrustParts, call: Call): TrustUpkeep {
   const { cluster: root } = call;
 
-  async function visit<T>(
-    name: string,
-    work: (cluster: Cluster, isRestoring: boolean) => Promise<T>,
-  ): Promise<T | undefined> {
-    if (name === ROOT_TENANT) return work(root, false);
+  async function visit<T>(name: string, work: (cluster: Cluster) => Promise<T>): Promise<T | undefined> {
+    if (name === ROOT_TENANT) return work(root);
     const tenant = await getObject(call, tenants, "", name);
-    if (!tenant) return undefined;
-    const isRestoring = tenant.status?.restore !== undefined;
-    const visited = await visitTenant(parts.clusters, tenant, async (cluster) => [await work(cluster, isRestoring)]);
+    // One that waits for a restore has no stores yet, and gets its copy with them.
+    if (!tenant || isPending(tenant)) return undefined;
+    const visited = await visitInService(parts.clusters, tenant, async (cluster) => [await work(cluster)]);
     if (!visited) throw new Error("the tenant has no store");
     return visited[0];
   }
@@ -90,11 +87,9 @@ export function trustUpkeepFor(parts: TrustParts, call: Call): TrustUpkeep {
     },
     announce: (name) => visit(name, (cluster) => copyTrust(cluster, root.trust)),
     async reencrypt(name, after) {
-      const done = await visit(name, (cluster, isRestoring) => {
-        // It may have begun to fill its stores under the former secret.
-        if (isRestoring) throw new Error("a restore is under way");
-        return reencryptPage(parts, internalCall(cluster, call), after);
-      });
+      // It may have begun to fill its stores under the former secret.
+      if ((await getObject(call, tenants, "", name))?.status?.restore) throw new Error("a restore is under way");
+      const done = await visit(name, (cluster) => reencryptPage(parts, internalCall(cluster, call), after));
       return done ?? { reencrypted: 0, unreadable: 0 };
     },
   };

@@ -6,11 +6,13 @@ import { REVOCATION_EXPIRY_JOB, REVOKED, recordWrite } from "../../machinery/sto
 import { KEYRING, type Keyring } from "../auth/tokens/keyring.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { rewriteRecord } from "../storage/rewrite-record.ts";
+import { copyTrust } from "./trust.ts";
 
 const WRITES_PER_COMMIT = 2000;
 
 /** Keys and revocations do not go back in time: what was good before a restore stays good, and nothing else is. */
 export async function carryCredentials(from: Cluster, to: Cluster): Promise<void> {
+  await copyTrust(to, from.trust);
   const keyring = from.configuration.get<Json>(KEYRING, "", "self");
   if (keyring && !deepEqual(keyring, to.configuration.get(KEYRING, "", "self")))
     await rewriteRecord(to, KEYRING, "self", () => keyring);

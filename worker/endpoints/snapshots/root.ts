@@ -1,6 +1,7 @@
 // `POST /server/restore`: objects of `root`, from a backup. Its stores cannot be replaced, so they are written in place.
 
 import { type Tenant, tenants } from "../../../apis/tenancy/index.ts";
+import { AWAITS_RESTORE, INDEFINITELY } from "../../../apis/tenancy/schema.ts";
 import { type KubeObject, qualified, splitApiVersion, withMetadata } from "../../../machinery/object.ts";
 import { type Item, ItemSchema, MAX_BATCH_OBJECTS } from "../../../machinery/snapshot/format.ts";
 import type { Filled } from "../../../machinery/snapshot/protocol.ts";
@@ -14,12 +15,10 @@ import { parseAs } from "./input.ts";
 import { objectOf, type Placed, placeOver, refusalOf } from "./items.ts";
 import type { RestoreParts } from "./stores.ts";
 
-const AWAITS_RESTORE = "tenancy.edgeplane.dev/awaits-restore";
-
 /** It keeps its UID and its creator, and serves nobody until its own snapshot has arrived. */
 function pending(call: Call, tenant: Tenant): KubeObject {
   const { username = "", uid } = tenant.status?.creator ?? {};
-  const annotations = { ...tenant.metadata.annotations, [AWAITS_RESTORE]: "true" };
+  const annotations = { ...tenant.metadata.annotations, [AWAITS_RESTORE]: INDEFINITELY };
   const context = { now: call.now(), user: { username, uid, groups: [] } };
   return tenants.type.conform(tenants.prepareCreate?.(withMetadata(tenant, { annotations }), context) ?? tenant);
 }
