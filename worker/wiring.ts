@@ -33,6 +33,7 @@ import { OpenApiAssets } from "./endpoints/openapi/assets.ts";
 import { incomingOf } from "./endpoints/request/call.ts";
 import { createEndpoints } from "./endpoints/routes.ts";
 import { bootstrapChecks } from "./endpoints/server/bootstrap-checks.ts";
+import { diskCheck } from "./endpoints/server/disk-check.ts";
 import type { HealthCheck } from "./endpoints/server/health.ts";
 import { instanceChecks } from "./endpoints/server/instances.ts";
 import { usageReport } from "./endpoints/server/usage-report.ts";
@@ -191,7 +192,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       assets: env.ASSETS,
       launcher,
       publication: options,
-      healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys)],
+      healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys), diskCheck(callStore)],
       auditRetentionSeconds: options.audit.retentionSeconds,
       flushReports,
     },
@@ -210,7 +211,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     assets: new OpenApiAssets(env.ASSETS),
   });
   const chainParts = {
-    instanceChecks: launcher ? instanceChecks(launcher) : [],
+    instanceChecks: [diskCheck(callStore), ...(launcher ? instanceChecks(launcher) : [])],
     outbound,
     directory,
     authenticator,

@@ -42,7 +42,7 @@ export interface ChainParts {
   readonly gates: Gates;
   readonly reports: Reports;
   readonly builtin: BuiltinResolver;
-  /** What a self-hosted cluster adds to the health checks of the server. */
+  /** The health checks of the server, besides those that it has in common with a tenant. */
   readonly instanceChecks: readonly HealthCheck[];
   readonly assets: Fetcher;
   readonly options: Pick<Options, "requestLog" | "corsOrigins">;
