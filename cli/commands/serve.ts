@@ -20,7 +20,8 @@ Usage: edgeplane serve [FLAGS]
   --http-bind-address IP       The address for that (default 127.0.0.1)
   --service [TENANT/]NAMESPACE/NAME[:PORT]=URL
                                Where a webhook's or APIService's service is; may be repeated.
-                               TENANT is "default" unless given; "*" is every tenant, for webhooks alone
+                               TENANT is "default" unless given; "*" is every tenant, for webhooks alone.
+                               In place of URL, a .js file is run as a Worker behind a service binding
   --allow-private-addresses    Let tenants' URLs lead to loopback and private addresses
   --deny-private-addresses     Do not (the default, unless serving on loopback with no --http-port)
   --request-log                Print one line of JSON for each request
@@ -55,6 +56,7 @@ const FLAGS = {
 } as const;
 
 const SERVICE = /^(?:(?<tenant>[^/=]+)\/)?(?<namespace>[^/=]+)\/(?<name>[^/:=]+)(?::(?<port>\d+))?=(?<url>.+)$/;
+const WORKER_FILE = /^(?!\w+:\/\/).+\.m?js$/;
 const PARENT_CHECK_MS = 100;
 
 type WorkerOptions = NonNullable<ServerOptions["options"]>;
@@ -80,10 +82,14 @@ function readFlags(args: string[]): [ServerOptions, faults: string[]] {
   if (flags["request-log"]) options.requestLog = true;
   if (flags["allow-private-addresses"]) options.allowPrivateAddresses = true;
   if (flags["deny-private-addresses"]) options.allowPrivateAddresses = false;
-  for (const flag of flags.service ?? []) {
-    const { tenant, namespace, name, port, url } = SERVICE.exec(flag)?.groups ?? {};
+  const boundWorkers: Record<string, string> = {};
+  for (const [index, flag] of (flags.service ?? []).entries()) {
+    const { tenant, namespace, name, port, url = "" } = SERVICE.exec(flag)?.groups ?? {};
+    const binding = WORKER_FILE.test(url) ? `SERVICE_${index}` : undefined;
+    if (binding) boundWorkers[binding] = url;
+    const route = { tenant, port: toPort(port), ...(binding ? { binding } : { url }) };
     if (!namespace || !name) faults.push(`--service ${flag}: expected [TENANT/]NAMESPACE/NAME[:PORT]=URL`);
-    else options.services = [...(options.services ?? []), { tenant, namespace, name, url, port: toPort(port) }];
+    else options.services = [...(options.services ?? []), { ...route, namespace, name }];
   }
   const server = {
     dataDir: flags["data-dir"],
@@ -98,6 +104,7 @@ function readFlags(args: string[]): [ServerOptions, faults: string[]] {
     tlsCertFile: flags["tls-cert-file"],
     tlsPrivateKeyFile: flags["tls-private-key-file"],
     worker: flags.worker,
+    boundWorkers,
     options,
   };
   return [server, faults];

@@ -78,6 +78,7 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const config = {
     ...{ worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
     options: { ...settings.options, frontProxyCa: frontProxyAuthority.cert, hasRunBefore },
+    boundWorkers: settings.boundWorkers,
     maxHeapMiB: settings.maxHeapMiB,
     hasHttp: settings.httpPort !== undefined,
     cluster: member?.config,

@@ -25,6 +25,8 @@ export interface ServerOptions extends ClusterOptions {
   readonly tlsPrivateKeyFile?: string;
   /** The path of a bundle to run instead of edgeplane's own. */
   readonly worker?: string;
+  /** By the name of their service binding, the bundles of Workers to run beside it. */
+  readonly boundWorkers?: Readonly<Record<string, string>>;
   /** Has no flag. Past it the runtime ends and is started again, as an isolate is on Cloudflare past 128. */
   readonly maxHeapMiB?: number;
   /** The worker's EDGEPLANE_OPTIONS. */
@@ -39,6 +41,7 @@ export interface Settings {
   readonly httpBindAddress: string;
   readonly externalHostname: string | undefined;
   readonly worker: string;
+  readonly boundWorkers: readonly (readonly [binding: string, file: string])[];
   readonly maxHeapMiB: number | undefined;
   readonly keyPair: KeyPair | undefined;
   readonly keyPairFiles: KeyPairFiles | undefined;
@@ -66,6 +69,8 @@ export async function resolveSettings(given: ServerOptions, earlierFaults: reado
 
   const worker = resolve(given.worker ?? join(DIST, "worker.js"));
   await faults.check("--worker: ", () => accessSync(worker, constants.R_OK));
+  const boundWorkers = Object.entries(given.boundWorkers ?? {}).map(([name, file]) => [name, resolve(file)] as const);
+  for (const [, file] of boundWorkers) await faults.check("--service: ", () => accessSync(file, constants.R_OK));
   if (Object.keys(options).length > 0) {
     await faults.check("", async () => (await import("../../apis/config/options.ts")).parseOptions(options));
   }
@@ -83,6 +88,7 @@ export async function resolveSettings(given: ServerOptions, earlierFaults: reado
   return {
     ...{ dataDir, port, bindAddress, httpPort, httpBindAddress, externalHostname, worker, cluster, unlock },
     ...certificate,
+    boundWorkers,
     maxHeapMiB: given.maxHeapMiB,
     options: { behindProxy: hasProxy, ...options, allowPrivateAddresses },
   };

@@ -27,6 +27,8 @@ export interface ClusterConfig {
 interface WorkerdConfig {
   /** An absolute path: workerd's import path is the root. */
   readonly worker: string;
+  /** The operator's own Workers. Each has the binding EDGEPLANE back to the server. */
+  readonly boundWorkers?: readonly (readonly [binding: string, file: string])[];
   readonly maxHeapMiB?: number;
   readonly storesDir: string;
   readonly assetsDir: string;
@@ -59,6 +61,14 @@ export function renderConfig(config: WorkerdConfig): string {
     `address = ${quote(cluster.address)}, advertise = ${quote(cluster.advertise)},
     stopTimeoutMs = ${STOP_TIMEOUT_MS}, unsafeTimeDivisor = ${cluster.timeDivisor}`;
   const launcher = `(name = "launcher", external = (address = ${quote(`unix:${sockets.launcher}`)}, http = ())),`;
+  const bound = config.boundWorkers ?? [];
+  const boundServices = bound.map(
+    ([name, file]) => `(name = ${quote(name)}, worker = (
+      modules = [(name = "worker.js", esModule = embed ${quote(file)})],
+      compatibilityDate = "${COMPATIBILITY_DATE}",
+      bindings = [(name = "EDGEPLANE", service = "edgeplane")],
+    )),`,
+  );
   // Only this socket says that a request came through the proxy: the other drops the header.
   const http = `(name = "http", service = "edgeplane", http = (
       forwardedProtoHeader = "X-Forwarded-Proto", injectRequestHeaders = [(name = "${PROXIED_HEADER}", value = "true")],
@@ -80,12 +90,14 @@ const config :Workerd.Config = (
         (name = "ASSETS", service = "assets"),
         (name = "CARRIER", service = "carrier"),
         ${cluster ? '(name = "LAUNCHER", service = "launcher"),' : ""}
+        ${bound.map(([name]) => `(name = ${quote(name)}, service = ${quote(name)}),`).join(" ")}
         (name = "EDGEPLANE_SECRET", fromEnvironment = "EDGEPLANE_SECRET"),
         (name = "EDGEPLANE_NEXT_SECRET", fromEnvironment = "EDGEPLANE_NEXT_SECRET"),
         ${secretsDir ? '(name = "SECRET_FILES", service = "secrets"),' : ""}
         (name = "EDGEPLANE_OPTIONS", json = ${quote(quote(options))}),
       ],
     )),
+    ${boundServices.join("\n")}
     (name = "stores", disk = (path = ${quote(storesDir)}, writable = true)),
     (name = "assets", disk = (path = ${quote(assetsDir)})),
     ${secretsDir ? `(name = "secrets", disk = (path = ${quote(secretsDir)})),` : ""}
