@@ -29,6 +29,14 @@ function tally(lead: string, counts: Map<string, number>, verb: string): string 
   return parts.length ? `${lead}: ${parts.join(", ")}` : undefined;
 }
 
+/** How many objects each resource had when the conditions were written. */
+export function remainingIn(conditions: readonly core.NamespaceCondition[]): Map<string, number> {
+  const { message = "" } = conditions.find(({ type }) => type === "NamespaceContentRemaining") ?? {};
+  return new Map(
+    Array.from(message.matchAll(/(\S+) has (\d+) resource/g), ([, name = "", count]) => [name, Number(count)]),
+  );
+}
+
 export function conditionsFor(
   { objects, finalizers, failures, undiscovered }: Remains,
   earlier: readonly core.NamespaceCondition[],

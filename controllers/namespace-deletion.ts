@@ -15,9 +15,12 @@ import { splitApiVersion } from "../machinery/object.ts";
 import type { AggregatedRef } from "./aggregation/context.ts";
 import type { ControllerContext } from "./context.ts";
 import { conditionsFor, type Remains } from "./namespace-conditions.ts";
+import { hasProgressed } from "./namespace-progress.ts";
 
 const PAGE = 1000;
 const DELETES_PER_RUN = 2000;
+/** Follows the namespace's name in the key of the job that an object's going queues. */
+const ONE_LEFT = "left";
 const GATHER_MS = 50;
 const MIN_WAIT_MS = 5000;
 /**
@@ -116,7 +119,9 @@ export const namespaceDeletion: Controller<ControllerContext> = {
 
   triggers({ resource, previous, next, isInTerminatingNamespace, now }) {
     if (!next)
-      return isInTerminatingNamespace ? [{ key: previous?.metadata.namespace ?? "", dueAt: now + GATHER_MS }] : [];
+      return isInTerminatingNamespace
+        ? [{ key: `${previous?.metadata.namespace}/${ONE_LEFT}`, dueAt: now + GATHER_MS }]
+        : [];
     const isNamespace = resource.kind === "Namespace" && resource.group === "";
     const isOurs = (object: KubeObject | undefined): boolean =>
       Boolean(
@@ -125,11 +130,16 @@ export const namespaceDeletion: Controller<ControllerContext> = {
     return isNamespace && isOurs(next) && !isOurs(previous) ? [{ key: next.metadata.name ?? "" }] : [];
   },
 
-  async reconcile(name, context) {
+  async reconcile(key, context) {
+    const [name = "", occasion] = key.split("/");
     const namespaces = context.client.resource(core.namespaces);
     const namespace = await namespaces.getOrUndefined(name);
     const since = namespace?.metadata.deletionTimestamp;
     if (!since || !namespace.spec.finalizers?.includes(CONTENT_FINALIZER)) return undefined;
+    if (occasion === ONE_LEFT) {
+      if (await hasProgressed(context, namespace)) await context.queue([name]);
+      return undefined;
+    }
 
     const remains = await sweep(context, name);
     const now = context.now();
@@ -140,7 +150,7 @@ export const namespaceDeletion: Controller<ControllerContext> = {
     const told = await namespaces
       .updateStatus({ ...namespace, status: { ...namespace.status, conditions } })
       .catch(ignoreNotFound);
-    // An object's going queues this job. The timer is for failures, and waits longer the longer they last.
+    // Objects that go bring this job back. The timer is for failures and the last counts, and waits ever longer.
     if (remains.objects.size || remains.failures.length || remains.undiscovered.length)
       return now + Math.max(MIN_WAIT_MS, now - Date.parse(since));
     if (!told) return undefined;

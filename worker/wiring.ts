@@ -30,6 +30,7 @@ import { DocumentCache } from "./endpoints/aggregation/documents.ts";
 import { AggregationProxy } from "./endpoints/aggregation/proxy.ts";
 import { createExportEndpoints } from "./endpoints/export-routes.ts";
 import { OpenApiAssets } from "./endpoints/openapi/assets.ts";
+import { MadeDocuments } from "./endpoints/openapi/made-documents.ts";
 import { incomingOf } from "./endpoints/request/call.ts";
 import { createEndpoints } from "./endpoints/routes.ts";
 import { bootstrapChecks } from "./endpoints/server/bootstrap-checks.ts";
@@ -185,11 +186,13 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
 
   const aggregator = new Aggregator(egress, keys);
   const proxy = new AggregationProxy(aggregator, new AvailabilityChecks());
+  const made = new MadeDocuments();
   const endpoints = createEndpoints(
     {
       ...{ catalog, registry, admission, jobsFor, resources, clusters, authenticator, keys, egress, aggregator },
       secrets,
       assets: env.ASSETS,
+      made,
       launcher,
       publication: options,
       healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys), diskCheck(callStore)],
@@ -209,6 +212,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     admission,
     documents: new DocumentCache(aggregator),
     assets: new OpenApiAssets(env.ASSETS),
+    made,
   });
   const chainParts = {
     instanceChecks: [diskCheck(callStore), ...(launcher ? instanceChecks(launcher) : [])],

@@ -11,8 +11,12 @@ const STORE_KEY = "edgeplane-store";
 /** A SIGTERM to the process group reaches workerd too. It must go on serving until the launcher has ended the watches. */
 const SHUTDOWN_DELAY_MS = 10_000;
 
-/** On a busy machine, the one serving thread waits longer for helper threads than it takes to collect alone. */
-const V8_FLAGS = ["--single-threaded-gc"];
+const V8_FLAGS = [
+  // On a busy machine, the one serving thread waits longer for helper threads than it takes to collect alone.
+  "--single-threaded-gc",
+  // By default, the pages of a few large lists leave 100 MB of garbage before any is collected.
+  "--max-semi-space-size=8",
+];
 
 /** Half of it is for requests under way on a store that is handed over. It fits Kubernetes' 30 seconds for a pod to stop. */
 const STOP_TIMEOUT_MS = 20_000;

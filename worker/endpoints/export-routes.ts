@@ -10,6 +10,7 @@ import { discovery } from "./discovery/routes.ts";
 import { serveResource } from "./handlers/resources.ts";
 import { createVerbs } from "./handlers/verbs.ts";
 import type { OpenApiAssets } from "./openapi/assets.ts";
+import type { MadeDocuments } from "./openapi/made-documents.ts";
 import { serveOpenApi } from "./openapi/serve.ts";
 import type { ApiEnv, Handler } from "./request/call.ts";
 import { isSet } from "./request/info.ts";
@@ -23,6 +24,7 @@ export interface ExportEndpointParts {
   readonly admission: Admission;
   readonly documents: DocumentCache;
   readonly assets: OpenApiAssets;
+  readonly made: MadeDocuments;
 }
 
 /** All that an export's URL serves. It is a router of its own, so a route that a tenant gains is not shared by accident. */
@@ -32,6 +34,7 @@ export function createExportEndpoints({
   admission,
   documents,
   assets,
+  made,
 }: ExportEndpointParts): Hono<ApiEnv> {
   const verbs = createVerbs(registry, catalog);
   const get: Handler = async (call, target) => {
@@ -45,7 +48,11 @@ export function createExportEndpoints({
   return new Hono<ApiEnv>()
     .get("/version", (c) => c.json(VERSION))
     .route("/", discovery(catalog, documents))
-    .get("/openapi/*", ({ var: { call } }) => serveOpenApi(call.request, call.info.path, catalog.publish(call), assets))
+    .get("/openapi/*", ({ var: { call } }) =>
+      serveOpenApi(call.request, call.info.path, catalog.publish(call), assets, (version, print) =>
+        made.bodyOf(call, version, print),
+      ),
+    )
     .on("ALL", ["/api/:version/:resource/*", "/apis/:group/:version/:resource/*"], (c) =>
       serveResource(handlers, c.get("call")),
     );

@@ -13,6 +13,7 @@ import { discovery } from "./discovery/routes.ts";
 import { serveResource } from "./handlers/resources.ts";
 import { createVerbs } from "./handlers/verbs.ts";
 import { OpenApiAssets } from "./openapi/assets.ts";
+import type { MadeDocuments } from "./openapi/made-documents.ts";
 import type { ApiEnv } from "./request/call.ts";
 import { serveAudit } from "./server/audit.ts";
 import type { HealthCheck } from "./server/health.ts";
@@ -35,6 +36,7 @@ export interface EndpointParts extends SubresourceParts, RestoreParts {
   readonly aggregator: Aggregator;
   readonly launcher: Fetcher | undefined;
   readonly assets: Fetcher;
+  readonly made: MadeDocuments;
   readonly healthChecks: readonly HealthCheck[];
   readonly auditRetentionSeconds: number;
   /** Sends what this server has seen of a tenant to its store, for a reader who wants all of it. */
@@ -50,7 +52,7 @@ const inRoot: MiddlewareHandler<ApiEnv> = ({ var: { call } }, next) => {
 export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): Hono<ApiEnv> {
   const { catalog, registry, admission, clusters } = parts;
   const documents = new DocumentCache(parts.aggregator);
-  const openApi = { catalog, proxy, documents, assets: new OpenApiAssets(parts.assets) };
+  const openApi = { catalog, proxy, documents, made: parts.made, assets: new OpenApiAssets(parts.assets) };
   const subresources = {
     ...createSubresources(parts),
     "tenants.tenancy.edgeplane.dev/restore": tenantRestore(parts),

@@ -44,7 +44,9 @@ const BOTH = [published(deployments), published(lamps, "1")];
 
 function get(url, headers = {}, resources = BOTH) {
   const request = new Request(`https://host/clusters/blue${url}`, { headers });
-  return serveOpenApi(request, url.split("?")[0], resources, new OpenApiAssets(assets));
+  return serveOpenApi(request, url.split("?")[0], resources, new OpenApiAssets(assets), async (_version, print) =>
+    ReadableStream.from(print()),
+  );
 }
 const read = async (...request) => (await get(...request)).json();
 

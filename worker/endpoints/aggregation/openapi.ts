@@ -2,6 +2,7 @@ import { valueAt } from "../../../machinery/json.ts";
 import { type Backend, backendsIn } from "../../config/api-services.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import type { OpenApiAssets } from "../openapi/assets.ts";
+import type { MadeDocuments } from "../openapi/made-documents.ts";
 import { type Foreign, serveOpenApi } from "../openapi/serve.ts";
 import type { ApiCall } from "../request/call.ts";
 import type { Document } from "./aggregator.ts";
@@ -38,11 +39,12 @@ type OpenApiSources = {
   readonly assets: OpenApiAssets;
   readonly proxy: AggregationProxy;
   readonly documents: DocumentCache;
+  readonly made: MadeDocuments;
 };
 
 /** The local documents, less what has been handed over, and with what the backends publish in its place. */
 export async function serveMergedOpenApi(
-  { catalog, assets, proxy, documents }: OpenApiSources,
+  { catalog, assets, proxy, documents, made }: OpenApiSources,
   call: ApiCall,
 ): Promise<Response> {
   const { request, info, cluster } = call;
@@ -51,5 +53,12 @@ export async function serveMergedOpenApi(
   if (backend) return proxy.handOver(call, backend, AGGREGATOR, info.path);
   const local = catalog.publish(call).filter(({ apiVersion }) => !backends.has(apiVersion));
   const foreign = backends.size ? await foreignAt(documents, call, [...backends.values()]) : {};
-  return serveOpenApi(request, info.path, local, assets, foreign);
+  return serveOpenApi(
+    request,
+    info.path,
+    local,
+    assets,
+    (version, print) => made.bodyOf(call, version, print),
+    foreign,
+  );
 }

@@ -4,6 +4,7 @@ import type { Published } from "../../contracts/catalog.ts";
 import { acceptedChoices, JSON_TYPE } from "../request/media.ts";
 import type { OpenApiAssets } from "./assets.ts";
 import { type Part, partsOf, printDocument } from "./document.ts";
+import type { Printing } from "./made-documents.ts";
 import { rootOf } from "./operations.ts";
 import { type Dialect, Schemas } from "./schemas.ts";
 import { encodeDocument } from "./v2-protobuf.ts";
@@ -16,6 +17,9 @@ export interface Foreign {
   readonly schemaVersion?: string;
   merge?(local: AsyncIterable<Part>): AsyncIterable<Part>;
 }
+
+/** Gives the body of a document. `version` is the same only for the same bytes. */
+export type BodyOf = (version: string, print: Printing) => Promise<BodyInit>;
 
 /** Clients ask for it with `@` before `v1.0`, which no media type may hold. */
 const V2_PROTOBUF_TYPE = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
@@ -30,14 +34,15 @@ export function serveOpenApi(
   path: string,
   resources: readonly Published[],
   assets: OpenApiAssets,
+  bodyOf: BodyOf,
   foreign: Foreign = {},
 ): Promise<Response> {
-  if (path === "/openapi/v2") return serveV2(request, resources, assets, foreign);
+  if (path === "/openapi/v2") return serveV2(request, resources, assets, bodyOf, foreign);
   const byRoot = Map.groupBy(resources, ({ apiVersion }) => rootOf(apiVersion));
   if (path === "/openapi/v3") return serveIndex(byRoot, assets, foreign);
   const members = path.startsWith("/openapi/v3/") && byRoot.get(path.slice("/openapi/v3/".length));
   if (!members) throw noSuchPath();
-  return serveV3(request, members, assets);
+  return serveV3(request, members, assets, bodyOf);
 }
 
 /** client-go puts the server's own path, and so the tenant, before a URL that starts with `/openapi/v3`. */
@@ -53,7 +58,12 @@ async function serveIndex(
   return new Response(printJson({ paths }), { headers: { "content-type": JSON_TYPE, "cache-control": REVALIDATED } });
 }
 
-async function serveV3(request: Request, resources: readonly Published[], assets: OpenApiAssets): Promise<Response> {
+async function serveV3(
+  request: Request,
+  resources: readonly Published[],
+  assets: OpenApiAssets,
+  bodyOf: BodyOf,
+): Promise<Response> {
   const type = negotiate(request, [JSON_TYPE]);
   const hash = await hashOf(resources, assets);
   const url = new URL(request.url);
@@ -62,25 +72,25 @@ async function serveV3(request: Request, resources: readonly Published[], assets
     const headers = { location: `${url.pathname}?hash=${hash}`, "cache-control": REVALIDATED };
     return new Response(null, { status: 301, headers });
   }
-  const chunks = printDocument(load(resources, "v3", assets), "v3");
-  return respond(request, chunks, { type, hash, caching: wanted ? KEPT : REVALIDATED });
+  const body = () => bodyOf(`v3 ${hash}`, () => printDocument(load(resources, "v3", assets), "v3"));
+  return respond(request, body, { type, hash, caching: wanted ? KEPT : REVALIDATED });
 }
 
 async function serveV2(
   request: Request,
   resources: readonly Published[],
   assets: OpenApiAssets,
+  bodyOf: BodyOf,
   foreign: Foreign,
 ): Promise<Response> {
   const type = negotiate(request, [JSON_TYPE, V2_PROTOBUF_TYPE]);
-  const local = load(resources, "v2", assets);
-  const parts = foreign.merge?.(local) ?? local;
-  const chunks = type === JSON_TYPE ? printDocument(parts, "v2") : encodeDocument(parts);
-  return respond(request, chunks, {
-    type,
-    hash: await hashOf(resources, assets, foreign.schemaVersion),
-    caching: REVALIDATED,
-  });
+  const hash = await hashOf(resources, assets, foreign.schemaVersion);
+  const print: Printing = () => {
+    const local = load(resources, "v2", assets);
+    const parts = foreign.merge?.(local) ?? local;
+    return type === JSON_TYPE ? printDocument(parts, "v2") : encodeDocument(parts);
+  };
+  return respond(request, () => bodyOf(`v2 ${type} ${hash}`, print), { type, hash, caching: REVALIDATED });
 }
 
 function negotiate(request: Request, offered: readonly string[]): string {
@@ -92,20 +102,15 @@ function negotiate(request: Request, offered: readonly string[]): string {
   throw notAcceptable(offered);
 }
 
-/** The chunks are made as the client reads them, and not at all for a 304. */
-function respond(
+/** No body is made for a 304. */
+async function respond(
   request: Request,
-  chunks: AsyncIterator<Uint8Array>,
+  body: () => Promise<BodyInit>,
   { type, hash, caching }: { type: string; hash: string; caching: string },
-): Response {
+): Promise<Response> {
   const headers = { "content-type": type, etag: `"${hash}"`, "cache-control": caching, vary: "Accept" };
   if (request.headers.get("if-none-match")?.includes(headers.etag)) return new Response(null, { status: 304, headers });
-  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-    const { done, value } = await chunks.next();
-    if (done) controller.close();
-    else controller.enqueue(value);
-  };
-  return new Response(new ReadableStream({ pull }), { headers });
+  return new Response(await body(), { headers });
 }
 
 async function* load(resources: readonly Published[], dialect: Dialect, assets: OpenApiAssets): AsyncGenerator<Part> {

@@ -1,4 +1,6 @@
+import { workLimitOf } from "../../../apis/tenancy/schema.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
+import { WORK_SERIES } from "../../../machinery/work.ts";
 import { planOf } from "../../config/flow-plan.ts";
 import type { ApiCall } from "../request/call.ts";
 import { answer } from "../response/respond.ts";
@@ -48,6 +50,7 @@ export async function serveMetrics({ cluster }: ApiCall): Promise<Response> {
   const by = (label: string, values: Readonly<Record<string, number>>): Sample[] =>
     Object.entries(values).map(([name, value]) => [{ [label]: name }, value]);
   const { major, minor, gitVersion, platform } = VERSION;
+  const [work = 0] = new Map(series).get(WORK_SERIES) ?? [];
   const parts = [
     ...METRICS.map((metric) => printMetric(metric, series)),
     printSamples("apiserver_storage_objects", "Objects stored, by resource.", by("resource", resources)),
@@ -59,7 +62,12 @@ export async function serveMetrics({ cluster }: ApiCall): Promise<Response> {
       "Seats of a priority level in each isolate.",
       [...planOf(cluster.configuration).levels.values()].map(({ name, seats }) => [{ priority_level: name }, seats]),
     ),
-    printSamples("edgeplane_tenant_limit", "The limits in the Tenant's spec.", by("limit", limits)),
+    printSamples("edgeplane_tenant_work_seconds_total", "Estimated CPU time.", [[{}, work / 1000]]),
+    printSamples(
+      "edgeplane_tenant_limit",
+      "The limits in the Tenant's spec.",
+      by("limit", { ...limits, workPerSecond: workLimitOf(limits) }),
+    ),
     printSamples("kubernetes_build_info", "The version.", [[{ major, minor, git_version: gitVersion, platform }, 1]]),
   ];
   return answer(parts.join(""), EXPOSITION_TYPE);

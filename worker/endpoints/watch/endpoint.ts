@@ -51,7 +51,8 @@ export function watch(catalog: Catalog): Handler {
     const stream = share.openStream();
     source.chargeTo(stream);
     const outflow = new Outflow(share, stream, sink);
-    const { path } = call.info;
+    // The whole path, since an export's URL shows the same objects in another way.
+    const { pathname: path } = call.info.url;
     const { name } = storage.store;
     const audience = JSON.stringify([address.id, name, path, range, format, sink.kind, target.resource.schemaVersion]);
     const sender = new EventSender({ share, source, selection, printer, sink, outflow, packets, audience });
