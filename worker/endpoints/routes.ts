@@ -25,8 +25,9 @@ import { serveMetrics } from "./server/metrics.ts";
 import { trustRoutes } from "./server/trust.ts";
 import { serveUsage } from "./server/usage.ts";
 import { VERSION } from "./server/version.ts";
-import { tenantSnapshot } from "./snapshots/backup.ts";
+import { rootSnapshot, tenantSnapshot } from "./snapshots/backup.ts";
 import { tenantRestore } from "./snapshots/restore.ts";
+import { restoreRoot } from "./snapshots/root.ts";
 import type { RestoreParts } from "./snapshots/stores.ts";
 import type { SubresourceParts } from "./subresources/index.ts";
 import { createSubresources } from "./subresources/index.ts";
@@ -72,6 +73,8 @@ export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): 
     .route("/", identity(parts.keys, parts))
     .use("/server/*", inRoot)
     .route("/", trustRoutes(parts.secrets))
+    .post("/server/snapshot", (c) => rootSnapshot(c.get("call")))
+    .post("/server/restore", (c) => restoreRoot(parts, c.get("call")))
     .get("/audit", flushed, (c) => serveAudit(c.get("call"), parts.auditRetentionSeconds))
     .get("/metrics", flushed, (c) => serveMetrics(c.get("call")))
     .get("/metrics/slis", (c) => serveHealthMetrics(c.get("call").cluster))
