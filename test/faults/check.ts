@@ -23,7 +23,12 @@ function* durable({ log, operations, survivors }: Collection, model: Model): Gen
   if (print(survivors) !== expected) yield `the end has ${print(survivors)}, not ${expected}`;
 }
 
-function faultOf(session: Session, { compactions }: Collection, model: Model, { kills }: History): string | undefined {
+function faultOf(
+  session: Session,
+  { compactions }: Collection,
+  model: Model,
+  { kills, redefinitions }: History,
+): string | undefined {
   const { after, isSelective, events, ending, end } = session;
   const expected = model.watch(after, isSelective);
   let due = expected.next().value;
@@ -38,7 +43,9 @@ function faultOf(session: Session, { compactions }: Collection, model: Model, { 
   }
   if (ending === "expired" && !compactions.some(({ start, revision }) => start < end && revision > cursor))
     return `expired at ${cursor}, which was not compacted`;
-  return ending === "cut" && !kills.some((kill) => overlap(kill, session)) ? "was cut, though nothing died" : undefined;
+  return ending === "cut" && ![...kills, ...redefinitions].some((one) => overlap(one, session))
+    ? "was cut, though nothing died"
+    : undefined;
 }
 
 function wholeWatches(collection: Collection, model: Model, history: History): string[] {
@@ -80,8 +87,39 @@ function* isolated({ collections, trespasses }: History): Generator<string> {
   for (const status of trespasses) if (status !== 401) yield `another tenant's token got ${status}`;
 }
 
+function* keptOrRefused({ receipts }: History): Generator<string> {
+  for (const receipt of receipts) {
+    const { verb, outcome, found } = receipt;
+    const expected = Number((outcome === "done") === (verb === "create"));
+    if (found.some((count) => (outcome === "unknown" ? count > 1 : count !== expected))) yield JSON.stringify(receipt);
+  }
+}
+
+function* audited({ receipts }: History): Generator<string> {
+  for (const receipt of receipts) {
+    const { outcome, audited = 0 } = receipt;
+    if (outcome === "unknown" ? audited > 1 : audited !== Number(outcome === "done")) yield JSON.stringify(receipt);
+  }
+}
+
+function* admitted(
+  { log, quota = Number.POSITIVE_INFINITY }: Collection,
+  _model: Model,
+  { denied }: History,
+): Generator<string> {
+  const isDenied = new Set(denied);
+  let count = 0;
+  for (const change of log) {
+    count += Number(change.type === "ADDED") - Number(change.type === "DELETED");
+    if (count > quota) yield `${print([change])} makes ${count} objects, and the quota is ${quota}`;
+    if (isDenied.has(change.tag)) yield `the webhook denied ${print([change])}`;
+  }
+}
+
 const CHECKS: Readonly<Record<string, Check>> = {
-  durable: ofEach(durable),
+  durable: (history) => [...ofEach(durable)(history), ...keptOrRefused(history)],
+  audited,
+  admitted: ofEach(admitted),
   linearizable: ofEach(linearizable),
   "whole watches": ofEach(wholeWatches),
   "stable pages": ofEach(stablePages),

@@ -4,7 +4,7 @@ import type { Random } from "../support/random.ts";
 import type { Listing, Operation, Outcome } from "./history.ts";
 import { attempt, eitherWorker, now, SELECTOR, type Site, versionOf } from "./site.ts";
 
-const NAMES = 24;
+export const NAMES = 24;
 const VERBS = ["get", "get", "create", "create", "update", "update", "patch", "patch", "patch", "delete"] as const;
 const MERGE_PATCH = { "content-type": "application/merge-patch+json" };
 /** Large objects are what makes a stalled watcher overflow, and a batch of the log end early. */
@@ -21,17 +21,17 @@ const USER = "visitor";
 let writes = 0;
 
 export async function operate(site: Site, random: Random, verb: Operation["verb"], name: string): Promise<Operation> {
-  const { api, path, collection, history } = site;
+  const { api, path, type, collection, history } = site;
   const expected = verb === "update" ? (await operate(site, random, "get", name)).result?.revision : undefined;
   if (verb === "update" && !expected) return operate(site, random, "create", name);
 
   const tag = verb === "get" || verb === "delete" ? undefined : `${collection.tenant}/${++writes}`;
   const annotations = { tag, padding: random.oneIn(60) ? "x".repeat(PADDING) : "" };
   const labels = { picked: String(random.oneIn(2)) };
-  const body = tag && { metadata: { name, resourceVersion: expected?.toString(), labels, annotations } };
+  const body = tag && { ...type, metadata: { name, resourceVersion: expected?.toString(), labels, annotations } };
   const method = { get: "GET", create: "POST", update: "PUT", patch: "PATCH", delete: "DELETE" }[verb];
   const headers = { ...eitherWorker(random), ...(verb === "patch" && MERGE_PATCH) };
-  // A full store may refuse growth, but never a read or a deletion.
+  // A full store, the quota and the webhook may refuse growth, but never a read or a deletion.
   const statuses = tag ? [200, 201, 403, 404, 409] : [200, 404];
 
   const start = now();

@@ -102,6 +102,16 @@ export class FaultyServer {
     return this.#root;
   }
 
+  get dataDir(): string {
+    return this.#server.dataDir;
+  }
+
+  /** Of the stores that serve the tenant now, which a restore replaces. */
+  async mainOf({ name }: Api): Promise<FaultyStore> {
+    const { metadata, status } = (await this.#root.get(`${TENANTS}/${name}`)).body;
+    return new FaultyStore(this.#command, storeName({ id: status.stores ?? metadata.uid }, "main"));
+  }
+
   async newTenant(spec: object = {}): Promise<FaultyTenant> {
     const api = new Api(await this.#server.createTenant(`t${randomUUID().slice(0, 8)}`, spec));
     const { uid: id } = (await this.#root.get(`${TENANTS}/${api.name}`)).body.metadata;

@@ -15,7 +15,7 @@ export type Version = {
 export type Change = Version & { readonly type: "ADDED" | "MODIFIED" | "DELETED" };
 export type Bookmark = { readonly type: "BOOKMARK"; readonly revision: number };
 
-/** `unknown`: no answer, or one that leaves open whether the write took effect. */
+/** `unknown`: no answer, or one that leaves open whether the write took effect. `full`: refused by a limit or by admission. */
 export type Outcome = "done" | "absent" | "exists" | "conflict" | "full" | "unknown";
 
 export type Operation = Span & {
@@ -49,6 +49,8 @@ export type Collection = {
   readonly store: string;
   /** Nothing else is written to its store. */
   readonly isAlone: boolean;
+  /** The objects that a ResourceQuota allows. */
+  readonly quota?: number;
   /** Every change, as a watch from the beginning saw it. The other records must bear it out. */
   readonly log: Change[];
   readonly operations: Operation[];
@@ -62,6 +64,18 @@ export type Collection = {
 /** A change of one user's rights, or a request of that user. */
 export type Access = Span & { readonly isAllowed: boolean };
 
+/** The creation or deletion of an object that one client has to itself, and what became of it. */
+export type Receipt = {
+  readonly auditId: string;
+  readonly verb: "create" | "delete";
+  /** `refused`: a 4xx, or a `Retry-After`, which has clients send the request again. */
+  readonly outcome: "done" | "refused" | "unknown";
+  /** How many such objects its client found afterwards. After a creation it looks twice, with other writes between. */
+  readonly found: number[];
+  /** How many events in the audit trail say that it succeeded. */
+  audited?: number;
+};
+
 export type History = {
   readonly collections: Collection[];
   /** In order; the user has no rights at first. */
@@ -70,6 +84,13 @@ export type History = {
   /** The answers to tokens of another tenant. */
   readonly trespasses: number[];
   readonly kills: Span[];
+  /** Changes of a CRD, which may end the watches of its kind. */
+  readonly redefinitions: Span[];
+  readonly receipts: Receipt[];
+  /** The tags of the writes that the webhook denied. */
+  readonly denied: string[];
+  /** How many of each rare thing the run achieved, such as restores. */
+  readonly achieved: Record<string, number>;
   /** Calls into stores at the end, while watches were open and nothing was asked. */
   idleCalls: number;
   /** Answers that no fault excuses, and requests that hung. */
@@ -91,7 +112,18 @@ export function newCollection(tenant: string, store: string, isAlone: boolean): 
 }
 
 export function newHistory(collections: Collection[]): History {
-  return { collections, grants: [], probes: [], trespasses: [], kills: [], idleCalls: 0, surprises: [] };
+  const rights = { grants: [], probes: [], trespasses: [] };
+  return {
+    collections,
+    ...rights,
+    kills: [],
+    redefinitions: [],
+    receipts: [],
+    denied: [],
+    achieved: {},
+    idleCalls: 0,
+    surprises: [],
+  };
 }
 
 export function overlap(a: Span, b: Span): boolean {

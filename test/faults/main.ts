@@ -13,7 +13,7 @@ const MAX_SHOWN = 5;
 /** A run that takes this long for each operation has hung. */
 const MAX_MS_PER_OPERATION = 30;
 
-function summaryOf({ collections, grants, probes, kills }: History): object {
+function summaryOf({ collections, grants, probes, kills, receipts, denied, achieved }: History): object {
   const all = <T>(part: (collection: Collection) => T[]): T[] => collections.flatMap(part);
   const tally = (words: string[]): object =>
     Object.fromEntries([...Map.groupBy(words, String)].map(([word, { length }]) => [word, length]));
@@ -26,6 +26,9 @@ function summaryOf({ collections, grants, probes, kills }: History): object {
     events: sessions.reduce((sum, { events }) => sum + events.length, 0),
     roleChanges: grants.length,
     probes: probes.length,
+    receipts: tally(receipts.map(({ outcome }) => outcome)),
+    denied: new Set(denied).size,
+    ...achieved,
     kills: kills.length,
     compactions: all(({ compactions }) => compactions).length,
   };
@@ -49,7 +52,7 @@ setTimeout(
 ).unref();
 
 const dataDir = mkdtempSync(join(tmpdir(), "edgeplane-faults-"));
-const server = await FaultyServer.start(dataDir);
+const server = await FaultyServer.start(dataDir, { allowPrivateAddresses: true });
 const history = await record(server, { operations, faults }, new Random(seed)).finally(() => server.stop());
 console.log({ seed, faults, seconds: Math.round(performance.now() / 1000), ...summaryOf(history) });
 

@@ -1,11 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_LIMITS } from "../../apis/tenancy/index.ts";
+import type { Api } from "../support/api.ts";
+import { CRDS } from "../support/objects.ts";
 import type { Random } from "../support/random.ts";
 import type { FaultyServer } from "./faulty-server.ts";
-import { now, type Site } from "./site.ts";
+import { attempt, now, type Site } from "./site.ts";
+import { moveWidgets, restore, rotateSecret } from "./upheavals.ts";
 import type { Watcher } from "./watcher.ts";
 
-type Stage = { server: FaultyServer; site: Site; watchers: readonly Watcher[]; random: Random };
+/** `restless` is the tenant that is restored, and whose group moves. */
+type Stage = { server: FaultyServer; site: Site; restless: Api; watchers: readonly Watcher[]; random: Random };
+
+const MAX_MS_TO_CRASH = 400;
 
 export async function kill(server: FaultyServer, { history }: Site): Promise<void> {
   const start = now();
@@ -21,11 +27,41 @@ async function lose(effect: "lose answer" | "lose call", { site, random }: Stage
   await fault.lift();
 }
 
+/** The first of each kind is left alone, since a crash can put the rest of it off by half a minute. */
+function amidCrashes(upheave: (stage: Stage) => Promise<void>): (stage: Stage) => Promise<void> {
+  let times = 0;
+  return async (stage) => {
+    const { server, site, random } = stage;
+    const crashes = times++ > 0 && random.oneIn(3);
+    await Promise.all([upheave(stage), crashes && sleep(random.below(MAX_MS_TO_CRASH)).then(() => kill(server, site))]);
+  };
+}
+
 export const FAULTS: Readonly<Record<string, (stage: Stage) => Promise<void>>> = {
   "kill -9": ({ server, site }) => kill(server, site),
   eviction: ({ site }) => site.store.abort(),
   "lost answer": (stage) => lose("lose answer", stage),
   "lost call": (stage) => lose("lose call", stage),
+
+  restore: amidCrashes(({ server, restless, site, random }) => restore(server, restless, site.history, random)),
+  "store move": amidCrashes(({ server, restless, site }) => moveWidgets(server, restless, site.history)),
+  "secret rotation": amidCrashes(({ server, site }) => rotateSecret(server, site.history)),
+
+  async overload({ server, site, restless }) {
+    // Only a client's write names its user. A read that is refused would prove nothing.
+    const fault = { effect: "overload", method: "commit", mentions: '"user":"admin"', times: 3 } as const;
+    const faults = [await site.store.inject(fault), await (await server.mainOf(restless)).inject(fault)];
+    await sleep(150);
+    for (const { lift } of faults) await lift();
+  },
+
+  async "new schema"({ site: { api, history }, random }) {
+    const start = now();
+    const description = String(random.below(1e9));
+    const patch = [{ op: "add", path: "/spec/versions/0/schema/openAPIV3Schema/description", value: description }];
+    await attempt(history, [200], api.patch(`${CRDS}/widgets.example.com`, "json", patch));
+    history.redefinitions.push({ start, end: now() });
+  },
 
   async "late call"({ site, random }) {
     const fault = await site.store.inject({ effect: "hold", method: random.pick(["commit", "announce"]), times: 2 });

@@ -8,6 +8,8 @@ import type { Collection, History, Version } from "./history.ts";
 export type Site = {
   readonly api: Api;
   readonly path: string;
+  /** What an object there has besides its metadata. */
+  readonly type?: object;
   readonly store: FaultyStore;
   readonly collection: Collection;
   readonly history: History;

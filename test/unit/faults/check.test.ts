@@ -7,6 +7,7 @@ const [a2, b3, a4] = [version("a", 2, true), version("b", 3, true), version("a",
 const during = (start, end = start + 1) => ({ start, end });
 const write = (verb, result, span) => ({ ...span, verb, name: result.name, tag: result.tag, outcome: "done", result });
 const read = (result, span) => ({ ...span, verb: "get", name: result.name, outcome: "done", result });
+const receipt = (outcome, found, audited) => ({ verb: "create", outcome, found, audited });
 
 /** Two creations, an update and a deletion, seen by a list and a watch, and one change of rights. */
 function sound() {
@@ -41,6 +42,8 @@ test.each([
   ["with old and new read during a write", (c) => c.operations.push(read(a2, during(41)), read(a4, during(43)))],
   ["with an unanswered write that took effect", (c) => Object.assign(c.operations[2], { outcome: "unknown" })],
   ["with one that did not", (c) => c.operations.push({ ...during(60), verb: "patch", tag: "t/9", outcome: "unknown" })],
+  ["with a quota that is reached", (c) => (c.quota = 2)],
+  ["with a write that is kept and audited", (_, h) => h.receipts.push(receipt("done", [1, 1], 1))],
   ["with a watch that stops early", (c) => c.sessions[0].events.pop()],
   ["with a refusal while rights are granted", (_, h) => h.probes.push({ ...during(15), isAllowed: false })],
 ])("a sound history passes %s", (_, change) => expect(brokenBy(change)).toEqual([]));
@@ -49,6 +52,14 @@ test.each([
   ["durable", "an acknowledged write is lost", (c) => c.operations.push(write("create", version("c", 6), during(60)))],
   ["durable", "an object is missing after a crash", (c) => c.survivors.pop()],
   ["durable", "an object goes back after a crash", (c) => c.survivors.fill(a2)],
+  ["durable", "a restore takes an acknowledged object", (_, h) => h.receipts.push(receipt("done", [1, 0], 1))],
+  ["durable", "a refused object exists", (_, h) => h.receipts.push(receipt("refused", [1, 1], 0))],
+  ["durable", "one request makes two objects", (_, h) => h.receipts.push(receipt("unknown", [2, 2], 1))],
+  ["audited", "a write has no event", (_, h) => h.receipts.push(receipt("done", [1, 1], 0))],
+  ["audited", "a write has two", (_, h) => h.receipts.push(receipt("done", [1, 1], 2))],
+  ["audited", "a refusal is recorded as a success", (_, h) => h.receipts.push(receipt("refused", [0, 0], 1))],
+  ["admitted", "a quota is passed", (c) => (c.quota = 1)],
+  ["admitted", "a denied write takes effect", (_, h) => h.denied.push(a4.tag)],
   ["linearizable", "a read is stale", (c) => c.operations.push(read(a2, during(46)))],
   ["linearizable", "reads go back", (c) => c.operations.push(read(a4, during(41)), read(a2, during(43)))],
   ["linearizable", "a read sees a write that has not begun", (c) => c.operations.push(read(a4, during(35)))],
