@@ -4,6 +4,7 @@ import { apiBindings, type BindingView, printExportName } from "../../apis/kcp/b
 import { type BoundResource, boundExportIn, boundExports } from "../../apis/kcp/bound.ts";
 import { parseJson } from "../../machinery/json.ts";
 import type { KubeObject } from "../../machinery/object.ts";
+import { canonical } from "../../machinery/shape.ts";
 import { ignoreNotFound } from "../../machinery/status.ts";
 import type { Entry } from "../../machinery/store/rpc.ts";
 import type { Call } from "../contracts/call.ts";
@@ -47,7 +48,10 @@ async function migrateObjects(parts: SharingParts, storage: Storage): Promise<Up
   const isOld = ({ form }: Entry): boolean => apiVersionIn(form) !== storage.resource.apiVersion;
   const { acted } = await sweep(storage, isOld, async (entries) => {
     const objects = await storage.codec.decode(entries);
-    const staged = objects.map((object, i) => storage.stage({ entry: entries[i] as Entry, object }, object));
+    // What is stored under the current schema is served as it is, so it must have that schema's defaults by now.
+    const staged = objects.map((object, i) =>
+      storage.stage({ entry: entries[i] as Entry, object }, canonical(storage.resource, object)),
+    );
     await commitStaged(parts, storage.call, storage.store, await Promise.all(staged));
   });
   return acted ? "more" : "done";
