@@ -1,6 +1,6 @@
 // Both ends of the copying between a consumer's store and its provider's.
 
-import type { Copy, RangeChange, RangeChanges, Shipment } from "../machinery/store/copies.ts";
+import type { Copy, RangeChange, RangeChanges, Shipment, ShipmentResult } from "../machinery/store/copies.ts";
 import { type Key, prefixesOf } from "../machinery/store/keys.ts";
 import { Candidate } from "../machinery/store/matching.ts";
 import type { Compacted, Range, Revision, Write } from "../machinery/store/rpc.ts";
@@ -43,35 +43,41 @@ function surplus({ sql }: Database, { sweep, copies }: Shipment): Copy[] {
   return sql.exec<{ key: Key }>(query, ...sweep, JSON.stringify(copies.map(({ key }) => key)), SWEPT_AT_ONCE).toArray();
 }
 
-/** None for a copy that is there already. Another object under the same key is a deletion and a creation. */
-function writesFor({ objects }: Database, { key, value }: Copy): Write[] {
-  const expected = objects.row(key)?.revision ?? 0;
-  if (!expected) return value ? [{ key, expected, value }] : [];
-  const identity = objects.identityOf(key);
-  if (value && identity === value.identity) return [];
-  const isReplaced = value && identity?.split(" ")[0] !== value.identity?.split(" ")[0];
-  return isReplaced
-    ? [
-        { key, expected },
-        { key, expected: 0, value },
-      ]
-    : [{ key, expected, value }];
+function uidIn(identity: string | null | undefined): string | undefined {
+  return identity?.split(" ", 1)[0];
 }
 
 /** Nothing is awaited between the writes, so they become durable together. */
-export async function takeShipment(
-  opened: OpenStore,
-  shipment: Shipment,
-  now: number,
-): Promise<{ outcome: "copied" | "partial" | "conflict" }> {
+export async function takeShipment(opened: OpenStore, shipment: Shipment, now: number): Promise<ShipmentResult> {
   const { database } = opened;
   const { progress, copies, jobs } = shipment;
   if ((database.objects.row(progress.key)?.revision ?? 0) !== progress.expected) return { outcome: "conflict" };
   const swept = surplus(database, shipment);
   const isPartial = swept.length === SWEPT_AT_ONCE;
   const transaction = { id: crypto.randomUUID(), epoch: 0 };
-  for (const copy of isPartial ? swept : [...swept, ...copies])
-    for (const write of writesFor(database, copy)) database.commit({ ...transaction, writes: [write] }, now);
-  await opened.commit(isPartial ? { ...transaction, writes: [] } : { ...transaction, writes: [progress], jobs });
-  return { outcome: isPartial ? "partial" : "copied" };
+  // A transaction writes a key once, so a key that comes again starts the next.
+  let writes = new Map<Key, Write>();
+  const add = (write: Write): void => void writes.set(write.key, write);
+  const flush = (): void => {
+    database.commit({ ...transaction, writes: [...writes.values()] }, now);
+    writes = new Map();
+  };
+  for (const { key, value } of isPartial ? swept : [...swept, ...copies]) {
+    if (writes.has(key)) flush();
+    const expected = database.objects.row(key)?.revision ?? 0;
+    const identity = expected ? database.objects.identityOf(key) : undefined;
+    if (value ? identity === value.identity : !expected) continue;
+    // Another object under the same key is a deletion and a creation.
+    const isReplaced = value && expected && uidIn(identity) !== uidIn(value.identity);
+    if (isReplaced) {
+      add({ key, expected });
+      flush();
+    }
+    add({ key, expected: isReplaced ? 0 : expected, value });
+  }
+  if (!isPartial) add(progress);
+  const result = await opened.commit({ ...transaction, writes: [...writes.values()], jobs });
+  return result.outcome === "committed" && !isPartial
+    ? { outcome: "copied", revision: result.revision }
+    : { outcome: "partial" };
 }

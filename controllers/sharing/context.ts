@@ -14,6 +14,8 @@ export interface Sharing {
   rollOut(exportName: string): Promise<boolean>;
   /** In a provider: writes the export's status and its endpoint slices. */
   writeStatus(exportName: string): Promise<void>;
+  /** In a provider: brings the counts in the export's status up to date. */
+  recount(exportName: string): Promise<void>;
 
   /** In `root`: whether the stores under this name are as the Tenant, or its absence, says. */
   hasStoresOf(name: string, tenant: Tenant | undefined): Promise<boolean>;

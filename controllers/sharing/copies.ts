@@ -18,7 +18,7 @@ import { placement } from "../../machinery/store/placement.ts";
 import type { ControllerContext } from "../context.ts";
 
 /** Writes within this time are copied together, which keeps the copying from slowing a busy writer. */
-const GATHER_MS = 20;
+const GATHER_MS = 15;
 /** Longer than any request takes. */
 const AFTER_OLD_REQUESTS_MS = 65_000;
 

@@ -54,8 +54,10 @@ export const exportStatus: Controller<ControllerContext> = {
     return (hasMoved ? [next.metadata.name ?? ""] : exportsChangedBy(change)).map((key) => ({ key }));
   },
 
-  async reconcile(name, { sharing }) {
-    await sharing.writeStatus(name);
+  // A consumer that comes, goes or changes asks for `NAME recount`.
+  async reconcile(key, { sharing }) {
+    const [name = "", isRecount] = key.split(" ");
+    await (isRecount ? sharing.recount(name) : sharing.writeStatus(name));
     return undefined;
   },
 };

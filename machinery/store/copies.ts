@@ -62,6 +62,10 @@ export type Shipment = {
   readonly jobs?: readonly Job[];
 };
 
+/** `partial` means that there is more to sweep, and that the progress has not moved. */
+export type ShipmentResult =
+  { readonly outcome: "copied"; readonly revision: Revision } | { readonly outcome: "partial" | "conflict" };
+
 export interface Copying {
   /** One batch of the log. */
   changes(
@@ -70,6 +74,6 @@ export interface Copying {
     check: ConfigurationCheck,
   ): Promise<Checked<RangeChanges | Compacted>>;
 
-  /** `partial` means that there is more to sweep, and that the progress has not moved. */
-  copy(shipment: Shipment): Promise<Checked<{ readonly outcome: "copied" | "partial" | "conflict" }>>;
+  /** The revision is that of the progress. */
+  copy(shipment: Shipment): Promise<Checked<ShipmentResult>>;
 }

@@ -12,6 +12,10 @@ import { CONSUMERS_PER_RUN, rollOut, visitAll } from "../sharing/rollout.ts";
 import { keepUp } from "../sharing/upkeep.ts";
 import { TenantGone } from "../storage/errors.ts";
 
+/** A count reads every consumer's record. Resting in proportion keeps it a small part of the work while many change. */
+const REST_MS_PER_CONSUMER = 0.5;
+const MAX_REST_MS = 10_000;
+
 export function sharingFor(parts: SharingParts, call: Call): Sharing {
   const { tenants } = parts;
   const linkTo = (name: ExportName): Link => ({ ...name, consumer: nameOf(call.cluster) });
@@ -37,6 +41,10 @@ export function sharingFor(parts: SharingParts, call: Call): Sharing {
     rollOut: (name) => afterCommit(rollOut(parts, call, name)),
     writeStatus: (name) =>
       afterCommit(writeExportStatus(parts, call, name).then((exported) => writeSlices(parts, call, name, exported))),
+    async recount(name) {
+      const consumers = (await writeExportStatus(parts, call, name))?.status?.consumers?.total ?? 0;
+      await scheduler.wait(Math.min(consumers * REST_MS_PER_CONSUMER, MAX_REST_MS));
+    },
 
     async hasStoresOf(name, tenant) {
       const cluster = await afterCommit(tenants.findLatest(name));

@@ -53,6 +53,10 @@ function isComplete(member: Member, { prefix, signature }: Feed): boolean {
  */
 export class Copier {
   readonly #parts: CopierParts;
+  /** The record as this copier last wrote it, which spares the next step a read. */
+  #written: Kept<Member> | undefined;
+  /** How many objects it has sent. */
+  sent = 0;
 
   constructor(parts: CopierParts) {
     this.#parts = parts;
@@ -62,7 +66,7 @@ export class Copier {
   async run(store: string, maxSteps: number): Promise<boolean> {
     const { provider, link, openConsumer } = this.#parts;
     for (let steps = 0; steps < maxSteps; steps++) {
-      const kept = await readMember(provider, link.export, link.consumer);
+      const kept = this.#written ?? (await readMember(provider, link.export, link.consumer));
       const step = await this.#plan(kept.value, await openConsumer(), store);
       if (!step || ((await this.#commit(kept, step)) && step.isLast)) return true;
     }
@@ -146,11 +150,14 @@ export class Copier {
   async #commit(kept: Kept<Member>, { member, copies, sweep }: Step): Promise<boolean> {
     const { provider, link, call } = this.#parts;
     if (!copies.length && !sweep && deepEqual(member, kept.value)) return true;
-    const count = { kind: EXPORT_STATUS_JOB, key: link.export, dueAt: call.now() + COUNT_AFTER_MS };
+    const count = { kind: EXPORT_STATUS_JOB, key: `${link.export} recount`, dueAt: call.now() + COUNT_AFTER_MS };
     const jobs = deepEqual(member?.standing, kept.value?.standing) ? [] : [count];
     const shipment = { progress: replacement(kept, member), copies, sweep, jobs };
-    const { outcome } = await provider.store(EXPORTS).call((stub) => stub.copy(shipment));
-    if (outcome === "gone") throw new TenantGone();
-    return outcome === "copied";
+    const result = await provider.store(EXPORTS).call((stub) => stub.copy(shipment));
+    if (result.outcome === "gone") throw new TenantGone();
+    this.sent += copies.length;
+    this.#written =
+      result.outcome === "copied" && member ? { ...kept, revision: result.revision, value: member } : undefined;
+    return result.outcome === "copied";
   }
 }

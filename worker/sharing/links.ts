@@ -17,7 +17,10 @@ import { type Link, setRegistered } from "./register.ts";
 const MAX_ATTEMPTS = 10;
 /** Enough to copy a full store, or to take its copies away. */
 const MAX_SETTLING_STEPS = 2000;
-const STEPS_PER_JOB = 20;
+const STEPS_PER_ROUND = 10;
+const ROUNDS_PER_JOB = 20;
+/** A round costs as much as a few writes, so a busy consumer's changes are left to gather for this long. */
+const BUSY_PAUSE_MS = 50;
 
 /** `refused`: the provider's RBAC may yet allow it, and nothing will say so. */
 export type Settled = "settled" | "refused" | "unfinished";
@@ -73,12 +76,23 @@ export async function settleLink(parts: SharingParts, call: Call, link: Link): P
   return "unfinished";
 }
 
+/** A write that comes during the last pause has queued the job again. */
+async function copyWhileBusy(copier: Copier, store: string): Promise<boolean> {
+  for (let round = 0; round < ROUNDS_PER_JOB; round++) {
+    const before = copier.sent;
+    if (!(await copier.run(store, STEPS_PER_ROUND))) return false;
+    if (copier.sent - before < 2) break;
+    await scheduler.wait(BUSY_PAUSE_MS);
+  }
+  return true;
+}
+
 /** Copies what has changed in one of the consumer's stores. Says whether that is all. */
 export async function copyChanges(parts: SharingParts, call: Call, link: Link, store: string): Promise<boolean> {
   const provider = await parts.tenants.find(link.provider);
   if (!provider || !boundExportIn(call.cluster.configuration, link)) return true;
   const copier = copierFor(parts, call, link, provider, { openConsumer: () => call.cluster.latest() });
-  return copier.run(store, STEPS_PER_JOB).catch(async (error: unknown) => {
+  return copyWhileBusy(copier, store).catch(async (error: unknown) => {
     if (!(error instanceof TenantGone)) throw error;
     // The provider may have been restored into other stores. Asking for it anew drops the old address.
     await parts.tenants.findLatest(link.provider);
