@@ -10,7 +10,7 @@ import { defineResource } from "../define.ts";
 import { type ExportName, printExportName } from "./bindings.ts";
 import { OFFERED_CLAIMS } from "./claims.ts";
 import { anyObject, count, flag, listOf, objectOf, structured, text } from "./fields.ts";
-import { SCHEMA_SPEC, validateSchemaSpec } from "./resource-schemas.ts";
+import { NAMES, SCHEMA_SPEC, validateSchemaSpec } from "./resource-schemas.ts";
 import type { APIResourceSchema, Kind, OfferedClaim } from "./types.ts";
 
 export type BoundResource = {
@@ -43,9 +43,17 @@ export type BoundExport = Kind<BoundExportSpec>;
 
 const GROUP = "sharing.edgeplane.dev";
 
+const OUTLINE = objectOf(
+  {
+    ...{ name: text(), group: text(), isNamespaced: flag(), requested: NAMES, storageVersion: text() },
+    served: listOf(objectOf({ name: text(), hasStatus: flag(), hasScale: flag() }, ["name"])),
+  },
+  ["name", "group", "requested", "storageVersion", "served"],
+);
+
 const RESOURCE = objectOf(
   {
-    outline: { ...anyObject(), required: ["name", "group", "requested", "storageVersion", "served"] },
+    outline: OUTLINE,
     schema: objectOf({ name: text(), uid: text(), hash: text() }, ["name", "uid", "hash"]),
     storageVersions: listOf(text()),
     isExported: flag(),

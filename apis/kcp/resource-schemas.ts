@@ -13,7 +13,7 @@ import { type APIResourceSchema, KCP_GROUP } from "./types.ts";
 
 export type SchemaView = { uid: string; outline: Outline };
 
-const NAMES = objectOf(
+export const NAMES = objectOf(
   {
     plural: text(),
     singular: text(),

@@ -14,6 +14,7 @@ import {
 import { parseFlags, UsageError } from "../command.ts";
 import { type Crd, installCrds, readCrds } from "../crds.ts";
 import { printAs } from "../print-as.ts";
+import { referenceOf } from "../sharing/kinds.ts";
 import { Progress, reportSkipped } from "../snapshots/progress.ts";
 import { upload } from "../snapshots/transfer.ts";
 import { printRows } from "../table.ts";
@@ -33,6 +34,8 @@ create and clone:
   --ttl DURATION         Delete the tenant after this long, such as 2h or 7d
   --limit NAME=NUMBER    objects, bytes, watches or requestsPerSecond; may be repeated
 ${FURNISHING_USAGE}
+  --bind PROVIDER/EXPORT Bind the tenant to an APIExport for good; may be repeated
+  --accept-claims        Accept all permission claims of those exports
   --hostname NAME        Also serve the tenant at this host, without a path
   --own-store GROUP      Give a custom API group a store of its own; may be repeated
   --location-hint HINT   Near where Cloudflare keeps the tenant, such as weur
@@ -57,6 +60,8 @@ const CREATE_FLAGS = {
   ...FURNISHING_FLAGS,
   ttl: { type: "string" },
   limit: { type: "string", multiple: true },
+  bind: { type: "string", multiple: true },
+  "accept-claims": { type: "boolean" },
   hostname: { type: "string" },
   "own-store": { type: "string", multiple: true },
   "location-hint": { type: "string" },
@@ -80,6 +85,7 @@ function specOf(flags: CreateFlags): Record<string, unknown> {
     expiresAt: flags.ttl && new Date(Date.now() + secondsOf("ttl", flags.ttl) * 1000).toISOString(),
     limits: flags.limit && Object.fromEntries(flags.limit.map(limitOf)),
     simulation: simulationOf(flags),
+    bindings: flags.bind?.map((text) => ({ ...referenceOf(text), acceptClaims: flags["accept-claims"] })),
     hostname: flags.hostname,
     ownStores: flags["own-store"],
     locationHint: flags["location-hint"],

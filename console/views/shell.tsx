@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { apiextensions, type Client, type DiscoveredResource } from "../../client/index.ts";
+import { apiextensions, type Client, customResource, type DiscoveredResource } from "../../client/index.ts";
 import { draftKey, readDraft } from "../state/drafts.ts";
 import { isSuspension, useLive } from "../state/live.ts";
 import { useLoaded } from "../state/requests.ts";
@@ -56,13 +56,24 @@ function View(): VNode {
   );
 }
 
+/** A binding brings kinds, as a CRD does. */
+const API_BINDINGS = customResource({
+  apiVersion: "apis.kcp.io/v1alpha2",
+  kind: "APIBinding",
+  plural: "apibindings",
+  isNamespaced: false,
+});
+
 /** Everything around the views of one tenant. */
 export function Shell({ name, client }: { name: string; client: Client }): VNode {
   const definitions = useLive(
     (options) => client.resource(apiextensions.customResourceDefinitions).watchMetadata(options),
     [client],
   );
-  const customKinds = definitions.items?.map(({ metadata }) => metadata.resourceVersion).join() ?? "";
+  const bindings = useLive((options) => client.resource(API_BINDINGS).watchMetadata(options), [client]);
+  const customKinds = [definitions, bindings]
+    .flatMap(({ items = [] }) => items.map(({ metadata }) => metadata.resourceVersion))
+    .join();
   const discovery = useLoaded(
     (signal) => browsable(client, signal),
     [client, customKinds, definitions.state === "live"],

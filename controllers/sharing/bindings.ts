@@ -12,12 +12,13 @@ import {
 import { type BoundExport, boundExports } from "../../apis/kcp/bound.ts";
 import { isVersionOf } from "../../apis/kcp/older-version.ts";
 import type { APIBinding } from "../../apis/kcp/types.ts";
+import { anyIsTrue } from "../../machinery/conditions.ts";
 import type { Change, Controller } from "../../machinery/controller.ts";
 import type { ControllerContext } from "../context.ts";
 
 /** Objects often go in a burst, and one look after it will do. */
 const GATHER_MS = 100;
-const ASK_AGAIN_MS = 60_000;
+const ASK_AGAIN_MS = 300_000;
 
 function keyOfBinding({ previous, next, configuration }: Change): string {
   return printExportName(exportNamedBy(((next ?? previous) as APIBinding).spec.reference.export, configuration));
@@ -32,8 +33,12 @@ export const apiBinding: Controller<ControllerContext> = {
   triggers(change) {
     const { resource, previous, next, configuration, now } = change;
     const isChanged = previous?.metadata.generation !== next?.metadata.generation || !next;
-    if (isVersionOf(resource, apiBindings))
-      return isChanged || next?.metadata.deletionTimestamp ? [{ key: keyOfBinding(change) }] : [];
+    if (isVersionOf(resource, apiBindings)) {
+      // Any edit has one that is not ready try again.
+      const isWaiting =
+        next?.metadata.deletionTimestamp || !anyIsTrue((next as APIBinding | undefined)?.status?.conditions, "Ready");
+      return isChanged || isWaiting ? [{ key: keyOfBinding(change) }] : [];
+    }
     // A name that a binding waits for may have come free.
     if (!previous || !isChanged || (resource !== customResourceDefinitions && resource !== boundExports)) return [];
     return bindingsIn(configuration).map(({ reference }) => ({

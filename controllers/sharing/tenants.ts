@@ -21,7 +21,8 @@ export const tenantBindings: Controller<ControllerContext> = {
     const [previous, next] = [change.previous, change.next] as (Tenant | undefined)[];
     const name = (next ?? previous)?.metadata.name ?? "";
     const hasLeftStores = previous && addressOfTenant(previous).id !== (next && addressOfTenant(next).id);
-    if (hasLeftStores) return [{ key: name }, { key: `${name} ` }];
+    const isBack = previous?.status?.lost && next && !next.status?.lost;
+    if (hasLeftStores || isBack) return [{ key: name }, { key: `${name} ` }];
     return deepEqual(previous?.spec.bindings, next?.spec.bindings) ? [] : [{ key: name }];
   },
 

@@ -209,11 +209,13 @@ test("changes that a consumer compacts while its provider is away are made up fo
   const { provider, consumers, converge, write, writeAll } = scene;
   await writeAll(8);
   await converge();
-  const away = await provider.store("exports").inject({ effect: "hold", method: "read", times: 1000 });
+  const away = await provider.store("exports").inject({ effect: "overload", method: "read", times: 1000 });
   await write(consumers[0], 14);
   await consumers[0].api.delete(`${WIDGETS}/o1`);
   await consumers[0].store().compact((await consumers[0].api.get(WIDGETS)).body.metadata.resourceVersion);
   await away.lift();
+  // It cuts the job's backoff short.
+  await write(consumers[0], 1);
   await converge();
 });
 

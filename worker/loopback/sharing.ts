@@ -6,7 +6,7 @@ import { messageOf } from "../../machinery/text.ts";
 import type { Call } from "../contracts/call.ts";
 import { writeExportStatus, writeSlices } from "../sharing/export-status.ts";
 import { copyChanges, settleLink } from "../sharing/links.ts";
-import { nameOf, type SharingParts } from "../sharing/parts.ts";
+import { nameOf, type SharingParts, unlessOutOfService } from "../sharing/parts.ts";
 import { consumersOf, exportsBoundBy, type Link } from "../sharing/register.ts";
 import { CONSUMERS_PER_RUN, rollOut, visitAll } from "../sharing/rollout.ts";
 import { keepUp } from "../sharing/upkeep.ts";
@@ -47,7 +47,8 @@ export function sharingFor(parts: SharingParts, call: Call): Sharing {
     },
 
     async hasStoresOf(name, tenant) {
-      const cluster = await afterCommit(tenants.findLatest(name));
+      const cluster = await afterCommit(tenants.findLatest(name).catch(unlessOutOfService));
+      if (cluster === "out of service") return false;
       if (!tenant || !cluster) return !tenant && !cluster;
       const isCurrent = (cluster.tenant.metadata.generation ?? 0) >= (tenant.metadata.generation ?? 0);
       return isCurrent && cluster.address.id === addressOfTenant(tenant).id;

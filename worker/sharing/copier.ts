@@ -5,6 +5,7 @@ import type { Resource } from "../../machinery/resource.ts";
 import type { Shipment } from "../../machinery/store/copies.ts";
 import { endOf } from "../../machinery/store/keys.ts";
 import { EXPORTS } from "../../machinery/store/placement.ts";
+import { passOver } from "../../machinery/work.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { TenantGone } from "../storage/errors.ts";
@@ -16,6 +17,11 @@ import { type Kept, replacement } from "./records.ts";
 import type { Link } from "./register.ts";
 
 const PAGE_OBJECTS = 250;
+/** A page of the consumer's store, and its copies. */
+const STEP_BYTES = 2 * 1024 * 1024;
+/** An object is parsed, printed and stored. */
+const PASSES = 3;
+const BYTES_PER_VALUE = 16;
 /** Consumers often change together, and one count after them will do. */
 const COUNT_AFTER_MS = 500;
 
@@ -67,7 +73,14 @@ export class Copier {
     const { provider, link, openConsumer } = this.#parts;
     for (let steps = 0; steps < maxSteps; steps++) {
       const kept = this.#written ?? (await readMember(provider, link.export, link.consumer));
-      const step = await this.#plan(kept.value, await openConsumer(), store);
+      const consumer = await openConsumer();
+      const { share } = consumer ?? provider;
+      await share.turn();
+      using room = await share.hold(STEP_BYTES);
+      const step = await this.#plan(kept.value, consumer, store);
+      const bytes = step?.copies.reduce((sum, { value }) => sum + (value?.bytes ?? 0), 0) ?? 0;
+      room.resize(bytes);
+      share.charge(PASSES * passOver({ values: bytes / BYTES_PER_VALUE, characters: bytes }));
       if (!step || ((await this.#commit(kept, step)) && step.isLast)) return true;
     }
     return false;

@@ -11,7 +11,7 @@ import { Binder, type Outcome } from "./binder.ts";
 import { Copier, type CopierParts } from "./copier.ts";
 import { NOT_ALLOWED } from "./entry.ts";
 import { feedsOf } from "./feeds.ts";
-import { callIn, type SharingParts } from "./parts.ts";
+import { callIn, type SharingParts, unlessOutOfService } from "./parts.ts";
 import { type Link, setRegistered } from "./register.ts";
 
 const MAX_ATTEMPTS = 10;
@@ -106,13 +106,17 @@ async function forget(parts: SharingParts, call: Call, link: Link): Promise<void
     throw new Error(`the copies of ${link.consumer} are not all gone yet`);
   await setRegistered(parts.tenants, link, false);
   // Its name may have been taken meanwhile.
-  if (await parts.tenants.findLatest(link.consumer)) await visitLink(parts, call, link);
+  if (await parts.tenants.findLatest(link.consumer)) await visit(parts, call, link);
 }
 
-/** Settles a link from outside the consumer. What fails there becomes its own job, and holds up no other consumer. */
-export async function visitLink(parts: SharingParts, call: Call, link: Link): Promise<void> {
+async function visit(parts: SharingParts, call: Call, link: Link): Promise<void> {
   const consumer = await parts.tenants.findLatest(link.consumer);
   if (!consumer) return forget(parts, call, link);
   const settled = await settleLink(parts, callIn(consumer, call), link).catch(() => "unfinished");
   if (settled !== "settled") await queueJobs(consumer.store(MAIN), BINDING_JOB, [printExportName(link)]);
+}
+
+/** Settles a link from outside the consumer. What fails there becomes its own job, and holds up no other consumer. */
+export async function visitLink(parts: SharingParts, call: Call, link: Link): Promise<void> {
+  await visit(parts, call, link).catch(unlessOutOfService);
 }

@@ -1,5 +1,6 @@
 import type { Resource } from "../../machinery/resource.ts";
 import { forbidden } from "../../machinery/status.ts";
+import { StoreLost } from "../../machinery/store/loss.ts";
 import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Catalog } from "../contracts/catalog.ts";
@@ -7,6 +8,7 @@ import type { Cluster } from "../contracts/cluster.ts";
 import type { Store } from "../contracts/store.ts";
 import type { Registry } from "../registry/index.ts";
 import type { JobsFor } from "../registry/triggers.ts";
+import { TenantPending } from "../storage/errors.ts";
 
 /** Opens other tenants by name. Both give nothing if there is no such tenant. */
 export interface Tenants {
@@ -25,6 +27,12 @@ export interface SharingParts {
   readonly registry: Registry;
   readonly jobsFor: JobsFor;
   readonly publicUrl: string | undefined;
+}
+
+/** For `.catch`: a tenant that is lost or pending is passed over. All its links are settled when it has stores again. */
+export function unlessOutOfService(error: unknown): "out of service" {
+  if (error instanceof StoreLost || error instanceof TenantPending) return "out of service";
+  throw error;
 }
 
 export function nameOf({ tenant }: Cluster): string {

@@ -3,13 +3,27 @@ import { boundExportIn } from "../../apis/kcp/bound.ts";
 import { grantFor } from "../../apis/kcp/grants.ts";
 import { unavailable } from "../../machinery/status.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../contracts/admission.ts";
+import type { Call } from "../contracts/call.ts";
 import type { Egress } from "../egress/egress.ts";
+import { BadAnswer } from "../egress/webhook.ts";
+import { OutboundError } from "../platform/outbound.ts";
 import { TenantGone, unlessGone } from "../storage/errors.ts";
 import { withoutTenantName, withTenantName } from "../storage/export-codecs.ts";
 import { callIn, nameOf, type Tenants } from "./parts.ts";
 
 /** The plugins that run what a tenant has configured: its webhooks and its policies. */
 type TenantPlugins = (egress: Egress) => readonly AdmissionPlugin[];
+
+/** Calls go to the provider's Services. A failure loses its cause, or simulated pods in the consumer could excuse it. */
+function egressOf(provider: Call, egress: Egress): Egress {
+  return {
+    ...egress,
+    fetch: (_consumer, target, init) =>
+      egress.fetch(provider, target, init).catch((error: unknown) => {
+        throw error instanceof OutboundError ? new BadAnswer(error.message) : error;
+      }),
+  };
+}
 
 /**
  * Puts a write to a bound kind before its provider's webhooks and policies. The consumer knows a revision of the
@@ -32,7 +46,7 @@ export function providerRules(tenants: Tenants, egress: Egress, pluginsOf: Tenan
       if (provider?.identity !== bound.providerUid) return undefined;
       const rulesOf = callIn(provider, call);
       const [shown, before] = [object, previous].map((one) => one && withTenantName(one, nameOf(call.cluster)));
-      const plugins = pluginsOf({ ...egress, fetch: (_call, target, init) => egress.fetch(rulesOf, target, init) });
+      const plugins = pluginsOf(egressOf(rulesOf, egress));
       return judge(plugins, { ...request, object: shown, previous: before, rulesOf });
     };
     return run().catch((error: unknown) => {

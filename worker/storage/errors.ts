@@ -7,6 +7,13 @@ export class StaleConfiguration extends Error {}
 /** The tenant at this address was deleted, or never was. */
 export class TenantGone extends Error {}
 
+/** The tenant has no stores until a restore has filled them. */
+export class TenantPending extends StatusError {
+  constructor() {
+    super(503, "ServiceUnavailable", "the tenant is waiting for a restore or a clone to fill it");
+  }
+}
+
 /** For `.catch`, where the tenant that is gone is not the request's own. */
 export function unlessGone(error: unknown): undefined {
   if (!(error instanceof TenantGone)) throw error;

@@ -4,11 +4,11 @@ import { isPending, type LostStore, type Tenant, tenants } from "../../apis/tena
 import { addressOfTenant, creationJobOf } from "../../apis/tenancy/record.ts";
 import { parseJson } from "../../machinery/json.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
-import { unavailable } from "../../machinery/status.ts";
 import { type Key, keyOf } from "../../machinery/store/keys.ts";
 import { StoreLost } from "../../machinery/store/loss.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { CallStore } from "../../machinery/store/stub.ts";
+import { TenantPending } from "../storage/errors.ts";
 
 export const ROOT: TenantAddress = { id: ROOT_TENANT };
 
@@ -37,7 +37,7 @@ async function lossOf(callStore: CallStore, tenant: Tenant, store: string, isTho
 
 /** For a tenant that could not be opened. Throws the reason, unless it is just being created, replaced or erased. */
 export async function explainAbsence(callStore: CallStore, tenant: Tenant): Promise<void> {
-  if (isPending(tenant)) throw unavailable("the tenant is waiting for a restore or a clone to fill it");
+  if (isPending(tenant)) throw new TenantPending();
   const [loss] = (await isBeingCreated(callStore, tenant)) ? [] : await lossOf(callStore, tenant, MAIN, false);
   if (loss) throw loss;
 }

@@ -1,4 +1,5 @@
 import { customResourceDefinitions } from "../../../apis/apiextensions/index.ts";
+import { boundExportsIn } from "../../../apis/kcp/bound.ts";
 import { subresourcesOf } from "../../../machinery/resource-summary.ts";
 import { ROOT_TENANT } from "../../../machinery/root-token.ts";
 import { OTHER } from "../../../machinery/tally.ts";
@@ -38,8 +39,11 @@ function isServed(resolver: BuiltinResolver, call: ApiCall): boolean {
   const { group, version, plural, subresource } = call.info;
   const builtin = resolver.find(call, call.info);
   if (builtin) return !subresource || subresourcesOf(builtin).some(({ name }) => name === subresource);
-  const isDefined = call.cluster.configuration.get(customResourceDefinitions, "", `${plural}.${group}`);
-  return isDefined !== undefined && VERSION_NAME.test(version) && ["", "status", "scale"].includes(subresource);
+  const [{ configuration }, name] = [call.cluster, `${plural}.${group}`];
+  const isDefined =
+    configuration.get(customResourceDefinitions, "", name) !== undefined ||
+    boundExportsIn(configuration).some(({ resources }) => resources.some(({ outline }) => outline.name === name));
+  return isDefined && VERSION_NAME.test(version) && ["", "status", "scale"].includes(subresource);
 }
 
 /** Group, version, resource, subresource and scope. */
