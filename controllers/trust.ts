@@ -79,8 +79,11 @@ async function advanced(trust: TrustUpkeep, rollout: Rollout): Promise<Rollout> 
 function afterPhase(rollout: Rollout): Rollout {
   if (rollout.phase === "Announcing" && rollout.reencrypts && rollout.after === null)
     return { ...rollout, phase: "Reencrypting", after: "", failed: [], tenantsDone: 0 };
-  if (rollout.failed.length) return { ...rollout, pending: rollout.failed.map(({ name }) => ({ name })) };
-  return { ...rollout, phase: "Complete", needed: [], tenants: rollout.tenantsDone };
+  const { after, failed, tenantsDone } = rollout;
+  // Tenants have come and gone since they were counted.
+  const tenants = after === null ? tenantsDone + failed.length : rollout.tenants;
+  if (failed.length) return { ...rollout, tenants, pending: failed.map(({ name }) => ({ name })) };
+  return { ...rollout, phase: "Complete", needed: [], tenants };
 }
 
 export const trustRollout: Controller<Context> = {

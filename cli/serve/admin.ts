@@ -31,7 +31,7 @@ type Site = {
   readonly ca: string;
   readonly dataDir: string;
   readonly secret: string;
-  readonly nextSecret?: string;
+  readonly laterSecrets?: readonly string[];
 };
 type Tokens = { readonly root: string; readonly default: string };
 
@@ -69,15 +69,14 @@ export function keptTokens(dataDir: string): Partial<Tokens> {
 }
 
 /** Makes sure of the tenant `default`. The tokens of the last start are kept while they are good. */
-async function bootstrap(api: Api, { dataDir, secret, nextSecret: next }: Site): Promise<Tokens> {
+async function bootstrap(api: Api, { dataDir, secret, laterSecrets = [] }: Site): Promise<Tokens> {
   const kept = keptTokens(dataDir);
   const sign = async (by: string): Promise<string> =>
     (await import("../../machinery/root-token.ts")).signRootToken(by, Date.now());
-  // Once a rotation has retired `secret`, only the next one signs.
-  const root =
-    (await ifGood(api, "root", kept.root)) ??
-    (next ? await ifGood(api, "root", await sign(next)) : undefined) ??
-    (await sign(secret));
+  // Once a rotation has retired `secret`, only a later one signs.
+  let root = await ifGood(api, "root", kept.root);
+  for (const later of laterSecrets) root ??= await ifGood(api, "root", await sign(later));
+  root ??= await sign(secret);
   let admin = await ifGood(api, "default", kept.default);
   if (!admin) {
     expect(await postTenant(api, root, "default", {}), [201, 409], "create the tenant default");

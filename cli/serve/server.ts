@@ -11,6 +11,7 @@ import { renderKubeconfig } from "./kubeconfig.ts";
 import { connectApi } from "./local-request.ts";
 import { PublicSockets } from "./public-sockets.ts";
 import { followCertificate } from "./reload.ts";
+import { secretsDirOf, secretsOfRotations } from "./rotation.ts";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings.ts";
 import { signInLink } from "./sign-in-link.ts";
 import { supervise } from "./supervisor.ts";
@@ -61,7 +62,7 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   let { serving } = identity;
   const storesDir = join(dataDir, member ? "cache" : "stores");
   mkdirSync(storesDir, { recursive: true, mode: 0o700 });
-  const secretsDir = member ? undefined : join(dataDir, "secrets");
+  const secretsDir = member ? undefined : secretsDirOf(dataDir);
   if (secretsDir) mkdirSync(secretsDir, { recursive: true, mode: 0o700 });
 
   // Not in the data folder: a socket's path may have only some 100 bytes.
@@ -101,7 +102,8 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const direct = connectApi(sockets.api, authority);
   const api = member?.patient(direct) ?? direct;
   const nextSecret = cluster ? cluster.nextSecret : process.env.EDGEPLANE_NEXT_SECRET;
-  const admin = await administer(api, { url, ca, dataDir, secret, nextSecret });
+  const laterSecrets = [...(nextSecret ? [nextSecret] : []), ...secretsOfRotations(dataDir)];
+  const admin = await administer(api, { url, ca, dataDir, secret, laterSecrets });
   await member?.register(url);
 
   const reloader =
@@ -128,6 +130,6 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
     failed: runtime.failed,
     pid: runtime.pid,
     reload: () => reloader?.reload(),
-    signInLink: () => signInLink(api, url, nextSecret ? [nextSecret, secret] : [secret]),
+    signInLink: () => signInLink(api, url, [...laterSecrets, secret]),
   };
 }

@@ -1,17 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Context, loadContext } from "../../client/node/index.ts";
 import { ROOT_TENANT, signRootToken, TEN_YEARS_SECONDS } from "../../machinery/root-token.ts";
-import { ignoreNotFound } from "../../machinery/status.ts";
+import { hasReason } from "../../machinery/status.ts";
+import { messageOf } from "../../machinery/text.ts";
 import { idOfSecret, type SecretId } from "../../machinery/trust.ts";
 import { writePrivate } from "../serve/files.ts";
-import { administratorToken } from "./root.ts";
+import { secretsDirOf, secretsOfRotations } from "../serve/rotation.ts";
+import { administratorToken, clientOf } from "./root.ts";
 
-/**
- * The secrets in the data folder of a server that runs on one machine. The file `secret` is always one that the server
- * trusts. The folder `secrets` has all that it may need, and it reads them from there without a restart.
- */
+type Root = Context & { readonly token: string };
+
+/** The secrets in the data folder of a server that runs on one machine. */
 export class SecretFolder {
   readonly #dataDir: string;
 
@@ -22,10 +23,17 @@ export class SecretFolder {
   }
 
   /** It does not depend on the kubeconfig's token, which may have been revoked. */
-  async root(): Promise<Context & { token: string }> {
-    const { cluster } = loadContext({ kubeconfig: join(this.#dataDir, "kubeconfig"), context: ROOT_TENANT });
-    const token = await signRootToken(this.#read("secret"), Date.now());
-    return { name: ROOT_TENANT, cluster, user: { token }, token };
+  async root(): Promise<Root> {
+    for (const secret of this.#secrets()) {
+      const root = await this.#rootBy(secret);
+      try {
+        await clientOf(root).request("/api");
+        return root;
+      } catch (error) {
+        if (!hasReason(error, "Unauthorized")) throw error;
+      }
+    }
+    throw new Error(`the server accepts none of the secrets in ${this.#dataDir}`);
   }
 
   /** Makes a secret for the server to switch to. */
@@ -34,35 +42,60 @@ export class SecretFolder {
     return this.#keep(randomBytes(32).toString("base64url"));
   }
 
-  /** Follows the server to its current secret: in the file `secret`, and in the tokens of the kubeconfig. */
+  /** Follows the server to its current secret: in the kubeconfig's tokens, and last in the file `secret`. */
   async follow(current: SecretId): Promise<void> {
-    if ((await idOfSecret(this.#read("secret"))) === current) return;
-    this.#write("secret", this.#read("secrets", current));
-    const root = await this.root();
-    const kept: Record<"root" | "default", string> = JSON.parse(this.#read("tokens.json"));
-    const admin = await administratorToken(root, "default", TEN_YEARS_SECONDS).catch(ignoreNotFound);
-    const tokens = { root: root.token, default: admin ?? kept.default };
-    const kubeconfig = this.#read("kubeconfig").replace(kept.root, tokens.root).replace(kept.default, tokens.default);
+    const secrets = this.#secrets();
+    const index = (await Promise.all(secrets.map(idOfSecret))).indexOf(current);
+    const secret = secrets[index];
+    if (!secret) throw new Error(`the server's current secret is not in ${this.#dataDir}: put it in the file secret`);
+    if (index === 0) return;
+    const root = await this.#rootBy(secret);
+    const admin = await administratorToken(root, "default", TEN_YEARS_SECONDS).catch((error: unknown) =>
+      console.error(`warning: the kubeconfig gets no new token for the tenant default: ${messageOf(error)}`),
+    );
+    const former = {
+      root: this.#context(ROOT_TENANT).user.token ?? "",
+      default: this.#context("default").user.token ?? "",
+    };
+    const tokens = { root: root.token, default: admin ?? former.default };
+    const kubeconfig = this.#read("kubeconfig")
+      .replace(former.root, tokens.root)
+      .replace(former.default, tokens.default);
     this.#write("tokens.json", JSON.stringify(tokens));
     this.#write("kubeconfig", `${kubeconfig}\n`);
+    this.#write("secret", secret);
   }
 
   erase(ids: readonly SecretId[]): void {
-    const folder = join(this.#dataDir, "secrets");
-    for (const name of readdirSync(folder)) if (ids.includes(name)) rmSync(join(folder, name));
+    // They come from the server, and become names of files.
+    for (const id of ids.filter((one) => /^[\da-f]+$/.test(one)))
+      rmSync(join(secretsDirOf(this.#dataDir), id), { force: true });
+  }
+
+  #secrets(): string[] {
+    return [this.#read("secret"), ...secretsOfRotations(this.#dataDir)];
+  }
+
+  #context(context: string): Context {
+    return loadContext({ kubeconfig: join(this.#dataDir, "kubeconfig"), context });
+  }
+
+  async #rootBy(secret: string): Promise<Root> {
+    const token = await signRootToken(secret, Date.now());
+    return { name: ROOT_TENANT, cluster: this.#context(ROOT_TENANT).cluster, user: { token }, token };
   }
 
   async #keep(secret: string): Promise<SecretId> {
     const id = await idOfSecret(secret);
-    this.#write(join("secrets", id), secret);
+    writePrivate(join(secretsDirOf(this.#dataDir), id), secret);
     return id;
   }
 
-  #read(...path: string[]): string {
-    return readFileSync(join(this.#dataDir, ...path), "utf8").trim();
+  #read(name: string): string {
+    return readFileSync(join(this.#dataDir, name), "utf8").trim();
   }
 
-  #write(path: string, text: string): void {
-    writePrivate(join(this.#dataDir, path), text);
+  #write(name: string, text: string): void {
+    writePrivate(join(this.#dataDir, name), text);
   }
 }

@@ -7,7 +7,9 @@ export function wrongSecret(why: string): StatusError {
 }
 
 export function lacksSecret(id: SecretId): StatusError {
-  return wrongSecret(`its data needs the one whose id is ${id}. Give it that secret again`);
+  return wrongSecret(
+    `its data needs the one whose id is ${id}. Put that secret back, as EDGEPLANE_SECRET or as the file "secret" in the data folder`,
+  );
 }
 
 /** Each file is named by its secret's id. */

@@ -69,5 +69,7 @@ export async function checkSecrets(parts: CheckParts): Promise<void> {
   const needed = trust.version ? ((await readRollout(root))?.rollout.needed ?? []) : [];
   const missing = [trust.current, ...needed].find((id) => !given.includes(id));
   if (missing) throw lacksSecret(missing);
+  // The server could work with the others, but the operator would go on keeping the wrong one safe.
+  if (![trust.current, ...trust.former, ...trust.retired].includes(given[0])) throw lacksSecret(trust.current);
   parts.secrets.latest(trust);
 }
