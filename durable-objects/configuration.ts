@@ -12,6 +12,7 @@ export class ConfigurationTable {
   readonly #log: Log;
   /** Never less than the true size. It is measured again only when it nears the limit. */
   #ceiling = Number.POSITIVE_INFINITY;
+  #measured: { readonly epoch: ConfigurationRevision; readonly size: number } | undefined;
 
   constructor(sql: SqlStorage, log: Log) {
     this.#sql = sql;
@@ -49,8 +50,9 @@ export class ConfigurationTable {
     else this.#sql.exec("INSERT OR REPLACE INTO configuration VALUES (?, ?)", key, digest);
   }
 
-  changesSince(since: ConfigurationRevision): ConfigurationChanges {
+  changesSince(since: ConfigurationRevision, maxBytes?: number): ConfigurationChanges {
     const { epoch } = this.#log.head;
+    if (maxBytes !== undefined && this.#size() > maxBytes) return { epoch, since, digests: [], withheld: this.#size() };
     if (since >= epoch) return { epoch, since: epoch, digests: [] };
     if (since < this.#log.compacted) {
       return {
@@ -63,5 +65,12 @@ export class ConfigurationTable {
     const changed = `SELECT key, digest FROM (SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision)
       LEFT JOIN configuration USING (key)`;
     return { epoch, since, digests: [...this.#sql.exec(changed, since, epoch).raw<[Key, string | null]>()] };
+  }
+
+  #size(): number {
+    const { epoch } = this.#log.head;
+    const query = "SELECT total(length(key) + length(digest)) AS size FROM configuration";
+    if (this.#measured?.epoch !== epoch) this.#measured = { epoch, ...this.#sql.exec<{ size: number }>(query).one() };
+    return this.#measured.size;
   }
 }

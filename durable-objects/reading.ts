@@ -1,6 +1,5 @@
 import type { Reading } from "../machinery/store/reports.ts";
 import { billedIn } from "../machinery/usage.ts";
-import { WORK_SERIES } from "../machinery/work.ts";
 import type { Database } from "./database.ts";
 
 /** What a store has counted itself, without what it took over in a restore. Taking it writes nothing. */

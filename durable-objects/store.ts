@@ -148,8 +148,11 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     this.#lifecycle.opened?.database.sql.exec("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key);
   }
 
-  async configuration(since: contract.ConfigurationRevision): Promise<contract.ConfigurationChanges | contract.Gone> {
-    return this.#lifecycle.opened?.database.configuration.changesSince(since) ?? GONE;
+  async configuration(
+    since: contract.ConfigurationRevision,
+    maxBytes?: number,
+  ): Promise<contract.ConfigurationChanges | contract.Gone> {
+    return this.#lifecycle.opened?.database.configuration.changesSince(since, maxBytes) ?? GONE;
   }
 
   async sideStores(): Promise<readonly string[]> {

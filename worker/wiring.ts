@@ -109,10 +109,14 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const guarded = (call: CallStore): CallStore => (launcher ? noticingLostCalls(call) : call);
   const callStore = guarded(storeCaller(env.STORE));
 
+  const shares = new Shares(
+    now,
+    options.maxWatches ?? (outbound.honoursCaBundle ? SELF_HOSTED_WATCHES : HOSTED_WATCHES),
+  );
   const caches = {
-    configurations: new ConfigurationCache(),
+    configurations: new ConfigurationCache(shares, now),
     recentWrites: new RecentWrites(),
-    shares: new Shares(now, options.maxWatches ?? (outbound.honoursCaBundle ? SELF_HOSTED_WATCHES : HOSTED_WATCHES)),
+    shares,
     secrets,
     encryption: new Encryption(secrets),
   };

@@ -19,7 +19,7 @@ export type TenantRecord = Pick<Tenant, "metadata" | "spec"> & { holds?: Holds }
 export const PROVISIONING_JOB = "tenant";
 export const INSPECTION_JOB = "tenant-inspection";
 
-const TENANT = records("tenant");
+export const TENANT = records("tenant");
 export const TENANT_RECORD_KEY = keyOf(TENANT, "", "self");
 
 export function recordOf({ metadata: { name, uid, creationTimestamp, generation }, spec }: Tenant): TenantRecord {

@@ -85,6 +85,8 @@ export type ConfigurationChanges = {
   /** 0 when this is the whole configuration. */
   readonly since: ConfigurationRevision;
   readonly digests: readonly (readonly [key: Key, digest: string | null])[];
+  /** The bytes of the whole configuration, if they were too many. There are no views then. */
+  readonly withheld?: number;
 };
 
 /** Only `main` can tell the difference; a side store leaves it out. */
@@ -215,7 +217,7 @@ export interface StoreRpc {
   dropJob(job: Pick<Job, "kind" | "key">): Promise<void>;
 
   /** Only `main` has configuration. */
-  configuration(since: ConfigurationRevision): Promise<ConfigurationChanges | Gone>;
+  configuration(since: ConfigurationRevision, maxBytes?: number): Promise<ConfigurationChanges | Gone>;
 
   /** Asked of `main`: the tenant's other stores that have ever been used. */
   sideStores(): Promise<readonly string[]>;

@@ -9,10 +9,11 @@ import { RecentWrites } from "../../worker/storage/recent-writes.ts";
 
 export * from "../../worker/index.ts";
 
+const shares = new Shares(Date.now, 100);
 const caches = {
-  configurations: new ConfigurationCache(),
+  configurations: new ConfigurationCache(shares, Date.now),
   recentWrites: new RecentWrites(),
-  shares: new Shares(Date.now, 100),
+  shares,
 };
 
 /** The methods whose results do not cross as JSON. */

@@ -1,11 +1,15 @@
+import { TENANT } from "../../apis/tenancy/record.ts";
 import type { Configuration, Source } from "../../machinery/configuration.ts";
 import { type Json, parseJson, printJson } from "../../machinery/json.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { keyOf, prefixesOf, resourcePrefix } from "../../machinery/store/keys.ts";
 import type { ConfigurationChanges, ConfigurationRevision } from "../../machinery/store/rpc.ts";
-import { bootstrapObjectsOf, bootstrappedKey } from "./bootstrap-objects.ts";
+import { TRUST } from "../../machinery/trust.ts";
+import { BOOTSTRAPPED, bootstrapObjectsOf, bootstrappedKey } from "./bootstrap-objects.ts";
 import { Table } from "./table.ts";
 
+const KEPT_WHOLE_BYTES = 64 * 1024;
+const STREAM_SOURCES = [TENANT, TRUST, BOOTSTRAPPED];
 const EMPTY = new Table();
 const bootstrapTables = new WeakMap<Resource, Table>();
 
@@ -28,9 +32,12 @@ export class CachedConfiguration implements Configuration {
   readonly revision: ConfigurationRevision;
   /** Of the configuration views as text. */
   readonly bytes: number;
+  /** False for the part that `forStream` keeps. */
+  readonly isWhole: boolean;
   readonly #tables: ReadonlyMap<string, Table>;
 
-  private constructor(epoch: ConfigurationRevision, tables: ReadonlyMap<string, Table>, bytes: number) {
+  private constructor(epoch: ConfigurationRevision, tables: ReadonlyMap<string, Table>, bytes: number, isWhole = true) {
+    this.isWhole = isWhole;
     this.revision = epoch;
     this.#tables = tables;
     this.bytes = bytes;
@@ -42,7 +49,17 @@ export class CachedConfiguration implements Configuration {
     return this.#tables.get(prefixesOf(key)[0])?.has(key) ?? false;
   }
 
+  /** Only what it takes to read objects. A large configuration could not leave the memory while a stream had it all. */
+  forStream(): CachedConfiguration {
+    if (this.bytes <= KEPT_WHOLE_BYTES) return this;
+    const tables = new Map(STREAM_SOURCES.map((source) => [resourcePrefix(source), this.table(source)]));
+    return new CachedConfiguration(this.revision, tables, 0, false);
+  }
+
   table<T = Json>(source: Source): Table<T> {
+    // An empty table could let through what the real one would refuse.
+    if (!this.isWhole && !this.#tables.has(resourcePrefix(source)))
+      throw new Error(`a stream has let go of the configuration's ${source.plural}`);
     const table = this.isBootstrapped(source)
       ? this.#tables.get(resourcePrefix(source))
       : bootstrapTable(source as Resource);
@@ -66,6 +83,6 @@ export class CachedConfiguration implements Configuration {
       }
       tables.set(prefix, table.with(changes.map(([key, text]) => [key, text === null ? undefined : parseJson(text)])));
     }
-    return new CachedConfiguration(epoch, tables, bytes);
+    return new CachedConfiguration(epoch, tables, bytes, base.isWhole);
   }
 }

@@ -31,6 +31,8 @@ export interface Cluster {
   latest(atLeast?: ConfigurationRevision): Promise<Cluster>;
   /** Another view for another request, with the cached configuration and nothing confirmed. */
   reopen(): Cluster;
+  /** For a stream that has begun. From now on this view can read objects, and `latest` gives one that can judge. */
+  keepOnlyForStream(): void;
   /** Under this tenant's key. */
   encrypt(text: string): Promise<string>;
   /** Throws `Unreadable` if none of the server's secrets fits. */

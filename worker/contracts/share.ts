@@ -14,6 +14,8 @@ export interface Patience {
 export interface Room {
   /** Whether any tenant is waiting for it. */
   readonly isContended: boolean;
+  /** Whether this tenant has any of it. */
+  readonly isHeld: boolean;
   tryHold(bytes: number): Lease | undefined;
   /** Waits for room. Throws a 429 once its patience has ended. */
   hold(bytes: number, patience?: Patience): Promise<Lease>;

@@ -104,6 +104,10 @@ class TenantCluster implements Cluster {
     return cluster;
   }
 
+  keepOnlyForStream(): void {
+    this.#checker.configuration = this.#checker.configuration.forStream();
+  }
+
   reopen(): TenantCluster {
     return new TenantCluster(this.#parts, this.address, this.#checker.configuration);
   }

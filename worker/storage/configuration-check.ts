@@ -3,7 +3,7 @@ import { MAIN } from "../../machinery/store/placement.ts";
 import type { Checked, ConfigurationChanges, ConfigurationCheck, Stale } from "../../machinery/store/rpc.ts";
 import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
 import type { CachedConfiguration } from "../config/configuration.ts";
-import type { ConfigurationCache } from "./configuration-cache.ts";
+import { type ConfigurationCache, SMALL_CONFIGURATION_BYTES } from "./configuration-cache.ts";
 import { StaleConfiguration, TenantGone } from "./errors.ts";
 
 /** The configuration that one request is judged under, and whether a store has vouched for it yet. */
@@ -47,13 +47,25 @@ export class ConfigurationChecker {
   /** Takes the current configuration, or any from `atLeast` on, for a request that has not been judged yet. */
   async load(atLeast = Number.POSITIVE_INFINITY): Promise<void> {
     const known = this.#cache.get(this.#address, this.configuration);
-    this.configuration = known;
-    if (known.revision >= atLeast) this.#isConfirmed = true;
-    else {
-      const changes = await this.#callStore(this.#address, MAIN, (stub) => stub.configuration(known.revision));
-      if ("outcome" in changes) throw this.#gone();
-      this.#adopt(changes);
+    if (known.revision >= atLeast) {
+      this.configuration = known;
+      this.#isConfirmed = true;
+      return;
     }
+    const withheld = await this.#fetch(known, known.revision ? undefined : SMALL_CONFIGURATION_BYTES);
+    if (!withheld) return;
+    using room = await this.#cache.makeRoom(this.#address, withheld);
+    await (room ? this.#fetch(known) : this.load(atLeast));
+  }
+
+  /** Gives the size of a configuration that is larger than `maxBytes`, instead of taking it. */
+  async #fetch(known: CachedConfiguration, maxBytes?: number): Promise<number | undefined> {
+    const changes = await this.#callStore(this.#address, MAIN, (stub) => stub.configuration(known.revision, maxBytes));
+    if ("outcome" in changes) throw this.#gone();
+    if (changes.withheld) return changes.withheld;
+    this.configuration = known;
+    this.#adopt(changes);
+    return undefined;
   }
 
   #adopt(changes: ConfigurationChanges): void {

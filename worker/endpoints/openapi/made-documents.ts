@@ -48,7 +48,9 @@ export class MadeDocuments {
     const key = `${address.id} ${call.info.url.pathname} ${version}`;
     if (!this.#made.peek(key)) await call.memory?.hold(share, MAKING_ROOM);
     const { pieces } = await this.#made.get(key, () => this.#make(call, print));
-    return pacedBody(call, (outflow) => (pieces ? sendKept(call, outflow, pieces) : sendAfresh(call, outflow, print)));
+    if (pieces) return pacedBody(call, (outflow) => sendKept(call, outflow, pieces));
+    // Printing goes on under the whole configuration, which the body's own view lets go of.
+    return pacedBody({ ...call, cluster: call.cluster.reopen() }, (outflow) => sendAfresh(call, outflow, print));
   }
 
   async #make(call: ApiCall, print: Printing): Promise<Made> {

@@ -23,6 +23,7 @@ export function pacedBody(
   let stalledMs = 0;
   const deadline = setInterval(() => {
     stream.renew();
+    call.cluster.keepOnlyForStream();
     stalledMs = seen !== undefined && seen === outflow.pendingWrite ? stalledMs + CHECK_MS : 0;
     seen = outflow.pendingWrite;
     if (stalledMs >= WRITE_DEADLINE_MS) cut();

@@ -29,6 +29,7 @@ type WatchParts = {
   readonly sink: Sink;
 };
 
+const SETTLING_MS = 1000;
 const USUAL_LIFE_MS = 30 * 60_000;
 
 /** One open watch: the initial events, then the source, until something ends it. */
@@ -65,6 +66,8 @@ export class WatchStream {
       source.interrupt();
     };
     limitLifetime(call, ending, beat, (options.timeoutSeconds ?? 0) * 1000 || USUAL_LIFE_MS * (1 + Math.random()));
+    // By then the request's filters have finished with it.
+    const settling = setTimeout(() => call.cluster.keepOnlyForStream(), SETTLING_MS);
     sink.onLeave(() => ending.abort());
     void stream.evicted.then(() => {
       ending.abort();
@@ -80,6 +83,7 @@ export class WatchStream {
     }
     ending.abort();
     await outflow.finish(sink.close).catch(() => {});
+    clearTimeout(settling);
     clearTimeout(linger);
     stream[Symbol.dispose]();
   }
@@ -113,6 +117,7 @@ export class WatchStream {
     const last = this.#lastRevision;
     await sender.changes(frames, last);
     if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
+    if (isDoubtful) this.#authorizer.call.cluster.keepOnlyForStream();
     return (source.cursor ?? 0) < (this.#lastRevision ?? Number.POSITIVE_INFINITY);
   }
 

@@ -46,6 +46,10 @@ export class Pool {
     return !this.#queues.isEmpty;
   }
 
+  isHeldBy(tenant: Meter): boolean {
+    return this.#byTenant.has(tenant);
+  }
+
   tryHold(tenant: Meter, bytes: number): Lease | undefined {
     if (!this.#fits(tenant, bytes)) this.#dropExpired();
     return !this.#queues.has(tenant) && this.#fits(tenant, bytes) ? this.force(tenant, bytes) : undefined;
@@ -157,6 +161,10 @@ class TenantRoom implements Room {
 
   get isContended(): boolean {
     return this.#pool.isContended;
+  }
+
+  get isHeld(): boolean {
+    return this.#pool.isHeldBy(this.#tenant);
   }
 
   tryHold(bytes: number): Lease | undefined {
