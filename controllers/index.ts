@@ -9,6 +9,7 @@ import { flowControlUpkeep } from "./flow-control.ts";
 import { garbageCollection } from "./garbage/index.ts";
 import { namespaceDeletion } from "./namespace-deletion.ts";
 import { nodeTaint } from "./node-taint.ts";
+import { policyTypes } from "./policy-types.ts";
 import { quotaUsage } from "./quota-usage.ts";
 import { revocationExpiry } from "./revocation-expiry.ts";
 import { roleAggregation } from "./role-aggregation.ts";
@@ -49,6 +50,7 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   attributesProtection,
   simulation,
   tokenTracking,
+  policyTypes,
   ...sharingControllers,
   ...hookControllers,
 ];

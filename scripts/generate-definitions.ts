@@ -1,5 +1,6 @@
 // Joins the wire facts with the schema facts in a kube-apiserver's /openapi/v3, and writes the table that
-// machinery/codecs/definitions.ts reads. kubectl must be on PATH, and its current context must name that server.
+// machinery/codecs/definitions.ts reads. kubectl must be on PATH, and its current context must name that server,
+// which must serve MutatingAdmissionPolicy (test/parity/README.md).
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import type { Definition, FieldDefinition } from "../machinery/codecs/definitions.ts";
@@ -52,12 +53,20 @@ function propertyOf(schema: JsonObject | undefined, { json = "" }: FieldFacts): 
 }
 
 const schemas = fetchSchemas();
-const structs = Object.entries(WIRE_FACTS).filter(([name, { customJson }]) => !customJson && /\.v\d\.\w+$/.test(name));
+const structs = Object.entries(WIRE_FACTS).filter(
+  ([name, { customJson }]) => !customJson && /\.v\d(beta\d)?\.\w+$/.test(name),
+);
+
+/** For a `v1` that the server has only as `v1beta1`. */
+function fromBeta(name: string): JsonObject | undefined {
+  const beta = schemas[name.replace(".v1.", ".v1beta1.")];
+  return beta && JSON.parse(JSON.stringify(beta).replaceAll('"v1beta1"', '"v1"'));
+}
 
 /** A type that is only ever inlined has no schema of its own: its fields' facts are in the type that holds it. */
 function schemaFor(name: string): JsonObject | undefined {
   const holder = structs.find(([, { fields }]) => fields.some(({ inline, type }) => inline && type === name));
-  return schemas[name] ?? (holder && { properties: schemaFor(holder[0])?.properties });
+  return schemas[name] ?? fromBeta(name) ?? (holder && { properties: schemaFor(holder[0])?.properties });
 }
 
 const lines = structs.map(([name, { fields }]) => {

@@ -1,3 +1,4 @@
+import mutatingPolicies from "./facts/mutating-policies.json" with { type: "json" };
 import facts from "./facts/types.json" with { type: "json" };
 
 /** facts/README.md says what each of these means. */
@@ -13,7 +14,7 @@ export type FieldFacts = {
 };
 export type TypeFacts = { customJson?: boolean; fields: FieldFacts[] };
 
-export const WIRE_FACTS: Record<string, TypeFacts> = facts;
+export const WIRE_FACTS: Record<string, TypeFacts> = { ...facts, ...mutatingPolicies };
 
 /** `apps.v1.Deployment` for a struct, and the bare `Quantity` for a type with a JSON form of its own. */
 export function shortName(name: string): string {

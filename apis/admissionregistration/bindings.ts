@@ -1,7 +1,9 @@
 import { age, column } from "../../machinery/columns.ts";
 import { disallowed, type FieldErrors, invalid, matches, oneOf, required } from "../../machinery/field-errors.ts";
 import type { LabelSelector } from "../../machinery/generated/meta.v1.ts";
+import type { Json } from "../../machinery/json.ts";
 import { dnsSubdomain, pathSegment } from "../../machinery/names.ts";
+import type { KubeObject } from "../../machinery/object.ts";
 import { validateLabelSelector } from "../../machinery/selectors/selector.ts";
 import { defineResource } from "../define.ts";
 import type {
@@ -53,27 +55,38 @@ function describeParams({ name, namespace, selector }: ParamRef): string {
   return name ? `${namespace ?? "*"}/${name}` : describeSelector(selector ?? {});
 }
 
-export const validatingAdmissionPolicyBindings = defineResource<ValidatingAdmissionPolicyBinding>({
+type Binding = KubeObject & { spec: Omit<ValidatingAdmissionPolicyBindingSpec, "validationActions"> };
+
+export function* validateBinding({ spec: { policyName, paramRef, matchResources } }: Binding): FieldErrors {
+  yield* requiredText(policyName, dnsSubdomain, "spec.policyName");
+  if (paramRef) yield* validateParamRef(paramRef, "spec.paramRef");
+  if (matchResources) yield* validateMatch(matchResources, "spec.matchResources");
+}
+
+/** What the bindings of validating and mutating policies have in common. */
+export const bindingStrategy = {
   group: ADMISSION_GROUP,
-  kind: "ValidatingAdmissionPolicyBinding",
-  names: { plural: "validatingadmissionpolicybindings", categories: ["api-extensions"] },
   scope: "Cluster",
   requiresResourceVersion: true,
-  generationOf: ({ spec }) => spec,
-  configurationView: ({ metadata: { name = "" }, spec }): BindingView => ({ name, ...spec }),
-  defaults(binding) {
+  generationOf: ({ spec }: Binding): Json => spec,
+  configurationView: ({ metadata: { name = "" }, spec }: Binding): BindingView => ({ name, ...spec }),
+  defaults<T extends Binding>(binding: T): T {
     const { matchResources: match } = binding.spec;
     return { ...binding, spec: { ...binding.spec, matchResources: match && withMatchDefaults(match) } };
   },
-  *validate({ spec: { policyName, paramRef, matchResources, validationActions } }) {
-    yield* requiredText(policyName, dnsSubdomain, "spec.policyName");
-    if (paramRef) yield* validateParamRef(paramRef, "spec.paramRef");
-    if (matchResources) yield* validateMatch(matchResources, "spec.matchResources");
-    yield* validateActions(validationActions, "spec.validationActions");
-  },
   columns: [
-    column("PolicyName", ({ spec }) => spec.policyName ?? ""),
-    column("ParamRef", ({ spec: { paramRef } }) => (paramRef ? describeParams(paramRef) : UNSET)),
+    column<Binding>("PolicyName", ({ spec }) => spec.policyName ?? ""),
+    column<Binding>("ParamRef", ({ spec: { paramRef } }) => (paramRef ? describeParams(paramRef) : UNSET)),
     age,
   ],
+} as const;
+
+export const validatingAdmissionPolicyBindings = defineResource<ValidatingAdmissionPolicyBinding>({
+  ...bindingStrategy,
+  kind: "ValidatingAdmissionPolicyBinding",
+  names: { plural: "validatingadmissionpolicybindings", categories: ["api-extensions"] },
+  *validate(binding) {
+    yield* validateBinding(binding);
+    yield* validateActions(binding.spec.validationActions, "spec.validationActions");
+  },
 });

@@ -1,6 +1,5 @@
 import {
   authorizerDeclarations,
-  BOOL,
   Budget,
   CompileError,
   CostError,
@@ -11,26 +10,33 @@ import {
   NULL,
   objectType,
   type Program,
-  STRING,
+  patchDeclarations,
   type Type,
 } from "../../machinery/cel/index.ts";
 import { type FieldErrors, invalid, required } from "../../machinery/field-errors.ts";
 import { namespaceType, requestType } from "./variables.ts";
 
 /** What an expression is for, which settles what it may read and must give. */
-type Purpose = "condition" | "variable" | "validation" | "message" | "annotation";
+type Purpose = "condition" | "variable" | "validation" | "message" | "annotation" | "configuration" | "patch";
+
+/** The types of what a policy judges and is given. */
+export type Subjects = { readonly object: Type; readonly params: Type };
 
 /** A fault stands in for the program, and is reported when that would have run. */
 export type Expression = { readonly source: string; readonly program?: Program; readonly fault?: string };
 
-let common: Required<Declarations> | undefined;
+let common: ReturnType<typeof authorizerDeclarations> | undefined;
 let subjects: Declarations["variables"] | undefined;
 
-function resultsOf(purpose: Purpose): Type[] {
-  if (purpose === "variable") return [];
-  if (purpose === "annotation") return [STRING, NULL];
-  return purpose === "message" ? [STRING] : [BOOL];
-}
+const RESULTS: Readonly<Record<Purpose, readonly string[]>> = {
+  condition: ["bool"],
+  variable: [],
+  validation: ["bool"],
+  message: ["string"],
+  annotation: ["string", "null"],
+  configuration: ["Object"],
+  patch: ["list(JSONPatch)"],
+};
 
 /** A variable keeps its type, except that objects become dynamic. */
 function loosened(type: Type): Type {
@@ -41,11 +47,11 @@ function loosened(type: Type): Type {
 /** Compiles the expressions of one object, within one budget. Each sees the variables declared before it. */
 export class Compiler {
   readonly #budget = new Budget();
-  readonly #params: Declarations["variables"];
+  readonly #given: Declarations["variables"];
   readonly #variables: Record<string, Type> = Object.create(null);
 
-  constructor(hasParams = false) {
-    this.#params = hasParams ? { params: DYN } : {};
+  constructor(hasParams = false, { object, params }: Subjects = { object: DYN, params: DYN }) {
+    this.#given = { object, oldObject: object, ...(hasParams && { params }) };
   }
 
   declare(name: string, source: string): Expression {
@@ -57,9 +63,9 @@ export class Compiler {
   compile(purpose: Purpose, source: string): Expression {
     try {
       const program = compile(source, this.#declarations(purpose), { budget: this.#budget });
-      const wanted = resultsOf(purpose);
-      if (wanted.length === 0 || wanted.includes(program.type)) return { source, program };
-      const names = wanted.map(({ name }) => name).join(" ");
+      const wanted = RESULTS[purpose];
+      if (wanted.length === 0 || wanted.includes(describeType(program.type))) return { source, program };
+      const names = wanted.map((name) => (name === "null" ? NULL.name : name)).join(" ");
       const wants = wanted.length > 1 ? `one of [${names}]` : names;
       return { source, fault: `must evaluate to ${wants} but got ${describeType(program.type)}` };
     } catch (error) {
@@ -71,12 +77,14 @@ export class Compiler {
 
   #declarations(purpose: Purpose): Declarations {
     common ??= authorizerDeclarations();
-    subjects ??= { object: DYN, oldObject: DYN, request: requestType(), namespaceObject: namespaceType() };
+    subjects ??= { request: requestType(), namespaceObject: namespaceType() };
+    const patching = purpose === "configuration" || purpose === "patch" ? patchDeclarations() : undefined;
     return {
-      functions: common.functions,
+      objectNamed: patching?.objectNamed,
+      functions: patching ? [...common.functions, ...patching.functions] : common.functions,
       variables: {
         ...subjects,
-        ...this.#params,
+        ...this.#given,
         ...(purpose !== "message" && common.variables),
         ...(purpose !== "condition" && { variables: objectType("kubernetes.variables", this.#variables) }),
       },

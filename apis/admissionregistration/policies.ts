@@ -77,9 +77,21 @@ function* validateAnnotations(annotations: AuditAnnotation[], policy: string, co
   });
 }
 
-function* validatePolicy({ metadata, spec }: ValidatingAdmissionPolicy): FieldErrors {
-  const { paramKind, matchConstraints, validations = [], auditAnnotations = [] } = spec;
-  const compiler = new Compiler(paramKind !== undefined);
+/** What validating and mutating policies have in common. */
+export type CommonSpec = Omit<ValidatingAdmissionPolicySpec, "validations" | "auditAnnotations">;
+
+export function withPolicyDefaults<T extends { spec: CommonSpec }>(policy: T): T {
+  const { failurePolicy = "Fail", matchConstraints: match } = policy.spec;
+  return { ...policy, spec: { ...policy.spec, failurePolicy, matchConstraints: match && withMatchDefaults(match) } };
+}
+
+export const paramKindColumn = column<{ spec: CommonSpec }>("ParamKind", ({ spec: { paramKind } }) =>
+  paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : UNSET,
+);
+
+/** Declares the policy's variables to the compiler as it goes. */
+export function* validateCommonSpec(spec: CommonSpec, compiler: Compiler): FieldErrors {
+  const { paramKind, matchConstraints } = spec;
   yield* oneOf(spec.failurePolicy, FAILURE_POLICIES, "spec.failurePolicy");
   if (paramKind) yield* validateParamKind(paramKind);
   if (matchConstraints) {
@@ -88,6 +100,12 @@ function* validatePolicy({ metadata, spec }: ValidatingAdmissionPolicy): FieldEr
   } else yield required("spec.matchConstraints");
   yield* validateConditions(spec.matchConditions, compiler, "spec.matchConditions");
   yield* checkEach(spec.variables, "spec.variables", (variable, at) => validateVariable(variable, compiler, at));
+}
+
+function* validatePolicy({ metadata, spec }: ValidatingAdmissionPolicy): FieldErrors {
+  const { paramKind, validations = [], auditAnnotations = [] } = spec;
+  const compiler = new Compiler(paramKind !== undefined);
+  yield* validateCommonSpec(spec, compiler);
   if (validations.length + auditAnnotations.length === 0) {
     for (const field of ["spec.validations", "spec.auditAnnotations"])
       yield required(field, "validations or auditAnnotations must contain at least one item");
@@ -113,10 +131,7 @@ export const validatingAdmissionPolicies = defineResource<ValidatingAdmissionPol
   requiresResourceVersion: true,
   generationOf: ({ spec }) => spec,
   configurationView: ({ spec }): PolicyView => spec,
-  defaults(policy) {
-    const { failurePolicy = "Fail", matchConstraints: match } = policy.spec;
-    return { ...policy, spec: { ...policy.spec, failurePolicy, matchConstraints: match && withMatchDefaults(match) } };
-  },
+  defaults: withPolicyDefaults,
   validate: validatePolicy,
   subresources: {
     status: {
@@ -125,9 +140,5 @@ export const validatingAdmissionPolicies = defineResource<ValidatingAdmissionPol
       validateUpdate: validateStatus,
     },
   },
-  columns: [
-    countColumn("Validations", ({ spec }) => spec.validations?.length),
-    column("ParamKind", ({ spec: { paramKind } }) => (paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : UNSET)),
-    age,
-  ],
+  columns: [countColumn("Validations", ({ spec }) => spec.validations?.length), paramKindColumn, age],
 });

@@ -198,3 +198,61 @@ export type WebhookClientConfig = {
   service?: ServiceReference;
   caBundle?: string;
 };
+
+export type ApplyConfiguration = {
+  expression?: string;
+};
+
+export type JSONPatch = {
+  expression?: string;
+};
+
+export type MutatingAdmissionPolicy = {
+  kind?: string;
+  apiVersion?: string;
+  metadata: metaV1.ObjectMeta;
+  spec: MutatingAdmissionPolicySpec;
+};
+
+export type MutatingAdmissionPolicyBinding = {
+  kind?: string;
+  apiVersion?: string;
+  metadata: metaV1.ObjectMeta;
+  spec: MutatingAdmissionPolicyBindingSpec;
+};
+
+export type MutatingAdmissionPolicyBindingList = {
+  kind?: string;
+  apiVersion?: string;
+  metadata: metaV1.ListMeta;
+  items: Array<MutatingAdmissionPolicyBinding> | null;
+};
+
+export type MutatingAdmissionPolicyBindingSpec = {
+  policyName?: string;
+  paramRef?: ParamRef;
+  matchResources?: MatchResources;
+};
+
+export type MutatingAdmissionPolicyList = {
+  kind?: string;
+  apiVersion?: string;
+  metadata: metaV1.ListMeta;
+  items: Array<MutatingAdmissionPolicy> | null;
+};
+
+export type MutatingAdmissionPolicySpec = {
+  paramKind?: ParamKind;
+  matchConstraints?: MatchResources;
+  variables?: Array<Variable>;
+  mutations?: Array<Mutation>;
+  failurePolicy?: string;
+  matchConditions?: Array<MatchCondition>;
+  reinvocationPolicy?: string;
+};
+
+export type Mutation = {
+  patchType: string;
+  applyConfiguration?: ApplyConfiguration;
+  jsonPatch?: JSONPatch;
+};

@@ -4,6 +4,8 @@ import type { ResourceRef } from "../ref.ts";
 
 export type * from "../../apis/generated/admissionregistration.v1.ts";
 
+export const mutatingAdmissionPolicies: ResourceRef<types.MutatingAdmissionPolicy> = {"apiVersion":"admissionregistration.k8s.io/v1","kind":"MutatingAdmissionPolicy","plural":"mutatingadmissionpolicies","isNamespaced":false};
+export const mutatingAdmissionPolicyBindings: ResourceRef<types.MutatingAdmissionPolicyBinding> = {"apiVersion":"admissionregistration.k8s.io/v1","kind":"MutatingAdmissionPolicyBinding","plural":"mutatingadmissionpolicybindings","isNamespaced":false};
 export const mutatingWebhookConfigurations: ResourceRef<types.MutatingWebhookConfiguration> = {"apiVersion":"admissionregistration.k8s.io/v1","kind":"MutatingWebhookConfiguration","plural":"mutatingwebhookconfigurations","isNamespaced":false};
 export const validatingAdmissionPolicies: ResourceRef<types.ValidatingAdmissionPolicy> = {"apiVersion":"admissionregistration.k8s.io/v1","kind":"ValidatingAdmissionPolicy","plural":"validatingadmissionpolicies","isNamespaced":false};
 export const validatingAdmissionPolicyBindings: ResourceRef<types.ValidatingAdmissionPolicyBinding> = {"apiVersion":"admissionregistration.k8s.io/v1","kind":"ValidatingAdmissionPolicyBinding","plural":"validatingadmissionpolicybindings","isNamespaced":false};

@@ -182,12 +182,24 @@ class Checker {
     return content.variable && node.type === DYN ? DYN : content;
   }
 
+  #object(node: Expr, name: string, fields: Only<Checked, "map">["entries"]): Type {
+    const type = this.#environment.objectNamed(name);
+    if (!type) return this.#undeclared(node, name);
+    for (const { key, value, optional } of fields) {
+      const field = key?.kind === "literal" ? String(key.value) : "";
+      const wanted = type.field?.(field) ?? this.#report(key ?? node, `undefined field '${field}'`);
+      this.#expect(value, optional ? optionalOf(wanted) : wanted);
+    }
+    return type;
+  }
+
   #collection(node: Only<Expr, "list" | "map">, scope: Scope): Checked {
     const entries = node.entries.map(({ key, value, optional }) => ({
       key: key && this.check(key, scope),
       value: this.check(value, scope),
       optional,
     }));
+    if (node.typeName) return { ...node, entries, type: this.#object(node, node.typeName, entries) };
     const item = this.#join(entries.map(({ value, optional }) => (optional ? this.#content(value) : value.type)));
     const type =
       node.kind === "list" ? listOf(item) : mapOf(this.#join(entries.map(({ key }) => key?.type ?? DYN)), item);

@@ -33,6 +33,8 @@ export interface Declarations {
   /** A name may hold dots, as `authorizer.requestResource` does. */
   readonly variables: Readonly<Record<string, Type>>;
   readonly functions?: readonly Overload[];
+  /** The types of which an expression may build objects. */
+  objectNamed?(name: string): Type | undefined;
 }
 
 export interface Environment {
@@ -40,6 +42,7 @@ export interface Environment {
   overloads(name: string): readonly Overload[] | undefined;
   /** The type of a type's name, such as `int`. */
   typeNamed(name: string): Type | undefined;
+  objectNamed(name: string): Type | undefined;
 }
 
 type Standard = { functions: Map<string, Overload[]>; types: Map<string, Type> };
@@ -71,10 +74,16 @@ function buildStandard(): Standard {
   };
 }
 
-export function environment({ variables, functions = [] }: Declarations): Environment {
+export function environment({ variables, functions = [], objectNamed }: Declarations): Environment {
   standard ??= buildStandard();
   const { functions: common, types } = standard;
+  // An object type is the same only as itself.
+  const objects = new Map<string, Type | undefined>();
   return {
+    objectNamed(name) {
+      if (!objects.has(name)) objects.set(name, objectNamed?.(name));
+      return objects.get(name);
+    },
     variable: (name) => own(variables, name),
     typeNamed: (name) => types.get(name),
     overloads(name) {

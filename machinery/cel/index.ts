@@ -16,8 +16,10 @@ export {
   authorizerBindings,
   authorizerDeclarations,
 } from "./library/authorizer.ts";
+export { patchDeclarations } from "./library/patches.ts";
 export { compile, type Program } from "./program.ts";
 export { typeOfSchema } from "./schema-types.ts";
 export type { Bindings } from "./steps.ts";
+export { toJson } from "./to-json.ts";
 export { BOOL, DYN, describeType, INT, listOf, mapOf, NULL, objectType, STRING, type Type } from "./types.ts";
 export { LazyMap, type Value } from "./values.ts";

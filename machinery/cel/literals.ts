@@ -45,7 +45,7 @@ function* badArguments({ name, args: [first, second] }: Only<Checked, "call">, b
 /** What Kubernetes asks of literals: one type to a list or map, and patterns, times and formats that parse. */
 export function* literalIssues(node: Checked, budget: Budget, mayMix = false): Generator<Issue> {
   if (node.kind === "call") yield* badArguments(node, budget);
-  if ((node.kind === "list" || node.kind === "map") && !mayMix) {
+  if ((node.kind === "list" || node.kind === "map") && !node.typeName && !mayMix) {
     yield* mixed(node.entries.flatMap(({ key }) => (key ? [[key, key.type] as const] : [])));
     yield* mixed(node.entries.map(({ value, optional }) => [value, (optional && value.type.params[0]) || value.type]));
   }

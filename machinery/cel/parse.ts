@@ -1,6 +1,6 @@
 import { CompileError, type Issue } from "./errors.ts";
 import { expandBind, expandMacro } from "./macros.ts";
-import { children, type Entry, type Expr } from "./syntax.ts";
+import { children, dottedName, type Entry, type Expr } from "./syntax.ts";
 import { syntaxError, type Token, tokenAt } from "./tokens.ts";
 import { codePoints, UINT, type Value } from "./values.ts";
 
@@ -123,7 +123,12 @@ class Parser {
         const field = this.#identifier();
         const isCall = mode === "get" && this.#token.text === "(";
         node = isCall ? this.#call(field, node) : { kind: "select", offset, operand: node, field, mode };
-      } else return node;
+      } else {
+        const typeName = this.#token.text === "{" ? dottedName(node) : undefined;
+        if (typeName === undefined) return node;
+        this.#next();
+        node = { kind: "map", offset, typeName, entries: this.#entries("}", () => this.#fieldName()) };
+      }
     }
   }
 
@@ -158,12 +163,16 @@ class Parser {
     return this.#refuse({ offset, message: `invalid ${kind} literal` });
   }
 
-  #entries(closing: "]" | "}"): Entry<unknown>[] {
+  #fieldName(): Expr {
+    return { kind: "literal", offset: this.#token.offset, value: this.#identifier() };
+  }
+
+  #entries(closing: "]" | "}", readKey?: () => Expr): Entry<unknown>[] {
     const entries: Entry<unknown>[] = [];
     if (!this.#take(","))
       while (this.#token.text !== closing) {
         const optional = Boolean(this.#take("?"));
-        const key = closing === "}" ? this.#expression() : undefined;
+        const key = readKey?.();
         if (key) this.#expect(":");
         entries.push({ key, optional, value: this.#expression() });
         if (!this.#take(",")) break;
@@ -183,7 +192,7 @@ class Parser {
       return { kind: "literal", offset, value: value ?? JSON.parse(text) };
     }
     if (this.#take("[")) return { kind: "list", offset, entries: this.#entries("]") };
-    if (this.#take("{")) return { kind: "map", offset, entries: this.#entries("}") };
+    if (this.#take("{")) return { kind: "map", offset, entries: this.#entries("}", () => this.#expression()) };
     if (this.#take("(")) {
       const inner = this.#expression();
       this.#expect(")");

@@ -66,7 +66,7 @@ function planCollection(node: Only<Checked, "list" | "map">, scope: Scope): Step
   const cost = node.kind === "list" ? 10 : 30;
   return (frame) => {
     frame.budget.spend(cost, 4 * entries.length);
-    const built = node.kind === "list" ? ([] as Value[]) : new BuiltMap();
+    const built = node.kind === "list" ? ([] as Value[]) : new BuiltMap([], node.typeName);
     for (const entry of entries) {
       const key = entry.key?.(frame) ?? null;
       let value: Value | undefined = entry.value(frame);

@@ -79,6 +79,8 @@ function objectTypeOf(schema: Schema): Type {
 /** None for a schema that leaves the type open: expressions cannot reach such a value. */
 export function typeOfSchema(schema: Schema | undefined): Type | undefined {
   if (schema?.["x-kubernetes-int-or-string"]) return DYN;
+  // A built-in kind's Quantity.
+  if (schema?.oneOf && !schema.type && !schema["x-kubernetes-preserve-unknown-fields"]) return DYN;
   switch (schema?.type) {
     case "string":
       return own(FORMATS, schema.format ?? "") ?? STRING;

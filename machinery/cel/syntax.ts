@@ -24,7 +24,8 @@ export type Node<X> = X & { readonly offset: number } & (
     | { kind: "index"; operand: Node<X>; key: Node<X>; optional: boolean }
     // An operator is a call too, named as in `_+_`. A method's receiver is its first argument.
     | { kind: "call"; name: string; method: boolean; args: readonly Node<X>[] }
-    | { kind: "list" | "map"; entries: readonly Entry<X>[] }
+    // An object, as in `Object.spec{replicas: 1}`, is a map with the name of its type.
+    | { kind: "list" | "map"; entries: readonly Entry<X>[]; typeName?: string }
     | { kind: "logic"; operator: "&&" | "||"; operands: readonly Node<X>[] }
     | { kind: "choice"; condition: Node<X>; yes: Node<X>; no: Node<X> }
     | { kind: "loop"; macro: Macro; range: Node<X>; variables: readonly string[]; filter?: Node<X>; body: Node<X> }

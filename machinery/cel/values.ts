@@ -101,9 +101,12 @@ export function checkedUint(value: bigint): Boxed<bigint> {
 export class BuiltMap extends Mapping {
   readonly #values = new Map<Value, Value>();
   readonly #keys: Value[] = [];
+  /** Set if it was written as an object. */
+  readonly typeName: string | undefined;
 
-  constructor(entries: Iterable<readonly [Value, Value]> = []) {
+  constructor(entries: Iterable<readonly [Value, Value]> = [], typeName?: string) {
     super();
+    this.typeName = typeName;
     for (const [key, value] of entries) this.set(key, value);
   }
 

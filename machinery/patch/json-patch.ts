@@ -31,6 +31,13 @@ export function applyJsonPatch(target: Json, patch: Json): Json {
   return clone(draft.root);
 }
 
+export class TestFailed extends StatusError {
+  constructor(path: string) {
+    const { code, reason, message, details } = rejected(`testing value ${path} failed`);
+    super(code, reason, message, details);
+  }
+}
+
 function rejected(why: string): StatusError {
   return new StatusError(422, "Invalid", `the JSON patch cannot be applied: ${why}`, {});
 }
@@ -70,7 +77,7 @@ function perform(draft: Draft, { op, path, from, value = null }: JsonObject): vo
     }
     case "test":
       if (!deepEqual(value, path === "" ? draft.root : (read(locate(draft, path)) ?? null)))
-        throw rejected(`testing value ${path} failed`);
+        throw new TestFailed(String(path));
       break;
     default:
       throw rejected(`unknown operation ${printJson(op ?? null)}`);

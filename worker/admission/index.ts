@@ -1,6 +1,7 @@
 import type { AdmissionPlugin } from "../contracts/admission.ts";
 import type { Egress } from "../egress/egress.ts";
 import { mutateWith } from "./chain.ts";
+import { configuredMutation } from "./mutation.ts";
 import { backendLimit } from "./plugins/api-services.ts";
 import { caBundleWarnings } from "./plugins/ca-bundle.ts";
 import {
@@ -26,12 +27,11 @@ import { taintNodesByCondition } from "./plugins/taint-nodes.ts";
 import { controllerRights } from "./plugins/webhook-controllers.ts";
 import { paramAccess } from "./policies/param-access.ts";
 import { validatingPolicies } from "./policies/validating.ts";
-import { mutatingWebhooks } from "./webhooks/mutating.ts";
 import { validatingWebhooks } from "./webhooks/validating.ts";
 
 /** Only what a tenant has configured itself. */
 export function configuredPlugins(egress: Egress): AdmissionPlugin[] {
-  return [mutatingWebhooks(egress, async () => undefined), validatingPolicies, validatingWebhooks(egress)];
+  return [configuredMutation(egress, async () => undefined), validatingPolicies, validatingWebhooks(egress)];
 }
 
 /** In running order: first every `mutate`, then every `validate`. `added` come before the tenant's own rules. */
@@ -61,6 +61,6 @@ export function pluginsWith(egress: Egress, added: readonly AdmissionPlugin[]): 
     controllerRights,
     ...added,
   ];
-  const webhooks = mutatingWebhooks(egress, (request) => mutateWith(compiledIn, request));
-  return [...compiledIn, webhooks, validatingPolicies, validatingWebhooks(egress)];
+  const mutation = configuredMutation(egress, (request) => mutateWith(compiledIn, request));
+  return [...compiledIn, mutation, validatingPolicies, validatingWebhooks(egress)];
 }

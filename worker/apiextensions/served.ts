@@ -22,6 +22,7 @@ export function summaryOf(outline: Outline, version: VersionView, names = outlin
     ...{ kind, listKind, plural: requested.plural, singular, shortNames, categories, isNamespaced },
     verbs: ALL_VERBS,
     definedBy: outline.name,
+    storageApiVersion: apiVersionOf(group, outline.storageVersion),
     subresources: version.hasStatus && { status: {} },
     scale: version.hasScale,
   };

@@ -1,8 +1,8 @@
 // What a provider offers under an export, as its configuration tells.
 
-import { type BindingView, validatingAdmissionPolicyBindings } from "../../apis/admissionregistration/bindings.ts";
+import type { BindingView } from "../../apis/admissionregistration/bindings.ts";
+import { POLICY_KINDS } from "../../apis/admissionregistration/index.ts";
 import type { PolicyView } from "../../apis/admissionregistration/policies.ts";
-import { validatingAdmissionPolicies } from "../../apis/admissionregistration/policies.ts";
 import {
   mutatingWebhookConfigurations,
   validatingWebhookConfigurations,
@@ -36,13 +36,15 @@ function rulesFor(configuration: Configuration, schemas: readonly string[]): Jso
   const webhooks = [mutatingWebhookConfigurations, validatingWebhookConfigurations]
     .flatMap((source) => configuration.table<WebhooksView>(source).inNamespace(""))
     .flatMap(({ view }) => view.webhooks.filter(({ rules }) => concerns(rules)));
-  const policies = configuration
-    .table<BindingView>(validatingAdmissionPolicyBindings)
-    .inNamespace("")
-    .flatMap(({ view }) => {
-      const policy = configuration.get<PolicyView>(validatingAdmissionPolicies, "", view.policyName ?? "");
-      return policy && concerns(policy.matchConstraints?.resourceRules) ? [view, policy] : [];
-    });
+  const policies = POLICY_KINDS.flatMap(([kind, bindings]) =>
+    configuration
+      .table<BindingView>(bindings)
+      .inNamespace("")
+      .flatMap(({ view }) => {
+        const policy = configuration.get<PolicyView>(kind, "", view.policyName ?? "");
+        return policy && concerns(policy.matchConstraints?.resourceRules) ? [view, policy] : [];
+      }),
+  );
   return [...webhooks, ...policies] as Json[];
 }
 

@@ -75,7 +75,7 @@ function authorizerFunctions(): Overload[] {
 }
 
 /** Declares `authorizer`, `authorizer.requestResource` and their methods. */
-export function authorizerDeclarations(): Required<Declarations> {
+export function authorizerDeclarations(): Required<Omit<Declarations, "objectNamed">> {
   return {
     variables: { authorizer: AUTHORIZER, "authorizer.requestResource": RESOURCE_CHECK },
     functions: authorizerFunctions(),

@@ -8,9 +8,9 @@ import { configMaps } from "../../../apis/core/config-maps.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import { canonical } from "../../../machinery/shape.ts";
 import { keyOf } from "../../../machinery/store/keys.ts";
+import { configuredMutation } from "../../../worker/admission/mutation.ts";
 import { caBundleWarnings } from "../../../worker/admission/plugins/ca-bundle.ts";
 import { validatingPolicies } from "../../../worker/admission/policies/validating.ts";
-import { mutatingWebhooks } from "../../../worker/admission/webhooks/mutating.ts";
 import { CachedConfiguration } from "../../../worker/config/configuration.ts";
 import { createEgress } from "../../../worker/egress/egress.ts";
 import { createOutbound } from "../../../worker/platform/outbound.ts";
@@ -40,7 +40,7 @@ function creation(saved: Saved[], content: object = {}, response: object = {}) {
     annotate: (key: string, value: string) => Object.assign(annotations, { [key]: value }),
   };
   const env = { UP: { fetch }, DOWN: { fetch: () => Promise.reject(new Error("connection refused")) } };
-  const plugin = mutatingWebhooks(createEgress(createOutbound(env, options), options), async ({ object }) => object);
+  const plugin = configuredMutation(createEgress(createOutbound(env, options), options), async ({ object }) => object);
   const target = { resource: configMaps, namespace: "n", name: "m", subresource: "" };
   const object = { metadata: { name: "m" }, ...content };
   const request = admissionRequest(call as never, "CREATE", target, { isDryRun: false, shown: {} }, { object });

@@ -10,6 +10,8 @@ import { namespaceOf, type Version } from "./rules.ts";
 /** A request as a webhook or a policy sees it, in the version that it asked for. */
 export interface Subject {
   readonly attributes: Omit<ReviewRequest, "uid" | "object" | "oldObject">;
+  /** The kind of `object`, in the version that is shown. */
+  readonly shape: Shape;
   readonly object: JsonObject | null;
   readonly oldObject: JsonObject | null;
   /** Takes a changed `object` back to the version of the request, pruned and defaulted. */
@@ -65,6 +67,7 @@ export async function subjectOf(request: AdmissionRequest, version: Version): Pr
       dryRun: request.isDryRun,
       options: operation === "CONNECT" ? null : request.options,
     },
+    shape,
     object: await show(request.object),
     oldObject: await show(request.previous),
     // The options of a CONNECT have no metadata of their own, and plugins count on some.

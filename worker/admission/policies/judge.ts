@@ -32,7 +32,7 @@ export interface Verdict {
 }
 
 /** Adds `variables`, each of which is evaluated when first read, and only once. */
-function withVariables({ variables }: Programs, bindings: Bindings, budget: Budget): Bindings {
+export function withVariables({ variables }: Programs, bindings: Bindings, budget: Budget): Bindings {
   const errors = new Map<string, EvaluationError>();
   function read(name: string): Value | undefined {
     const expression = variables.get(name);

@@ -1,11 +1,10 @@
 import type { BindingView } from "../../../apis/admissionregistration/bindings.ts";
-import { DENIAL_CODES, type PolicyView } from "../../../apis/admissionregistration/policies.ts";
+import { DENIAL_CODES } from "../../../apis/admissionregistration/policies.ts";
 import { type JsonObject, printJson } from "../../../machinery/json.ts";
 import { forbidden, StatusError } from "../../../machinery/status.ts";
 import type { AdmissionRequest } from "../../contracts/admission.ts";
+import type { BoundPolicy } from "./bound.ts";
 import type { Verdict } from "./judge.ts";
-
-export type BoundPolicy = { readonly name: string; readonly spec: PolicyView; readonly bindings: BindingView[] };
 
 /** Each parameter may add to the audit event, and a binding may select any number of them. */
 const MAX_AUDITED = 50;

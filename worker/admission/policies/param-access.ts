@@ -1,5 +1,6 @@
-import { validatingAdmissionPolicyBindings } from "../../../apis/admissionregistration/bindings.ts";
-import { type PolicyView, validatingAdmissionPolicies } from "../../../apis/admissionregistration/policies.ts";
+import { POLICY_KINDS } from "../../../apis/admissionregistration/index.ts";
+import { ADMISSION_GROUP } from "../../../apis/admissionregistration/matching.ts";
+import type { PolicyView } from "../../../apis/admissionregistration/policies.ts";
 import type {
   ParamKind,
   ValidatingAdmissionPolicyBindingSpec,
@@ -7,6 +8,7 @@ import type {
 import { disallowed } from "../../../machinery/field-errors.ts";
 import { deepEqual } from "../../../machinery/json.ts";
 import { splitApiVersion } from "../../../machinery/object.ts";
+import type { Resource } from "../../../machinery/resource.ts";
 import { invalidObject } from "../../../machinery/status.ts";
 import type { Access } from "../../auth/rbac/access.ts";
 import { isAllowed } from "../../auth/rbac/authorize.ts";
@@ -33,11 +35,12 @@ type BindingSpec = ValidatingAdmissionPolicyBindingSpec;
 
 function checkBinding(
   request: AdmissionRequest,
+  policies: Resource,
   { policyName = "", paramRef }: BindingSpec,
   previous?: BindingSpec,
 ): void {
   if (!paramRef || (policyName === previous?.policyName && deepEqual(paramRef, previous.paramRef))) return;
-  const policy = request.call.cluster.configuration.get<PolicyView>(validatingAdmissionPolicies, "", policyName);
+  const policy = request.call.cluster.configuration.get<PolicyView>(policies, "", policyName);
   const { namespace, name } = paramRef;
   assertReadable(request, policy?.paramKind, { verb: name ? "get" : "list", namespace, name }, "spec.paramRef");
 }
@@ -47,9 +50,12 @@ export const paramAccess: AdmissionPlugin = {
   name: "PolicyParameterAccess",
   validate(request) {
     const { resource, object, previous } = request;
-    if (object && resource === validatingAdmissionPolicies)
-      checkPolicy(request, object.spec as PolicyView, previous?.spec as PolicyView | undefined);
-    if (object && resource === validatingAdmissionPolicyBindings)
-      checkBinding(request, object.spec as BindingSpec, previous?.spec as BindingSpec | undefined);
+    if (!object || resource.group !== ADMISSION_GROUP) return;
+    for (const [policies, bindings] of POLICY_KINDS) {
+      if (resource.kind === policies.kind)
+        checkPolicy(request, object.spec as PolicyView, previous?.spec as PolicyView | undefined);
+      if (resource.kind === bindings.kind)
+        checkBinding(request, policies, object.spec as BindingSpec, previous?.spec as BindingSpec | undefined);
+    }
   },
 };

@@ -1,17 +1,16 @@
 import { mutatingWebhookConfigurations } from "../../../apis/admissionregistration/webhooks.ts";
 import { Budget } from "../../../machinery/cel/index.ts";
 import { deepEqual, isObject, type JsonObject, printJson } from "../../../machinery/json.ts";
-import { type KubeObject, withMetadata } from "../../../machinery/object.ts";
-import { validateManagedFields } from "../../../machinery/ownership/index.ts";
+import type { KubeObject } from "../../../machinery/object.ts";
 import { applyJsonPatch } from "../../../machinery/patch/json-patch.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../../contracts/admission.ts";
+import type { AdmissionRequest } from "../../contracts/admission.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { type Subject, subjectOf } from "../matching/subject.ts";
 import { type Hook, hooksOf, subjectFor } from "./hooks.ts";
 import { annotationKey, callWebhook, type Invocation } from "./review.ts";
 
-const hooksFor = hooksOf(mutatingWebhookConfigurations);
+export const mutatingHooksFor = hooksOf(mutatingWebhookConfigurations);
 
 /** The object as patched, if that changes it. A patch that does not fit is an error whatever `failurePolicy` says. */
 async function patched({ name }: Hook, subject: Subject, patch: JsonObject[]): Promise<KubeObject | undefined> {
@@ -32,7 +31,7 @@ async function patched({ name }: Hook, subject: Subject, patch: JsonObject[]): P
 }
 
 /** One request's way through the mutating webhooks. */
-class Mutation {
+export class WebhookMutation {
   readonly #egress: Egress;
   request: AdmissionRequest;
   /** Those that have been called, and asked to be called again if the object changes. */
@@ -65,35 +64,4 @@ class Mutation {
       if (hook.reinvocationPolicy === "IfNeeded") this.#watching.add(hook);
     }
   }
-}
-
-function withSoundOwners(object: KubeObject, { call, object: sent }: AdmissionRequest): KubeObject {
-  const [fault] = validateManagedFields(object.metadata.managedFields ?? [], "metadata.managedFields");
-  if (!fault) return object;
-  call.warn(`.metadata.managedFields was reset, as a mutating webhook left it in an invalid state: ${fault.message}`);
-  return withMetadata(object, { managedFields: sent?.metadata.managedFields });
-}
-
-/** If a webhook changes the object, `reinvoke` runs the plugins before once more, and then the webhooks that ask for it. */
-export function mutatingWebhooks(
-  egress: Egress,
-  reinvoke: (request: AdmissionRequest) => Promise<KubeObject | undefined>,
-): AdmissionPlugin {
-  async function runHooks(hooks: readonly Hook[], request: AdmissionRequest): Promise<KubeObject | undefined> {
-    const mutation = new Mutation(egress, request);
-    await mutation.runRound(hooks, 0);
-    if (mutation.request === request) return undefined;
-    mutation.adopt(await reinvoke(mutation.request));
-    await mutation.runRound(hooks, 1);
-    const { object } = mutation.request;
-    return object && withSoundOwners(object, request);
-  }
-
-  return {
-    name: "MutatingAdmissionWebhook",
-    mutate(request) {
-      const hooks = hooksFor(request);
-      return hooks.length ? runHooks(hooks, request) : undefined;
-    },
-  };
 }
