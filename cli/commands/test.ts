@@ -25,9 +25,9 @@ const SIGNALLED = 128;
 
 /** Returns the exit code, as a shell would. */
 async function runToEnd(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<number> {
-  const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, ...env } });
-  // A signal ends the command first, so that the server is erased after it.
+  // A signal ends the command first, so that the server is erased after it. It may come as soon as the command runs.
   for (const signal of SIGNALS) process.on(signal, () => child.kill(signal));
+  const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, ...env } });
   const [code, signal] = await once(child, "exit").catch((error: unknown) => {
     throw new Error(`cannot run ${JSON.stringify(program)}: ${messageOf(error)}`);
   });
