@@ -21,6 +21,8 @@ export type Source = GroupResource | Resource;
 /** What judging a request needs to know of a tenant, at one revision. Requests share it, so it never changes. */
 export interface Configuration {
   readonly revision: ConfigurationRevision;
+  /** Of the configuration views as text. */
+  readonly bytes: number;
   /** Whether the resource's bootstrap objects have been written. Until then, they stand in for its objects. */
   isBootstrapped(source: Source): boolean;
   table<T = Json>(source: Source): ViewTable<T>;

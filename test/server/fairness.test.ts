@@ -167,8 +167,11 @@ describe("fair", () => {
     };
     await register("validating", { slow: { respond, rules: [rule("services")], timeoutSeconds: 30 } });
     const services = `${core}/services`;
+    const { clusterIP } = (await api.get(`${NAMESPACES}/default/services/kubernetes`)).body.spec;
     const spec = (at: number, count: number) => ({
       type: "NodePort",
+      // Chosen here, since a value that another has drawn too is judged again.
+      clusterIP: clusterIP.replace(/\d+$/, String(100 + at)),
       ports: Array.from({ length: count }, (_, i) => ({ name: `p${i}`, port: 80 + i, nodePort: 30_000 + 2 * at + i })),
     });
     const created = await atOnce(20, (i) => api.post(services, { ...named(`s${i}`), spec: spec(i, 1) }));

@@ -30,7 +30,6 @@ export class CachedConfiguration implements Configuration {
   static readonly NONE = new CachedConfiguration(0, new Map(), 0);
 
   readonly revision: ConfigurationRevision;
-  /** Of the configuration views as text. */
   readonly bytes: number;
   /** False for the part that `forStream` keeps. */
   readonly isWhole: boolean;

@@ -5,6 +5,9 @@ import { routeFor } from "../platform/destination.ts";
 import type { Outbound, OutboundInit, Target } from "../platform/outbound.ts";
 import { getObject } from "../storage/objects.ts";
 
+/** An answer is held as chunks, as one buffer, as text and decoded. */
+const COPIES = 4;
+
 export type TenantInit = Omit<OutboundInit, "tenant">;
 
 /** The one way to the addresses that a tenant's configuration gives: webhooks, APIServices and proxied Services. */
@@ -29,7 +32,8 @@ export function createEgress(outbound: Outbound, policy: Policy): Egress {
       const tenant = call.cluster.tenant.metadata.name ?? "";
       const resolved = await resolve(call, target, tenant);
       await call.cluster.confirm();
-      return outbound.fetch(resolved, { ...init, tenant });
+      const makeRoom = async (bytes: number): Promise<void> => call.memory?.hold(call.cluster.share, COPIES * bytes);
+      return outbound.fetch(resolved, { makeRoom, ...init, tenant });
     },
   };
 }

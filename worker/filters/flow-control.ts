@@ -6,6 +6,8 @@ import { Throttled } from "./flowcontrol/ticket.ts";
 /** What a request costs whatever its size, in the worker and in the store. */
 const READ_MICROSECONDS = 150;
 const WRITE_MICROSECONDS = 350;
+/** Rules, flow schemas and webhooks are matched one by one. */
+const CONFIGURATION_BYTES_PER_MICROSECOND = 5000;
 
 /** Holds a seat until the answer begins. Runs after impersonation, so the user acted as is classified. */
 export const flowControl: Filter = async (c, next) => {
@@ -27,7 +29,8 @@ export const fairShare: Filter = async (c, next) => {
   c.set("call", { ...call, memory });
   const turn = share.turn();
   if (turn) await turn;
-  share.charge(call.request.method === "GET" ? READ_MICROSECONDS : WRITE_MICROSECONDS);
+  const judging = call.cluster.configuration.bytes / CONFIGURATION_BYTES_PER_MICROSECOND;
+  share.charge(judging + (call.request.method === "GET" ? READ_MICROSECONDS : WRITE_MICROSECONDS));
   await next();
 };
 

@@ -18,8 +18,8 @@ export interface OutboundInit extends Pick<RequestInit, "method" | "headers" | "
   readonly timeoutMs: number;
   /** The answer is read whole, up to this size. With "stream" it is handed over unread, and may be a WebSocket. */
   readonly maxBytes: number | "stream";
-  /** Awaited once, before more than a small answer is held. */
-  readonly makeRoom?: () => Promise<void>;
+  /** Awaited before more than a small answer is held, with how much may be until it is called again. */
+  readonly makeRoom?: (bytes: number) => Promise<void>;
   /** PEM in base64, as the API holds it. */
   readonly caBundle?: string;
   readonly insecureSkipTlsVerify?: boolean;
@@ -112,10 +112,14 @@ async function receive(response: Response, host: string, { maxBytes, makeRoom }:
 
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
+  let room = SMALL_ANSWER_BYTES;
   for await (const chunk of response.body) {
-    if (size <= SMALL_ANSWER_BYTES && size + chunk.byteLength > SMALL_ANSWER_BYTES) await makeRoom?.();
     size += chunk.byteLength;
     if (size > maxBytes) throw new OutboundError("too-large", `the answer of ${host} is larger than ${maxBytes} bytes`);
+    if (size > room) {
+      room = Math.min(4 * size, maxBytes);
+      await makeRoom?.(room);
+    }
     chunks.push(chunk);
   }
   return new Response(await new Blob(chunks).arrayBuffer(), response);

@@ -12,7 +12,10 @@ export type ListRequest = {
   readonly continuation?: Continuation;
   readonly exactly?: Revision;
   readonly notOlderThan?: Revision;
-  /** The caller holds no room for a page, so the first is read at once only if it is small. */
+  /**
+   * For a caller that finds room for pages by itself: whether it has none yet, so that the first is read at once only if
+   * it is small. Otherwise the request holds that room.
+   */
   readonly hasNoRoom?: boolean;
 };
 
@@ -86,12 +89,14 @@ export async function listRange(storage: Storage, range: Range, request: ListReq
   const isSelective = Boolean(range.labels || range.fields);
   const counts = Number.isFinite(limit) && !isSelective && !continuation;
   let asked: PageRequest = { after: continuation && range.prefix + continuation.after, limit, counts };
-  const maxBytes = hasNoRoom ? UNANNOUNCED_BYTES : undefined;
+  const { memory, cluster } = storage.call;
+  const maxBytes = (hasNoRoom ?? memory) ? UNANNOUNCED_BYTES : undefined;
   let first: Page | undefined = await readPage({ ...asked, revision: continuation?.revision ?? exactly, maxBytes });
   const { revision, total = continuation?.remaining } = first;
   if (revision < notOlderThan) throw tooNew(notOlderThan, revision);
   const needsRoom = Boolean(first.isWithheld || (first.next && first.entries.length < limit));
   if (first.isWithheld) first = undefined;
+  if (needsRoom && hasNoRoom === undefined) await memory?.hold(cluster.share, 2 * PAGE_ROOM);
 
   let count = 0;
   let rest: Key | undefined;

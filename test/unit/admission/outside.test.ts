@@ -1,5 +1,6 @@
 // What no client can see of webhooks and policies: audit annotations, the configuration check, and how a Worker behaves on Cloudflare.
 
+import { scheduler } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { validatingAdmissionPolicyBindings as bindings } from "../../../apis/admissionregistration/bindings.ts";
 import { validatingAdmissionPolicies as policies } from "../../../apis/admissionregistration/policies.ts";
@@ -14,8 +15,11 @@ import { validatingPolicies } from "../../../worker/admission/policies/validatin
 import { CachedConfiguration } from "../../../worker/config/configuration.ts";
 import { createEgress } from "../../../worker/egress/egress.ts";
 import { createOutbound } from "../../../worker/platform/outbound.ts";
+import { Shares } from "../../../worker/platform/shares/index.ts";
 import { admissionRequest } from "../../../worker/registry/target.ts";
 import { StaleConfiguration } from "../../../worker/storage/errors.ts";
+
+vi.stubGlobal("scheduler", scheduler);
 
 const RULES = [{ operations: ["*"], apiGroups: ["*"], apiVersions: ["*"], resources: ["*"] }];
 
@@ -28,7 +32,12 @@ function creation(saved: Saved[], content: object = {}, response: object = {}) {
     JSON.stringify(resource.configurationView?.(canonical(resource, { metadata: { name }, ...rest }))),
   ]);
   const configuration = CachedConfiguration.NONE.with({ epoch: 1, since: 0, digests });
-  const cluster = { configuration, confirm: vi.fn(), tenant: { metadata: { name: "t" }, spec: {} } };
+  const cluster = {
+    configuration,
+    share: new Shares(Date.now, 1).of("t"),
+    confirm: vi.fn(),
+    tenant: { metadata: { name: "t" }, spec: {} },
+  };
   const fetch = vi.fn(async () => Response.json({ response }));
   const options = {
     services: ["up", "down"].map((name) => ({ tenant: "*", namespace: "a", name, binding: name.toUpperCase() })),

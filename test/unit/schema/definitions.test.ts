@@ -1,3 +1,4 @@
+import { scheduler } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { customResourceDefinitions as crds } from "../../../apis/apiextensions/index.ts";
 import { settleNames } from "../../../apis/apiextensions/names.ts";
@@ -12,7 +13,10 @@ import { createCrdResolver } from "../../../worker/apiextensions/resolver.ts";
 import { CachedConfiguration } from "../../../worker/config/configuration.ts";
 import type { Call } from "../../../worker/contracts/call.ts";
 import { createOutbound } from "../../../worker/platform/outbound.ts";
+import { Shares } from "../../../worker/platform/shares/index.ts";
 import { getObject } from "../../../worker/storage/objects.ts";
+
+vi.stubGlobal("scheduler", scheduler);
 
 vi.mock("../../../worker/storage/objects.ts", () => ({ getObject: vi.fn() }));
 
@@ -43,7 +47,9 @@ function tenantWith(definitions: ReturnType<typeof crd>[]): Call {
     (one) => [keyOf(crds, "", one.metadata.name ?? ""), JSON.stringify(configurationViewOf(one))] as const,
   );
   const configuration = CachedConfiguration.NONE.with({ epoch: 1, since: 0, digests });
-  return { cluster: { configuration, address: { id: "a" } } } as unknown as Call;
+  return {
+    cluster: { configuration, share: new Shares(Date.now, 1).of("a"), address: { id: "a" } },
+  } as unknown as Call;
 }
 
 describe("a tenant with 200 CRDs", () => {

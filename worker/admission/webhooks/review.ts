@@ -33,7 +33,8 @@ export function annotationKey({ phase, round, index }: Invocation): string {
 
 async function post(egress: Egress, call: Call, hook: Hook, review: AdmissionReview): Promise<Json> {
   const { share } = call.cluster;
-  using large = new DisposableStack();
+  using held = new DisposableStack();
+  let hasRoom = false;
   const { clientConfig, timeoutSeconds = 0 } = hook;
   const { url = "", service, caBundle } = clientConfig;
   const query = `?timeout=${timeoutSeconds}s`;
@@ -42,7 +43,11 @@ async function post(egress: Egress, call: Call, hook: Hook, review: AdmissionRev
     caBundle,
     timeoutMs: timeoutSeconds * 1000,
     maxBytes: MAX_ANSWER_BYTES,
-    makeRoom: async () => void large.use(await share.pages.hold(MAX_ANSWER_BYTES)),
+    // Validating webhooks answer side by side, so each holds room of its own.
+    async makeRoom() {
+      if (!hasRoom) held.use(await share.pages.hold(MAX_ANSWER_BYTES));
+      hasRoom = true;
+    },
   });
 }
 

@@ -3,6 +3,7 @@ import { badRequest } from "../../../machinery/status.ts";
 import { resourcePrefix } from "../../../machinery/store/keys.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
 import { records } from "../../../machinery/store/records.ts";
+import type { Stream } from "../../contracts/share.ts";
 import type { TenantInit } from "../../egress/egress.ts";
 import { OutboundError } from "../../platform/outbound.ts";
 import { StreamAuthorizer } from "../long-running/authorizer.ts";
@@ -35,8 +36,12 @@ function watchNature({ headers }: Response): Nature {
 type IsStillRouted = (configuration: Configuration) => boolean;
 
 /** Takes one of the tenant's watches, on a range with nothing in it: the store still tells it of every revocation. */
-async function supervise(call: ApiCall, ending: AbortController, isStillRouted: IsStillRouted): Promise<void> {
+async function supervise(call: ApiCall, ending: AbortController, isStillRouted: IsStillRouted): Promise<Stream> {
   const end = (): void => ending.abort();
+  call.cluster.share.admitWatch();
+  const stream = call.cluster.share.openStream();
+  void stream.evicted.then(end);
+  onAbort(ending.signal, () => stream[Symbol.dispose]());
   const source = call.cluster.store(MAIN).watch({ prefix: resourcePrefix(records("nothing")) });
   const authorizer = new StreamAuthorizer(call);
   async function follow(): Promise<void> {
@@ -48,10 +53,15 @@ async function supervise(call: ApiCall, ending: AbortController, isStillRouted: 
   }
   onAbort(ending.signal, () => source.close());
   await source.connect();
-  limitLifetime(call, ending, () => source.checkLiveness());
+  limitLifetime(call, ending, () => {
+    stream.renew();
+    source.checkLiveness();
+  });
   onAbort(call.request.signal, end);
   // If the store cannot be heard, nobody vouches for the caller any more.
-  void follow().then(end, end);
+  // A client that hangs up would otherwise end the request with its stream still counted.
+  call.waitUntil(follow().then(end, end));
+  return stream;
 }
 
 /** Streams a request to another server, and its answer back. Throws what `send` throws. */
@@ -67,13 +77,14 @@ export async function relay(
   const isLasting = isWatch || isUpgrade(request);
   const ending = new AbortController();
   try {
-    if (isLasting) await supervise(call, ending, isStillRouted);
+    const stream = isLasting ? await supervise(call, ending, isStillRouted) : undefined;
     const { method, body, signal } = request;
     const headers = headersToSend(request);
     const response = await send({ method, headers, body, signal, timeoutMs: TIMEOUT_MS, maxBytes: "stream" });
     if (response.status > 599) throw new OutboundError("unreachable", `${response.status} is no HTTP status`);
     const init = { status: response.status, headers: headersToReturn(response) };
-    if (response.webSocket) return new Response(null, { ...init, webSocket: relaySocket(response.webSocket, ending) });
+    if (response.webSocket)
+      return new Response(null, { ...init, webSocket: relaySocket(response.webSocket, ending, stream) });
     if (!response.body) {
       ending.abort();
       return new Response(null, init);

@@ -1,10 +1,9 @@
+import type { Stream } from "../../contracts/share.ts";
 import { HEARTBEAT_MS, LINGER_MS, onAbort } from "../long-running/lifetime.ts";
 
 export type Nature = "answer" | "watch" | "json-watch";
 
 const [LINE_FEED, SPACE] = [0x0a, 0x20];
-/** The sender cannot be held back, so this is all that a side which stopped reading may cost. */
-const MAX_BUFFERED_BYTES = 32 * 1024 * 1024;
 
 /** A watch that is ended closes cleanly, and its client resumes. Any other body is cut, so as not to pass for whole. */
 export function relayBody(body: ReadableStream<Uint8Array>, ending: AbortController, nature: Nature): ReadableStream {
@@ -52,8 +51,8 @@ function sendable(code: number): number {
   return [1004, 1005, 1006, 1015].includes(code) ? 1000 : code;
 }
 
-/** Returns the client's end. */
-export function relaySocket(backend: WebSocket, ending: AbortController): WebSocket {
+/** Returns the client's end. A sender cannot be held back, so what the other side has yet to read counts as `stream`'s. */
+export function relaySocket(backend: WebSocket, ending: AbortController, stream: Stream | undefined): WebSocket {
   const end = (): void => ending.abort();
   const { 0: theirs, 1: client } = new WebSocketPair();
   const close = (socket: WebSocket, code: number, reason?: string): void => {
@@ -62,11 +61,13 @@ export function relaySocket(backend: WebSocket, ending: AbortController): WebSoc
   let isOpen = true;
 
   function forward(from: WebSocket, to: WebSocket): void {
+    let counted = 0;
     from.binaryType = "arraybuffer";
     from.addEventListener("message", ({ data }) => {
       if (!isOpen) return;
       to.send(data);
-      if (to.bufferedAmount > MAX_BUFFERED_BYTES) end();
+      stream?.add(to.bufferedAmount - counted);
+      counted = to.bufferedAmount;
     });
     from.addEventListener("close", ({ code, reason }) => {
       if (isOpen) close(to, code, reason);

@@ -10,6 +10,7 @@ import { withAggregatedResources } from "../aggregation/discovery.ts";
 import type { DocumentCache } from "../aggregation/documents.ts";
 import type { ApiCall, ApiEnv } from "../request/call.ts";
 import { acceptedChoices, JSON_TYPE, negotiatePlain } from "../request/media.ts";
+import { paced } from "../response/paced.ts";
 import { answer, respond } from "../response/respond.ts";
 import { discoverGroups } from "./groups.ts";
 import { legacyGroup, legacyResourceList } from "./legacy.ts";
@@ -40,7 +41,10 @@ async function aggregated(
   if (!isWanted) return undefined;
   const items = await withAggregatedResources(documents, call, groups);
   const response = answer(
-    JSON.stringify({ kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items }),
+    paced(
+      call,
+      JSON.stringify({ kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items }),
+    ),
     AGGREGATED,
   );
   response.headers.set("vary", "Accept");

@@ -4,11 +4,13 @@ import { badRequest, notFound } from "../../../machinery/status.ts";
 import { assertAllowed } from "../../auth/rbac/authorize.ts";
 import type { Target } from "../../registry/target.ts";
 import { decrypted } from "../../storage/codec.ts";
+import { PAGE_ROOM } from "../../storage/list.ts";
 import { Storage } from "../../storage/storage.ts";
 import { unlessUnreadable } from "../../storage/unreadable.ts";
 import { accessOf } from "../request/access.ts";
 import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
+import { paced } from "../response/paced.ts";
 import { answer } from "../response/respond.ts";
 
 const MAX_REVISIONS = 100;
@@ -30,6 +32,7 @@ export async function history(call: ApiCall, { resource, namespace, name, subres
   const from = wholeNumber(query, "continue");
   const limit = Math.min(wholeNumber(query, "limit") ?? MAX_REVISIONS, MAX_REVISIONS);
   const storage = await Storage.open(call, resource);
+  await call.memory?.hold(call.cluster.share, 2 * PAGE_ROOM);
   const page = await storage.store.history(storage.key(namespace, name), { from, limit });
   if (!page.changes.length && !from) throw notFound(resource, name);
 
@@ -55,5 +58,5 @@ export async function history(call: ApiCall, { resource, namespace, name, subres
     metadata: { continue: next?.toString() },
     revisions,
   };
-  return answer(`${printJson(body)}\n`, JSON_TYPE);
+  return answer(paced(call, `${printJson(body)}\n`), JSON_TYPE);
 }

@@ -3,7 +3,9 @@ import { Outflow, openBody } from "./outflow.ts";
 
 /** An answer up to this size is handed to the runtime whole: a connection's own buffers take it. */
 export const MAX_UNPACED_BYTES = 128 * 1024;
-const WRITE_DEADLINE_MS = 30_000;
+/** It is noticed within one check more. */
+const WRITE_DEADLINE_MS = 25_000;
+const BYTES_PER_MICROSECOND = 200;
 const CHECK_MS = 5000;
 
 const utf8 = new TextEncoder();
@@ -44,8 +46,9 @@ export function pacedBody(
   return body.readable;
 }
 
-/** A finished body. A large one counts as its tenant's until the client has taken it. */
+/** A finished body, whose printing is charged here. A large one counts as its tenant's until the client has taken it. */
 export function paced(call: ApiCall, body: string | Uint8Array): BodyInit {
+  call.cluster.share.charge(body.length / BYTES_PER_MICROSECOND);
   if (body.length <= MAX_UNPACED_BYTES) return body;
   const bytes = typeof body === "string" ? utf8.encode(body) : body;
   return pacedBody(call, (outflow) => outflow.sendMade(bytes, { room: bytes.length }), bytes.length);

@@ -20,7 +20,6 @@ import {
 import { paced } from "./paced.ts";
 import { partialOf, partialType, Tabulator } from "./transform.ts";
 
-const BYTES_PER_MICROSECOND = 200;
 const YAML_BYTES_PER_MICROSECOND = 10;
 
 export const statusType = builtinType<Status>("v1", "Status");
@@ -84,7 +83,7 @@ export function respond(
       : undefined;
   const shown = table ?? (as ? partialOf(object, format) : object);
   const body = encode(as ? partialType : shape.type, shown, media, isPretty(query) ? 2 : undefined);
-  call.cluster.share.charge(body.length / (media === YAML_TYPE ? YAML_BYTES_PER_MICROSECOND : BYTES_PER_MICROSECOND));
+  if (media === YAML_TYPE) call.cluster.share.charge(body.length / YAML_BYTES_PER_MICROSECOND);
   return answer(paced(call, body), media, status);
 }
 

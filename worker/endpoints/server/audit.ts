@@ -7,11 +7,14 @@ import { MAIN } from "../../../machinery/store/placement.ts";
 import { collectAudit } from "../../storage/audit.ts";
 import type { ApiCall } from "../request/call.ts";
 import { JSON_TYPE } from "../request/media.ts";
+import { paced } from "../response/paced.ts";
 import { answer } from "../response/respond.ts";
 
 const DEFAULT_LIMIT = 100;
 const MAX_EVENTS = 1000;
 /** A search that has read this many pages, of about 1 MiB each, answers with what it has and a `continue`. */
+const MAX_ANSWER_CHARACTERS = 2 * 1024 * 1024;
+const CHARACTERS_PER_MICROSECOND = 100;
 const MAX_PAGES = 4;
 const OTHER_PARAMETERS = ["limit", "continue", "since", "timeout"];
 
@@ -67,16 +70,21 @@ function parseSearch(query: URLSearchParams, oldest: number): Search {
 async function find({ cluster }: ApiCall, search: Search): Promise<{ events: string[]; next?: string }> {
   const { limit, since, needle, cursor } = search;
   const events: string[] = [];
+  let characters = 0;
   let [from] = cursor;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const batches = await cluster.store(MAIN).call((main) => main.auditBatches({ from, since, needle }));
     if (batches.length === 0) return { events };
     for (const { id, events: text } of batches) {
+      await cluster.share.turn();
+      cluster.share.charge(text.length / CHARACTERS_PER_MICROSECOND);
       const lines = [...text.split("\n", id === cursor[0] ? Math.min(cursor[1], text.length) : undefined).entries()];
       for (const [index, line] of lines.reverse()) {
         if (line === "" || !line.includes(needle) || !search.selects(JSON.parse(line))) continue;
-        if (events.length === limit) return { events, next: `${id}-${index + 1}` };
+        if (events.length === limit || characters > MAX_ANSWER_CHARACTERS)
+          return { events, next: `${id}-${index + 1}` };
         events.push(line);
+        characters += line.length;
       }
       from = id - 1;
     }
@@ -88,6 +96,7 @@ async function find({ cluster }: ApiCall, search: Search): Promise<{ events: str
 export async function serveAudit(call: ApiCall, retentionSeconds: number): Promise<Response> {
   const search = parseSearch(call.info.url.searchParams, call.now() - retentionSeconds * 1000);
   if (!call.info.url.searchParams.get("continue")) await collectAudit(call.cluster);
+  await call.memory?.hold(call.cluster.share, 4 * MAX_ANSWER_CHARACTERS);
   const { events, next } = await find(call, search);
-  return answer(printEventList(events, { continue: next }), JSON_TYPE);
+  return answer(paced(call, printEventList(events, { continue: next })), JSON_TYPE);
 }
