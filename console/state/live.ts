@@ -20,6 +20,11 @@ const BACKOFF = { initialMs: 250, mostMs: 4000 };
 
 type Open<T> = (options: WatchOptions) => AsyncIterable<WatchEvent<T>>;
 
+/** Across an export's consumers, names repeat. */
+function identityOf(object: ApiObject): string {
+  return object.metadata.uid ?? keyOf(object);
+}
+
 /** Unlike other refusals, this one ends without anything changing for the user. */
 export function isSuspension(error: unknown): boolean {
   return hasReason(error, "Forbidden") && error.message.endsWith("the tenant is suspended");
@@ -53,12 +58,12 @@ async function follow<T extends ApiObject>(
       shouldRetry: (error) => isTransient(error) || isSuspension(error),
     })) {
       if (event.type === "SYNC") {
-        byKey = new Map(event.items.map((item) => [keyOf(item), item]));
+        byKey = new Map(event.items.map((item) => [identityOf(item), item]));
         update({ columns: event.columns });
         continue;
       }
-      if (event.type === "DELETED") byKey?.delete(keyOf(event.object));
-      else byKey?.set(keyOf(event.object), event.object);
+      if (event.type === "DELETED") byKey?.delete(identityOf(event.object));
+      else byKey?.set(identityOf(event.object), event.object);
       update({}, REDRAW_MS);
     }
     update({ state: "stopped" });

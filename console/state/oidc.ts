@@ -13,7 +13,7 @@ function base64url(bytes: Uint8Array): string {
   return bytes.toBase64({ alphabet: "base64url", omitPadding: true });
 }
 
-/** A tenant that offers none refuses the question. */
+/** None, if there is no such tenant. */
 export function providersOf(tenant: string, signal?: AbortSignal): Promise<readonly Provider[]> {
   return clientFor(tenant, "")
     .request<{ providers: Provider[] }>(PATH, { signal })

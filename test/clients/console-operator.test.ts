@@ -7,10 +7,12 @@ import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../client/node/index.ts";
 import { consoleUrl, eventually, IS_FIREFOX, launchBrowser, openTab, signedIn, TAB } from "../support/browser.ts";
-import { addMap, MAPS, press, shows } from "../support/console.ts";
+import { addMap, MAPS, names, press, shows } from "../support/console.ts";
+import { CONTROLLERS, CRDS, controllerObject, definition, WIDGETS, widget } from "../support/hooks.ts";
 import { httpsServer } from "../support/https.ts";
 import { edgeplane } from "../support/process.ts";
 import { newTenant, rootTenant, scratchDir } from "../support/server.ts";
+import { newConsumer, newProvider } from "../support/sharing.ts";
 
 let browser: Browser;
 beforeAll(async () => {
@@ -108,5 +110,41 @@ test("a customer signs in at a real OpenID provider, and gets a kubeconfig that 
 
   const forged = await api.as("").post("/identity/sign-in", { issuer: server.url, code: "guess", verifier: "v" });
   expect(forged.status).toBe(400);
-  expect((await (await newTenant()).as("").get("/identity/sign-in")).status).toBe(403);
+  expect((await (await newTenant()).as("").post("/identity/sign-in", {})).status).toBe(403);
+});
+
+test("an export shows its consumers and its rollout", async () => {
+  const provider = await newProvider();
+  const consumer = await newConsumer(provider);
+  const page = await signedIn(browser, provider, "browse/apiexports.apis.kcp.io/widgets");
+  await page.getByRole("link", { name: "Consumers" }).click();
+  await names(page).toEqual([consumer.name]);
+  await newConsumer(provider);
+  await shows(page, "2 of 2 up to date");
+  await names(page).toHaveLength(2);
+});
+
+test("a WebhookController shows why its hook fails", async () => {
+  const api = await newTenant();
+  await api.create(CRDS, definition());
+  await api.create(
+    CONTROLLERS,
+    controllerObject("widgets", { clientConfig: { service: { namespace: "no", name: "where" } } }),
+  );
+  await api.create(WIDGETS, widget("stuck"));
+  const page = await signedIn(browser, api, "browse/webhookcontrollers.controllers.edgeplane.dev/widgets?tab=failures");
+  await shows(page, "default/stuck");
+  await shows(page, "no address for service no/where");
+});
+
+test("tenants are ranked by usage, and history names who made a change", async () => {
+  const api = await newTenant();
+  await addMap(api, "m");
+  const page = await signedIn(browser, api, "browse/configmaps/m?namespace=default&tab=history");
+  await shows(page, "by admin");
+  await api.get("/metrics");
+  await rootTenant().until(`/usage/tenants?tenant=${api.name}`, ({ body }) => body.items[0]?.requests);
+  const ranking = await signedIn(browser, rootTenant(), `usage?filter=${api.name}`);
+  await names(ranking).toEqual([api.name]);
+  expect(await ranking.locator(".chart li").last().getAttribute("title")).toMatch(/: [1-9]/);
 });

@@ -15,7 +15,15 @@ const { api } = wire(
   { resources: [], plugins: [], controllers: [], healthChecks: [], now: Date.now },
 );
 
-const PUBLIC = ["/.well-known/openid-configuration", "/healthz", "/livez", "/openid/v1/jwks", "/readyz", "/version"];
+const PUBLIC = [
+  "/.well-known/openid-configuration",
+  "/healthz",
+  "/identity/sign-in",
+  "/livez",
+  "/openid/v1/jwks",
+  "/readyz",
+  "/version",
+];
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 function* routedPaths(): Generator<string> {

@@ -49,13 +49,12 @@ async function takeStep(outbound: Outbound, call: ApiCall, issuers: readonly Iss
   }
 }
 
-/** Open to anyone, but only in a tenant that has an issuer with a `publicClientId`. */
+/** Anyone may ask which providers there are, and take the steps at an issuer that has a `publicClientId`. */
 export function signIn(outbound: Outbound, issuersOf: (call: Call) => readonly Issuer[]): Hono<ApiEnv> {
   return new Hono<ApiEnv>().on(["GET", "POST"], "/identity/sign-in", async (c, next) => {
     const call = c.get("call");
     const issuers = issuersOf(call).filter(({ publicClientId }) => publicClientId);
-    if (issuers.length === 0) return next();
-    if (call.request.method === "POST") return takeStep(outbound, call, issuers);
+    if (call.request.method === "POST") return issuers.length ? takeStep(outbound, call, issuers) : next();
     const providers = issuers.map(({ url, publicClientId, usernameClaim, groupsClaim }) => ({
       issuer: url,
       clientId: publicClientId,
