@@ -1,3 +1,4 @@
+import { COPYING_JOB } from "../machinery/store/copies.ts";
 import type { Revision } from "../machinery/store/rpc.ts";
 import type { Database } from "./database.ts";
 import type { Head, Retention } from "./log.ts";
@@ -33,8 +34,10 @@ export class Compaction {
 
   /** Compacts one batch. Returns when to go on, if anything is left. */
   run(now: number, atMost: Revision): number | undefined {
-    const { log } = this.#database;
-    const retention = this.#retention;
+    const { log, sql } = this.#database;
+    // A change that a provider has yet to get stays whatever its age. The bounds on size still hold.
+    const isCopying = sql.exec("SELECT 1 FROM jobs WHERE kind = ? LIMIT 1", COPYING_JOB).toArray().length > 0;
+    const retention = isCopying ? { ...this.#retention, milliseconds: now } : this.#retention;
     const revision = Math.min(log.compactable(retention, now), atMost);
     if (revision > log.compacted) {
       this.#watchers.broadcast();
@@ -44,6 +47,7 @@ export class Compaction {
     const oldest = log.oldestTime();
     if (oldest === undefined) this.#queuedAt = undefined;
     // Not sooner than a quarter of the window, or steady writes would keep the alarm ringing.
-    return oldest && Math.max(oldest + retention.milliseconds, now + retention.milliseconds / 4);
+    const { milliseconds } = this.#retention;
+    return oldest && Math.max(oldest + milliseconds, now + milliseconds / 4);
   }
 }

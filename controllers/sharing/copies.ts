@@ -14,6 +14,7 @@ import type { Change, Controller, Trigger } from "../../machinery/controller.ts"
 import { deepEqual } from "../../machinery/json.ts";
 import { selects } from "../../machinery/selectors/selector.ts";
 import type { GroupResource } from "../../machinery/status.ts";
+import { COPYING_JOB } from "../../machinery/store/copies.ts";
 import { placement } from "../../machinery/store/placement.ts";
 import type { ControllerContext } from "../context.ts";
 
@@ -47,12 +48,12 @@ function afterNewClaims(change: Change): Trigger[] {
   if (!next || deepEqual(previous?.status?.appliedPermissionClaims, claims)) return [];
   const name = exportNamedBy(next.spec.reference.export, change.configuration);
   const keys = claims.map(({ group, resource }) => keyFor(change, name, { group, plural: resource }));
-  return keys.map((key) => ({ key: `${key} late`, dueAt: change.now + AFTER_OLD_REQUESTS_MS }));
+  return keys.map((key) => ({ key, lane: "late", dueAt: change.now + AFTER_OLD_REQUESTS_MS }));
 }
 
 /** Copies what a consumer shares into its providers' stores, from the log of the store that was written. */
 export const exportCopying: Controller<ControllerContext> = {
-  name: "export-copying",
+  name: COPYING_JOB,
 
   triggers: (change) =>
     boundExportsIn(change.configuration)

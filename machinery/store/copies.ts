@@ -5,6 +5,9 @@ import type { GroupResource } from "../status.ts";
 import { type Key, resourcePrefix } from "./keys.ts";
 import type { Checked, Compacted, ConfigurationCheck, Job, Range, Revision, Stored, Write } from "./rpc.ts";
 
+/** While a store has this job, it has changes that are yet to be copied. */
+export const COPYING_JOB = "export-copying";
+
 /** Where one export's copies of a resource lie. No API group has a colon. */
 export function copiesOf(exportName: string, { group, plural }: GroupResource): GroupResource {
   return { group: `${exportName}:${group}`, plural };

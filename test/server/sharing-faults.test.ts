@@ -204,7 +204,25 @@ test("compaction on either side loses no change that was still to be copied afte
   expect((await late.next())?.object.code).toBe(410);
 });
 
-test("changes that a consumer compacts while its provider is away are made up for by comparing", async () => {
+test("a consumer keeps old changes in its log for as long as its provider is away", async () => {
+  await using scene = await stage();
+  const { provider, consumers, widgets, converge, write } = scene;
+  const away = await provider.store("exports").inject({ effect: "overload", method: "read", times: 1000 });
+  await write(consumers[0], 14);
+  const store = consumers[0].store();
+  await store.call("query", "UPDATE log SET time = 1");
+  await store.call("query", "UPDATE jobs SET due = 0 WHERE kind = 'store/compact'");
+  await until(async () => {
+    await store.call("setAlarm", Date.now());
+    return (await store.call("query", "SELECT 1 FROM jobs WHERE due = 0")).length === 0;
+  });
+  await away.lift();
+  await write(consumers[0], 1);
+  await converge();
+  expect({ lists: widgets.lists, gaps: widgets.gaps }).toEqual({ lists: 1, gaps: 0 });
+});
+
+test("changes that a consumer has to compact while its provider is away are made up for by comparing", async () => {
   await using scene = await stage();
   const { provider, consumers, converge, write, writeAll } = scene;
   await writeAll(8);

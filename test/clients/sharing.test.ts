@@ -1,8 +1,9 @@
-// A Go controller that was written for kcp, on its own provider library.
+// An export, with real clients: a Go controller that was written for kcp, and kubectl.
 
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { runPage } from "../support/page.ts";
 import { run } from "../support/process.ts";
 import { kubeconfigOf, newTenant, scratchDir } from "../support/server.ts";
 import { accepted, BINDING, bindingTo, KCP, newProvider, WIDGETS, widget } from "../support/sharing.ts";
@@ -50,4 +51,13 @@ test("multicluster-provider, with its default options, reconciles in 20 tenants"
   }
   // Only the controller takes its finalizer off.
   for (const consumer of consumers) await consumer.until(BINDING, ({ status }) => status === 404);
+});
+
+test("the manual's first export works as it is written", async () => {
+  const before = `edgeplane serve --secure-port 0 --data-dir data &
+export KUBECONFIG=$PWD/data/kubeconfig
+until kubectl get --raw /readyz 2>/dev/null; do sleep 0.2; done`;
+  const { output } = await runPage("docs/sharing.md", { tools: ["kubectl"], before });
+  expect(output).toMatch(/^acme +first\nglobex +first$/m);
+  expect(output).toContain("configmap/made-by-the-provider created");
 });
