@@ -64,11 +64,10 @@ export function writeExport(
       resources: merged(existing?.spec.resources, resources, (one) => `${one.group}/${one.name}`),
       permissionClaims: merged(existing?.spec.permissionClaims, claims, (one) => `${one.group}/${one.resource}`),
     };
-    if (existing && deepEqual(spec, existing.spec)) return "unchanged";
-    await (existing
-      ? exports.update({ ...existing, spec }, WRITING)
-      : exports.create({ metadata: { name }, spec }, WRITING));
-    return existing ? "configured" : "created";
+    if (!existing) return exports.create({ metadata: { name }, spec }, WRITING).then(() => "created");
+    // Even a write that changes nothing brings the export's URL up to date.
+    await exports.update({ ...existing, spec }, WRITING);
+    return deepEqual(spec, existing.spec) ? "unchanged" : "configured";
   });
 }
 
