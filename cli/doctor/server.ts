@@ -1,6 +1,8 @@
 // The checks that need no tenant and no credential.
 import { type Client, NetworkError, StatusError } from "../../client/index.ts";
+import { hasReason } from "../../machinery/status.ts";
 import { messageOf } from "../../machinery/text.ts";
+import { WRONG_SECRET } from "../../machinery/trust.ts";
 import { advise, Problem, SEE_LOGS } from "./problem.ts";
 
 const NOT_EDGEPLANE =
@@ -33,6 +35,8 @@ export async function checkServer(server: Client, signal: AbortSignal): Promise<
   const version = await server
     .request<{ gitVersion?: string } | null>("/version", { signal })
     .catch((error: unknown) => {
+      if (hasReason(error, WRONG_SECRET))
+        throw new Problem(error.message, 'put the earlier secret back; to change it, use "edgeplane secret rotate"');
       if (messageOf(error).includes("bucket")) throw new Problem(messageOf(error), SEE_BUCKET);
       if (messageOf(error).includes("EDGEPLANE_SECRET"))
         throw new Problem(

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { beforeAll, expect, inject, test } from "vitest";
 import { secretOf } from "../../worker/platform/env.ts";
+import { lacksSecret } from "../../worker/platform/secrets.ts";
 import { httpsServer } from "../support/https.ts";
 import { edgeplane, type Outcome } from "../support/process.ts";
 import { type Api, type Body, kubeconfigOf, newTenant, rootTenant, scratchDir } from "../support/server.ts";
@@ -95,6 +96,13 @@ test("names a missing secret, as the worker reports it", async () => {
     .catch((error) => error.toStatus());
   const output = await through((_, response) => response.writeHead(503).end(JSON.stringify(message)));
   expect(output).toMatch(failure("server", "wrangler secret put EDGEPLANE_SECRET"));
+});
+
+test("does not answer a wrong secret with the advice to make a new one", async () => {
+  const output = await through((_, response) =>
+    response.writeHead(503).end(JSON.stringify(lacksSecret("1f").toStatus())),
+  );
+  expect(output).toMatch(failure("server", "put the earlier secret back"));
 });
 
 test.each([

@@ -49,7 +49,7 @@ describe("examples/extend", () => {
 });
 
 describe("a deployment of one's own", () => {
-  const services = [{ namespace: "system", name: "hook", binding: "HOOK" }];
+  const services = [{ tenant: "*", namespace: "system", name: "hook", binding: "HOOK" }];
   const newTenant = serving("test/support/extended-worker.ts", { services });
   const MAPS = "/api/v1/namespaces/default/configmaps";
   const marks = async (api: Api) => (await api.get(`${MAPS}?labelSelector=mark`)).body.items.length;
@@ -65,7 +65,7 @@ describe("a deployment of one's own", () => {
     expect(await marks(api)).toBe(2);
   });
 
-  test("a webhook is reached through a service binding", async () => {
+  test("a webhook is reached through a service binding, which the tenant's proxy cannot reach", async () => {
     const api = await newTenant();
     const webhook = {
       name: "bound.example.com",
@@ -77,5 +77,9 @@ describe("a deployment of one's own", () => {
     await api.create(`${ADMISSION}/validatingwebhookconfigurations`, { metadata: { name: "a" }, webhooks: [webhook] });
     const { body } = await api.post("/api/v1/namespaces/default/secrets", { metadata: { name: "s" } });
     expect(body.message).toContain("asked at https://hook.system.svc/check?timeout=10s");
+    const services = "/api/v1/namespaces/system/services";
+    await api.create("/api/v1/namespaces", { metadata: { name: "system" } });
+    await api.create(services, { metadata: { name: "hook" }, spec: { ports: [{ port: 443 }] } });
+    expect((await api.get(`${services}/hook:443/proxy/check`)).body.message).toContain("has given no address");
   });
 });

@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bundleWorker, ROOT } from "../../scripts/output.ts";
+import { Api } from "../support/api.ts";
 import { API_SERVICES } from "../support/extension-server.ts";
-import { type Api, privateServer, scratchDir } from "../support/server.ts";
+import { privateServer, scratchDir } from "../support/server.ts";
 
 const CLOCKS = "/apis/time.example.com/v1/clocks";
 
@@ -17,7 +18,8 @@ async function register(api: Api) {
 test("the example serves its own tenant through a service binding, and believes no other", async () => {
   const worker = join(scratchDir(), "worker.js");
   await bundleWorker("test/support/clocks-worker.ts", worker);
-  const services = [{ namespace: "kube-system", name: "clocks", binding: "CLOCKS" }];
+  const route = { namespace: "kube-system", name: "clocks", binding: "CLOCKS" };
+  const services = [route, { ...route, tenant: "other" }];
   await using server = await privateServer({ worker, options: { services } });
 
   expect(await register(server.api)).toMatchObject({ status: "True" });
@@ -26,7 +28,7 @@ test("the example serves its own tenant through a service binding, and believes 
   expect((await server.api.get(`${CLOCKS}/tokyo`, asJane)).body.status.readBy).toBe("jane");
   expect((await server.api.get(`${CLOCKS}/atlantis`)).body.reason).toBe("NotFound");
 
-  expect(await register(await server.newTenant())).toMatchObject({
+  expect(await register(new Api(await server.createTenant("other")))).toMatchObject({
     status: "False",
     message: expect.stringContaining("401"),
   });

@@ -30,7 +30,12 @@ beforeAll(async () => {
   await bundleWorker("test/support/outbound-worker.ts", worker);
   hook = await httpsServer(answer);
   service = await httpsServer(answer, { hosts: ["hook.system.svc"] });
-  const services = ["hook", "misnamed"].map((name) => ({ namespace: "system", name, url: service.url }));
+  const services = ["hook", "misnamed"].map((name) => ({
+    tenant: "acme",
+    namespace: "system",
+    name,
+    url: service.url,
+  }));
   open = await privateServer({ worker });
   closed = await privateServer({ worker, options: { allowPrivateAddresses: false, services } });
 });
