@@ -12,6 +12,8 @@ import { Watchers } from "./watchers.ts";
 /** Covers a crash between a change of configuration and its announcement. */
 const ANNOUNCEMENT_JOB = "store/announce";
 const ANNOUNCE_AGAIN_MS = 5000;
+/** While more compaction is to come. */
+const USAGE_EVERY_MS = 600_000;
 
 /** A store whose tenant is known to exist: its tables, and all that has to follow a commit. */
 export class OpenStore {
@@ -19,6 +21,7 @@ export class OpenStore {
   readonly #place: Place;
   readonly #revisions: ConfigurationRevisions;
   readonly #compaction: Compaction;
+  #usagePostedAt = 0;
   readonly database: Database;
   readonly watchers: Watchers;
   readonly followers: Followers;
@@ -86,7 +89,9 @@ export class OpenStore {
     const now = this.#host.now();
     const next = this.#compaction.run(now, revision);
     // Compaction follows every write, also those that no request made, so this costs no wake-up of its own.
-    if (next !== now) await this.#host.postUsage(this.#place, readingOf(this.database, now));
+    if (next !== undefined && now < this.#usagePostedAt + USAGE_EVERY_MS) return next;
+    this.#usagePostedAt = now;
+    await this.#host.postUsage(this.#place, readingOf(this.database, now));
     return next;
   }
 }

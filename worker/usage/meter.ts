@@ -6,7 +6,7 @@ import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Reading } from "../../machinery/store/reports.ts";
 import type { Cluster } from "../contracts/cluster.ts";
-import { pause } from "../platform/drain.ts";
+import { isDraining, pause } from "../platform/drain.ts";
 import type { Clusters } from "../storage/cluster.ts";
 import { unlessAbsent } from "../storage/errors.ts";
 import { closed, type Source, withReadings } from "./account.ts";
@@ -14,7 +14,7 @@ import type { Ledger, Posting } from "./ledger.ts";
 
 /** It follows a report, and `waitUntil` allows the two 30 seconds. */
 const POST_AFTER_MS = 20_000;
-/** While a tenant stays busy. Its last reading is always posted. */
+/** How often one tenant's reading is posted while more reports are to come. After the last, all are. */
 const WHILE_BUSY_MS = 300_000;
 
 type Waiting = { readonly address: TenantAddress; readonly reading: Reading };
@@ -39,13 +39,14 @@ export class UsageMeter {
   }
 
   /** Posts the noted readings after a while, unless another request is going to. It never fails. */
-  async postSoon(isBusy: (address: TenantAddress) => boolean): Promise<void> {
+  async postSoon(isBusy: () => boolean): Promise<void> {
     if (this.#waiting.size === 0 || this.#dueAt > this.#now()) return;
     this.#dueAt = this.#now() + POST_AFTER_MS;
     await pause(POST_AFTER_MS);
     this.#dueAt = 0;
     const isRecent = ({ id }: TenantAddress): boolean => (this.#postedAt.get(id) ?? 0) > this.#now() - WHILE_BUSY_MS;
-    await this.postNoted((address) => !isBusy(address) || !isRecent(address)).catch(warn);
+    const mayWait = isBusy() && !isDraining();
+    await this.postNoted((address) => !mayWait || !isRecent(address)).catch(warn);
   }
 
   /** A reading stays noted until it is in the ledger, so that a reader who comes meanwhile posts it too. */

@@ -78,7 +78,7 @@ export class Reports {
   sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
     const buffer = this.of(address);
     const now = call.now();
-    const postUsage = (): Promise<void> => this.#parts.meter.postSoon(({ id }) => this.#buffers.has(id));
+    const postUsage = (): Promise<void> => this.#parts.meter.postSoon(() => this.#buffers.size > 0);
     if (buffer.length >= BATCH_LENGTH || (buffer.length > 0 && this.#waitingLength >= WAITING_LENGTH)) {
       call.waitUntil(this.flush(address).then(postUsage));
     } else if (buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) {
