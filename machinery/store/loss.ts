@@ -4,6 +4,9 @@ export const STORE_LOST = "StoreLost";
 /** What a store throws if it should have data and has none. */
 export const MISSING = "it has no data";
 
+/** One store, which holds nothing else, tries the disk for all. */
+export const DISK_PROBE = { address: { id: "server" }, store: "disk" };
+
 /** A store's data is missing or cannot be read. Trying again does not help. */
 export class StoreLost extends StatusError {
   readonly store: string;
@@ -31,6 +34,6 @@ export interface Integrity {
   isMarked(): Promise<boolean>;
   mark(): Promise<void>;
 
-  /** Asked of a store that holds nothing. Throws unless its disk has room. */
+  /** Asked of `DISK_PROBE`. Throws unless its disk has room. */
   probeDisk(): Promise<void>;
 }

@@ -27,6 +27,7 @@ export interface Injected {
   lift(): Promise<void>;
 }
 
+export type Activity = { starts: number; calls: number; last: string };
 export type FaultyTenant = { readonly api: Api; store(name?: string): FaultyStore };
 type Command = (...args: unknown[]) => Promise<Body>;
 
@@ -61,7 +62,7 @@ export class FaultyStore {
   }
 
   /** How often it was started, and how often asked for something. Asking this does not wake it. */
-  activity(): Promise<{ starts: number; calls: number }> {
+  activity(): Promise<Activity> {
     return this.#command("activity", this.#name);
   }
 

@@ -75,11 +75,14 @@ async function windUp(server: FaultyServer, sites: Site[], watchers: Watcher[], 
   }
   const calls = async (): Promise<number> =>
     (await Promise.all(sites.map(({ store }) => store.activity()))).reduce((sum, one) => sum + one.calls, 0);
+  // A rotation visits every tenant, and a crash puts that off.
+  await server.root.until("/server/trust", ({ body }) => (body.rollout?.phase ?? "Complete") === "Complete");
   // A watcher that expired may have jumped to the end, and be connecting still.
   await sleep(IDLE_MS / 5);
   const before = await calls();
   await sleep(IDLE_MS);
   history.idleCalls = (await calls()) - before;
+  if (history.idleCalls) console.error(await Promise.all(sites.map(({ store }) => store.activity())));
 
   for (const watcher of watchers) watcher.stop();
   await kill(server, sites[0] as Site);

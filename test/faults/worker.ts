@@ -2,7 +2,7 @@
 // its own, as they do on Cloudflare.
 import type { Env } from "../../worker/platform/env.ts";
 import { createServer } from "../../worker/server.ts";
-import type { Fault } from "./faulty-server.ts";
+import type { Activity, Fault } from "./faulty-server.ts";
 
 export { Control } from "../../worker/server.ts";
 
@@ -11,10 +11,10 @@ const [{ worker: first }, { worker: second }, { Store: RealStore }] = [createSer
 const HEARTBEAT_SPEED_UP = 15;
 const POLL_MS = 5;
 /** Calls that follow a request by some seconds, and so are no sign of polling. */
-const DEFERRED = ["announce", "report"];
+const DEFERRED = ["announce", "report", "committedEvents"];
 
 const faults = new Map<string, Fault & { struck: number }>();
-const activity = new Map<string, { starts: number; calls: number }>();
+const activity = new Map<string, Activity>();
 const environments = new WeakMap<Env, Env>();
 
 const realInterval = setInterval;
@@ -22,8 +22,8 @@ Object.assign(globalThis, {
   setInterval: (tick: () => void, ms: number) => realInterval(tick, ms / HEARTBEAT_SPEED_UP),
 });
 
-function activityOf(store: string): { starts: number; calls: number } {
-  const known = activity.get(store) ?? { starts: 0, calls: 0 };
+function activityOf(store: string): Activity {
+  const known = activity.get(store) ?? { starts: 0, calls: 0, last: "" };
   activity.set(store, known);
   return known;
 }
@@ -62,7 +62,8 @@ function withFaults(env: Env): Env {
     const methodOf =
       (_target: unknown, method: string) =>
       (...args: unknown[]) => {
-        if (!DEFERRED.includes(method)) activityOf(store).calls++;
+        if (!DEFERRED.includes(method))
+          Object.assign(activityOf(store), { calls: activityOf(store).calls + 1, last: method });
         return intercept(store, method, args, () => stub[method](...args));
       };
     return new Proxy({}, { get: methodOf });

@@ -1,11 +1,13 @@
 // Damage is named, and can be undone.
-import { copyFileSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Api } from "../support/api.ts";
 import { administer, TENANTS, userToken, whoIs } from "../support/identity.ts";
 import { configMaps, leases, NAMESPACES, named } from "../support/objects.ts";
-import { edgeplane } from "../support/process.ts";
+import { EDGEPLANE, edgeplane } from "../support/process.ts";
+import { serve } from "../support/serve.ts";
 import { type PrivateServer, privateServer, scratchDir } from "../support/server.ts";
 import { DAMAGES, fileWith } from "../support/store-files.ts";
 
@@ -102,3 +104,32 @@ test("a file that is put back serves again, with the changes that its Tenant had
   expect((await shop.get(configMaps())).body.message).toContain("suspended");
   expect((await statusOf(root)).phase).toBe("Suspended");
 });
+
+const canMount = spawnSync("unshare", ["-rm", "true"]).status === 0;
+
+test.skipIf(!canMount)(
+  "on a full disk /readyz fails, nothing passes for lost, and all is well once there is room",
+  async () => {
+    const dataDir = scratchDir();
+    const stores = join(dataDir, "stores");
+    mkdirSync(stores);
+    writeFileSync(join(dataDir, "secret"), "a-secret-that-guards-only-this-test");
+    // A small file system that only this server sees.
+    const script = 'mount -t tmpfs -o size=16m none "$0" && exec "$@"';
+    const command = ["unshare", "-rm", "sh", "-c", script, stores, process.execPath, EDGEPLANE, "serve"];
+    const { api, child } = await serve(dataDir, { command });
+    const filler = `/proc/${child.pid}/root${stores}/filler`;
+    expect(() => writeFileSync(filler, Buffer.alloc(17 * 2 ** 20))).toThrow("ENOSPC");
+
+    await api.until("/readyz", ({ status, body }) => status === 500 && body.includes("[-]disk failed"));
+    expect((await api.get("/livez")).status).toBe(200);
+    const large = { ...named("large"), data: { a: "x".repeat(500_000) } };
+    for (const { body } of [await api.post(configMaps(), large), await api.get(leases())])
+      expect(body).toMatchObject({ code: 503, message: expect.stringContaining("disk is full") });
+
+    rmSync(filler);
+    await api.until("/readyz", ({ status }) => status === 200);
+    await api.create(configMaps(), large);
+    await api.create(leases(), named("a"));
+  },
+);

@@ -1,5 +1,5 @@
 import { StatusError, tooManyRequests, tryLater, unavailable } from "../../machinery/status.ts";
-import { MISSING, StoreLost } from "../../machinery/store/loss.ts";
+import { DISK_PROBE, MISSING, StoreLost } from "../../machinery/store/loss.ts";
 import { storeName, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
 
@@ -13,11 +13,16 @@ const ATTEMPTS_WHILE_AWAY = 40;
 const FIRST_BACKOFF_MS = 20;
 const MAX_BACKOFF_MS = 1000;
 
-function damageOf({ message }: Failure, attempt: number): string | undefined {
+/** This is all that workerd says of a database that it cannot open. Its log has the cause, under a reference. */
+function isOpaque({ message }: Failure): boolean {
+  return message.startsWith("internal error");
+}
+
+function damageOf(failure: Failure, attempt: number): string | undefined {
+  const { message } = failure;
   if (message === MISSING) return "is missing or empty";
   if (/SQLITE_(CORRUPT|NOTADB)/.test(message)) return "is damaged";
-  // This is all that workerd says of a database that it cannot open. Its log has the cause, under the reference.
-  if (message.startsWith("internal error") && attempt >= ATTEMPTS_TO_OPEN) return `cannot be opened (${message})`;
+  if (isOpaque(failure) && attempt >= ATTEMPTS_TO_OPEN) return `cannot be opened (${message})`;
   return undefined;
 }
 
@@ -30,7 +35,7 @@ function refusalFor(failure: Failure, store: string, attempt: number, idOf: () =
   if (retryable) return attempt < ATTEMPTS_WHILE_AWAY ? undefined : tryLater(failed);
   const damage = damageOf(failure, attempt);
   if (damage) return new StoreLost(store, `its database ${idOf()}.sqlite ${damage}`);
-  const mayPass = durableObjectReset || message.startsWith("internal error");
+  const mayPass = durableObjectReset || isOpaque(failure);
   return mayPass && attempt < ATTEMPTS ? undefined : unavailable(failed);
 }
 
@@ -39,6 +44,15 @@ function stubOf(binding: DurableObjectNamespace, address: TenantAddress, store: 
   const namespace = jurisdiction ? binding.jurisdiction(jurisdiction as DurableObjectJurisdiction) : binding;
   const locationHint = address.locationHint as DurableObjectLocationHint | undefined;
   return namespace.getByName(storeName(address, store), locationHint && { locationHint }) as unknown as Stub;
+}
+
+function hasRoom(binding: DurableObjectNamespace): Promise<boolean> {
+  return stubOf(binding, DISK_PROBE.address, DISK_PROBE.store)
+    .probeDisk()
+    .then(
+      () => true,
+      () => false,
+    );
 }
 
 /**
@@ -54,6 +68,9 @@ export function storeCaller(binding: DurableObjectNamespace, local?: { name?: st
       } catch (error) {
         if (error instanceof StatusError) throw error;
         const refusal = refusalFor(error as Failure, store, attempt, () => String(stubOf(binding, address, store).id));
+        // On a full disk no database can be opened, and none is lost.
+        if (refusal instanceof StoreLost && isOpaque(error as Failure) && !(await hasRoom(binding)))
+          throw unavailable(`the tenant's store "${store}" cannot be opened: the disk is full or failing`);
         if (refusal) throw refusal;
         await scheduler.wait(Math.min(FIRST_BACKOFF_MS * 2 ** attempt, MAX_BACKOFF_MS) * (1 - Math.random() / 2));
       }

@@ -1,15 +1,15 @@
-import { ROOT_TENANT } from "../../../machinery/root-token.ts";
 import { hasReason } from "../../../machinery/status.ts";
+import { DISK_PROBE } from "../../../machinery/store/loss.ts";
 import type { CallStore } from "../../../machinery/store/stub.ts";
 import type { HealthCheck } from "./health.ts";
 
-/** One store, which holds nothing else, speaks for all tenants. That too many ask it says nothing about its disk. */
+/** That too many ask at once says nothing about the disk. */
 export function diskCheck(callStore: CallStore): HealthCheck {
   return {
     name: "disk",
     isReadinessOnly: true,
     run: () =>
-      callStore({ id: ROOT_TENANT }, "disk", (stub) => stub.probeDisk()).catch((error) => {
+      callStore(DISK_PROBE.address, DISK_PROBE.store, (stub) => stub.probeDisk()).catch((error) => {
         if (!hasReason(error, "TooManyRequests")) throw error;
       }),
   };
