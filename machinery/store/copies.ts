@@ -26,19 +26,24 @@ export const COPIED_FIELDS: Readonly<Record<string, string>> = {
 
 /** Every revision fits, being a safe integer. */
 const REVISION_DIGITS = 16;
+const OF_A_LIST = "9".repeat(REVISION_DIGITS);
 
 /**
  * A copy's resourceVersion is its revision among the copies, from which a watch resumes, and then that of its original,
  * which an update must name. A list has no original, and comes after every object of its revision.
  */
-export function copyVersion(revision: Revision, original = "9".repeat(REVISION_DIGITS)): string {
+export function copyVersion(revision: Revision, original = OF_A_LIST): string {
   return `${revision}${original.padStart(REVISION_DIGITS, "0")}`;
 }
 
-/** Nothing, if it is not a copy's. */
-export function splitCopyVersion(version = ""): { revision: string; original: string } | undefined {
+/** Nothing, if it is not a copy's. That of a list has no original. */
+export function splitCopyVersion(version = ""): { revision: string; original?: string } | undefined {
   if (version.length <= REVISION_DIGITS || !/^\d+$/.test(version)) return undefined;
-  return { revision: version.slice(0, -REVISION_DIGITS), original: String(BigInt(version.slice(-REVISION_DIGITS))) };
+  const digits = version.slice(-REVISION_DIGITS);
+  return {
+    revision: version.slice(0, -REVISION_DIGITS),
+    original: digits === OF_A_LIST ? undefined : String(BigInt(digits)),
+  };
 }
 
 /** An object in one of the ranges that were asked for. Without `stored`, it has left that range. */

@@ -82,6 +82,9 @@ describe("below clusters/*", () => {
     expect(await resumed.take(2)).toEqual(events.slice(29));
     resumed.close();
 
+    const ofList = `${WIDGETS}?watch=1&resourceVersion=${list.metadata.resourceVersion}`;
+    expect((await through(provider, busy).get(ofList)).status).toBe(410);
+
     const [stale, current] = [events[28]?.object, events[29]?.object];
     const inBusy = through(provider, busy);
     expect((await inBusy.put(`${WIDGETS}/a`, stale)).status).toBe(409);
@@ -229,6 +232,17 @@ describe("a claim", () => {
       1,
     );
     expect(items[0].note).toBe("hello");
+  });
+
+  test("on Deployments, whose annotations count as a change, is not upset by the tenant's name", async () => {
+    const deployments = { group: "apps", resource: "deployments", verbs: ["*"] };
+    const provider = await newProvider([deployments]);
+    const inside = through(provider, await newConsumer(provider, [accepted(deployments)]));
+    const template = { ...labelled("a"), spec: { containers: [{ name: "c", image: "i" }] } };
+    const deployment = { metadata: { name: "a" }, spec: { selector: SHARED, template } };
+    const path = "/apis/apps/v1/namespaces/default/deployments";
+    const { metadata } = await inside.create(path, deployment);
+    expect((await inside.put(`${path}/a`, deployment)).body.metadata).toEqual(metadata);
   });
 
   test("is accepted only by someone who has the rights that it gives", async () => {

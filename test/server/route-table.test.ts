@@ -1,19 +1,12 @@
 // Generated from the router and the catalog, so that a new route or kind is covered without anyone remembering to.
 
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { builtinResources } from "../../apis/index.ts";
 import { tenants } from "../../apis/tenancy/index.ts";
 import { subresourcesOf } from "../../machinery/resource-summary.ts";
-import { wire } from "../../worker/wiring.ts";
 import { accountToken } from "../support/identity.ts";
+import { routedPaths } from "../support/routes.ts";
 import { type Api, newTenant, rootTenant } from "../support/server.ts";
-
-vi.mock("cloudflare:workers", () => ({ DurableObject: class {} }));
-
-const { api } = wire(
-  { EDGEPLANE_SECRET: "s".repeat(32) },
-  { resources: [], plugins: [], controllers: [], healthChecks: [], now: Date.now },
-);
 
 const PUBLIC = [
   "/.well-known/openid-configuration",
@@ -26,13 +19,6 @@ const PUBLIC = [
 ];
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
-function* routedPaths(): Generator<string> {
-  for (const route of api.routes) {
-    const path = route.path.replace(/:\w+(\{.*?\})?\??/g, "x");
-    yield* [path.replace(/\/?\*/, "") || "/", path.replace("*", "x")];
-  }
-}
-
 function* resourcePaths(): Generator<string> {
   for (const resource of [...builtinResources, tenants]) {
     const base = `${resource.group ? "/apis" : "/api"}/${resource.apiVersion}`;
@@ -43,7 +29,7 @@ function* resourcePaths(): Generator<string> {
   }
 }
 
-const PATHS = [...new Set([...routedPaths(), ...resourcePaths()])];
+const PATHS = [...new Set([...(await routedPaths()), ...resourcePaths()])];
 
 /** The requests that got another answer than `status`. */
 async function exceptions(caller: Api, status: number): Promise<string[]> {

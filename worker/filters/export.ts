@@ -84,9 +84,10 @@ const translation: Filter = (c, next) => {
   const query = url.searchParams;
   const version = query.get("resourceVersion") ?? "";
   const parts = splitCopyVersion(version);
-  if (parts) query.set("resourceVersion", provider ? parts.original : parts.revision);
-  else if (!provider && Number(version) > 0)
-    throw expired(`the resource version ${version} is not one from below clusters/*`);
+  const translated = provider ? parts?.original : parts?.revision;
+  if (translated) query.set("resourceVersion", translated);
+  else if (parts || (!provider && Number(version) > 0))
+    throw expired(`the resource version ${version} is not one that this path gave`);
   if (grant?.selector.length) {
     const matchExpressions = grant.selector.map((one) => ({ ...one, values: [...one.values] }));
     restrict(query, "labelSelector", printLabelSelector({ matchExpressions }));

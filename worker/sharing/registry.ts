@@ -9,8 +9,10 @@ import type { Call } from "../contracts/call.ts";
 import { MAX_ATTEMPTS } from "../registry/commit.ts";
 import type { Registry } from "../registry/index.ts";
 import type { Target } from "../registry/target.ts";
+import { withTenantName } from "../storage/export-codecs.ts";
 import { getObject } from "../storage/objects.ts";
 import { grantOf } from "./access.ts";
+import { nameOf } from "./parts.ts";
 
 function isSelected(call: Call, { resource }: Target, { metadata }: KubeObject): boolean {
   const grant = grantOf(call, resource);
@@ -65,7 +67,9 @@ export function registryForProviders(registry: Registry): Registry {
         }
         // Before the patch is tried, since its errors would tell of the object.
         if (live.metadata.uid && !isSelected(call, target, live)) throw notFound(target.resource, target.name);
-        return withOriginalVersion(selected(call, target, await proposal.propose(live)));
+        const proposed = withOriginalVersion(selected(call, target, await proposal.propose(live)));
+        // `live` is shown with it, and leaving it out must not count as a change.
+        return withTenantName(proposed, nameOf(call.cluster));
       }
       return registry.update(call, target, { ...proposal, propose }, options);
     },
