@@ -5,13 +5,13 @@ import type { Client } from "./client.ts";
 export type Snapshot = { readonly header: Header; readonly items: AsyncIterable<string> };
 
 /** Each page is asked for when the one before has been used. `root` is a client of the tenant `root`. */
-export async function download(root: Client, tenant: string): Promise<Snapshot> {
+export async function download(root: Client, tenant: string, query: { skipLost?: boolean } = {}): Promise<Snapshot> {
   async function page(cursor: unknown): Promise<PageHead & { lines: string[] }> {
     const path =
       tenant === "root"
         ? "/server/snapshot"
         : `/apis/tenancy.edgeplane.dev/v1/tenants/${encodeURIComponent(tenant)}/snapshot`;
-    const response = await root.send(path, { method: "POST", body: cursor });
+    const response = await root.send(path, { method: "POST", query, body: cursor });
     const [head = "", ...lines] = (await response.text()).split(/(?<=\n)/);
     return { ...JSON.parse(head), lines };
   }

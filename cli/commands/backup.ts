@@ -17,12 +17,14 @@ Usage: edgeplane backup TENANT FILE [FLAGS]     "-" writes to standard output
 With --all, the backup in DIR is replaced once the new one is whole. After an interruption, the command goes on where it was.
 
   --encrypt-to RECIPIENT An age public key, "age1…"; may be repeated
+  --skip-lost            Save what is left of one tenant that has lost a store other than main
 ${CONTEXT_USAGE}`;
 
 const FLAGS = {
   ...CONTEXT_FLAGS,
   all: { type: "boolean" },
   "encrypt-to": { type: "string", multiple: true },
+  "skip-lost": { type: "boolean" },
   "generate-key": { type: "string" },
 } as const;
 
@@ -31,6 +33,7 @@ type Flags = ReturnType<typeof parseFlags<typeof FLAGS>>["values"];
 async function saveAll(flags: Flags, positionals: string[]): Promise<void> {
   const dir = onlyArgument("the folder to write", positionals);
   if (dir === STANDARD) throw new UsageError("--all writes a folder, so it cannot write to standard output");
+  if (flags["skip-lost"]) throw new UsageError("--skip-lost saves one tenant, so it cannot go with --all");
   const { saved, failed } = await backUpAll(clientOf(rootContext(flags)), dir, flags["encrypt-to"] ?? []);
   console.log(`root and ${saved} tenants saved to ${dir}`);
   if (failed.length) throw new Error(`these tenants could not be read: ${failed.join(", ")}`);
@@ -42,7 +45,8 @@ async function saveOne(flags: Flags, [tenant, ...rest]: string[]): Promise<void>
   if (file === STANDARD && process.stdout.isTTY) throw new UsageError("a snapshot is not text: redirect the output");
   const encrypt = await encryptionFor(flags["encrypt-to"]);
   const progress = new Progress(tenant);
-  await writeSnapshot(file, progress.through(await download(clientOf(rootContext(flags)), tenant)), encrypt);
+  const snapshot = await download(clientOf(rootContext(flags)), tenant, { skipLost: flags["skip-lost"] });
+  await writeSnapshot(file, progress.through(snapshot), encrypt);
   if (file === STANDARD) console.error(`tenant "${tenant}" saved: ${progress}`);
   else console.log(`tenant "${tenant}" saved to ${file}: ${progress}`);
 }

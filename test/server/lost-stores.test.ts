@@ -83,6 +83,18 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_how, damage) => {
   });
 });
 
+test("what is left of a tenant without a side store can be saved and put back", async () => {
+  const { dataDir, shop, start } = await stoppedServer();
+  rmSync(fileWith(dataDir, "/in-leases"));
+  await using server = await start();
+  const file = join(scratchDir(), "rest.snapshot");
+  const run = (...args: string[]) => edgeplane([...args, "shop", file, "--kubeconfig", server.kubeconfig]);
+  expect(await run("backup")).toMatchObject({ code: 1, stderr: expect.stringContaining('"leases" is lost') });
+  expect([(await run("backup", "--skip-lost")).code, (await run("restore")).code]).toEqual([0, 0]);
+  expect((await shop.get(`${configMaps()}/in-main`)).status).toBe(200);
+  expect((await shop.get(leases())).body.items).toEqual([]);
+});
+
 test("a server whose stores are all gone does not start empty", async () => {
   const { dataDir, start } = await stoppedServer();
   rmSync(join(dataDir, "stores"), { recursive: true });

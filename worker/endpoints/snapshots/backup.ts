@@ -47,8 +47,8 @@ function belongsTo({ prefix }: Section, { key }: Entry): boolean {
   return prefix !== "" || !(isFoundation || splitKey(key).group === BOOTSTRAPPED.group);
 }
 
-async function firstPage({ cluster, now }: Call): Promise<Answer> {
-  const revisions = await headsOf(cluster);
+async function firstPage({ cluster, now }: Call, skipsLost: boolean): Promise<Answer> {
+  const revisions = await headsOf(cluster, skipsLost);
   const prefix = resourcePrefix(BOOTSTRAPPED);
   const { entries } = await readPage(cluster, MAIN, prefix, { revision: revisions[0]?.revision });
   const header: Header = {
@@ -100,7 +100,9 @@ export const tenantSnapshot =
     const page = isSame
       ? await visitInService(clusters, tenant, (cluster) => {
           const inside = internalCall(cluster, call);
-          return cursor ? laterPage(inside, cursor) : firstPage(inside);
+          return cursor
+            ? laterPage(inside, cursor)
+            : firstPage(inside, call.info.url.searchParams.get("skipLost") === "true");
         })
       : undefined;
     if (!page) throw conflict(tenants, name, "the tenant was restored or deleted while it was being read");
@@ -110,5 +112,6 @@ export const tenantSnapshot =
 /** `POST /server/snapshot`: the same of `root`. It is no subresource, so that no role for tenants' snapshots covers it. */
 export async function rootSnapshot(call: ApiCall): Promise<Response> {
   const cursor = await cursorOf(call);
-  return respondPage(await (cursor ? laterPage(call, cursor) : firstPage(call)));
+  // Its side stores hold only Events, Leases and usage, and losing one must not end the server's backups.
+  return respondPage(await (cursor ? laterPage(call, cursor) : firstPage(call, true)));
 }

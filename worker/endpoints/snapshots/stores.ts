@@ -4,7 +4,8 @@ import { boundExports, boundSchemas } from "../../../apis/kcp/bound.ts";
 import type { Resource } from "../../../machinery/resource.ts";
 import type { Header } from "../../../machinery/snapshot/format.ts";
 import { expired } from "../../../machinery/status.ts";
-import { MAIN } from "../../../machinery/store/placement.ts";
+import { unlessLost } from "../../../machinery/store/loss.ts";
+import { EXPORTS, MAIN } from "../../../machinery/store/placement.ts";
 import type { Page, PageRequest } from "../../../machinery/store/rpc.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import type { Cluster } from "../../contracts/cluster.ts";
@@ -25,13 +26,17 @@ export interface RestoreParts extends HandoverParts {
 }
 
 /** `main` is read last, so that it has the namespaces, CRDs and owners of what the others hold. */
-export async function headsOf(cluster: Cluster): Promise<Header["revisions"]> {
+export async function headsOf(cluster: Cluster, skipsLost = false): Promise<Header["revisions"]> {
   const headOf = async (store: Store): Promise<Header["revisions"][number]> => ({
     store: store.name,
     revision: (await store.read([])).head,
   });
-  const sides = await Promise.all((await cluster.storesInUse()).slice(1).map(headOf));
-  return [await headOf(cluster.store(MAIN)), ...sides];
+  const sides = await Promise.all(
+    (await cluster.storesInUse())
+      .slice(1)
+      .map((store) => (skipsLost || store.name === EXPORTS ? headOf(store).catch(unlessLost) : headOf(store))),
+  );
+  return [await headOf(cluster.store(MAIN)), ...sides.filter((head) => head !== undefined)];
 }
 
 export async function readPage(cluster: Cluster, store: string, prefix: string, request: PageRequest): Promise<Page> {
