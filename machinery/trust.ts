@@ -7,11 +7,13 @@ import { records } from "./store/records.ts";
 /** Names a secret without giving it away. */
 export type SecretId = string;
 
-/** Ends the tokens that were issued from `since` until it was made, `at`. Both are in milliseconds since 1970. */
+/** Ends the tokens that were issued from `since` until it was made, `at`. All times are milliseconds since 1970. */
 export type Cutoff = {
   readonly version: number;
   readonly since: number;
   readonly at: number;
+  /** An earlier end. */
+  readonly before?: number;
   /** The id of the token that asked for it. */
   readonly except?: string;
 };
@@ -20,6 +22,8 @@ export type Cutoff = {
 export type Trust = {
   /** Counts its changes. */
   readonly version: number;
+  /** When the server first served. */
+  readonly createdAt: number;
   /** The secret that the server began with. */
   readonly first: SecretId;
   /** It signs and encrypts. */

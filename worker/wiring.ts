@@ -263,7 +263,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   return {
     api,
     async serve(request, context) {
-      if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory });
+      if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory, now });
       return entrance.fetch(
         request,
         incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl),
@@ -275,7 +275,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
       postUsage: ({ address, name }, reading) => meter.post(address, name, reading),
       async runJob({ address, name, stub }, job) {
-        if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory });
+        if (!secrets.areChecked) await checkSecrets({ ...caches, clusters, directory, now });
         const local = guarded(storeCaller(env.STORE, { name: storeName(address, name), stub }));
         const cluster = await createClusters({ ...caches, callStore: local })
           .open(address)

@@ -7,6 +7,7 @@ import { download } from "../../client/snapshot.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import { ignoreNotFound } from "../../machinery/status.ts";
 import { tenantPath } from "../tenancy/root.ts";
+import { readTrust } from "../tenancy/trust.ts";
 import { type Cipher, encryptionFor } from "./age.ts";
 import { forEachTenant, identityOf } from "./each-tenant.ts";
 import { writeSnapshot } from "./file.ts";
@@ -53,7 +54,9 @@ async function beginOrResume(run: Run, server: string, recipients: string[]): Pr
   const isRecent = begun && Date.now() - Date.parse(begun.startedAt) < RESUMABLE_MS;
   if (isRecent && begun.recipients.join() === recipients.join()) return begun;
   rmSync(run.folder, { recursive: true, force: true });
-  const manifest = { ...BACKUP_FORMAT, server, startedAt: new Date().toISOString(), recipients, tenants: [] };
+  const { current, former, retired } = await readTrust(run.root);
+  const secrets = [current, ...former, ...retired];
+  const manifest = { ...BACKUP_FORMAT, server, secrets, startedAt: new Date().toISOString(), recipients, tenants: [] };
 
   mkdirSync(run.folder, { mode: 0o700 });
   const planned = { ...manifest, tenants: await saveRoot(run) };

@@ -14,6 +14,8 @@ const ManifestSchema = v.object({
   version: v.literal(BACKUP_FORMAT.version),
   /** The UID of the namespace kube-system in `root`, which no restore changes. */
   server: v.string(),
+  /** The ids of the secrets that it has had. */
+  secrets: v.array(v.string()),
   startedAt: v.string(),
   finishedAt: v.optional(v.string()),
   recipients: v.array(v.string()),

@@ -4,6 +4,7 @@ import { download } from "../../client/snapshot.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
 import type { Filled } from "../../machinery/snapshot/protocol.ts";
 import { tenantPath } from "../tenancy/root.ts";
+import { readTrust } from "../tenancy/trust.ts";
 import type { Cipher } from "./age.ts";
 import { forEachTenant, identityOf } from "./each-tenant.ts";
 import { readSnapshot, verifySnapshot } from "./file.ts";
@@ -86,6 +87,8 @@ async function adopt(root: Client, own: Tenant, { metadata: { labels, annotation
 async function restoreRoot(run: Run): Promise<void> {
   const { root, options } = run;
   const [items, own] = [await readRoot(run), await assertNew(run)];
+  if (run.manifest.secrets.includes((await readTrust(root)).current))
+    await root.request("/server/revocations/inherited", { method: "POST" });
   const twin = own && items.map(tenantIn).find((tenant) => tenant?.metadata.name === own.metadata.name);
   const lines = inSafeOrder(items.filter(({ object }) => object !== twin)).map((item) => {
     const line = `${JSON.stringify(item)}\n`;

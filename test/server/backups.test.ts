@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Api } from "../support/api.ts";
@@ -128,6 +129,19 @@ test("a tenant whose store is lost keeps its last snapshot, and comes back thoug
   expect(await edgeplane(["restore", "--all", dir, "--kubeconfig", target.kubeconfig])).toMatchObject({ code: 0 });
   const sample = await administer(new Api(target.root), "sample");
   expect((await sample.get("/api/v1/namespaces/shop/secrets/login")).status).toBe(200);
+});
+
+test("a revoked token of root stays dead on a new server with the same secret", async () => {
+  await using source = await privateServer();
+  const [dir, dataDir, root] = [scratchDir(), scratchDir(), new Api(source.root)];
+  const token = await userToken(root, "eve", { groups: ["system:masters"] });
+  await root.create("/identity/revocations", { token });
+  await Promise.all([edgeplane(["backup", "--all", dir, "--kubeconfig", source.kubeconfig]), sleep(1000)]);
+  cpSync(join(source.dataDir, "secret"), join(dataDir, "secret"));
+  await using target = await privateServer({ dataDir });
+  expect(await edgeplane(["restore", "--all", dir, "--kubeconfig", target.kubeconfig])).toMatchObject({ code: 0 });
+  expect(await whoIs(new Api(target.root), token)).toBe(401);
+  for (const api of [new Api(target.root), target.api]) expect(await whoIs(api, api.token)).toHaveProperty("username");
 });
 
 test("a server whose default is in use is not restored over", async () => {

@@ -1,6 +1,7 @@
 // No request is served and no job runs under a secret that does not fit the stored data.
 
 import { secrets as secretObjects } from "../../apis/core/secrets.ts";
+import type { Clock } from "../../machinery/clock.ts";
 import { resourcePrefix } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import { recordWrite } from "../../machinery/store/records.ts";
@@ -19,6 +20,7 @@ interface CheckParts {
   readonly encryption: Encryption;
   readonly clusters: Clusters;
   readonly directory: Directory;
+  readonly now: Clock;
 }
 
 const SAMPLED_TENANTS = 20;
@@ -55,7 +57,15 @@ async function storedTrust(parts: CheckParts, root: Cluster, given: SecretId): P
   const stored = root.configuration.get<Trust>(TRUST, "", "self");
   if (stored) return stored;
   const first = await secretOfData(parts, root, given);
-  const trust: Trust = { version: 0, first, current: first, former: [], retired: [], cutoffs: [] };
+  const trust: Trust = {
+    version: 0,
+    createdAt: parts.now(),
+    first,
+    current: first,
+    former: [],
+    retired: [],
+    cutoffs: [],
+  };
   // If another isolate comes first, its record counts.
   const { outcome } = await root.store(MAIN).write([recordWrite(TRUST_KEY, 0, trust, false)]);
   return outcome === "conflict" ? storedTrust(parts, await root.latest(), given) : trust;

@@ -6,9 +6,10 @@ import type { Cutoff, Trust } from "../../../machinery/trust.ts";
 import type { Credential, Signed } from "./credential.ts";
 
 /** Clocks cannot tell whether a token came before a cutoff, so it says so itself, unless it was signed elsewhere. */
-function isCutOff({ id, keyId, issuedAt, trustVersion }: Signed, { version, since, at, except }: Cutoff): boolean {
+function isCutOff({ id, keyId, issuedAt, trustVersion }: Signed, cutoff: Cutoff): boolean {
+  const { version, since, at, before = Number.POSITIVE_INFINITY, except } = cutoff;
   const isEarlier = keyId === ROOT_KEY_ID ? issuedAt <= at : trustVersion < version;
-  return isEarlier && issuedAt >= since && id !== except;
+  return isEarlier && issuedAt >= since && issuedAt < before && id !== except;
 }
 
 /** Why the server no longer trusts a token, if it does not. */

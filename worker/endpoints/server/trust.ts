@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import * as v from "valibot";
 import { badRequest, StatusError } from "../../../machinery/status.ts";
-import type { SecretId, Trust, TrustStatus } from "../../../machinery/trust.ts";
+import type { Cutoff, SecretId, Trust, TrustStatus } from "../../../machinery/trust.ts";
 import type { Call } from "../../contracts/call.ts";
 import { MIN_SECRET_LENGTH } from "../../platform/env.ts";
 import type { ServerSecrets } from "../../platform/secrets.ts";
@@ -51,13 +51,30 @@ async function retire(call: ApiCall): Promise<Response> {
   return show(call);
 }
 
+/** A token tells only the second in which it was issued. */
+function wholeSeconds(time: number): number {
+  return Math.floor(time / 1000) * 1000;
+}
+
+/** The server that this one replaces may have had the same secret, and its revocations are lost with it. */
+async function endPredecessors(call: ApiCall): Promise<Response> {
+  await changeTrust(call.cluster, (trust) => {
+    const cutoff = { ...cutoffSince(call, trust, 0), before: wholeSeconds(trust.createdAt) };
+    return { ...trust, cutoffs: [...trust.cutoffs.filter(({ before }) => before === undefined), cutoff] };
+  });
+  return show(call, 201);
+}
+
+function cutoffSince({ now, credential }: ApiCall, { version }: Trust, since: number): Cutoff {
+  return { version, since, at: now(), except: credential.signed?.id };
+}
+
 async function cutOff(call: ApiCall): Promise<Response> {
   const wish = await readWish(call, cutoffWish);
-  // A token tells only the second in which it was issued.
-  const since = Math.floor(Date.parse(wish.since) / 1000) * 1000;
+  const since = wholeSeconds(Date.parse(wish.since));
   if (!(since <= call.now())) throw badRequest("since: must be a time in the past");
   await changeTrust(call.cluster, (trust) => {
-    const cutoff = { version: trust.version, since, at: call.now(), except: call.credential.signed?.id };
+    const cutoff = cutoffSince(call, trust, since);
     return { ...trust, cutoffs: [...trust.cutoffs.filter((earlier) => earlier.since < since), cutoff] };
   });
   return show(call, 201);
@@ -69,5 +86,6 @@ export function trustRoutes(secrets: ServerSecrets): Hono<ApiEnv> {
     .get("/server/trust", ({ var: { call } }) => show(call))
     .post("/server/secrets", ({ var: { call } }) => rotate(secrets, call))
     .delete("/server/secrets", ({ var: { call } }) => retire(call))
-    .post("/server/revocations", ({ var: { call } }) => cutOff(call));
+    .post("/server/revocations", ({ var: { call } }) => cutOff(call))
+    .post("/server/revocations/inherited", ({ var: { call } }) => endPredecessors(call));
 }
