@@ -40,7 +40,7 @@ const BOUND_RESOURCE = objectOf({
 });
 
 function schemaWith(claims: (list: Schema) => Schema): Schema {
-  const reference = objectOf({ export: EXPORT_REFERENCE }, ["export"], "Immutable.");
+  const reference = objectOf({ export: EXPORT_REFERENCE }, ["export"], "The export to bind. Immutable.");
   const status = {
     phase: text("Binding or Bound."),
     conditions: CONDITIONS,

@@ -32,13 +32,21 @@ const CLAIM = {
   identityHash: text(UNSUPPORTED),
 };
 
-function claimsOf(more: Record<string, Schema>, needed: string[]): Schema {
-  return { ...listOf(objectOf({ ...CLAIM, ...more }, ["resource", ...needed])), maxItems: MAX_CLAIMS };
+function claimsOf(description: string, more: Record<string, Schema>, needed: string[]): Schema {
+  return { ...listOf(objectOf({ ...CLAIM, ...more }, ["resource", ...needed]), description), maxItems: MAX_CLAIMS };
 }
 
-export const OFFERED_CLAIMS = claimsOf({ defaultSelector: SELECTOR }, ["verbs"]);
-export const APPLIED_CLAIMS = claimsOf({ selector: SELECTOR }, []);
-export const ANSWERED_CLAIMS = claimsOf({ selector: SELECTOR, state: STATE }, ["verbs", "selector", "state"]);
+export const OFFERED_CLAIMS = claimsOf(
+  "The built-in resources that the provider asks for.",
+  { defaultSelector: SELECTOR },
+  ["verbs"],
+);
+export const APPLIED_CLAIMS = claimsOf("What is both asked for and accepted.", { selector: SELECTOR }, []);
+export const ANSWERED_CLAIMS = claimsOf("The answers to the export's claims.", { selector: SELECTOR, state: STATE }, [
+  "verbs",
+  "selector",
+  "state",
+]);
 
 /** v1alpha1 has only `all`. It shows the later fields too, so that reading and writing back widens no claim. */
 export function olderClaims({ items, ...list }: Schema): Schema {

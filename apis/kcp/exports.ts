@@ -111,7 +111,7 @@ export const [apiExports, olderApiExports] = inBothVersions<APIExport>(
   },
   {
     schema: schemaWith({
-      resources: { ...listOf(RESOURCE), maxItems: MAX_RESOURCES },
+      resources: { ...listOf(RESOURCE, "The kinds, each with its current schema."), maxItems: MAX_RESOURCES },
       permissionClaims: OFFERED_CLAIMS,
     }),
     olderSchema: schemaWith({

@@ -1,6 +1,6 @@
 import { age } from "../../machinery/columns.ts";
 import { disallowed, type FieldErrors, invalid } from "../../machinery/field-errors.ts";
-import { deepEqual } from "../../machinery/json.ts";
+import { deepEqual, printJson } from "../../machinery/json.ts";
 import { qualified } from "../../machinery/object.ts";
 import { canonical } from "../../machinery/shape.ts";
 import { customResourceDefinitions } from "../apiextensions/index.ts";
@@ -11,7 +11,7 @@ import type { CustomResourceDefinition } from "../generated/apiextensions.v1.ts"
 import { anyObject, count, flag, listOf, objectOf, structured, text, unsupported } from "./fields.ts";
 import { type APIResourceSchema, KCP_GROUP } from "./types.ts";
 
-export type SchemaView = { uid: string; outline: Outline };
+export type SchemaView = { uid: string; outline: Outline; bytes: number };
 
 export const NAMES = objectOf(
   {
@@ -123,6 +123,10 @@ export const apiResourceSchemas = defineResource<APIResourceSchema>({
     objectOf({ spec: SCHEMA_SPEC }, ["spec"], "One revision of a kind that an APIExport can offer."),
     validate,
   ),
-  configurationView: ({ metadata: { uid = "" }, spec }): SchemaView => ({ uid, outline: outlineOf(spec) }),
+  configurationView: ({ metadata: { uid = "" }, spec }): SchemaView => ({
+    uid,
+    outline: outlineOf(spec),
+    bytes: printJson(spec).length,
+  }),
   columns: [age],
 });

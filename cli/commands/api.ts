@@ -16,7 +16,7 @@ import {
 import { parseFlags, UsageError } from "../command.ts";
 import { readCrds } from "../crds.ts";
 import { printAs } from "../print-as.ts";
-import { allowToBind, createSchemas, writeExport } from "../sharing/export.ts";
+import { allowToBind, createSchemas, defaultName, writeExport } from "../sharing/export.ts";
 import { apiBindings, apiExports, parseClaim, referenceOf, WRITING } from "../sharing/kinds.ts";
 import {
   bindingDetails,
@@ -39,7 +39,7 @@ Usage: edgeplane api export [NAME] -f FILE [FLAGS]  Makes or updates an export f
        edgeplane api status [NAME] [FLAGS]          One of them, or each, in detail
 
 export:
-  NAME                   Default: the plural name of the first CRD
+  NAME                   Default: the export that has these kinds, or else the first one's plural
   -f, --filename FILE    A file or folder with CRDs; may be repeated
   --claim RESOURCE       Ask consumers for a built-in resource, as in configmaps or
                          deployments.apps:get,list,watch; may be repeated
@@ -74,10 +74,12 @@ async function exportApi(args: string[]): Promise<void> {
   if (!flags.filename) throw new UsageError("--filename is missing");
   const [crds, claims, client] = [readCrds(flags.filename), (flags.claim ?? []).map(parseClaim), clientFor(flags)];
   const resources = await createSchemas(client, crds);
-  const name = positionals[0] ?? resources[0]?.name ?? "";
+  const name = positionals[0] ?? (await defaultName(client, resources));
   const outcome = await writeExport(client, name, resources, claims);
   await allowToBind(client, name, flags.allow ?? []);
   console.log(`export "${name}" ${outcome}`);
+  const fault = faultOf(await client.resource(apiExports).get(name));
+  if (fault) throw new Error(`it is not ready: ${fault.message}`);
 }
 
 async function bind(args: string[]): Promise<void> {

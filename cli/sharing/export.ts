@@ -5,6 +5,7 @@ import type { APIExport, APIResourceSchema, Claim, ExportedResource } from "../.
 import { type Client, hasReason, rbac, retryOnConflict } from "../../client/index.ts";
 import { deepEqual, type JsonObject, printJson } from "../../machinery/json.ts";
 import { messageOf } from "../../machinery/text.ts";
+import { UsageError } from "../command.ts";
 import type { Crd } from "../crds.ts";
 import { apiExports, apiResourceSchemas, WRITING } from "./kinds.ts";
 
@@ -44,6 +45,18 @@ export async function createSchemas(client: Client, crds: readonly Crd[]): Promi
     name: spec.names.plural,
     schema: metadata.name ?? "",
   }));
+}
+
+/** A file may gain a kind, or change its order, and still mean the same export. */
+export async function defaultName(client: Client, resources: readonly ExportedResource[]): Promise<string> {
+  const first = resources[0]?.name ?? "";
+  const names = (await client.resource(apiExports).list()).items
+    .filter(({ spec }) =>
+      spec.resources?.some((held) => resources.some(({ group, name }) => held.group === group && held.name === name)),
+    )
+    .map(({ metadata }) => metadata.name ?? "");
+  if (names.length > 1) throw new UsageError(`the exports ${names.join(", ")} all have these kinds: name one`);
+  return names[0] ?? first;
 }
 
 /** Kinds and claims that the export has already stay, unless one of those given replaces them. */

@@ -130,6 +130,29 @@ test("a schema that changes a kind's scope is not taken, and a cluster-scoped ki
   expect(body.items.map(tenantOf)).toEqual([recent.name]);
 });
 
+test("an export whose schemas are too large together says so, and is not bound", async () => {
+  const provider = await newProvider();
+  const schema = { type: "object", description: "x".repeat(1_100_000) };
+  const resources = ["as", "bs", "cs", "ds"].map((name) => ({
+    group: "example.com",
+    name,
+    schema: `one.${name}.example.com`,
+  }));
+  for (const { name, schema: schemaName } of resources) {
+    const spec = {
+      names: { plural: name, kind: `${name.toUpperCase()}Kind` },
+      versions: [{ name: "v1", storage: true, schema }],
+    };
+    await provider.create(SCHEMAS, { ...widgetSchema("one", spec), metadata: { name: schemaName } });
+  }
+  await provider.patch(EXPORT, "merge", { spec: { resources } });
+  const consumer = await newConsumer(provider);
+  for (const { body } of [await provider.get(EXPORT), await consumer.get(BINDING)])
+    expect(conditionIn(body, "Ready").reason).toBe("SchemasTooLarge");
+  await provider.patch(EXPORT, "merge", { spec: { resources: resources.slice(1) } });
+  expect((await consumer.get("/apis/example.com/v1/ds")).status).toBe(200);
+});
+
 test("a claim on Secrets does not yield a service account's token", async () => {
   const claim = { resource: "secrets", verbs: ["*"] };
   const provider = await newProvider([claim]);

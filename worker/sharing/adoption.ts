@@ -11,16 +11,18 @@ import type { APIBinding, APIResourceSchema, Condition } from "../../apis/kcp/ty
 import { truth, withCondition } from "../../machinery/conditions.ts";
 import type { Configuration } from "../../machinery/configuration.ts";
 import { qualified } from "../../machinery/object.ts";
+import type { Write } from "../../machinery/store/rpc.ts";
 import type { Call } from "../contracts/call.ts";
 import { getObject } from "../storage/objects.ts";
-import type { Entry, Obstacle } from "./entry.ts";
+import type { Entry } from "./entry.ts";
+import { excessOf, type Obstacle, schemaNotFound } from "./offer.ts";
 import { callIn } from "./parts.ts";
 
 export type Adoption = {
   /** Absent until every kind can be bound. */
   readonly bound: BoundExportSpec | undefined;
-  /** By the name of their resource. */
-  readonly schemas: ReadonlyMap<string, APIResourceSchema["spec"]>;
+  /** Of the schemas that have changed. */
+  readonly writes: readonly Write[];
   /** What keeps the consumer from the export altogether. */
   readonly refusal?: Obstacle;
   /** What keeps it from one of the current schemas. */
@@ -53,31 +55,35 @@ function breachOf({ outline: before }: BoundResource, outline: Outline): Obstacl
 /** A consumer that loses its export keeps the kinds, and so its objects. */
 export function withoutExport(before: BoundExportSpec | undefined, refusal: Obstacle): Adoption {
   const bound = before && { ...before, isAvailable: false, claims: [], rulesAt: undefined, attachments: {} };
-  return { bound, schemas: new Map(), refusal };
+  return { bound, writes: [], refusal };
 }
 
+/** `keep` turns each schema into text, so that only one is in memory as an object. */
 export async function adopt(
   call: Call,
   { provider, offer, identityHash }: Entry,
   name: ExportName & { binding: string },
   before: BoundExportSpec | undefined,
+  keep: (resource: string, spec: APIResourceSchema["spec"]) => Promise<Write[]>,
 ): Promise<Adoption> {
   const resources = new Map(before?.resources.map((one) => [one.outline.name, { ...one, isExported: false }]));
-  const schemas = new Map<string, APIResourceSchema["spec"]>();
+  const writes: Write[] = [];
+  const excess = excessOf(offer);
   let lag: Obstacle | undefined;
   for (const schemaName of offer.schemas) {
     const { name: plural, group } = splitSchemaName(schemaName);
     const held = resources.get(qualified(plural, group));
-    const schema = await getObject(callIn(provider, call), apiResourceSchemas, "", schemaName);
+    await call.cluster.share.turn();
+    const schema = excess ? undefined : await getObject(callIn(provider, call), apiResourceSchemas, "", schemaName);
     const outline = schema && outlineOf(schema.spec);
     const breach = held && outline && breachOf(held, outline);
     const obstacle = outline
       ? (breach ?? clashOf(call.cluster.configuration, name, outline))
-      : { reason: "APIResourceSchemaNotFound", message: `the provider has no APIResourceSchema ${schemaName}` };
+      : (excess ?? schemaNotFound(schemaName));
     lag ??= obstacle;
     if (obstacle && held) resources.set(held.outline.name, { ...held, isExported: !breach });
     if (obstacle || !schema || !outline) continue;
-    schemas.set(outline.name, schema.spec);
+    writes.push(...(await keep(outline.name, schema.spec)));
     resources.set(outline.name, {
       outline,
       schema: { name: schemaName, uid: schema.metadata.uid ?? "", hash: await hashOf(schema.spec) },
@@ -85,14 +91,14 @@ export async function adopt(
       isExported: true,
     });
   }
-  if (lag && !before) return { bound: undefined, schemas: new Map(), lag };
+  if (lag && !before) return { bound: undefined, writes: [], lag };
   const bound = {
     ...{ provider: name.provider, export: name.export, binding: name.binding },
     ...{ providerUid: provider.identity, identityHash, isAvailable: true },
     ...{ resources: [...resources.values()], claims: offer.claims, attachments: offer.attachments },
     rulesAt: offer.rules.length ? provider.configuration.revision : undefined,
   };
-  return { bound, schemas, lag };
+  return { bound, writes, lag };
 }
 
 export function statusOf(

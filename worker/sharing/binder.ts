@@ -2,13 +2,14 @@ import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { acceptanceOf } from "../../apis/kcp/acceptance.ts";
 import { apiBindings, bindingsIn, exportNamedBy, listingOf, printExportName } from "../../apis/kcp/bindings.ts";
 import { type BoundExport, type BoundExportSpec, boundExports, boundSchemas } from "../../apis/kcp/bound.ts";
-import type { APIBinding } from "../../apis/kcp/types.ts";
+import type { APIBinding, APIResourceSchema } from "../../apis/kcp/types.ts";
 import { deepEqual } from "../../machinery/json.ts";
 import { type KubeObject, timestamp, withMetadata } from "../../machinery/object.ts";
 import type { Resource } from "../../machinery/resource.ts";
 import { canonical } from "../../machinery/shape.ts";
 import { keyOf, resourcePrefix } from "../../machinery/store/keys.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
+import type { Transaction, Write } from "../../machinery/store/rpc.ts";
 import { compareTexts } from "../../machinery/text.ts";
 import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
@@ -16,7 +17,8 @@ import type { Cluster } from "../contracts/cluster.ts";
 import { Storage } from "../storage/storage.ts";
 import type { Current } from "../storage/writes.ts";
 import { type Adoption, adopt, statusOf, withoutExport } from "./adoption.ts";
-import { type Obstacle, seekEntry } from "./entry.ts";
+import { seekEntry } from "./entry.ts";
+import { bytesOf, excessOf, type Obstacle, type Offer } from "./offer.ts";
 import { commitStaged, type SharingParts } from "./parts.ts";
 import { type Link, setRegistered } from "./register.ts";
 
@@ -71,9 +73,12 @@ export class Binder {
       return this.#remove(binding, before);
 
     const entry = await seekEntry(call.cluster, provider, link, before?.object.spec);
+    using _room = "offer" in entry ? await call.cluster.share.hold(roomFor(entry.offer)) : undefined;
     const adoption =
       "offer" in entry
-        ? await adopt(call, entry, { ...link, binding: holder }, before?.object.spec)
+        ? await adopt(call, entry, { ...link, binding: holder }, before?.object.spec, (...schema) =>
+            this.#schemaWrites(...schema),
+          )
         : withoutExport(before?.object.spec, entry);
     const isKept = await this.#keep(binding, before, adoption);
     return isKept ? { provider, hasBinding: true, bound: adoption.bound, refusal: adoption.refusal } : undefined;
@@ -88,7 +93,9 @@ export class Binder {
     };
     const spec = { reference: { export: { path, name } } };
     // If another run has just created it, the name that was free no longer is.
-    await this.#commit(await this.#stage(apiBindings, undefined, { metadata, spec }), [keyOf(apiBindings, "", name)]);
+    await this.#commit(await this.#stage(apiBindings, undefined, { metadata, spec }), {
+      guards: [keyOf(apiBindings, "", name)],
+    });
     return undefined;
   }
 
@@ -113,9 +120,10 @@ export class Binder {
 
   async #remove(binding: Current<APIBinding>, bound: Current<BoundExport> | undefined): Promise<undefined> {
     const staged = [...(await this.#stage(apiBindings, binding)), ...(await this.#stage(boundExports, bound))];
+    const writes: Write[] = [];
     for (const { outline } of bound?.object.spec.resources ?? [])
-      staged.push(...(await this.#stage(boundSchemas, await this.#read(boundSchemas, outline.name))));
-    await this.#commit(staged);
+      writes.push(...(await this.#schemaWrites(outline.name)));
+    await this.#commit(staged, { writes });
     return undefined;
   }
 
@@ -124,26 +132,27 @@ export class Binder {
     before: Current<BoundExport> | undefined,
     adoption: Adoption,
   ): Promise<boolean> {
-    const { bound, schemas } = adoption;
+    const { bound, writes } = adoption;
     const staged: Staged[] = [];
-    for (const [name, spec] of schemas) {
-      const kept = await this.#read(boundSchemas, name);
-      staged.push(...(await this.#stage(boundSchemas, kept, { metadata: kept?.object.metadata ?? { name }, spec })));
-    }
     const metadata = before?.object.metadata ?? { name: printExportName(this.#link) };
     if (bound) staged.push(...(await this.#stage(boundExports, before, { metadata, spec: bound })));
     const answered = this.#withListedAnswers(binding.object, bound);
     const status = statusOf(answered, adoption, this.#call.now());
     staged.push(...(await this.#stage(apiBindings, binding, { ...answered, status })));
     // A slower run must not undo what a later one has brought.
-    const kept = [
+    const guards = [
       keyOf(boundExports, "", printExportName(this.#link)),
       keyOf(apiBindings, "", binding.object.metadata.name ?? ""),
+      ...(bound?.resources ?? []).map(({ outline }) => keyOf(customResourceDefinitions, "", outline.name)),
     ];
-    return this.#commit(staged, [
-      ...kept,
-      ...[...schemas.keys()].map((name) => keyOf(customResourceDefinitions, "", name)),
-    ]);
+    return this.#commit(staged, { writes, guards });
+  }
+
+  /** Without a spec, it deletes the schema. No controller follows these writes. */
+  async #schemaWrites(name: string, spec?: APIResourceSchema["spec"]): Promise<Write[]> {
+    const kept = await this.#read(boundSchemas, name);
+    const staged = await this.#stage(boundSchemas, kept, spec && { metadata: kept?.object.metadata ?? { name }, spec });
+    return staged.map(({ write }) => write);
   }
 
   #withListedAnswers(binding: APIBinding, bound: BoundExportSpec | undefined): APIBinding {
@@ -170,11 +179,16 @@ export class Binder {
     return [await (await Storage.open(this.#call, resource)).stage(current, next)];
   }
 
-  #commit(staged: readonly Staged[], guards?: readonly string[]): Promise<boolean> {
-    return commitStaged(this.#parts, this.#call, this.#call.cluster.store(MAIN), staged, guards);
+  #commit(staged: readonly Staged[], more?: Partial<Transaction>): Promise<boolean> {
+    return commitStaged(this.#parts, this.#call, this.#call.cluster.store(MAIN), staged, more);
   }
 }
 
 function isReleased({ metadata }: APIBinding): boolean {
   return metadata.deletionTimestamp !== undefined && !metadata.finalizers?.length;
+}
+
+/** Each schema is read and printed. */
+function roomFor(offer: Offer): number {
+  return excessOf(offer) ? 0 : 2 * bytesOf(offer);
 }

@@ -8,11 +8,9 @@ import { hashOf } from "../../apis/kcp/hash.ts";
 import { authorize } from "../auth/rbac/authorize.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { readMember } from "./members.ts";
-import { type Offer, offerIn } from "./offer.ts";
+import { type Obstacle, type Offer, offerIn } from "./offer.ts";
 import { nameOf } from "./parts.ts";
 
-/** Why a binding is not all that it should be, as its conditions say it. */
-export type Obstacle = { readonly reason: string; readonly message: string };
 export type Entry = { readonly provider: Cluster; readonly offer: Offer; readonly identityHash: string };
 
 export const NOT_ALLOWED = "PermissionDenied";

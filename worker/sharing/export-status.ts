@@ -14,9 +14,8 @@ import { MAIN } from "../../machinery/store/placement.ts";
 import type { Call } from "../contracts/call.ts";
 import { getObject, listObjects } from "../storage/objects.ts";
 import { Storage } from "../storage/storage.ts";
-import type { Obstacle } from "./entry.ts";
 import { membersOf } from "./members.ts";
-import { missingSchemas, type Offer, offerIn } from "./offer.ts";
+import { excessOf, type Obstacle, type Offer, offerIn, schemaNotFound } from "./offer.ts";
 import { callIn, commitStaged, nameOf, type SharingParts } from "./parts.ts";
 
 function withReady(conditions: Condition[] | undefined, obstacle: Obstacle | undefined, now: number): Condition[] {
@@ -54,10 +53,8 @@ export function writeExportStatus(parts: SharingParts, call: Call, name: string)
   return rewrite(parts, call, { resource: apiExports, name }, async (object) => {
     const offer = offerIn((await call.cluster.latest()).configuration, name);
     if (!offer) return object;
-    const [missing] = missingSchemas(offer);
-    const obstacle = missing
-      ? { reason: "APIResourceSchemaNotFound", message: `there is no APIResourceSchema ${missing}` }
-      : undefined;
+    const missing = offer.schemas.find((schema) => !offer.found[schema]);
+    const obstacle = missing ? schemaNotFound(missing) : excessOf(offer);
     // A restore may have brought the export to another tenant.
     const origin = parts.publicUrl ?? URL.parse(object.status?.virtualWorkspaces?.[0]?.url ?? "")?.origin;
     const status = {

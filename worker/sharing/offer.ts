@@ -22,6 +22,12 @@ export type Offer = ExportView & {
   attachments: JsonObject;
 };
 
+/** Why an export or a binding is not all that it should be, as its conditions say it. */
+export type Obstacle = { readonly reason: string; readonly message: string };
+
+/** A consumer takes all of an export's schemas in one commit. */
+const MAX_SCHEMA_BYTES = 4 * 1024 * 1024;
+
 type Rule = { apiGroups?: string[]; resources?: string[] };
 
 function rulesFor(configuration: Configuration, schemas: readonly string[]): Json[] {
@@ -59,6 +65,15 @@ export function offerIn(provider: Configuration, name: string): Offer | undefine
   };
 }
 
-export function missingSchemas({ schemas, found }: Offer): string[] {
-  return schemas.filter((name) => !found[name]);
+export function bytesOf({ found }: Offer): number {
+  return Object.values(found).reduce((sum, view) => sum + (view?.bytes ?? 0), 0);
+}
+
+export function schemaNotFound(name: string): Obstacle {
+  return { reason: "APIResourceSchemaNotFound", message: `the provider has no APIResourceSchema ${name}` };
+}
+
+export function excessOf(offer: Offer): Obstacle | undefined {
+  const message = `the export's schemas have ${bytesOf(offer)} bytes, and the limit is ${MAX_SCHEMA_BYTES}`;
+  return bytesOf(offer) > MAX_SCHEMA_BYTES ? { reason: "SchemasTooLarge", message } : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Resource } from "../../machinery/resource.ts";
-import { forbidden } from "../../machinery/status.ts";
 import { StoreLost } from "../../machinery/store/loss.ts";
+import type { Transaction } from "../../machinery/store/rpc.ts";
 import type { Staged } from "../contracts/admission.ts";
 import type { Call } from "../contracts/call.ts";
 import type { Catalog } from "../contracts/catalog.ts";
@@ -50,13 +50,15 @@ export async function commitStaged(
   call: Call,
   store: Store,
   staged: readonly Staged[],
-  guards?: readonly string[],
+  { writes: others = [], guards }: Partial<Transaction> = {},
 ): Promise<boolean> {
-  const [first] = staged;
-  if (!first) return true;
-  const changes = staged.map(({ change }) => change);
-  const writes = staged.map(({ write }) => write);
-  const result = await store.commit({ id: crypto.randomUUID(), writes, jobs: jobsFor(call, changes).queued, guards });
-  if (result.outcome === "full") throw forbidden(first.change.resource, "", "the tenant's configuration is full");
+  const writes = [...others, ...staged.map(({ write }) => write)];
+  if (!writes.length) return true;
+  const jobs = jobsFor(
+    call,
+    staged.map(({ change }) => change),
+  ).queued;
+  const result = await store.commit({ id: crypto.randomUUID(), writes, jobs, guards });
+  if (result.outcome === "full") throw new Error("the tenant's configuration is full");
   return result.outcome === "committed";
 }
