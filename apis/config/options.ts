@@ -7,16 +7,25 @@ import { ISSUERS_SCHEMA, type Issuer, validateIssuers } from "../tenancy/issuers
 const text = v.pipe(v.string(), v.nonEmpty());
 const httpsUrl = v.pipe(v.string(), v.url(), v.startsWith("https://", "must be an https URL"));
 
-/** Where a `service` reference leads. The tenant `*` stands for all, and only their webhooks. Without `port`, it holds for all. */
+/** `scripts/generate-options.ts` writes the reference of options from these descriptions, which are Markdown. */
+function described<S extends v.GenericSchema>(description: string, schema: S): S {
+  return v.pipe(schema as v.GenericSchema, v.description(description)) as unknown as S;
+}
+
 const serviceRoute = v.pipe(
   v.strictObject({
-    tenant: v.optional(text, "default"),
-    namespace: text,
-    name: text,
-    port: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535))),
-    url: v.optional(httpsUrl),
-    /** The name of a service binding of this worker. */
-    binding: v.optional(text),
+    tenant: described(
+      "The tenant that may use the route. `*` opens it to all tenants, but only to their webhooks.",
+      v.optional(text, "default"),
+    ),
+    namespace: described("The namespace in the `service` reference.", text),
+    name: described("The name in the `service` reference.", text),
+    port: described(
+      "The port in the `service` reference. Without it, the route serves all ports.",
+      v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535))),
+    ),
+    url: described("The https URL to call. Its address may be private.", v.optional(httpsUrl)),
+    binding: described("The name of a service binding of this Worker, to call in place of a URL.", v.optional(text)),
   }),
   v.check(({ url, binding }) => (url === undefined) !== (binding === undefined), "needs either url or binding"),
 );
@@ -37,59 +46,98 @@ const issuers = v.custom<Issuer[]>(
   ({ input }) => faultsOfIssuers(input),
 );
 
-const audit = v.strictObject({
-  /** A tenant's events are kept until they pass either of these. */
-  retentionSeconds: v.optional(v.pipe(v.number(), v.minValue(1)), 7 * 24 * 3600),
-  retainedBytes: v.optional(v.pipe(v.number(), v.minValue(1)), 32 * 1024 * 1024),
-  /** Writes each event to the console, as one line of JSON. */
-  log: v.optional(v.boolean(), false),
-  /** Gets each batch as an EventList. `caBundle` is PEM in base64. */
-  webhook: v.optional(
-    v.strictObject({
-      url: httpsUrl,
-      token: v.optional(text),
-      caBundle: v.optional(text),
-    }),
-  ),
-  /** The name of a service binding that gets the same. */
-  binding: v.optional(text),
+const auditWebhook = v.strictObject({
+  url: described("The https URL of the receiver.", httpsUrl),
+  token: described("A bearer token to send with each batch.", v.optional(text)),
+  caBundle: described("The receiver's CA, as PEM in base64. It has no effect on Cloudflare.", v.optional(text)),
 });
 
-const schema = v.strictObject({
-  audit: v.optional(audit, {}),
-  /** Writes one line of JSON to the console for each request. */
-  requestLog: v.optional(v.boolean(), false),
-  /** Lets tenants' webhooks, issuers and APIServices be at loopback and private addresses. */
-  allowPrivateAddresses: v.optional(v.boolean(), false),
-  /** How long a change stays in the log, for watches to resume from and for history. */
-  historySeconds: v.optional(v.pipe(v.number(), v.minValue(0.1)), 3600),
-  /** The watches that one isolate holds open, for all tenants together. Default: 5,000, or 12,000 if self-hosted. */
-  maxWatches: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
-  /** Where others reach the server, for printed kubeconfigs and the issuer of ServiceAccount tokens. Default: each request's own origin. */
-  publicUrl: v.optional(origin),
-  /** A reverse proxy ends TLS, so printed kubeconfigs for `publicUrl` do not get the server's CA. `--http-port` sets it. */
-  behindProxy: v.optional(v.boolean(), false),
-  /** The web pages that may call the API from a browser. */
-  corsOrigins: v.optional(v.array(origin), []),
-  /** The OpenID Connect providers of `root`, as a Tenant's `spec.issuers` has them. */
-  rootIssuers: v.optional(issuers, []),
-  /** How many tenants one user may have at a time, unless they have the verb `set-limits` on tenants. */
-  tenantsPerCreator: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0)), 25),
-  services: v.optional(v.array(serviceRoute), []),
-  /** Set by the launcher, if its data folder has been served before: a `root` without data is then lost, and not new. */
-  hasRunBefore: v.optional(v.boolean(), false),
-  /** PEM. Set by the launcher: signs the client certificates with which aggregated servers are called. */
-  frontProxyCa: v.optional(text),
+const audit = v.strictObject({
+  retentionSeconds: described(
+    "How long a tenant's audit events are kept. The default is seven days.",
+    v.optional(v.pipe(v.number(), v.minValue(1)), 7 * 24 * 3600),
+  ),
+  retainedBytes: described(
+    "How much of each tenant's audit events is kept. The oldest go first. The default is 32 MiB.",
+    v.optional(v.pipe(v.number(), v.minValue(1)), 32 * 1024 * 1024),
+  ),
+  log: described("Writes each event to the server's log, as one line of JSON.", v.optional(v.boolean(), false)),
+  webhook: described(
+    "A receiver that gets each batch of events as an EventList, by POST and in up to three attempts.",
+    v.optional(auditWebhook),
+  ),
+  binding: described("The name of a service binding that gets the same batches.", v.optional(text)),
+});
+
+export const optionsSchema = v.strictObject({
+  publicUrl: described(
+    "The origin at which others reach the server, such as `https://api.example.com`. It goes into printed kubeconfigs, " +
+      "the URLs of exports and the issuer of ServiceAccount tokens. Without it, each request's own origin is used.",
+    v.optional(origin),
+  ),
+  behindProxy: described(
+    "Says that a reverse proxy ends TLS, so kubeconfigs for `publicUrl` do not get the server's CA. `--http-port` sets it.",
+    v.optional(v.boolean(), false),
+  ),
+  corsOrigins: described(
+    "The exact origins of the web pages that may call the API from a browser.",
+    v.optional(v.array(origin), []),
+  ),
+  allowPrivateAddresses: described(
+    "Lets tenants' webhooks, issuers and APIServices be at loopback and private addresses. `edgeplane serve` turns it " +
+      "on when it listens only on loopback and has no `--http-port`.",
+    v.optional(v.boolean(), false),
+  ),
+  tenantsPerCreator: described(
+    "How many tenants one user may have at a time, unless they have the verb `set-limits` on `tenants`.",
+    v.optional(v.pipe(v.number(), v.integer(), v.minValue(0)), 25),
+  ),
+  maxWatches: described(
+    "How many watches one isolate holds open, for all tenants together. Without it, that is 5,000 on Cloudflare and " +
+      "12,000 when self-hosted.",
+    v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+  ),
+  historySeconds: described(
+    "How long a change is kept, for watches to resume from and for an object's [history](console.md#history).",
+    v.optional(v.pipe(v.number(), v.minValue(0.1)), 3600),
+  ),
+  requestLog: described(
+    "Writes one line of JSON to the server's log for each request. `--request-log` sets it.",
+    v.optional(v.boolean(), false),
+  ),
+  rootIssuers: described(
+    "The [OpenID Connect providers](oidc.md#the-fields-of-an-issuer) of `root`, in the form of a Tenant's `spec.issuers`.",
+    v.optional(issuers, []),
+  ),
+  audit: described(
+    "How long [audit events](observability.md#audit) are kept, and where else they are sent.",
+    v.optional(audit, {}),
+  ),
+  services: described(
+    "[Routes](self-hosting.md#outbound-calls) that say where the `service` of a webhook or an APIService leads. Each " +
+      "needs either `url` or `binding`. `--service` adds one.",
+    v.optional(v.array(serviceRoute), []),
+  ),
+  hasRunBefore: described(
+    "Set by `edgeplane serve`, not by you. The data folder has been served before, so a `root` without data is lost " +
+      "and not new.",
+    v.optional(v.boolean(), false),
+  ),
+  frontProxyCa: described(
+    "Set by `edgeplane serve`, not by you. The CA, as PEM, of the client certificates with which aggregated servers " +
+      "are called.",
+    v.optional(text),
+  ),
 });
 
 /** What the operator decides for all tenants. */
-export type Options = v.InferOutput<typeof schema>;
-export type OptionsInput = v.InferInput<typeof schema>;
+export type Options = v.InferOutput<typeof optionsSchema>;
+export type OptionsInput = v.InferInput<typeof optionsSchema>;
 
 /** Takes EDGEPLANE_OPTIONS: absent, an object, or its JSON text. Throws with one line for each fault. */
 export function parseOptions(value: unknown): Options {
   const result = v.safeParse(
-    typeof value === "string" ? v.pipe(v.string(), v.parseJson(), schema) : schema,
+    typeof value === "string" ? v.pipe(v.string(), v.parseJson(), optionsSchema) : optionsSchema,
     value ?? {},
   );
   if (result.success) return result.output;
