@@ -56,7 +56,7 @@ test("multicluster-provider, with its default options, reconciles in 20 tenants"
 test("the manual's first export works as it is written", async () => {
   const before = `edgeplane serve --secure-port 0 --data-dir data &
 export KUBECONFIG=$PWD/data/kubeconfig
-until kubectl get --raw /readyz 2>/dev/null; do sleep 0.2; done`;
+until [ -f "$KUBECONFIG" ]; do sleep 0.2; done`;
   const { output } = await runPage("docs/sharing.md", { tools: ["kubectl"], before });
   expect(output).toMatch(/^acme +first\nglobex +first$/m);
   expect(output).toContain("configmap/made-by-the-provider created");
