@@ -1,3 +1,4 @@
+import { tryLater } from "../../machinery/status.ts";
 import { PING } from "../../machinery/store/frames.ts";
 import type { CallStore } from "../../machinery/store/stub.ts";
 
@@ -7,30 +8,50 @@ const MAX_WAIT_MS = 30_000;
 /** Three of these are less than a lease, so a watch is ready to move as soon as its store has. */
 const PING_EVERY_MS = 6000;
 
-/** As the runtime reports a connection that broke, so that the call is repeated in the same way. */
-function lost(why: string): Error {
-  return Object.assign(new Error(why), { retryable: true });
-}
+/** Watches one call through all its attempts. It counts its own ticks, since the clock may be a test's. */
+class Watchdog {
+  readonly #store: string;
+  readonly #ageOfStore: () => Promise<number>;
+  #timer = setTimeout(() => this.#check(), CHECK_EVERY_MS);
+  #waited = 0;
+  #attempt: { readonly since: number; fail(error: Error): void } | undefined;
 
-/** Fails `call` once the store turns out to have started after it, and so perhaps on another instance. */
-async function unlessLost<T>(call: Promise<T>, ageOfStore: () => Promise<number>): Promise<T> {
-  const { promise: failed, reject } = Promise.withResolvers<never>();
-  let waited = 0;
-  let timer = setTimeout(check, CHECK_EVERY_MS);
-  function check(): void {
-    waited += CHECK_EVERY_MS;
-    const ageOfCall = waited;
-    ageOfStore().then(
-      (age) => age < ageOfCall && reject(lost("it has moved to another instance")),
+  constructor(store: string, ageOfStore: () => Promise<number>) {
+    this.#store = store;
+    this.#ageOfStore = ageOfStore;
+  }
+
+  attempt<T>(call: () => Promise<T>): Promise<T> {
+    if (this.#waited >= MAX_WAIT_MS) throw this.#timeout();
+    return new Promise((resolve, fail) => {
+      this.#attempt = { since: this.#waited, fail };
+      call().then(resolve, fail);
+    });
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+  }
+
+  #check(): void {
+    const attempt = this.#attempt;
+    this.#waited += CHECK_EVERY_MS;
+    if (this.#waited >= MAX_WAIT_MS) {
+      attempt?.fail(this.#timeout());
+      return;
+    }
+    // A store that is younger than the attempt never got it. The margin is for the time that the question takes.
+    const ageOfAttempt = this.#waited - (attempt?.since ?? 0) + CHECK_EVERY_MS / 2;
+    const moved = Object.assign(new Error("it has moved to another instance"), { retryable: true });
+    this.#ageOfStore().then(
+      (age) => age < ageOfAttempt && attempt?.fail(moved),
       () => {},
     );
-    if (waited < MAX_WAIT_MS) timer = setTimeout(check, CHECK_EVERY_MS);
-    else reject(lost("its instance does not answer"));
+    this.#timer = setTimeout(() => this.#check(), CHECK_EVERY_MS);
   }
-  try {
-    return await Promise.race([call, failed]);
-  } finally {
-    clearTimeout(timer);
+
+  #timeout(): Error {
+    return tryLater(`the instance that has the tenant's store "${this.#store}" does not answer`);
   }
 }
 
@@ -56,8 +77,10 @@ function failWhenSilent(socket: WebSocket): void {
  */
 export function noticingLostCalls(callStore: CallStore): CallStore {
   return async (address, store, call) => {
-    const ageOfStore = (): Promise<number> => callStore(address, store, (fresh) => fresh.age());
-    const result = await callStore(address, store, (stub, isRepeat) => unlessLost(call(stub, isRepeat), ageOfStore));
+    const watchdog = new Watchdog(store, () => callStore(address, store, (fresh) => fresh.age()));
+    const result = await callStore(address, store, (stub, isRepeat) =>
+      watchdog.attempt(() => call(stub, isRepeat)),
+    ).finally(() => watchdog.stop());
     const socket = (result as { socket?: unknown } | undefined)?.socket;
     if (socket instanceof WebSocket) failWhenSilent(socket);
     return result;

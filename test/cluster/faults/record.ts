@@ -7,6 +7,7 @@ import { Watcher } from "../../faults/watcher.ts";
 import type { Api } from "../../support/api.ts";
 import { configMaps, leases, NAMESPACES, named } from "../../support/objects.ts";
 import type { Random } from "../../support/random.ts";
+import { ExportWatcher, shareConfigMaps } from "./export.ts";
 import { FAULTS, type Member } from "./nemesis.ts";
 
 export type Plan = { readonly operations: number; readonly faults: number; readonly leaseMs: number };
@@ -17,10 +18,27 @@ type Sites = readonly Site[];
 const NAMESPACE = "faults";
 const CLIENTS = 16;
 
+/** Through any of these faults, a refusal must tell the client to come back. */
+function expectingRetryAfter(api: Api, { surprises }: History): Api {
+  const send = api.send.bind(api);
+  api.send = async (...request) => {
+    const answer = await send(...request);
+    if (answer.status === 503 && !answer.headers.has("retry-after"))
+      surprises.push(`a 503 without Retry-After: ${answer.body.message}`);
+    return answer;
+  };
+  return api;
+}
+
 function sitesOf(members: readonly Member[], history: History, api: Api, store: string, path: string): Sites {
   const collection = newCollection(api.name, store, store === "leases");
   history.collections.push(collection);
-  return members.map(({ instance }) => ({ api: instance.reach(api), path, collection, history }));
+  return members.map(({ instance }) => ({
+    api: expectingRetryAfter(instance.reach(api), history),
+    path,
+    collection,
+    history,
+  }));
 }
 
 async function addTenant(members: readonly Member[], history: History, at: number): Promise<Sites[]> {
@@ -57,13 +75,8 @@ function gatherSessions(members: readonly Member[], all: readonly Sites[], watch
   }
 }
 
-/** Every watcher must get as far as one last write. Then all must survive the loss of every machine with its disk. */
-async function windUp(
-  members: readonly Member[],
-  all: readonly Sites[],
-  watchers: readonly Watcher[][],
-  random: Random,
-): Promise<void> {
+/** Every watcher must get as far as one last write. */
+async function catchUp(all: readonly Sites[], watchers: readonly Watcher[][], random: Random): Promise<void> {
   for (const [of, [site]] of all.entries()) {
     let last = await operate(site, random, "create", "last");
     while (!last.result?.isPicked) last = await operate(site, random, "patch", "last");
@@ -71,7 +84,10 @@ async function windUp(
       site.history.surprises.push("a watcher never caught up"),
     );
   }
-  for (const watcher of watchers.flat()) watcher.stop();
+}
+
+/** With its disk. What the bucket then gives back must be all that was acknowledged. */
+async function loseEveryMachine(members: readonly Member[], all: readonly Sites[]): Promise<void> {
   await Promise.all(members.map((member) => member.restart("SIGKILL", () => member.instance.eraseDisk())));
   for (const [{ api, path, collection }] of all) {
     const { body } = await api.until(path, ({ status }) => status === 200);
@@ -85,8 +101,16 @@ export async function record(members: readonly Member[], plan: Plan, random: Ran
   const tenants = await Promise.all(members.map((_, at) => addTenant(members, history, at)));
   const [ours, theirs] = tenants;
   const all = tenants.flat();
+  const [provider, ...consumers] = tenants.map(([main]) => main);
+  await shareConfigMaps(
+    provider[0].api,
+    consumers.map(([{ api }]) => api),
+  );
+  const shared = consumers.map(([{ collection }]) => collection);
+  const exportWatchers = provider.map(({ api }) => new ExportWatcher(api, NAMESPACE));
+  await Promise.all(exportWatchers.map((watcher) => watcher.begin()));
   const watchers = await Promise.all(all.map((sites) => watchersOf(sites, random.fork())));
-  const watching = watchers.flat().map((watcher) => watcher.run());
+  const watching = [...watchers.flat(), ...exportWatchers].map((watcher) => watcher.run());
 
   const done = (): number => history.collections.reduce((sum, { operations }) => sum + operations.length, 0);
   let faults = 0;
@@ -118,8 +142,14 @@ export async function record(members: readonly Member[], plan: Plan, random: Ran
     keep((own) => trespass(anyOf(ours, own), theirs[0][0].api, own).then(() => sleep(100))),
     keep(disturb),
   ]);
-  await windUp(members, all, watchers, random);
+  await catchUp(all, watchers, random);
+  await until(() => exportWatchers.every((watcher) => shared.every((one) => watcher.hasSeenEndOf(one)))).catch(() =>
+    history.surprises.push("a watcher of the export never caught up"),
+  );
+  for (const watcher of [...watchers.flat(), ...exportWatchers]) watcher.stop();
   await Promise.all(watching);
+  await loseEveryMachine(members, all);
+  for (const watcher of exportWatchers) history.surprises.push(...(await Array.fromAsync(watcher.faults(shared))));
   gatherSessions(members, all, watchers);
   return history;
 }

@@ -35,6 +35,9 @@ setTimeout(
   180_000 + operations * 30 + faults * 60_000,
 ).unref();
 
+// As the first process of its namespace, it would ignore both.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
 const dir = mkdtempSync(join(tmpdir(), "edgeplane-cluster-faults-"));
 const hosts = await buildNetwork(3);
 const seaweed = await startSeaweed(join(dir, "bucket"));

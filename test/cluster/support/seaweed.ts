@@ -27,7 +27,16 @@ export async function startSeaweed(dir: string): Promise<{ env: BucketEnv; pid: 
   for (const name of ["master", "volume", "filer"]) ports.push(`-${name}.port=${await freePort()}`);
   for (const name of ["master", "volume", "filer", "s3"]) ports.push(`-${name}.port.grpc=${await freePort()}`);
   const flags = [
-    ...["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-filer", "-s3"],
+    ...[
+      "-logdir=.",
+      "server",
+      "-dir=.",
+      "-ip=127.0.0.1",
+      "-ip.bind=127.0.0.1",
+      "-master.telemetry=false",
+      "-filer",
+      "-s3",
+    ],
     ...["-s3.config=s3.json", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"],
     ...["-master.volumeSizeLimitMB=1000", "-volume.max=100", "-master.electionTimeout=500ms"],
   ];
