@@ -23,7 +23,7 @@ settings of a single tenant are in [its spec](tenants.md#the-spec).
 A self-hosted server reads them from a file as it starts. Its [flags](self-hosting.md#flags) win over the file.
 
 \`\`\`sh
-echo '{ "historySeconds": 7200, "audit": { "log": true } }' > options.json
+echo '{ "historySeconds": 7200, "requestLog": true }' > options.json
 edgeplane serve --options-file options.json --secure-port 6443 &
 until [ -f .edgeplane/kubeconfig ]; do sleep 1; done
 \`\`\`
