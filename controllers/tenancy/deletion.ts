@@ -61,7 +61,8 @@ export const tenantDeletion: Controller<{ tenancy: Tenancy; now: Clock }> = {
     const forcedAt = Math.max(expiryOf(tenant.spec), since) + EXPIRY_GRACE_MS;
     const obstacle = now() < forcedAt ? await obstacleIn(tenancy, tenant) : undefined;
     if (!obstacle) return void (await tenancy.remove(tenant));
-    await tenancy.setStatus(tenant, { message: obstacle.message });
+    // A restore under way can no longer finish, and would keep the controllers from writing.
+    await tenancy.setStatus(tenant, { message: obstacle.message, restore: undefined });
     const wait = obstacle.hasMore ? 0 : Math.min(Math.max((now() - since) / 4, MIN_WAIT_MS), MAX_WAIT_MS);
     return Math.min(now() + wait, forcedAt);
   },

@@ -1,6 +1,6 @@
 // Damage is named, and can be undone.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Api } from "../support/api.ts";
@@ -81,6 +81,15 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_how, damage) => {
     rmSync(join(dataDir, "tokens.json"));
     await expect(start()).rejects.toThrow(new RegExp(`${basename(file)}.*restore --all`));
   });
+});
+
+test("a file that lacks only its last bytes is restored too", async () => {
+  const { dataDir, start, restore, root } = await stoppedServer();
+  const file = fileWith(dataDir, "/in-main");
+  truncateSync(file, statSync(file).size - 3000);
+  await using server = await start();
+  expect(await restore(server)).toMatchObject({ code: 0 });
+  expect((await (await administer(root, "shop")).get(`${configMaps()}/in-main`)).status).toBe(200);
 });
 
 test("what is left of a tenant without a side store can be saved and put back", async () => {

@@ -46,6 +46,18 @@ test("a tenant is Terminating until its objects' finalizers have run, and keeps 
   await untilGone(api, "/api");
 });
 
+test("a restore under way does not hold up the finalizers, a namespace's own included", async () => {
+  const [root, api] = [rootTenant(), await newTenant()];
+  const path = `${NAMESPACES}/held`;
+  await api.create(NAMESPACES, { ...named("held"), spec: HELD });
+  const { header } = await (await root.fetch(`${pathOf(api)}/snapshot`, { method: "POST" })).json();
+  expect((await root.post(`${pathOf(api)}/restore?step=begin`, header)).status).toBe(200);
+  expect((await root.delete(pathOf(api))).body.status.phase).toBe("Terminating");
+  const { body } = await api.until(path, ({ body }) => body.spec.finalizers.length === 1);
+  expect((await api.put(`${path}/finalize`, { ...body, spec: {} })).status).toBe(200);
+  await untilGone(root, pathOf(api));
+});
+
 test("a tenant whose finalizers are all Kubernetes' own goes at once", async () => {
   const api = await newTenant();
   await api.create(configMaps(), named("a", { finalizers: ["orphan"] }));

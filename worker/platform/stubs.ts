@@ -21,7 +21,7 @@ function isOpaque({ message }: Failure): boolean {
 function damageOf(failure: Failure, attempt: number): string | undefined {
   const { message } = failure;
   if (message === MISSING) return "is missing or empty";
-  if (/SQLITE_(CORRUPT|NOTADB)/.test(message)) return "is damaged";
+  if (/SQLITE_(CORRUPT|NOTADB|IOERR_SHORT_READ)/.test(message)) return "is damaged";
   if (isOpaque(failure) && attempt >= ATTEMPTS_TO_OPEN) return `cannot be opened (${message})`;
   return undefined;
 }

@@ -1,8 +1,9 @@
 // Deletes the objects of a tenant that have finalizers. All else stays to the end, since their controllers need it.
 
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
-import { namespaces } from "../../apis/core/namespaces.ts";
+import { CONTENT_FINALIZER, namespaces } from "../../apis/core/namespaces.ts";
 import { secrets } from "../../apis/core/secrets.ts";
+import type { Namespace } from "../../apis/generated/core.v1.ts";
 import { outsideFinalizersOf } from "../../apis/tenancy/finalizers.ts";
 import { parseJson } from "../../machinery/json.ts";
 import { type KubeObject, splitApiVersion } from "../../machinery/object.ts";
@@ -31,8 +32,19 @@ export type Remains = { readonly finalizers: Map<string, number>; hasMore: boole
 type Held = { readonly entry: Entry; readonly finalizers: readonly string[]; readonly isDeleted: boolean };
 
 const DELETES_PER_RUN = 500;
+const CONTAINER_BYTES_PER_RUN = 256 * 1024;
 /** Deleting one of these takes other objects along, which a controller may still need. */
 const CONTAINERS = [namespaces, customResourceDefinitions].map(resourcePrefix);
+
+function sizeOf(held: readonly Held[]): number {
+  return held.reduce((sum, { entry }) => sum + entry.body.length, 0);
+}
+
+/** A Namespace has a second list, in its spec. */
+function finalizersOf(key: string, object: KubeObject | undefined): string[] {
+  const inSpec = key.startsWith(resourcePrefix(namespaces)) ? (object as Namespace | undefined)?.spec?.finalizers : [];
+  return [...outsideFinalizersOf(object), ...(inSpec ?? []).filter((name) => name !== CONTENT_FINALIZER)];
+}
 
 async function* pagesOf(store: Store, prefix: string, request: PageRequest): AsyncGenerator<readonly Entry[]> {
   let after: string | undefined;
@@ -55,7 +67,7 @@ async function heldAmong(cluster: Cluster, entries: readonly Entry[]): Promise<H
   for (const stored of entries.filter(({ form }) => form !== "record")) {
     const entry = await Promise.resolve(decrypted(cluster, stored)).catch(unlessUnreadable);
     const object = entry && parseJson<KubeObject>(entry.body);
-    const finalizers = outsideFinalizersOf(object);
+    const finalizers = finalizersOf(stored.key, object);
     if (entry && finalizers.length)
       held.push({ entry, finalizers, isDeleted: Boolean(object?.metadata.deletionTimestamp) });
   }
@@ -88,7 +100,7 @@ export async function drain(parts: DrainParts, call: Call): Promise<Remains> {
         if (!isContainer) contents++;
         if (one.isDeleted) continue;
         if (!isContainer) live.push(one);
-        else if (contents === 0 && containers.length === 0) containers.push(one);
+        else if (sizeOf(containers) < CONTAINER_BYTES_PER_RUN) containers.push(one);
       }
       await deleteAll(parts, call, live.slice(0, budget));
       budget -= live.length;

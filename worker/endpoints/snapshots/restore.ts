@@ -17,6 +17,7 @@ import { TenantGone, unlessAbsent } from "../../storage/errors.ts";
 import { getExisting, getObject } from "../../storage/objects.ts";
 import { replaceKeys } from "../../tenancy/credentials.ts";
 import { carryOver, holdWrites, releaseWrites } from "../../tenancy/handover.ts";
+import { findLosses } from "../../tenancy/losses.ts";
 import { writeRecord } from "../../tenancy/record.ts";
 import { abandonRestore, changeStatus } from "../../tenancy/restore-status.ts";
 import { internalCall } from "../../tenancy/visit.ts";
@@ -130,8 +131,10 @@ async function finish(parts: RestoreParts, call: ApiCall, tenant: Tenant, query:
   const staged = await openStaged(clusters, call, tenant, query);
   const { address, tenant: record } = staged.cluster;
   const former = await clusters.openLatest(addressOfTenant(tenant)).catch(unlessAbsent);
-  // Stores that were lost at the beginning have come back, and have taken writes.
-  if (former && !former.tenant.holds?.restores?.includes(address.id)) throw ended(tenant);
+  // Stores that could not be held at the beginning have come back, and have taken writes, unless they are damaged.
+  const isUnheld = former && !former.tenant.holds?.restores?.includes(address.id);
+  if (isUnheld && !(await findLosses(clusters.callStore, tenant)).some(({ store }) => store === MAIN))
+    throw ended(tenant);
   await (former ? carryOver(parts, former, staged.cluster) : replaceKeys(staged.cluster));
   const baseRevision = (await staged.cluster.store(MAIN).read([])).head;
   for (const store of storesOf(record.spec.ownStores))
