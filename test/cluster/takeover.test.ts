@@ -125,3 +125,25 @@ test.concurrent("without the bucket nothing is acknowledged, and with every disk
   await instance.start();
   expect((await api.get(`${secrets}/kept`)).body).toEqual(kept);
 });
+
+test.concurrent("a short outage of the bucket makes requests wait, and no store passes for lost", async () => {
+  using relay = await startRelay([Number(new URL(QUICK.AWS_ENDPOINT_URL).port)]);
+  const env = { ...inject("bucket"), AWS_ENDPOINT_URL: `http://127.0.0.1:${relay.port}` };
+  await using cluster = await startCluster(scratchDir(), env, [{}]);
+  const [instance] = cluster.instances;
+  const tenant = await instance.newTenant("cold");
+  await tenant.create(PATH, named("before"));
+  await instance.stop();
+  instance.eraseDisk();
+  await instance.start();
+
+  relay.cut();
+  const answers = Promise.all([
+    tenant.get(`${PATH}/before`),
+    instance.context("default").post(PATH, named("during")),
+    instance.context("default").get("/api/v1/events"),
+  ]);
+  await sleep(3000);
+  relay.mend();
+  expect((await answers).map(({ status, body }) => body.message ?? status)).toEqual([200, 201, 200]);
+});
