@@ -1,5 +1,5 @@
 // What upstream's test suites and Go controllers count on.
-import { amend, anything, apps, array, AUTHN, AUTHZ, CODE, condition, core, crd, crdPath, CRDS, DRY, establish, group, install, integer, keyed, map, merged, named, object, QUIET, ruled, set, string, version, widget, widgets, workload } from './_ext.mjs'
+import { amend, anything, apps, array, AUTHN, AUTHZ, CODE, condition, core, crd, crdPath, CRDS, DRY, establish, group, install, integer, keyed, map, merged, named, object, QUIET, refused, ruled, set, settle, string, version, widget, widgets, workload } from './_ext.mjs'
 import { CERTIFICATE, pem } from './_certificates.mjs'
 import { edits, TABLE, words, YAML } from './_notes.mjs'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -16,7 +16,7 @@ const converting = (caBundle) => ({ conversion: { strategy: 'Webhook', webhook: 
 /** Gives the CRD another schema, and waits until `probe` is refused by it. */
 async function tighten(t, schema, probe, rest) {
   await amend(t, crdPath(t), { spec: { versions: [version(schema, rest)] } })
-  while ((await t.post(widgets(t) + DRY, widget(t, 'probe', probe), QUIET)).status === 201) await sleep(100)
+  await settle(t, widgets(t), widget(t, 'probe', probe), refused)
 }
 
 export default {
