@@ -1,4 +1,5 @@
 import type { Controller } from "../machinery/controller.ts";
+import { accountTokens } from "./account-tokens.ts";
 import { aggregationControllers } from "./aggregation/index.ts";
 import type { ControllerContext } from "./context.ts";
 import { definitionCleanup } from "./crd-cleanup.ts";
@@ -41,6 +42,7 @@ export const builtinControllers: readonly Controller<ControllerContext>[] = [
   garbageCollection,
   namespaceDeletion,
   defaultAccount,
+  accountTokens,
   eventExpiry,
   flowControlUpkeep,
   nodeTaint,

@@ -72,7 +72,7 @@ function schemaFor(name: string): JsonObject | undefined {
 const lines = structs.map(([name, { fields }]) => {
   const definition: Definition = {
     fields: fields.map((field) => fieldDefinition(name, field, schemaFor(name))),
-    facts: schemaFacts(schemas[name]),
+    facts: schemaFacts(schemas[name] ?? fromBeta(name)),
   };
   return `${shortName(name)} ${JSON.stringify(definition)}`;
 });

@@ -29,6 +29,7 @@ import { AvailabilityChecks } from "./endpoints/aggregation/checks.ts";
 import { DocumentCache } from "./endpoints/aggregation/documents.ts";
 import { AggregationProxy } from "./endpoints/aggregation/proxy.ts";
 import { createExportEndpoints } from "./endpoints/export-routes.ts";
+import { createRootCaPublisher } from "./endpoints/handlers/root-ca.ts";
 import { OpenApiAssets } from "./endpoints/openapi/assets.ts";
 import { MadeDocuments } from "./endpoints/openapi/made-documents.ts";
 import { incomingOf } from "./endpoints/request/call.ts";
@@ -199,6 +200,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
       made,
       launcher,
       publication: options,
+      publishRootCa: createRootCaPublisher(unadmitted, options.rootCa),
       healthChecks: [...healthChecks, ...bootstrapChecks(resources, keys), diskCheck(callStore)],
       auditRetentionSeconds: options.audit.retentionSeconds,
       flushReports,

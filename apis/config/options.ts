@@ -79,6 +79,10 @@ export const optionsSchema = v.strictObject({
     "Says that a reverse proxy ends TLS, so kubeconfigs for `publicUrl` do not get the server's CA. `--http-port` sets it.",
     v.optional(v.boolean(), false),
   ),
+  rootCa: described(
+    "The CA, as PEM, that the ConfigMap `kube-root-ca.crt` holds. `edgeplane serve` sets it to the server's own, unless a proxy ends TLS.",
+    v.optional(text),
+  ),
   corsOrigins: described(
     "The exact origins of the web pages that may call the API from a browser.",
     v.optional(v.array(origin), []),

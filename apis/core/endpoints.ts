@@ -7,6 +7,7 @@ import { ipWarnings, routableIp } from "../shared/addresses.ts";
 import { checkEach } from "../shared/checks.ts";
 import { abridged, NONE } from "../shared/columns.ts";
 import { validatePort, withProtocol } from "../shared/ports.ts";
+import { API_SERVER_IP } from "./service/allocation.ts";
 
 function* eachAddress<Finding>(
   subset: EndpointSubset,
@@ -57,6 +58,16 @@ export const endpoints = defineResource<Endpoints>({
   names: { plural: "endpoints", short: ["ep"] },
   scope: "Namespaced",
   createsOnUpdate: true,
+  bootstrapObjects: () => [
+    {
+      metadata: {
+        name: "kubernetes",
+        namespace: "default",
+        labels: { "endpointslice.kubernetes.io/skip-mirror": "true" },
+      },
+      subsets: [{ addresses: [{ ip: API_SERVER_IP }], ports: [{ name: "https", port: 443 }] }],
+    },
+  ],
   deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
 
   defaults: (object) => ({

@@ -7,7 +7,8 @@ import { defineResource } from "../define.ts";
 import type { Secret } from "../generated/core.v1.ts";
 import { validateFrozen, validateKeys, validateSize } from "./config-data.ts";
 
-const ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name";
+export const ACCOUNT_TOKEN_TYPE = "kubernetes.io/service-account-token";
+export const ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name";
 
 /** `stringData` is only a way of writing `data`. */
 function defaults({ stringData, ...secret }: Secret): Secret {
@@ -34,7 +35,7 @@ function validateType({ type, metadata, data = {} }: Secret): FieldErrors {
   const missing = (...keys: string[]): string[] => keys.filter((key) => data[key] === undefined);
   const demand = (keys: string[]): FieldErrors => keys.map((key) => required(`data[${key}]`));
   switch (type) {
-    case "kubernetes.io/service-account-token":
+    case ACCOUNT_TOKEN_TYPE:
       return metadata.annotations?.[ACCOUNT_ANNOTATION]
         ? []
         : [required(`metadata.annotations[${ACCOUNT_ANNOTATION}]`)];

@@ -11,6 +11,7 @@ import {
 } from "../../machinery/field-errors.ts";
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../machinery/names.ts";
 import type { Resource } from "../../machinery/resource.ts";
+import { API_SERVER_IP } from "../core/service/allocation.ts";
 import { defineResource } from "../define.ts";
 import type { Endpoint, EndpointHints, EndpointPort, EndpointSlice } from "../generated/discovery.v1.ts";
 import { canonicalIp, familyOf, ipWarnings, routableIp } from "../shared/addresses.ts";
@@ -108,6 +109,14 @@ const endpointSlices = defineResource<EndpointSlice>({
   names: { plural: "endpointslices" },
   scope: "Namespaced",
 
+  bootstrapObjects: () => [
+    {
+      metadata: { name: "kubernetes", namespace: "default", labels: { "kubernetes.io/service-name": "kubernetes" } },
+      addressType: "IPv4",
+      endpoints: [{ addresses: [API_SERVER_IP], conditions: { ready: true } }],
+      ports: [{ name: "https", port: 443 }],
+    },
+  ],
   defaults,
   validate,
   validateUpdate: (next, previous) => immutable(next.addressType, previous.addressType, "addressType"),

@@ -78,7 +78,12 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const hasRunBefore = !member && keptTokens(dataDir).root !== undefined;
   const config = {
     ...{ worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
-    options: { ...settings.options, frontProxyCa: frontProxyAuthority.cert, hasRunBefore },
+    options: {
+      rootCa: settings.options.behindProxy ? undefined : ca,
+      ...settings.options,
+      frontProxyCa: frontProxyAuthority.cert,
+      hasRunBefore,
+    },
     boundWorkers: settings.boundWorkers,
     maxHeapMiB: settings.maxHeapMiB,
     hasHttp: settings.httpPort !== undefined,

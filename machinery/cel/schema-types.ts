@@ -38,17 +38,22 @@ const resources = new WeakMap<Schema, Schema>();
 export function asResource(schema: Schema): Schema {
   let resource = resources.get(schema);
   if (!resource) {
-    const text: Schema = { type: "string" };
+    // What is declared stays, with its rules.
+    const text = (declared: Schema | undefined): Schema =>
+      declared?.type === "string" ? declared : { type: "string" };
     const { kind, apiVersion, metadata } = schema.properties ?? {};
     const { name, generateName } = metadata?.properties ?? {};
-    const declared =
+    const isComplete =
       metadata?.type === "object" && [kind, apiVersion, name, generateName].every((field) => field?.type === "string");
     const implied = {
-      kind: text,
-      apiVersion: text,
-      metadata: { type: "object", properties: { name: text, generateName: text } },
+      kind: text(kind),
+      apiVersion: text(apiVersion),
+      metadata: {
+        type: "object",
+        properties: { name: text(name), generateName: text(generateName) },
+      },
     } as const;
-    resource = declared ? schema : { ...schema, properties: { ...schema.properties, ...implied } };
+    resource = isComplete ? schema : { ...schema, properties: { ...schema.properties, ...implied } };
     resources.set(schema, resource).set(resource, resource);
   }
   return resource;

@@ -12,6 +12,13 @@ test("an oversized answer is a failed call", async () => {
   expect([status, body.message]).toEqual([500, expect.stringContaining("is larger than")]);
 });
 
+test("a webhook that is too slow is named by its URL, in the words that clients match on", async () => {
+  const { api, maps, register } = await webhookBench(await newTenant());
+  await register("validating", { slow: { timeoutSeconds: 1, respond: () => new Promise(() => {}) } });
+  const { body } = await api.post(maps, { metadata: { name: "m" } });
+  expect(body.message).toMatch(/failed to call webhook: Post "https:.*\/slow\?timeout=1s": context deadline exceeded$/);
+});
+
 test("a webhook on everything is in force at once, in its tenant alone, and gone at once", async () => {
   const [api, other] = [await newTenant(), await newTenant()];
   const path = `${ADMISSION}/mutatingwebhookconfigurations`;

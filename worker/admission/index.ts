@@ -24,6 +24,7 @@ import { runtimeClass } from "./plugins/runtime-class.ts";
 import { serviceAccount } from "./plugins/service-account.ts";
 import { storageProtection } from "./plugins/storage-protection.ts";
 import { taintNodesByCondition } from "./plugins/taint-nodes.ts";
+import { tokenSecrets } from "./plugins/token-secrets.ts";
 import { controllerRights } from "./plugins/webhook-controllers.ts";
 import { paramAccess } from "./policies/param-access.ts";
 import { validatingPolicies } from "./policies/validating.ts";
@@ -58,6 +59,7 @@ export function pluginsWith(egress: Egress, added: readonly AdmissionPlugin[]): 
     rbacEscalation,
     caBundleWarnings(egress),
     paramAccess,
+    tokenSecrets,
     controllerRights,
     ...added,
   ];

@@ -11,6 +11,7 @@ import { serveMergedOpenApi } from "./aggregation/openapi.ts";
 import type { AggregationProxy } from "./aggregation/proxy.ts";
 import { discovery } from "./discovery/routes.ts";
 import { serveResource } from "./handlers/resources.ts";
+import type { PublishRootCa } from "./handlers/root-ca.ts";
 import { createVerbs } from "./handlers/verbs.ts";
 import { OpenApiAssets } from "./openapi/assets.ts";
 import type { MadeDocuments } from "./openapi/made-documents.ts";
@@ -39,6 +40,7 @@ export interface EndpointParts extends SubresourceParts, RestoreParts {
   readonly assets: Fetcher;
   readonly made: MadeDocuments;
   readonly healthChecks: readonly HealthCheck[];
+  readonly publishRootCa: PublishRootCa;
   readonly auditRetentionSeconds: number;
   /** Sends what this server has seen of a tenant to its store, for a reader who wants all of it. */
   flushReports(address: TenantAddress): Promise<void>;
@@ -59,7 +61,13 @@ export function createEndpoints(parts: EndpointParts, proxy: AggregationProxy): 
     "tenants.tenancy.edgeplane.dev/restore": tenantRestore(parts),
     "tenants.tenancy.edgeplane.dev/snapshot": tenantSnapshot(clusters),
   };
-  const handlers = { catalog, admission, subresources, verbs: createVerbs(registry, catalog) };
+  const handlers = {
+    catalog,
+    admission,
+    publishRootCa: parts.publishRootCa,
+    subresources,
+    verbs: createVerbs(registry, catalog),
+  };
   const serveHealthMetrics = healthMetrics(parts.healthChecks);
   const flushed: MiddlewareHandler<ApiEnv> = async ({ var: { call } }, next) => {
     await call.cluster.confirm();

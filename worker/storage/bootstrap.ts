@@ -8,7 +8,7 @@ import { stageWrite } from "./writes.ts";
 
 /**
  * Writes the objects that a tenant starts with. Nobody has read this resource yet, so nobody can tell that they were
- * not always there. A conflict means that another request has just written them.
+ * not always there. A conflict on the record means that another request has just written them.
  */
 export async function writeBootstrapObjects(target: WriteTarget): Promise<void> {
   const { resource, call } = target;
@@ -21,6 +21,12 @@ export async function writeBootstrapObjects(target: WriteTarget): Promise<void> 
       withMetadata(object, { uid: object.metadata.uid ?? crypto.randomUUID(), creationTimestamp, generation }),
     )
     .map((object) => stageWrite(target, undefined, resource.type.conform(object)));
-  const writes = (await Promise.all(staged)).map(({ write }) => write);
-  await call.cluster.store(MAIN).write([recordWrite(bootstrappedKey(resource), 0, true, false), ...writes]);
+  const record = recordWrite(bootstrappedKey(resource), 0, true, false);
+  let writes = (await Promise.all(staged)).map(({ write }) => write);
+  for (;;) {
+    const result = await call.cluster.store(MAIN).write([record, ...writes]);
+    if (result.outcome !== "conflict" || result.key === record.key) return;
+    // A tenant may have made such an object itself, under a release that had none.
+    writes = writes.filter(({ key }) => key !== result.key);
+  }
 }

@@ -8,6 +8,9 @@ import { fieldOf, fieldSchema } from "../walk.ts";
 import { hasRules } from "./compile.ts";
 import { runRules, type Subject } from "./run.ts";
 
+/** The previous object was converted to this version, so it cannot vouch for these. */
+const TYPE_FIELDS = ["apiVersion", "kind"];
+
 class Evaluation {
   readonly errors: FieldError[] = [];
   readonly #budget: Budget;
@@ -35,7 +38,8 @@ class Evaluation {
     const nearest = old === undefined ? anchor : subject;
     if (schema["x-kubernetes-validations"])
       for (const { error, effect } of runRules(subject, this.#budget)) {
-        if (effect === "ratchets" && this.#tolerate && this.#isUnchanged(nearest)) this.#tolerate(error);
+        if (effect === "ratchets" && !TYPE_FIELDS.includes(field) && this.#tolerate && this.#isUnchanged(nearest))
+          this.#tolerate(error);
         else this.errors.push(error);
         if (effect === "stops") this.#stopped = true;
       }

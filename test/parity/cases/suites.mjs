@@ -1,7 +1,7 @@
 // What upstream's test suites and Go controllers count on.
 import { amend, anything, apps, array, AUTHN, AUTHZ, CODE, condition, core, crd, crdPath, CRDS, DRY, establish, group, install, integer, keyed, map, merged, named, object, QUIET, refused, ruled, set, settle, string, version, widget, widgets, workload } from './_ext.mjs'
 import { CERTIFICATE, pem } from './_certificates.mjs'
-import { edits, TABLE, words, YAML } from './_notes.mjs'
+import { edits, note, TABLE, words, YAML } from './_notes.mjs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const PROTOBUF = 'application/vnd.kubernetes.protobuf'
@@ -58,6 +58,10 @@ export default {
     await t.given(path, widget(t, 'a', {}))
     await tighten(t, undefined, {}, root(ruled(string, 'self == "other"')))
     await edits(t, `${path}/a`, { label: { metadata: { labels: { a: 'b' } } }, nothing: {} })
+  },
+  async 'a rule may stand on the kind or the name alone'(t) {
+    const path = await install(t, undefined, { root: object({ kind: ruled(string, 'self == "Widget"'), metadata: object({ name: ruled(string, 'self.startsWith("a")') }), spec: object({ inner: { ...EMBEDDED, properties: { kind: ruled(string, 'self == "Pod"') } } }) }) })
+    for (const [name, kind] of [['a', 'Pod'], ['b', 'Pod'], ['a', 'Node']]) note(t, `${name} ${kind}`, await t.post(path + DRY, widget(t, name, { inner: { apiVersion: 'v1', kind } }), QUIET))
   },
   async 'a CRD with an invalid caBundle is not established until that is mended'(t) {
     await t.given(CRDS, crd(t, undefined, converting(btoa('Cg=='))))

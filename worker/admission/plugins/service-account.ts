@@ -1,5 +1,6 @@
 import { isMirror } from "../../../apis/core/pod/annotations.ts";
 import { containersOf, mapContainers } from "../../../apis/core/pod/containers.ts";
+import { ROOT_CA_KEY, ROOT_CA_NAME } from "../../../apis/core/root-ca.ts";
 import { serviceAccounts } from "../../../apis/core/service-accounts.ts";
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from "../../../apis/generated/core.v1.ts";
 import { generatedName } from "../../../machinery/names.ts";
@@ -14,7 +15,7 @@ const VOLUME_PREFIX = "kube-api-access-";
 function tokenVolume(name: string): Volume {
   const sources = [
     { serviceAccountToken: { expirationSeconds: 3607, path: "token" } },
-    { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
+    { configMap: { name: ROOT_CA_NAME, items: [{ key: ROOT_CA_KEY, path: ROOT_CA_KEY }] } },
     {
       downwardAPI: { items: [{ path: "namespace", fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } }] },
     },

@@ -8,6 +8,7 @@ import type { Catalog } from "../../contracts/catalog.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
 import type { RequestInfo } from "../request/info.ts";
 import { admitConnect } from "./connect.ts";
+import { asksForRootCa, type PublishRootCa } from "./root-ca.ts";
 
 /** The verbs that a path has; none if there is no such path. */
 function verbsAt(resource: Resource, { isInNamespace, name, subresource, rest }: RequestInfo): readonly Verb[] {
@@ -26,6 +27,7 @@ function verbsAt(resource: Resource, { isInNamespace, name, subresource, rest }:
 interface ResourceHandlers {
   readonly catalog: Catalog;
   readonly admission: Admission;
+  readonly publishRootCa?: PublishRootCa;
   readonly verbs: Readonly<Record<Verb, Handler>>;
   /** For what is not stored, by `plural.group/subresource`. The core group has no suffix. */
   readonly subresources: Readonly<Record<string, Handler>>;
@@ -57,6 +59,7 @@ export async function serveResource(handlers: ResourceHandlers, call: ApiCall): 
   const action = own(handlers.subresources, qualified(plural, group) + (subresource && `/${subresource}`));
   if (!action && (own(resource.actions, subresource) || !resource.verbs.includes("watch"))) throw noSuchPath();
   const target = { resource, namespace: resource.isNamespaced ? info.namespace : "", name, subresource };
+  if (asksForRootCa(call, target)) await handlers.publishRootCa?.(call, target);
   const declared = own(resource.actions, subresource);
   if (declared?.kind.endsWith("Options")) await admitConnect(handlers.admission, call, target, declared);
   return (action ?? handlers.verbs[verb])(call, target);
