@@ -60,6 +60,15 @@ export default {
   async 'a date column shows what is no time, and times long ago'(t) {
     await cells(t, ['date'], ['', 'null', '0001-01-01T01:00:00+01:00', '0001-01-01T00:00:01Z', '1600-01-01T00:00:00Z', '9999-01-01T00:00:00Z', '2020-01-01', 5])
   },
+  async 'a cell shows the first of several values, and a built-in kind shows the zero time as unknown'(t) {
+    const columns = ['.spec.list[*].v', '.spec.list[1:].v', '.spec.map.*', '.spec..v', '.spec.list'].map((jsonPath, i) => ({ name: `c${i}`, type: 'string', jsonPath }))
+    const path = await install(t, anything, { additionalPrinterColumns: columns })
+    await t.given(path, raw(widget(t, 'a', { list: [{ v: 1 }, { v: '@9007199254740993@' }, { v: 3 }], map: { a: 1e21 } })))
+    await t.given(path, widget(t, 'b', { list: [{ v: 0.00002 }, { v: 2500000.5 }], map: { a: ['<&>', 1e21, 1e-7] } }))
+    await table(t, path)
+    await t.given(core(t, 'events'), named('a', { involvedObject: { namespace: t.ns }, firstTimestamp: '0001-01-01T00:00:00Z', lastTimestamp: '1600-01-01T00:00:00Z' }))
+    await table(t, core(t, 'events/a'))
+  },
   async 'each kind with a scale shows it as a Table'(t) {
     for (const plural of ['statefulsets', 'replicasets']) {
       await t.given(apps(t, plural), workload('a'))

@@ -1,5 +1,5 @@
 // Dry runs, subresources and ownership, where a write passes through more than one form of an object.
-import { anything, apps, CODE, container, core, crd, crdPath, DRY, establish, group, install, integer, merged, named, object, pod, pods, QUIET, rbac, ruled, service, SPEC, string, version, widget, widgets, within, workload } from './_ext.mjs'
+import { ADMISSION, amend, anything, claim, CRDS, cronJob, is, job, RBAC, template, webhook, apps, CODE, container, core, crd, crdPath, DRY, establish, group, install, integer, merged, named, object, pod, pods, QUIET, rbac, ruled, service, SPEC, string, version, widget, widgets, within, workload } from './_ext.mjs'
 import { collection, SAMPLES as KINDS } from './_kinds.mjs'
 import { edits, FIELDS, generation, note } from './_notes.mjs'
 import { SAMPLES as STORAGE, signingRequest } from './_storage.mjs'
@@ -101,6 +101,55 @@ export default {
       if (patched.status === 200 && !['ResourceQuota', 'Node', 'v1 autoscaler'].includes(kind)) t.see(`${kind} status`, patched.body.metadata.managedFields?.find(({ manager }) => manager === 'm')?.fieldsV1 ?? null)
       await t.delete(one, undefined, QUIET)
     }
+  },
+  async 'the creator of a plain object owns its defaults, and none of its empty parts'(t) {
+    const empty = { metadata: { labels: {}, annotations: {}, finalizers: [], ownerReferences: [] } }
+    const bare = container({ args: [], env: [], resources: { limits: {} }, securityContext: {}, ports: [{ containerPort: 80 }] })
+    const inner = { containers: [bare], volumes: [{ name: 'v', projected: { sources: [] } }, { name: 'w' }], nodeSelector: {}, serviceAccount: 'default', affinity: {} }
+    const objects = [
+      [await pods(t), pod('a', inner, { status: { phase: 'Running' } })],
+      ...['deployments', 'daemonsets', 'statefulsets', 'replicasets'].map((plural) => [apps(t, plural), workload('a', { template: template(inner) })]),
+      [apps(t, 'statefulsets'), workload('a', { volumeClaimTemplates: [claim('d')] })],
+      [apps(t, 'controllerrevisions'), named('a', { data: { a: 1 } })],
+      [core(t, 'replicationcontrollers'), named('a', { spec: { template: template() } })],
+      [within(t, 'batch/v1', 'jobs'), job('a')],
+      [within(t, 'batch/v1', 'cronjobs'), cronJob('a')],
+      [core(t, 'secrets'), named('a', { stringData: { a: 'b' }, data: {} })],
+      [core(t, 'configmaps'), named('a', { data: {}, immutable: false })],
+      [core(t, 'services'), service('a')],
+      [core(t, 'services'), service('a', { type: 'LoadBalancer', clusterIP: '10.96.200.7' })],
+      [core(t, 'endpoints'), named('a', { subsets: [] })],
+      [core(t, 'persistentvolumeclaims'), claim('a', { dataSource: { kind: 'PersistentVolumeClaim', name: 'b' } })],
+      [core(t, 'resourcequotas'), named('a', { spec: { hard: {} } })],
+      [core(t, 'limitranges'), named('a', { spec: { limits: [{ type: 'Container', max: { cpu: '1' } }] } })],
+      [core(t, 'events'), named('a', { involvedObject: { namespace: t.ns }, reason: 'A' })],
+      [within(t, 'events.k8s.io/v1', 'events'), named('a', { regarding: { namespace: t.ns }, reason: 'A', action: 'B', type: 'Normal', eventTime: '2020-01-02T03:04:05.000000Z', reportingController: 'example.com/a', reportingInstance: 'a' })],
+      [within(t, 'coordination.k8s.io/v1', 'leases'), named('a', { spec: { strategy: 'OldestEmulationVersion' } })],
+      [within(t, 'policy/v1', 'poddisruptionbudgets'), named('a', { spec: { selector: {}, minAvailable: 0 } })],
+      [within(t, 'networking.k8s.io/v1', 'networkpolicies'), named('a', { spec: { ingress: [], egress: [{}] } })],
+      [within(t, 'discovery.k8s.io/v1', 'endpointslices'), named('a', { addressType: 'IPv4' })],
+      [within(t, 'resource.k8s.io/v1', 'resourceclaims'), named('a', { spec: { devices: { requests: [] } } })],
+      [within(t, 'autoscaling/v2', 'horizontalpodautoscalers'), named('a', { spec: { ...TARGET, behavior: {} } })],
+      [rbac(t, 'rolebindings'), named('a', { subjects: [{ kind: 'User', name: 'a' }], roleRef: { kind: 'Role', name: 'a' } })],
+      ['/api/v1/namespaces', named(`${t.id}-a`, { spec: { finalizers: [] } })],
+      ['/api/v1/nodes', named(t.id, { spec: { podCIDR: '10.1.0.0/24' }, status: { capacity: { cpu: '1' } } })],
+      ['/apis/scheduling.k8s.io/v1/priorityclasses', named(t.id, { value: 0 })],
+      ['/apis/storage.k8s.io/v1/csidrivers', named(t.id, { spec: {} })],
+      [`${RBAC}/clusterroles`, named(t.id, { aggregationRule: { clusterRoleSelectors: [{ matchLabels: { a: t.id } }] }, rules: [] })],
+      [`${ADMISSION}/validatingwebhookconfigurations`, named(t.id, { webhooks: [webhook(t)] })],
+      [CRDS, crd(t)],
+    ]
+    for (const [path, one] of objects) note(t, path, await t.post(path + DRY, merged(one, empty), QUIET), ({ metadata }) => metadata.managedFields?.map(({ fieldsV1 }) => fieldsV1))
+  },
+  async 'a scale shows what a custom object held before it had one'(t) {
+    const path = await install(t, anything)
+    await t.given(path, widget(t, 'negative', { n: -1 }))
+    await t.given(path, widget(t, 'good', { n: 1 }))
+    await amend(t, crdPath(t), { spec: { versions: [version(anything, SCALED)] } })
+    await t.until(`${path}/good/scale`, is(200))
+    note(t, 'negative', await t.get(`${path}/negative/scale`, QUIET), SPEC.pick)
+    await edits(t, `${path}/negative/scale`, { mended: { spec: { replicas: 2 } } }, SPEC.pick)
+    await edits(t, `${path}/good/scale`, { name: { metadata: { name: 'other' } }, version: { metadata: { resourceVersion: '1' } }, status: { status: { replicas: -1 } }, large: { spec: { replicas: 2 ** 31 } }, 'no spec': { spec: null } }, SPEC.pick)
   },
   async 'the status of a custom object or a CRD owns no metadata'(t) {
     const path = await install(t, anything, SCALED)
