@@ -8,8 +8,8 @@ const PROTOBUF = 'application/vnd.kubernetes.protobuf'
 const EMBEDDED = { ...anything, 'x-kubernetes-embedded-resource': true }
 const INITIAL = '?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true'
 const GROUPS = ['apps', 'autoscaling', 'events.k8s.io', 'authorization.k8s.io', 'apiextensions.k8s.io', 'apiregistration.k8s.io', 'flowcontrol.apiserver.k8s.io', 'networking.k8s.io', 'storage.k8s.io', 'resource.k8s.io', 'admissionregistration.k8s.io', 'coordination.k8s.io', 'batch', 'policy', 'certificates.k8s.io', 'rbac.authorization.k8s.io']
-/** Behind a feature gate in Kubernetes, or stored there in a beta version. */
-const UNLIKE = /^(mutatingadmission|customresourcedef|volumeattributes|deviceclasses|resourceclaim|resourceslice)/
+/** Kubernetes stores these in a beta version. */
+const UNLIKE = /^(customresourcedef|volumeattributes|deviceclasses|resourceclaim|resourceslice)/
 const conditions = ({ status }) => status.conditions?.map(({ type, status, reason }) => ({ type, status, reason }))
 const converting = (caBundle) => ({ conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig: { service: { namespace: 'default', name: 'none' }, caBundle } } } })
 
@@ -95,7 +95,7 @@ export default {
     for (const included of ['Object', 'None']) await (await t.watch(`${core(t, 'limitranges')}${INITIAL}&includeObject=${included}`, { accept: TABLE })).take(1, { pick })
     const ofMarker = ({ object }) => object.rows.map((row) => row.object.metadata.annotations)
     for (const root of ['/api/v1', ...GROUPS.map((name) => `/apis/${name}/v1`)]) {
-      for (const { name, verbs } of (await t.get(root, QUIET)).body.resources.filter(({ name }) => !name.startsWith('mutatingadmission')))
+      for (const { name, verbs } of (await t.get(root, QUIET)).body.resources)
         if (verbs.includes('watch')) await (await t.watch(`${root}/${name}${INITIAL}&labelSelector=none`, { accept: TABLE, ...QUIET })).take(1, { pick: ofMarker })
     }
   },

@@ -1,3 +1,4 @@
+import { ADMISSION_GROUP } from "../../../apis/admissionregistration/matching.ts";
 import type {
   APIGroupDiscovery,
   APIResourceDiscovery,
@@ -48,11 +49,21 @@ function legacyResources(discovered: APIResourceDiscovery, group: string, versio
   ];
 }
 
+/**
+ * Kubernetes 1.34 has these only in `v1beta1`. This older form of discovery stays as it is there, and the aggregated
+ * form, which kubectl, Helm and client-go read, has both versions.
+ */
+function isAheadOfVersion(group: string, version: string, { resource }: APIResourceDiscovery): boolean {
+  return group === ADMISSION_GROUP && version === "v1" && resource.startsWith("mutatingadmissionpolic");
+}
+
 export function legacyResourceList(group: string, { version, resources = [] }: APIVersionDiscovery): APIResourceList {
   return {
     kind: "APIResourceList",
     apiVersion: group ? "v1" : undefined,
     groupVersion: apiVersionOf(group, version),
-    resources: resources.flatMap((resource) => legacyResources(resource, group, version)),
+    resources: resources
+      .filter((resource) => !isAheadOfVersion(group, version, resource))
+      .flatMap((resource) => legacyResources(resource, group, version)),
   };
 }
