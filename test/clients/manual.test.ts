@@ -33,7 +33,7 @@ const PAGES: Record<string, PageOptions & { prints: RegExp[] }> = {
   },
   "docs/oidc.md": { before: SIGNED_IN, prints: [/^yes$/m, /Switched to context "acme"/] },
   "docs/options.md": { ports: [6443], prints: [/^\{.*\/readyz/m] },
-  "docs/snapshots.md": { before: SIGNED_IN, prints: [] },
+  "docs/snapshots.md": { before: SIGNED_IN, prints: [/"settings" deleted.*^settings +0/ms] },
   "docs/tenants.md": { before: SIGNED_IN, prints: [/^shop +Suspended/m, /^NAME.*\nsandbox +Active.*\n---/m] },
   "docs/webhooks.md": { before: SIGNED_IN, prints: [/name a team in the label team\nIt was refused/, /team=platform/] },
 };
