@@ -42,10 +42,7 @@ function repaired(source: string, reason: string, position: number, column: numb
   if (/^\S#/.test(source.slice(position - 1, position + 1))) return indented(position, 1);
   if (reason === "unknown escape sequence" && source[position] === "'")
     return source.slice(0, position - 1) + source.slice(position);
-  // Only the first document is read.
-  const content = source.search(/^ *(?!---|\.\.\.)[^\s#%]/m);
-  const end = content + source.slice(content).search(/^(?:---|\.\.\.)(?!\S)/m);
-  return content >= 0 && end > content && end <= position ? source.slice(0, end) : undefined;
+  return undefined;
 }
 
 /** Kubernetes reads YAML 1.1, loosely. The parsers that JavaScript has all read 1.2, so their input is adapted. */

@@ -21,6 +21,14 @@ export function yamlText(bytes: Uint8Array): string {
   }
 }
 
+/** Kubernetes reads no further than a body's first document, so the rest need not even parse. */
+export function upToSecondDocument(text: string): string {
+  if (!text.includes("\n---") && !text.includes("\n...")) return text;
+  const content = text.search(/^ *(?!---|\.\.\.)[^\s#%]/m);
+  const length = content < 0 ? -1 : text.slice(content).search(/\n(?:---|\.\.\.)(?![^ \t\r\n])/);
+  return length < 0 ? text : text.slice(0, content + length + 1);
+}
+
 /** The first document that is not empty. Of duplicate keys the last wins, and their paths go to `onDuplicate`. */
 export function decodeYaml(text: string, onDuplicate?: OnDuplicate): Json {
   const source = withoutBom(text);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { decodeJson, MAX_NESTING } from "../../../machinery/codecs/json.ts";
-import { decodeYaml } from "../../../machinery/codecs/yaml.ts";
+import { decodeYaml, decodeYamlDocuments, upToSecondDocument } from "../../../machinery/codecs/yaml.ts";
 import { encodeYaml } from "../../../machinery/codecs/yaml-encode.ts";
 import { printJson } from "../../../machinery/json.ts";
 
@@ -70,4 +70,10 @@ test("printed YAML has sorted keys, and quotes text that would read as something
   expect(encodeYaml({ b: ["no", "010", "2001-01-01", 2n ** 62n], a: "x\ny\n", c: undefined })).toBe(
     'a: |\n  x\n  y\nb:\n- "no"\n- "010"\n- "2001-01-01"\n- 4611686018427387904\n',
   );
+});
+
+test("a body ends with its first document, while a file with a broken one is refused", () => {
+  const text = "# note\n---\na: |\n  ---\n---\nb: [\n";
+  expect(decodeYaml(upToSecondDocument(text))).toEqual({ a: "---\n" });
+  expect(() => decodeYamlDocuments(text)).toThrow("line");
 });

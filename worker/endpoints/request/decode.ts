@@ -1,7 +1,7 @@
 import { unwrap } from "../../../machinery/codecs/envelope.ts";
 import { decodeJson } from "../../../machinery/codecs/json.ts";
 import { Mismatch, unfit } from "../../../machinery/codecs/mismatch.ts";
-import { decodeYaml, yamlText } from "../../../machinery/codecs/yaml.ts";
+import { decodeYaml, upToSecondDocument, yamlText } from "../../../machinery/codecs/yaml.ts";
 import { invalid } from "../../../machinery/field-errors.ts";
 import { deepEqual, isObject, type Json, textOf, valueAt } from "../../../machinery/json.ts";
 import { type KubeObject, splitApiVersion, withMetadata } from "../../../machinery/object.ts";
@@ -23,7 +23,7 @@ export async function bodyText({ body }: ApiCall): Promise<string> {
 
 /** Kubernetes turns YAML into JSON with sorted keys, which shows in fields that it keeps as they came. */
 export function readYaml(bytes: Uint8Array, strictness?: Strictness): Json {
-  return withSortedKeys(decodeYaml(yamlText(bytes), strictness?.onYamlDuplicate));
+  return withSortedKeys(decodeYaml(upToSecondDocument(yamlText(bytes)), strictness?.onYamlDuplicate));
 }
 
 /** `convert` runs in the same step, so that the room covers what it adds. */
