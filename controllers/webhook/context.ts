@@ -34,6 +34,8 @@ export interface Hook extends Disposable {
   readonly isSuspended: boolean;
   /** The tenant's API under the controller's name, with admission and audit. A provider's is held to its claims. */
   readonly client: Client;
+  /** Takes the latest configuration, with its claims. False if the controller has changed or may not go on. */
+  refresh(): Promise<boolean>;
   /** Signs and sends a request. Throws `SyncError` unless the answer is JSON. */
   call(request: JsonObject): Promise<Json>;
   /** For each resource, its objects that name an owner. Throws `SyncError` if they are too much for one request. */

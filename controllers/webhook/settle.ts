@@ -84,6 +84,7 @@ export async function settle(run: Run, found: KubeObject): Promise<number | unde
   for (let round = 1; round <= MAX_ROUNDS; round++) {
     const { answer, wroteChildren, wroteStatus } = await playRound(run, parent, children);
     if (!wroteChildren && !wroteStatus) return resyncTime(run, answer);
+    if (!(await hook.refresh())) return context.now();
     const next = await client.resource(parents).getOrUndefined(parent);
     if (!next) return undefined;
     const observed = await observeChildren(run, next);

@@ -2,15 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { syncHandler } from "../../client/index.ts";
 import type { Body } from "../support/api.ts";
-import {
-  CONFIG_MAP_RULE,
-  CONTROLLERS,
-  configMap,
-  controllerObject,
-  hookServer,
-  mirrored,
-  type Sync,
-} from "../support/hooks.ts";
+import { CONFIG_MAP_RULE, CONTROLLERS, configMap, controllerObject, hookServer, mirrored } from "../support/hooks.ts";
 import { grant, TENANTS, userToken } from "../support/identity.ts";
 import { configMaps, untilGone } from "../support/objects.ts";
 import { newTenant, rootTenant } from "../support/server.ts";
@@ -28,7 +20,7 @@ import {
 const CLAIM = { group: "", resource: "configmaps", verbs: ["*"] };
 const CONTROLLER = `${CONTROLLERS}/widgets`;
 
-const mirror: Sync = ({ parent: { metadata, spec }, children, tenant, finalizing }) => ({
+const mirror = ({ parent: { metadata, spec }, children, tenant, finalizing }: Body) => ({
   status: { generation: metadata.generation, children: Object.keys(children["ConfigMap.v1"]).length },
   children: [configMap(metadata.name, { tenant }, { labels: { color: spec.color ?? "red" } })],
   finalized: finalizing,
@@ -104,6 +96,20 @@ test("it sees and writes only what a consumer has accepted, and the provider's s
 
   hook.sync = () => ({ children: [{ apiVersion: "v1", kind: "Secret", metadata: { name: "planted" } }] });
   await provider.until(CONTROLLER, ({ body }) => body.status.failures?.[0].message.includes("cannot patch secrets"));
+});
+
+test("a claim that is withdrawn during a call holds for the next", async () => {
+  const { consumer, hook } = await setUp();
+  await consumer.create(WIDGETS, widget("a"));
+  await mirrored(consumer, "a");
+  const seen: string[][] = [];
+  hook.sync = async (request) => {
+    const isFirst = request.parent.spec.size === 2 && seen.push(Object.keys(request.children["ConfigMap.v1"])) === 1;
+    if (isFirst) await consumer.patch(BINDING, "merge", { spec: { permissionClaims: [] } });
+    return mirror(request);
+  };
+  await consumer.patch(`${WIDGETS}/a`, "merge", { spec: { size: 2 } });
+  await expect.poll(() => seen.slice(0, 2), { timeout: 20_000 }).toEqual([["a"], []]);
 });
 
 test("a kind that the export does not share is never sent to the hook", async () => {

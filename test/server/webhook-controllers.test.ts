@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { configMaps as configMapRef } from "../../client/generated/core.v1.ts";
 import { syncHandler } from "../../client/index.ts";
 import type { Api, Body } from "../support/api.ts";
+import { CountingServer } from "../support/counting-server.ts";
 import {
   CONFIG_MAP_RULE,
   CONTROLLERS,
@@ -19,7 +21,8 @@ import {
 } from "../support/hooks.ts";
 import { grant, RBAC, TENANTS, userToken } from "../support/identity.ts";
 import { configMaps, leases, namesOf, repeat, untilGone } from "../support/objects.ts";
-import { newTenant, rootTenant } from "../support/server.ts";
+import { edgeplane } from "../support/process.ts";
+import { newTenant, rootTenant, scratchDir } from "../support/server.ts";
 import { rule, webhookBench } from "../support/webhooks.ts";
 
 const FINALIZER = "controllers.edgeplane.dev/widgets";
@@ -234,6 +237,73 @@ describe("a WebhookController", () => {
     const { body: shared } = await api.get(`${configMaps()}/shared`);
     expect(shared.metadata.ownerReferences).toMatchObject([{ name: shared.data.by }]);
     expect((await api.get(`${configMaps()}/mine`)).body.data).toEqual({ by: "user" });
+  });
+
+  test("settles on children that the server completes, also when the hook hands them back as it got them", async () => {
+    const metadata = { name: "a" };
+    const template = {
+      metadata: { labels: { app: "a" } },
+      spec: { containers: [{ name: "c", image: "i", resources: { limits: { cpu: "0.5" } } }] },
+    };
+    const children = [
+      { apiVersion: "v1", kind: "Secret", metadata, stringData: { password: "p" } },
+      { apiVersion: "v1", kind: "Service", metadata, spec: { type: "NodePort", ports: [{ port: 80 }] } },
+      {
+        apiVersion: "apps/v1",
+        kind: "Deployment",
+        metadata,
+        spec: { selector: { matchLabels: { app: "a" } }, template },
+      },
+    ];
+    const owns = children.map(({ apiVersion, kind }) => ({ apiVersion, resource: `${kind.toLowerCase()}s` }));
+    const { api, hook } = await setUp(() => ({ children }), { owns }, { simulation: { nodes: 1 } });
+    const isQuiet = async () => hook.calls.length === (await sleep(700).then(() => hook.calls.length));
+    await api.create(WIDGETS, widget("a"));
+    await api.until("/apis/apps/v1/namespaces/default/deployments/a", ({ body }) => body.status?.readyReplicas);
+    await expect.poll(isQuiet, { timeout: 20_000 }).toBe(true);
+    hook.sync = (request) => ({
+      children: Object.values(request.children).flatMap(Object.values),
+      status: { echoed: true },
+    });
+    await api.patch(`${WIDGETS}/a`, "merge", { spec: { colour: "blue" } });
+    await api.until(`${WIDGETS}/a`, ({ body }) => body.status?.echoed);
+    await expect.poll(isQuiet, { timeout: 20_000 }).toBe(true);
+    expect((await api.get("/api/v1/events?fieldSelector=involvedObject.kind=Widget")).body.items).toEqual([]);
+  });
+
+  test("goes on after a restore, and finalizes its parents when the tenant is deleted", async () => {
+    const { api, hook } = await setUp((request) => ({ ...mirror(request), finalized: request.finalizing }), {
+      finalizer: true,
+    });
+    await api.create(WIDGETS, widget("a"));
+    await mirrored(api, "a");
+    const file = join(scratchDir(), "snapshot");
+    for (const command of ["backup", "restore"])
+      expect((await edgeplane([command, api.name, file, "--kubeconfig", inject("server").kubeconfig])).code).toBe(0);
+    await api.patch(`${WIDGETS}/a`, "merge", { spec: { colour: "blue" } });
+    await api.until(`${configMaps()}/a`, ({ body }) => body.data.colour === "blue");
+    await rootTenant().delete(`${TENANTS}/${api.name}`);
+    await untilGone(rootTenant(), `${TENANTS}/${api.name}`);
+    expect(hook.calls.some(({ finalizing }) => finalizing)).toBe(true);
+  });
+
+  test("costs nothing once its parents have settled", async () => {
+    const [server, hook] = await Promise.all([CountingServer.start(scratchDir()), hookServer()]);
+    onTestFinished(() => server.stop());
+    const tenant = await server.newTenant();
+    await tenant.api.create(CRDS, definition());
+    await hook.register(tenant.api, { finalizer: true });
+    await tenant.api.create(WIDGETS, widget("a"));
+    await mirrored(tenant.api, "a");
+    await server.pass(0);
+    await server.passHours();
+    const calls = hook.calls.length;
+    expect(await server.billOf(tenant, () => server.passHours())).toMatchObject({
+      calls: [],
+      wakeUps: 0,
+      rowsWritten: 0,
+    });
+    expect(hook.calls).toHaveLength(calls);
   });
 
   test("is not called while its tenant is suspended", async () => {

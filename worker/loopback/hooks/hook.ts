@@ -1,4 +1,4 @@
-import type { ControllerView } from "../../../apis/webhookcontrollers/index.ts";
+import { type ControllerView, webhookControllers } from "../../../apis/webhookcontrollers/index.ts";
 import type { Client } from "../../../client/client.ts";
 import { type Hook, SyncError } from "../../../controllers/webhook/context.ts";
 import { managerOf } from "../../../controllers/webhook/identity.ts";
@@ -15,6 +15,7 @@ import type { Call } from "../../contracts/call.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import { fieldWriter } from "../../registry/ownership.ts";
 import { grantOf } from "../../sharing/access.ts";
+import { unlessGone } from "../../storage/errors.ts";
 import { Storage } from "../../storage/storage.ts";
 import { type Caller, callHook, MAX_SYNC_BYTES, type Posting } from "./call.ts";
 
@@ -50,7 +51,7 @@ async function readDependents(
 
 export class StoredHook implements Hook {
   readonly #parts: HookParts;
-  readonly #posting: Posting;
+  #posting: Posting;
   readonly controller: ControllerView;
   readonly client: Client;
 
@@ -64,6 +65,17 @@ export class StoredHook implements Hook {
   get isSuspended(): boolean {
     const { call, home } = this.#posting;
     return Boolean(call.cluster.tenant.spec.suspended || home.cluster.tenant.spec.suspended);
+  }
+
+  async refresh(): Promise<boolean> {
+    const { call, home, controller } = this.#posting;
+    const cluster = await call.cluster.latest();
+    const provider = call.viaExport ? await home.cluster.latest().catch(unlessGone) : cluster;
+    if (!provider) return false;
+    this.#posting = { ...this.#posting, call: { ...call, cluster }, home: { ...home, cluster: provider } };
+    return (
+      !this.isSuspended && deepEqual(provider.configuration.get(webhookControllers, "", controller.name), controller)
+    );
   }
 
   call(request: JsonObject): Promise<Json> {
