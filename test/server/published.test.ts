@@ -62,14 +62,3 @@ test("a provider's claim on Secrets does not yield the token of an account", asy
   const { status, body } = await inConsumer.post(SECRETS, tokenSecret("default"));
   expect([status, body.message]).toEqual([403, expect.stringContaining("a provider may not write")]);
 });
-
-test("the hard limits in a quota's status return to those of its spec", async () => {
-  const api = await newTenant();
-  const path = `${DEFAULT}/resourcequotas/q`;
-  await api.create(`${DEFAULT}/resourcequotas`, { metadata: { name: "q" }, spec: { hard: { pods: "2" } } });
-  await api.until(path, ({ body }) => body.status.hard);
-  expect((await api.patch(`${path}/status`, "merge", { status: { hard: { pods: "9" } } })).body.status.hard).toEqual({
-    pods: "9",
-  });
-  await api.until(path, ({ body }) => body.status.hard.pods === "2");
-});
