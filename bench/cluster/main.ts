@@ -18,7 +18,7 @@ import type { Trio } from "./trio.ts";
 type Work = (user: Endpoint) => Promise<Omit<Load, "connections">>;
 
 const { values: flags } = parseArgs({
-  options: { runs: { type: "string", default: "3" }, seconds: { type: "string", default: "3" } },
+  options: { runs: { type: "string", default: "3" }, seconds: { type: "string", default: "10" } },
 });
 const OBJECTS = 64;
 /** Longer than the longest pause that is expected. */
