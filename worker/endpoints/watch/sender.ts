@@ -25,6 +25,8 @@ export interface SenderParts {
 
 /** Events as the store sent them, as they are printed, and encoded. */
 const COPIES = 3;
+/** Passing these on costs less than waiting for a turn does. */
+const FEW_EVENTS = 32;
 
 /** Brings one watch's events to its client. */
 export class EventSender {
@@ -85,7 +87,7 @@ export class EventSender {
 
   async #print(events: readonly StoredEvent[]): Promise<Packet> {
     const { share, sink, printer } = this.#parts;
-    if (printer.decodes || events.length > 1) await share.turn();
+    if (printer.decodes || events.length > FEW_EVENTS) await share.turn();
     return sink.pack(await printer.changes(events));
   }
 }

@@ -2,12 +2,14 @@ import type { Clock } from "../../../machinery/clock.ts";
 import type { Meter } from "./meter.ts";
 import { Queues } from "./queues.ts";
 
-/** After this many microseconds of work, the event loop gets to read what has arrived. */
+/** After this many microseconds of costly steps, the event loop gets to read what has arrived. */
 const SLICE = 4000;
 /** After this much, the pause is long enough for a neighbour's request to go to its store and back. */
 const LONG = 10_000;
-/** A tenant that has had the isolate to itself for a while is spared the turns, but for steps that cost this much. */
+/** A step that costs less is not worth a place in a queue. */
 const COSTLY = 1000;
+/** The slice for such steps, which is longer for a tenant that has had the isolate to itself for a while. */
+const CHEAP_SLICE = { shared: 10_000, alone: 50_000 };
 const SHARED_FOR_MS = 5000;
 const WATCHDOG_MS = 500;
 
@@ -24,8 +26,11 @@ export class Turns {
   #holder: Meter | undefined;
   #handovers = 0;
   #sinceYield = 0;
+  #cheapSinceYield = 0;
+  #yields = 0;
   #lastCharged: Meter | undefined;
   #sharedUntil = 0;
+  #cheapSlice = CHEAP_SLICE.alone;
 
   constructor(now: Clock) {
     this.#now = now;
@@ -35,22 +40,35 @@ export class Turns {
     const now = this.#now();
     if (tenant !== this.#lastCharged) this.#sharedUntil = now + SHARED_FOR_MS;
     this.#lastCharged = tenant;
-    if (microseconds >= COSTLY || now < this.#sharedUntil) this.#sinceYield += microseconds;
+    this.#cheapSlice = now < this.#sharedUntil ? CHEAP_SLICE.shared : CHEAP_SLICE.alone;
+    if (microseconds >= COSTLY) this.#sinceYield += microseconds;
+    else this.#cheapSinceYield += microseconds;
   }
 
   take(tenant: Meter): Promise<void> | undefined {
     const holder = this.#holder;
-    if (!holder && this.#sinceYield < SLICE) return undefined;
+    const mustQueue = holder !== undefined || this.#sinceYield >= SLICE;
+    if (!mustQueue && this.#cheapSinceYield < this.#cheapSlice) return undefined;
     if (tenant.isLight || (holder && 2 * tenant.recent < holder.recent)) return undefined;
-    return this.#wait(tenant);
+    return mustQueue ? this.#wait(tenant) : this.#yield().then(() => this.take(tenant));
+  }
+
+  /** Of those that yield together, only the first to wake starts a new slice. */
+  async #yield(): Promise<void> {
+    const yields = this.#yields;
+    await scheduler.wait(0);
+    if (yields !== this.#yields) return;
+    this.#yields++;
+    this.#cheapSinceYield = 0;
   }
 
   async #wait(tenant: Meter): Promise<void> {
     while (this.#holder && !(await this.#queue(tenant)));
     this.#holder = tenant;
-    if (this.#sinceYield >= SLICE) {
+    if (this.#sinceYield >= SLICE || this.#cheapSinceYield >= this.#cheapSlice) {
       await scheduler.wait(this.#sinceYield >= LONG ? 1 : 0);
       this.#sinceYield = 0;
+      this.#cheapSinceYield = 0;
     }
     this.#handovers++;
     const [next, wake] = this.#queues.heads()[0] ?? [];
