@@ -5,6 +5,7 @@ import { hostAndPort } from "./addresses.ts";
 import { type Administration, administer, keptTokens } from "./admin.ts";
 import { listenForCalls } from "./carrier-socket.ts";
 import { trustFor } from "./certificates.ts";
+import { setCutFilesAside } from "./cut-files.ts";
 import { writePrivate } from "./files.ts";
 import { loadIdentity } from "./identity.ts";
 import { renderKubeconfig } from "./kubeconfig.ts";
@@ -62,6 +63,7 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   let { serving } = identity;
   const storesDir = join(dataDir, member ? "cache" : "stores");
   mkdirSync(storesDir, { recursive: true, mode: 0o700 });
+  if (!member) setCutFilesAside(storesDir);
   const secretsDir = member ? undefined : secretsDirOf(dataDir);
   if (secretsDir) mkdirSync(secretsDir, { recursive: true, mode: 0o700 });
 

@@ -6,7 +6,7 @@ import type { KeyPair } from "./x509.ts";
 const COMPATIBILITY_DATE = "2026-12-11";
 
 /** Every store's file name derives from this: it is part of the stored format. */
-const STORE_KEY = "edgeplane-store";
+export const STORE_KEY = "edgeplane-store";
 
 /** A SIGTERM to the process group reaches workerd too. It must go on serving until the launcher has ended the watches. */
 const SHUTDOWN_DELAY_MS = 10_000;

@@ -1,18 +1,18 @@
 // Damage is named, and can be undone.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Api } from "../support/api.ts";
 import { administer, TENANTS, userToken, whoIs } from "../support/identity.ts";
-import { configMaps, leases, NAMESPACES, named } from "../support/objects.ts";
+import { configMaps, leases, NAMESPACES, named, repeat } from "../support/objects.ts";
 import { EDGEPLANE, edgeplane } from "../support/process.ts";
 import { serve } from "../support/serve.ts";
 import { type PrivateServer, privateServer, scratchDir } from "../support/server.ts";
 import { DAMAGES, fileWith } from "../support/store-files.ts";
 
 /** A stopped server whose tenant `shop` has a backup, a good token and a revoked one. */
-async function stoppedServer() {
+async function stoppedServer(prepare?: (shop: Api) => Promise<unknown>) {
   await using server = await privateServer();
   const shop = new Api(await server.createTenant("shop"));
   await server.api.create(configMaps(), named("in-default"));
@@ -22,6 +22,7 @@ async function stoppedServer() {
   const backup = join(scratchDir(), "shop.snapshot");
   expect((await edgeplane(["backup", "shop", backup, "--kubeconfig", server.kubeconfig])).code).toBe(0);
   await shop.post("/identity/revocations", { token: revoked });
+  await prepare?.(shop);
   const { dataDir } = server;
   const start = () => privateServer({ dataDir, port: Number(new URL(server.url).port) });
   const restore = ({ kubeconfig }: PrivateServer, name = "shop") =>
@@ -83,12 +84,18 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_how, damage) => {
   });
 });
 
-test("a file that lacks only its last bytes is restored too", async () => {
-  const { dataDir, start, restore, root } = await stoppedServer();
-  const file = fileWith(dataDir, "/in-main");
-  truncateSync(file, statSync(file).size - 3000);
+test.each([
+  ["lacks only its last bytes", (file: string) => truncateSync(file, statSync(file).size - 3000), 503],
+  ["ends in zeros", (file: string) => writeFileSync(file, readFileSync(file).fill(0, statSync(file).size - 3000)), 200],
+])("a tenant whose file %s is restored too", async (_how, damage, status) => {
+  // The file then ends in a long batch of audit events, which the restore reads.
+  const { dataDir, shop, start, restore, root } = await stoppedServer((shop) =>
+    repeat(60, (n) => shop.get(`${NAMESPACES}/default/secrets/${n}`)),
+  );
+  damage(fileWith(dataDir, "/in-main"));
   await using server = await start();
-  expect(await restore(server)).toMatchObject({ code: 0 });
+  expect((await shop.get(configMaps())).status).toBe(status);
+  expect(await restore(server)).toMatchObject({ code: 0, stderr: "" });
   expect((await (await administer(root, "shop")).get(`${configMaps()}/in-main`)).status).toBe(200);
 });
 

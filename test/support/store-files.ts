@@ -3,6 +3,8 @@ import { readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 
+const PAGE_BYTES = 4096;
+
 function keysIn(file: string): string {
   using database = new DatabaseSync(file);
   const hasLog = database.prepare("SELECT 1 FROM sqlite_master WHERE name = 'log'").get();
@@ -20,5 +22,5 @@ export function fileWith(dataDir: string, text: string): string {
 
 export const DAMAGES: Readonly<Record<string, (file: string) => void>> = {
   missing: (file) => rmSync(file),
-  "cut short": (file) => truncateSync(file, statSync(file).size / 2),
+  "cut short": (file) => truncateSync(file, Math.floor(statSync(file).size / 2 / PAGE_BYTES) * PAGE_BYTES),
 };

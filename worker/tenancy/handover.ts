@@ -59,8 +59,14 @@ async function carryCounters(from: Cluster, to: Cluster): Promise<void> {
 export async function carryOver({ flushReports }: HandoverParts, from: Cluster, to: Cluster): Promise<void> {
   await carryCredentials(from, to);
   await flushReports(from.address);
-  await carryAudit(from, to).catch(unlessLost);
-  await carryCounters(from, to).catch(unlessLost);
+  // Damage can show as any error, and must not keep the store from being replaced.
+  const unlessDamaged = (error: unknown): Promise<void> =>
+    from
+      .store(MAIN)
+      .call((main) => main.verify(true))
+      .then(() => unlessLost(error), unlessLost);
+  await carryAudit(from, to).catch(unlessDamaged);
+  await carryCounters(from, to).catch(unlessDamaged);
 }
 
 /** Workers reach the former stores until they are erased, so a token may be revoked there up to the last moment. */
