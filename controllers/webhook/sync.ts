@@ -43,7 +43,10 @@ async function attempt(run: Omit<Run, "owned">, parent: KubeObject, earlier: Set
     return { dueAt: await settle({ ...run, owned: ownedBy(hook, context.hooks) }, parent), hasSucceeded: true };
   } catch (cause) {
     if (cause instanceof NoRoom) return { dueAt: context.now() + WHEN_BUSY_MS };
-    const error = cause instanceof StatusError ? new SyncError("ParentRefused", cause.message) : cause;
+    const error =
+      cause instanceof StatusError
+        ? new SyncError(cause.code === 429 ? "ServerBusy" : "ParentRefused", cause.message)
+        : cause;
     if (!(error instanceof SyncError)) throw error;
     const latest = await run.client.resource(run.parents).getOrUndefined(parent);
     const isOvertaken =

@@ -137,6 +137,7 @@ describe("a WebhookController", () => {
     const { api } = await setUp();
     await repeat(8, (index) => api.create(WIDGETS, widget(`w${index}`, { text: "x".repeat(600_000) })));
     for (let index = 0; index < 8; index++) await mirrored(api, `w${index}`);
+    expect((await api.get("/api/v1/events")).body.items).toEqual([]);
   });
 
   test("folds a burst into one call, and never calls twice at once, whichever stores parent and children are in", async () => {

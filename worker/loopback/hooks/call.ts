@@ -10,6 +10,7 @@ import { StatusError } from "../../../machinery/status.ts";
 import { audienceOf, digestOf, SIGNATURE_HEADER, SIGNATURE_TYPE } from "../../../machinery/sync-signature.ts";
 import { ACCOUNT_ALGORITHM, type SigningKeys } from "../../auth/tokens/signing-keys.ts";
 import type { Call } from "../../contracts/call.ts";
+import type { Lease } from "../../contracts/share.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { OutboundError } from "../../platform/outbound.ts";
 import type { SyncMemory } from "./memory.ts";
@@ -78,19 +79,18 @@ export async function callHook({ egress, keys }: Caller, posting: Posting, reque
   memory.growTo(body.length);
   const signature = await sign(keys, home, controller.name, call.cluster.tenant.metadata.name ?? "", body);
   using large = new DisposableStack();
+  let reading: Lease | undefined;
   const init = {
     method: "POST",
     headers: { "Content-Type": "application/json", Accept: "application/json", [SIGNATURE_HEADER]: signature },
     ...{ body, caBundle, timeoutMs: timeoutSeconds * 1000, maxBytes: MAX_SYNC_BYTES },
-    makeRoom: async () => void large.use(await share.pages.hold(MAX_SYNC_BYTES)),
+    async makeRoom(): Promise<void> {
+      reading ??= large.use(await home.cluster.share.pages.hold(MAX_SYNC_BYTES));
+    },
   };
   const response = await egress.fetch(home, service ? { service, isWebhook: true } : { url }, init).catch(asSyncError);
   const text = await response.text();
   share.charge(CALL_MICROSECONDS + (body.length + text.length) / CHARACTERS_PER_MICROSECOND);
-  // The hook has been called, so trying again has to back off.
-  memory.growTo(
-    body.length + text.length,
-    () => new SyncError("ServerBusy", "the server had no memory to spare for the answer"),
-  );
+  await memory.admitAnswer(body.length + text.length, reading);
   return readJson(response, text);
 }

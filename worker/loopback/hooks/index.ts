@@ -73,7 +73,7 @@ export function hooksFor(parts: HooksParts, call: Call, store: string): Hooks {
       if (!home || !controller || !covers(controller.spec.for, parents)) return undefined;
       const inTenant = callOf(call, home, id, controller);
       if (!inTenant || !readableOf(inTenant, parents)) return undefined;
-      const posting = { id, controller, call: inTenant, home, memory: await SyncMemory.hold(cluster.share) };
+      const posting = { id, controller, call: inTenant, home, memory: await SyncMemory.hold(home.cluster.share) };
       return new StoredHook(parts, posting, clientOf(id, inTenant));
     },
 
