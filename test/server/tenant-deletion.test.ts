@@ -7,12 +7,14 @@ import {
   leases,
   NAMESPACES,
   named,
+  repeat,
   untilGone,
   WIDGETS,
   widget,
 } from "../support/objects.ts";
 import { edgeplane } from "../support/process.ts";
 import { type Api, kubeconfigOf, newTenant, rootTenant } from "../support/server.ts";
+import { newConsumer, newProvider, through } from "../support/sharing.ts";
 
 const HELD = { finalizers: ["example.com/cleanup"] };
 const SECRETS = `${NAMESPACES}/default/secrets`;
@@ -106,4 +108,28 @@ test("an hour after its expiry, a tenant waits no longer", async () => {
     expect(again).toBe(minutes < 60 ? Date.parse(at) + 3_600_000 : undefined);
   }
   expect(removed).toEqual([60]);
+});
+
+test("a provider gets to run its finalizers in a consumer that is being deleted, and is audited there", async () => {
+  const provider = await newProvider();
+  const consumer = await newConsumer(provider);
+  await consumer.create(WIDGETS, widget("held", HELD));
+  await consumer.create(configMaps(), named("held", HELD));
+  await rootTenant().delete(pathOf(consumer));
+  await through(provider).until(
+    "/apis/example.com/v1/widgets",
+    ({ body }) => body.items[0]?.metadata.deletionTimestamp,
+  );
+  expect((await release(through(provider, consumer), `${WIDGETS}/held`)).status).toBe(200);
+  expect((await consumer.get("/audit?verb=patch")).body.items).toHaveLength(1);
+  await release(consumer, `${configMaps()}/held`);
+  await untilGone(rootTenant(), pathOf(consumer));
+});
+
+test("a tenant with more held objects than one run deletes is drained", async () => {
+  const api = await newTenant();
+  await repeat(520, (n) => api.create(configMaps(), named(`c${n}`, HELD)));
+  await rootTenant().delete(pathOf(api));
+  await rootTenant().until(pathOf(api), ({ body }) => body.status.message.includes("on 520 objects"));
+  await api.until(configMaps(), ({ body }) => body.items.every(({ metadata }) => metadata.deletionTimestamp));
 });

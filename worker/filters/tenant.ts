@@ -19,7 +19,7 @@ export function tenant(
     await next();
     if (!(c.error instanceof StoreLost)) return;
     const isAboutTenant = cluster.address.id === ROOT_TENANT && c.env.info.plural === tenants.plural;
-    await directory.inspect((isAboutTenant && c.env.info.name) || (cluster.tenant.metadata.name ?? ""));
+    await directory.inspect((isAboutTenant && c.env.info.name) || (cluster.tenant.metadata.name ?? ""), c.error);
   };
 }
 

@@ -114,11 +114,15 @@ export class Directory {
     this.#addresses.delete(routeKey(route));
   }
 
-  /** Has the Tenant's status say which of its stores are lost. It never fails. */
-  async inspect(name: string): Promise<void> {
+  /** Has the Tenant's status say which of its stores are lost. `root` has no Tenant, only the log. It never fails. */
+  async inspect(name: string, loss?: StoreLost): Promise<void> {
     const now = this.#now();
     if (Math.abs(now - (this.#inspectedAt.get(name) ?? 0)) < INSPECTION_INTERVAL_MS) return;
     this.#inspectedAt.set(name, now);
+    if (name === ROOT_TENANT)
+      return console.error(
+        JSON.stringify({ message: "root has lost a store", store: loss?.store, error: loss?.damage }),
+      );
     await this.openRoot()
       .then((root) => this.#runJob(root, MAIN, { kind: INSPECTION_JOB, key: name }))
       .catch((error) => console.warn(JSON.stringify({ message: "an inspection failed", name, error: String(error) })));

@@ -74,15 +74,20 @@ async function heldAmong(cluster: Cluster, entries: readonly Entry[]): Promise<H
   return held;
 }
 
-async function deleteAll({ catalog, unadmitted }: DrainParts, call: Call, held: readonly Held[]): Promise<void> {
+/** Returns how many it could reach. */
+async function deleteAll({ catalog, unadmitted }: DrainParts, call: Call, held: readonly Held[]): Promise<number> {
+  let deleted = 0;
   const entries = held.map(({ entry }) => entry);
   for (const some of Map.groupBy(entries, ({ key }) => resourcePrefix(splitKey(key))).values()) {
     const [{ key, form }] = some as [Entry];
     const { group, plural } = splitKey(key);
     const { version } = splitApiVersion(apiVersionIn(form));
     const resource = await catalog.findStored(call, { group, version, plural });
-    if (resource) await unadmitted.deletePage(await Storage.open(call, resource), some, {});
+    if (!resource) continue;
+    await unadmitted.deletePage(await Storage.open(call, resource), some, {});
+    deleted += some.length;
   }
+  return deleted;
 }
 
 /** Does a bounded amount of work. The tenant can go once no finalizer remains. */
@@ -102,8 +107,7 @@ export async function drain(parts: DrainParts, call: Call): Promise<Remains> {
         if (!isContainer) live.push(one);
         else if (sizeOf(containers) < CONTAINER_BYTES_PER_RUN) containers.push(one);
       }
-      await deleteAll(parts, call, live.slice(0, budget));
-      budget -= live.length;
+      budget -= await deleteAll(parts, call, live.slice(0, budget));
       remains.hasMore = budget <= 0;
       if (remains.hasMore) return;
     }
@@ -113,6 +117,5 @@ export async function drain(parts: DrainParts, call: Call): Promise<Remains> {
   const stores = (await call.cluster.storesInUse()).filter(({ name }) => name !== EXPORTS);
   for (const store of stores) if (!remains.hasMore) await drainStore(store).catch(unlessLost);
   if (contents > 0 || containers.length === 0) return remains;
-  await deleteAll(parts, call, containers);
-  return { ...remains, hasMore: true };
+  return { ...remains, hasMore: (await deleteAll(parts, call, containers)) > 0 };
 }
