@@ -68,6 +68,17 @@ export function keptTokens(dataDir: string): Partial<Tokens> {
   return JSON.parse(readIfPresent(join(dataDir, "tokens.json")) ?? "{}");
 }
 
+/** For a renewed certificate, which may have another issuer. */
+export function rewriteKubeconfig(admin: Administration, dataDir: string, ca: string): void {
+  const kept = keptTokens(dataDir);
+  const renewed = (name: keyof Tokens): TenantAccess => ({
+    ...admin[name],
+    ca,
+    token: kept[name] ?? admin[name].token,
+  });
+  writePrivate(admin.kubeconfig, renderKubeconfig([renewed("default"), renewed("root")]));
+}
+
 /** Makes sure of the tenant `default`. The tokens of the last start are kept while they are good. */
 async function bootstrap(api: Api, { dataDir, secret, laterSecrets = [] }: Site): Promise<Tokens> {
   const kept = keptTokens(dataDir);

@@ -2,13 +2,11 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hostAndPort } from "./addresses.ts";
-import { type Administration, administer, keptTokens } from "./admin.ts";
+import { type Administration, administer, keptTokens, rewriteKubeconfig } from "./admin.ts";
 import { listenForCalls } from "./carrier-socket.ts";
 import { trustFor } from "./certificates.ts";
 import { setCutFilesAside } from "./cut-files.ts";
-import { writePrivate } from "./files.ts";
 import { loadIdentity } from "./identity.ts";
-import { renderKubeconfig } from "./kubeconfig.ts";
 import { connectApi } from "./local-request.ts";
 import { PublicSockets } from "./public-sockets.ts";
 import { followCertificate } from "./reload.ts";
@@ -59,8 +57,8 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const { dataDir, worker, cluster, keyPairFiles } = settings;
   const member = cluster && (await (await import("../cluster/member.ts")).joinCluster(cluster, dataDir));
   const identity = loadIdentity(settings, member?.keys);
-  const { secret, ca, host, frontProxyAuthority } = identity;
-  let { serving } = identity;
+  const { secret, host, frontProxyAuthority } = identity;
+  let { serving, ca } = identity;
   const storesDir = join(dataDir, member ? "cache" : "stores");
   mkdirSync(storesDir, { recursive: true, mode: 0o700 });
   if (!member) setCutFilesAside(storesDir);
@@ -78,25 +76,26 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   await publicSockets.open();
 
   const hasRunBefore = !member && keptTokens(dataDir).root !== undefined;
-  const config = {
-    ...{ worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
-    options: {
-      rootCa: settings.options.behindProxy ? undefined : ca,
-      ...settings.options,
-      frontProxyCa: frontProxyAuthority.cert,
-      hasRunBefore,
-    },
-    boundWorkers: settings.boundWorkers,
-    maxHeapMiB: settings.maxHeapMiB,
-    hasHttp: settings.httpPort !== undefined,
-    cluster: member?.config,
-  };
+  const config = (): string =>
+    renderConfig({
+      ...{ serving, worker, storesDir, secretsDir, sockets, assetsDir: join(DIST, "assets") },
+      options: {
+        rootCa: settings.options.behindProxy ? undefined : ca || undefined,
+        ...settings.options,
+        frontProxyCa: frontProxyAuthority.cert,
+        hasRunBefore,
+      },
+      boundWorkers: settings.boundWorkers,
+      maxHeapMiB: settings.maxHeapMiB,
+      hasHttp: settings.httpPort !== undefined,
+      cluster: member?.config,
+    });
   if (member) onStop(member.deregister);
   const runtime = await supervise({
     ...{ sockets, publicSockets, secret, runDir },
     // It holds the serving key, which no kill may leave in a temporary folder.
     configFile: join(dataDir, "workerd.capnp"),
-    config: () => renderConfig({ ...config, serving }),
+    config,
     env: member?.env,
     isCluster: member !== undefined,
     whenStartable: member && ((stopped) => member.standIn({ settings, sockets: publicSockets, serving }, stopped)),
@@ -116,15 +115,8 @@ async function start(settings: Settings, onStop: (cleanup: Cleanup) => void): Pr
   const reloader =
     keyPairFiles &&
     followCertificate(keyPairFiles, serving, (renewed) => {
-      const trust = { ca: trustFor(renewed.cert) };
-      const kept = keptTokens(dataDir);
-      writePrivate(
-        admin.kubeconfig,
-        renderKubeconfig([
-          { ...admin.default, ...trust, token: kept.default ?? admin.default.token },
-          { ...admin.root, ...trust, token: kept.root ?? admin.root.token },
-        ]),
-      );
+      ca = trustFor(renewed.cert);
+      rewriteKubeconfig(admin, dataDir, ca);
       serving = renewed;
       runtime.replace();
     });

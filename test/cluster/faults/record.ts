@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { bindRole, operate, probeRights, readOrWrite, toggleRights, trespass } from "../../faults/clients.ts";
 import { until } from "../../faults/faulty-server.ts";
 import { type History, newCollection, newHistory } from "../../faults/history.ts";
+import { KINDS, Receipts } from "../../faults/receipts.ts";
 import { type Site, versionOf } from "../../faults/site.ts";
 import { Watcher } from "../../faults/watcher.ts";
 import type { Api } from "../../support/api.ts";
@@ -17,13 +18,15 @@ type Sites = readonly Site[];
 
 const NAMESPACE = "faults";
 const CLIENTS = 16;
+const AUDIT_EVERY_MS = 2000;
 
-/** Through any of these faults, a refusal must tell the client to come back. */
+/** Through any of these faults, a refusal must tell the client to come back, unless its write may have been stored. */
 function expectingRetryAfter(api: Api, { surprises }: History): Api {
   const send = api.send.bind(api);
   api.send = async (...request) => {
     const answer = await send(...request);
-    if (answer.status === 503 && !answer.headers.has("retry-after"))
+    const isUncertain = /may or may not|the write is stored/.test(answer.body.message);
+    if (answer.status === 503 && !answer.headers.has("retry-after") && !isUncertain)
       surprises.push(`a 503 without Retry-After: ${answer.body.message}`);
     return answer;
   };
@@ -112,6 +115,9 @@ export async function record(members: readonly Member[], plan: Plan, random: Ran
   const watchers = await Promise.all(all.map((sites) => watchersOf(sites, random.fork())));
   const watching = [...watchers.flat(), ...exportWatchers].map((watcher) => watcher.run());
 
+  const audited = await members[0].instance.newTenant("audited");
+  const receipts = members.map(({ instance }) => new Receipts(instance.reach(audited), history));
+
   const done = (): number => history.collections.reduce((sum, { operations }) => sum + operations.length, 0);
   let faults = 0;
   async function keep(act: (random: Random) => Promise<unknown>): Promise<void> {
@@ -140,8 +146,11 @@ export async function record(members: readonly Member[], plan: Plan, random: Ran
       for (const site of ours.flat()) await probeRights(site, own);
     }),
     keep((own) => trespass(anyOf(ours, own), theirs[0][0].api, own).then(() => sleep(100))),
+    ...receipts.map((one) => keep((own) => one.cycle(own.pick([KINDS.configMaps, KINDS.secrets]), own))),
+    ...receipts.map((one) => keep((own) => sleep(AUDIT_EVERY_MS).then(() => one.audit(own)))),
     keep(disturb),
   ]);
+  for (const one of receipts) await one.audit(random);
   await catchUp(all, watchers, random);
   await until(() => exportWatchers.every((watcher) => shared.every((one) => watcher.hasSeenEndOf(one)))).catch(() =>
     history.surprises.push("a watcher of the export never caught up"),

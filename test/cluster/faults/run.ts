@@ -66,6 +66,7 @@ console.log({
   ...{ seed, faults, lease, seconds: Math.round(performance.now() / 1000) },
   operations: Object.fromEntries([...outcomes].map(([outcome, { length }]) => [outcome, length])),
   changes: history.collections.reduce((sum, { log }) => sum + log.length, 0),
+  auditedWrites: history.receipts.length,
   roleChanges: history.grants.length,
   leasesLost: members.reduce((sum, { fenced }) => sum + fenced, 0),
 });
