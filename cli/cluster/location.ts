@@ -27,7 +27,10 @@ export function locateBucket(url: string, env: NodeJS.ProcessEnv): BucketLocatio
     .map((key) => `${key} is not set: export the keys of a user who may read, write, list and delete in the bucket`);
   if (!/^https?:\/\/[^@?#]+$/.test(endpoint) || !URL.canParse(endpoint))
     faults.unshift("AWS_ENDPOINT_URL must be the URL of the object store, such as https://s3.eu-west-1.amazonaws.com");
-  if (!name) faults.unshift(`${JSON.stringify(url)} is not s3://BUCKET/PREFIX, in letters, digits, dots and hyphens`);
+  if (!name)
+    faults.unshift(
+      `${JSON.stringify(url)} is not s3://BUCKET/PREFIX, with a bucket in lower case, and a prefix of letters, digits, dots, hyphens and slashes`,
+    );
   if (faults.length > 0) throw new Error(faults.join("\n"));
   return {
     url: `s3://${name}${path}`,

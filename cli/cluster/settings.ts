@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import ipaddr from "ipaddr.js";
-import { tryListening } from "../serve/addresses.ts";
+import { hostAndPort, tryListening } from "../serve/addresses.ts";
 import type { Faults } from "../serve/faults.ts";
 import { type BucketLocation, locateBucket } from "./location.ts";
 
@@ -33,7 +33,7 @@ const PRIVATE_RANGES = ["loopback", "private", "linkLocal", "uniqueLocal", "carr
 function parseAddress(address: string): { host: string; port: number } {
   const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(address) ?? [];
   const host = bracketed ?? plain;
-  if (!host || !(Number(port) > 0 && Number(port) <= 65535))
+  if (!host || Number(port) > 65535)
     throw new Error(`${JSON.stringify(address)} is not HOST:PORT, such as 10.0.0.1:7000`);
   return { host, port: Number(port) };
 }
@@ -49,11 +49,12 @@ function assertPrivate(host: string, mayBeWildcard: boolean): void {
     );
 }
 
-async function checkListening(address: string, mayBeWildcard: boolean): Promise<void> {
+/** Returns the address with a free port in place of 0. */
+async function checkListening(address: string, mayBeWildcard: boolean): Promise<string> {
   const { host, port } = parseAddress(address);
   const { address: ip } = await lookup(host);
   assertPrivate(ip, mayBeWildcard);
-  await tryListening(ip, port);
+  return hostAndPort(host, await tryListening(ip, port));
 }
 
 /** Adds to `faults` all that can be known without the bucket. Returns nothing for a single node. */
@@ -73,12 +74,14 @@ export async function resolveCluster(given: ClusterOptions, faults: Faults): Pro
     );
   if (address === undefined)
     faults.add("--bucket needs --cluster-address HOST:PORT, where the other instances reach this one");
-  else await faults.check("--cluster-address: ", () => checkListening(address, advertise !== undefined));
+  const bound =
+    address !== undefined &&
+    (await faults.check("--cluster-address: ", () => checkListening(address, advertise !== undefined)));
   if (advertise !== undefined)
     await faults.check("--cluster-advertise: ", () => assertPrivate(parseAddress(advertise).host, false));
   const nextSecret = env.EDGEPLANE_NEXT_SECRET?.trim() || undefined;
   const timeDivisor = Number(env.EDGEPLANE_UNSAFE_TIME_DIVISOR ?? 1);
-  return location && address
-    ? { location, address, advertise: advertise ?? address, secret, nextSecret, timeDivisor }
-    : undefined;
+  if (!location || !bound) return undefined;
+  const reached = advertise?.replace(/:0$/, bound.slice(bound.lastIndexOf(":"))) ?? bound;
+  return { location, address: bound, advertise: reached, secret, nextSecret, timeDivisor };
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { OptionsInput } from "../../apis/config/options.ts";
 import { PROXIED_HEADER } from "../../machinery/proxy.ts";
 import type { KeyPair } from "./x509.ts";
 
@@ -40,7 +41,7 @@ interface WorkerdConfig {
   readonly secretsDir?: string;
   readonly sockets: PrivateSockets;
   readonly serving: KeyPair;
-  readonly options: { readonly allowPrivateAddresses: boolean };
+  readonly options: OptionsInput & { readonly allowPrivateAddresses: boolean };
   readonly hasHttp?: boolean;
   readonly cluster?: ClusterConfig;
 }

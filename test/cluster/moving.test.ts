@@ -18,7 +18,7 @@ async function command({ kubeconfig }, ...args) {
 test.concurrent("a backup moves a server from one machine to a cluster, and back", async () => {
   await using before = await privateServer();
   await before.api.create(SECRETS, LOGIN);
-  await using cluster = await startCluster(scratchDir(), QUICK, [{}, {}]);
+  await using cluster = await startCluster(scratchDir(), QUICK, [{}, { clusterAddress: "127.0.0.1:0" }]);
   await using after = await privateServer();
   const [one, other] = cluster.instances;
   for (const [from, to] of [

@@ -29,6 +29,9 @@ test("a missing bucket, bad keys and a store that is down are each refused with 
     [{ bucket: "s3://absent/prefix" }, /the bucket absent does not exist.*create it/],
     [{ env: { AWS_SECRET_ACCESS_KEY: "wrong" } }, /refuses the keys.*check AWS_ACCESS_KEY_ID/],
     [{ env: { AWS_ACCESS_KEY_ID: "nobody" } }, /refuses the keys.*check AWS_ACCESS_KEY_ID/],
+    [{ clusterAddress: "0.0.0.0:0" }, /give this machine's address in --cluster-advertise/],
+    [{ clusterAddress: "7000" }, /is not HOST:PORT/],
+    [{ env: { EDGEPLANE_SECRET: "short" } }, /at least 32 characters/],
     [{ env: { AWS_ACCESS_KEY_ID: "" } }, /AWS_ACCESS_KEY_ID is not set/],
     [
       { env: { AWS_ENDPOINT_URL: `http://127.0.0.1:${await freePort()}` } },
