@@ -33,6 +33,7 @@ export interface Stream extends Disposable {
   add(bytes: number): void;
   /** The same, but only if there is memory to spare. */
   tryAdd(bytes: number): boolean;
+  hasSpare(bytes: number): boolean;
 }
 
 /**

@@ -149,7 +149,9 @@ export class Outflow {
       if (length === 0) return;
       const isSmall = length <= SLICE_BYTES;
       if (isSmall) this.#stream.add(length);
-      if (isSmall || this.#stream.tryAdd(length)) await this.#writeWhole(length, 0);
+      // The runtime copies what is written. Keeping the room meanwhile is what paces a fan-out.
+      if (!isSmall && this.#isShared && this.#stream.hasSpare(length)) await this.#writeWhole(length, TICK_MS);
+      else if (isSmall || this.#stream.tryAdd(length)) await this.#writeWhole(length, 0);
       else if (remake && this.#held?.packet instanceof Uint8Array) await this.#writeSlices(length, room, remake);
       else await this.#writeWhole(length, GRACE_TICKS * TICK_MS);
     } finally {

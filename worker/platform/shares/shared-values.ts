@@ -16,12 +16,9 @@ export class SharedValues<T extends object> {
     return this.#values.get(key);
   }
 
-  set(key: string, value: T): void {
-    this.#values.set(key, value);
-  }
-
   async get(key: string, make: () => Promise<T>): Promise<T> {
-    const known = this.#values.get(key) ?? (await this.#madeByAnother(key));
+    const found = this.#values.get(key) ?? this.#madeByAnother(key);
+    const known = found && (await found);
     if (known) return known;
     const waiting = this.#waiting.get(key) ?? [];
     this.#waiting.set(key, waiting);

@@ -57,14 +57,17 @@ export class Streams {
       this.#add(holdings, stream, bytes);
       while (this.#bytes > this.#maxBytes) this.#endOne((one) => one.bytes);
     };
+    const hasSpare = (bytes: number): boolean =>
+      holdings.bytes + bytes <= 2 * (this.#maxBytes * SPARE_PART - this.#bytes - bytes);
     return {
       evicted,
       renew: () => {
         stream.renewedAt = this.#now();
       },
       add,
+      hasSpare,
       tryAdd: (bytes) => {
-        const isSpare = holdings.bytes + bytes <= 2 * (this.#maxBytes * SPARE_PART - this.#bytes - bytes);
+        const isSpare = hasSpare(bytes);
         if (isSpare) add(bytes);
         return isSpare;
       },
