@@ -2,9 +2,11 @@
 // objects, and not records, because a snapshot must hold them: its bound objects mean nothing without them.
 
 import type { Configuration } from "../../machinery/configuration.ts";
+import { invalid } from "../../machinery/field-errors.ts";
 import type { JsonObject } from "../../machinery/json.ts";
 import { pathSegment } from "../../machinery/names.ts";
 import { qualified } from "../../machinery/object.ts";
+import type { Resource } from "../../machinery/resource.ts";
 import type { Outline } from "../apiextensions/view.ts";
 import { defineResource } from "../define.ts";
 import { type ExportName, printExportName } from "./bindings.ts";
@@ -87,7 +89,9 @@ export const boundExports = defineResource<BoundExport>({
   names: { plural: "boundexports" },
   scope: "Cluster",
   nameRule: pathSegment,
-  ...structured<BoundExport>(objectOf({ spec: SPEC }, ["spec"]), () => []),
+  ...structured<BoundExport>(objectOf({ spec: SPEC }, ["spec"]), ({ metadata: { name = "" }, spec }) =>
+    name === printExportName(spec) ? [] : [invalid("metadata.name", name, `must be ${printExportName(spec)}`)],
+  ),
   configurationView: ({ spec }) => spec,
   // Of two bindings that take one name at the same moment, only one commits.
   allocation: {
@@ -104,6 +108,11 @@ export const boundSchemas = defineResource<APIResourceSchema>({
   scope: "Cluster",
   ...structured<APIResourceSchema>(objectOf({ spec: SCHEMA_SPEC }, ["spec"]), ({ spec }) => validateSchemaSpec(spec)),
 });
+
+/** No custom kind can be exported in such a group, and the group cannot have a store of its own. */
+export function isBuiltInGroup(builtin: readonly Resource[], group: string): boolean {
+  return group === GROUP || builtin.some((resource) => resource.group === group);
+}
 
 export function boundExportsIn(configuration: Configuration): BoundExportSpec[] {
   return [...configuration.table<BoundExportSpec>(boundExports).values()];

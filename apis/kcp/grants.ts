@@ -5,7 +5,7 @@ import type { User } from "../../machinery/object.ts";
 import { ALL_VERBS, type Verb } from "../../machinery/resource.ts";
 import { type Selector, toSelector } from "../../machinery/selectors/selector.ts";
 import type { GroupResource } from "../../machinery/status.ts";
-import { apiBindings, type BindingView } from "./bindings.ts";
+import { apiBindings, type BindingView, exportNamedBy } from "./bindings.ts";
 import type { BoundExportSpec } from "./bound.ts";
 import { isVersionOf } from "./older-version.ts";
 import type { AppliedClaim, Claim, OfferedClaim } from "./types.ts";
@@ -44,6 +44,9 @@ export function grantFor(
 ): Grant | undefined {
   const binding = configuration.get<BindingView>(apiBindings, "", bound.binding);
   if (!binding || !bound.isAvailable) return undefined;
+  // A snapshot may name another export's binding, and then nothing would ask whether this tenant may bind.
+  const named = exportNamedBy(binding.reference, configuration);
+  if (named.provider !== bound.provider || named.export !== bound.export) return undefined;
   if (isVersionOf(resource, apiBindings)) return { verbs: ["get", "list", "watch"], selector: [], name: bound.binding };
   const { group, plural } = resource;
   if (

@@ -6,6 +6,8 @@ import type { Item } from "../../machinery/snapshot/format.ts";
 
 export type RootItem = Item & { readonly object: KubeObject };
 
+const ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name";
+
 export function tenantIn({ apiVersion, resource, object }: Item): Tenant | undefined {
   return apiVersion === "tenancy.edgeplane.dev/v1" && resource === "tenants" ? (object as Tenant) : undefined;
 }
@@ -24,14 +26,21 @@ export function inSafeOrder(items: readonly RootItem[]): RootItem[] {
       .filter(({ resource }) => resource === "customresourcedefinitions")
       .map((item) => [item.object.metadata.name, item]),
   );
+  const accounts = new Map(
+    items
+      .filter(({ resource }) => resource === "serviceaccounts")
+      .map((item) => [`${item.object.metadata.namespace}/${item.object.metadata.name}`, item]),
+  );
   const seen = new Set<RootItem>();
   const ordered: RootItem[] = [];
   function add(item: RootItem | undefined): void {
     if (!item || seen.has(item)) return;
     seen.add(item);
-    const { namespace, ownerReferences = [] } = item.object.metadata;
+    const { namespace, annotations, ownerReferences = [] } = item.object.metadata;
     add(namespaces.get(namespace));
     add(definitions.get(`${item.resource}.${item.apiVersion.split("/")[0]}`));
+    // A token Secret gets its new token only if its account is there.
+    if (item.resource === "secrets") add(accounts.get(`${namespace}/${annotations?.[ACCOUNT_ANNOTATION]}`));
     for (const { uid } of ownerReferences) add(byUid.get(uid));
     ordered.push(item);
   }

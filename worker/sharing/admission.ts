@@ -5,7 +5,7 @@ import { configurationViewOf } from "../../apis/apiextensions/view.ts";
 import { secrets } from "../../apis/core/secrets.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
 import { apiBindings, bindingsIn, exportNamedBy, listingOf, MAX_BINDINGS } from "../../apis/kcp/bindings.ts";
-import { boundExportIn, boundExports, boundExportsIn, namesOf } from "../../apis/kcp/bound.ts";
+import { boundExportIn, boundExportsIn, isBuiltInGroup, namesOf } from "../../apis/kcp/bound.ts";
 import { apiExports, exportPath } from "../../apis/kcp/exports.ts";
 import { verbsOf } from "../../apis/kcp/grants.ts";
 import { apiResourceSchemas } from "../../apis/kcp/resource-schemas.ts";
@@ -110,7 +110,7 @@ async function admit(parts: Parts, request: AdmissionRequest): Promise<void> {
     assertValid(resource, name, unclaimable((await asStored<APIExport>(request, object)) as APIExport, parts.builtin));
   if (resource === apiResourceSchemas) {
     const { group } = (object as APIResourceSchema).spec;
-    if ([...parts.builtin, boundExports].some((one) => one.group === group))
+    if (isBuiltInGroup(parts.builtin, group))
       assertValid(resource, name, [invalid("spec.group", group, "is a built-in group")]);
   }
   if (resource === apiExportEndpointSlices) {

@@ -55,7 +55,7 @@ export class Binder {
 
   /** Gives nothing if it has to start again, under a later configuration. */
   async run(): Promise<Outcome | undefined> {
-    const { tenants } = this.#parts;
+    const { tenants, builtin } = this.#parts;
     const [call, link] = [this.#call, this.#link];
     const names = this.bindings();
     if (!names.length && listingOf(call.cluster.configuration, link)) return this.#createListed();
@@ -72,7 +72,7 @@ export class Binder {
     if (isReleased(binding.object) && (await this.#isEmptied(before?.object.spec)))
       return this.#remove(binding, before);
 
-    const entry = await seekEntry(call.cluster, provider, link, before?.object.spec);
+    const entry = await seekEntry(builtin, call.cluster, provider, link, before?.object.spec);
     using _room = "offer" in entry ? await call.cluster.share.hold(roomFor(entry.offer)) : undefined;
     const adoption =
       "offer" in entry

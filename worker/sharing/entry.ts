@@ -1,10 +1,11 @@
 // Whether a tenant may have an export.
 
 import { type ExportName, listingOf } from "../../apis/kcp/bindings.ts";
-import type { BoundExportSpec } from "../../apis/kcp/bound.ts";
+import { type BoundExportSpec, isBuiltInGroup } from "../../apis/kcp/bound.ts";
 import { apiExports } from "../../apis/kcp/exports.ts";
 import { consumerUser } from "../../apis/kcp/grants.ts";
 import { hashOf } from "../../apis/kcp/hash.ts";
+import type { Resource } from "../../machinery/resource.ts";
 import { authorize } from "../auth/rbac/authorize.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { readMember } from "./members.ts";
@@ -21,6 +22,12 @@ export function mayBind(consumer: Cluster, provider: Cluster | undefined, name: 
   return provider !== undefined && authorize(provider.configuration, consumerUser(nameOf(consumer)), access).isAllowed;
 }
 
+/** A tenant that was let in once stays in, though its right to bind is taken away. */
+export async function isLetIn(consumer: Cluster, provider: Cluster, name: ExportName): Promise<boolean> {
+  if (mayBind(consumer, provider, name)) return true;
+  return (await readMember(provider, name.export, nameOf(consumer))).value?.uid === consumer.identity;
+}
+
 /** It is the same whether the export exists or not, so a stranger learns nothing from it. */
 export function bindRefusal(consumer: Cluster, name: ExportName): string {
   const { username } = consumerUser(nameOf(consumer));
@@ -28,6 +35,7 @@ export function bindRefusal(consumer: Cluster, name: ExportName): string {
 }
 
 export async function seekEntry(
+  builtin: readonly Resource[],
   consumer: Cluster,
   provider: Cluster | undefined,
   name: ExportName,
@@ -48,8 +56,10 @@ export async function seekEntry(
     const message = `the provider keeps copies of the shared objects, and is not in the jurisdiction "${jurisdiction}"`;
     return { reason: "JurisdictionMismatch", message };
   }
-  const isAllowed =
-    mayBind(consumer, provider, name) ||
-    (await readMember(provider, name.export, nameOf(consumer))).value?.uid === consumer.identity;
-  return isAllowed ? { provider, offer, identityHash } : { reason: NOT_ALLOWED, message: bindRefusal(consumer, name) };
+  if (!(await isLetIn(consumer, provider, name))) return { reason: NOT_ALLOWED, message: bindRefusal(consumer, name) };
+  // A restore runs no admission, and such a schema would give the provider a built-in resource without any claim.
+  const usurper = Object.values(offer.found).find((view) => view && isBuiltInGroup(builtin, view.outline.group));
+  if (usurper)
+    return { reason: "BuiltInGroup", message: `the export's ${usurper.outline.name} is in a built-in group` };
+  return { provider, offer, identityHash };
 }

@@ -1,3 +1,4 @@
+import { isBuiltInGroup } from "../../apis/kcp/bound.ts";
 import { DEFAULT_LIMITS, type Tenant, type TenantSpec, tenants } from "../../apis/tenancy/index.ts";
 import { disallowed, type FieldError, invalid } from "../../machinery/field-errors.ts";
 import { deepEqual } from "../../machinery/json.ts";
@@ -42,8 +43,7 @@ async function validateOwnStores(
   const field = "spec.ownStores";
   const errors: FieldError[] = [];
   for (const group of new Set(spec.ownStores).symmetricDifference(new Set(previous?.spec.ownStores))) {
-    if (resources.some((resource) => resource.group === group))
-      errors.push(invalid(field, group, "must be a custom API group"));
+    if (isBuiltInGroup(resources, group)) errors.push(invalid(field, group, "must be a custom API group"));
     else if (previous && (await visitTenant(clusters, previous, (cluster) => isStuck(cluster, group, spec))))
       errors.push(disallowed(field, `the group ${group} cannot change stores while it holds objects`));
   }

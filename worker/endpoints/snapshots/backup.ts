@@ -21,6 +21,7 @@ import { bodyText } from "../request/decode.ts";
 import { answer } from "../response/respond.ts";
 import { parseAs } from "./input.ts";
 import { FOUNDATIONS, headsOf, readPage } from "./stores.ts";
+import { withoutIssuedToken } from "./token-secrets.ts";
 
 const CursorSchema = v.object({
   /** Of the stores, which a restore replaces. */
@@ -76,7 +77,7 @@ async function laterPage(call: Call, cursor: Cursor): Promise<Answer> {
     .filter((entry) => belongsTo(section, entry))
     .map(async (entry) => {
       const { key, form, body } = await decrypted(cluster, entry);
-      return printItem(apiVersionIn(form), splitKey(key).plural, body);
+      return printItem(apiVersionIn(form), splitKey(key).plural, withoutIssuedToken(key, body));
     });
   const next = { ...cursor, section: cursor.section + (page.next ? 0 : 1), after: page.next };
   return { next: next.section < sections.length ? next : undefined, items: (await Promise.all(items)).join("") };

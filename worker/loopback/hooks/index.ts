@@ -11,6 +11,7 @@ import { backendsIn } from "../../config/api-services.ts";
 import type { Call } from "../../contracts/call.ts";
 import type { Reports } from "../../filters/metrics/report-buffer.ts";
 import type { Shares } from "../../platform/shares/index.ts";
+import { isLetIn } from "../../sharing/entry.ts";
 import type { Directory } from "../../tenancy/directory.ts";
 import type { Loopback } from "../chain.ts";
 import { type HookParts, readableOf, StoredHook } from "./hook.ts";
@@ -73,6 +74,8 @@ export function hooksFor(parts: HooksParts, call: Call, store: string): Hooks {
       if (!home || !controller || !covers(controller.spec.for, parents)) return undefined;
       const inTenant = callOf(call, home, id, controller);
       if (!inTenant || !readableOf(inTenant, parents)) return undefined;
+      // A clone has its source's binding, and its jobs may run before the one that finds out whether it may bind.
+      if (inTenant.viaExport && !(await isLetIn(cluster, home.cluster, inTenant.viaExport.name))) return undefined;
       const posting = { id, controller, call: inTenant, home, memory: await SyncMemory.hold(home.cluster.share) };
       return new StoredHook(parts, posting, clientOf(id, inTenant));
     },
