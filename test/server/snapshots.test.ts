@@ -169,6 +169,16 @@ describe("a restore", () => {
     expect(await namesIn(api)).toEqual(["kept", "last"]);
   });
 
+  test("takes the Endpoints of a release whose tenants started with none", async () => {
+    const api = await newTenant();
+    const slice = item("endpointslices", "kubernetes", { addressType: "IPv6" }, "discovery.k8s.io/v1");
+    await restore(api, forged([item("endpoints", "db"), slice], { seeded: [] }));
+    expect(await namesIn(api, "/api/v1/endpoints")).toEqual(["db", "kubernetes"]);
+    expect((await api.get("/apis/discovery.k8s.io/v1/endpointslices")).body.items).toMatchObject([
+      { addressType: "IPv6" },
+    ]);
+  });
+
   test("leaves the Tenant's own settings at work", async () => {
     const api = await newTenant();
     await restore(api);

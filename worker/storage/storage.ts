@@ -37,6 +37,11 @@ export class Storage<T extends KubeObject = KubeObject> {
     return storage;
   }
 
+  /** For a restore, which leaves the bootstrap objects to the resource's first use. */
+  static asItIs(call: Call, resource: Resource): Storage {
+    return new Storage(call, resource);
+  }
+
   key(namespace: string, name: string): Key {
     return keyOf(this.home, namespace, name);
   }

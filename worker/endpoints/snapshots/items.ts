@@ -32,9 +32,11 @@ export async function storageFor(
   const { group, version } = splitApiVersion(apiVersion);
   const resource = await catalog.findStored(call, { group, version, plural });
   if (!resource?.verbs.includes("watch")) return undefined;
-  if (!configuration.isBootstrapped(resource))
+  // A tenant may have had objects before a release gave their resource bootstrap objects. Those can still be added
+  // later, unless they are configuration or need a unique value.
+  if (!configuration.isBootstrapped(resource) && (resource.configurationView || resource.allocation))
     throw badRequest(`the snapshot has ${qualified(plural, group)}, which its header does not list as seeded`);
-  return Storage.open(call, resource);
+  return Storage.asItIs(call, resource);
 }
 
 /** A custom object stays in the version that it was stored in, so a restore calls no conversion webhook. */
