@@ -26,6 +26,7 @@ const MANNERS: readonly Manner[] = [
 ];
 /** Longer than the test worker's heartbeat. */
 const IDLE_MS = 2500;
+const IDLE_PERIODS = 4;
 
 /** ConfigMaps under a quota, which share `main` with the configuration; Leases; and a custom kind behind a webhook. */
 async function addTenant(server: FaultyServer, history: History, webhook: HttpsServer): Promise<Site[]> {
@@ -79,9 +80,12 @@ async function windUp(server: FaultyServer, sites: Site[], watchers: Watcher[], 
   await server.root.until("/server/trust", ({ body }) => (body.rollout?.phase ?? "Complete") === "Complete");
   // A watcher that expired may have jumped to the end, and be connecting still.
   await sleep(IDLE_MS / 5);
-  const before = await calls();
-  await sleep(IDLE_MS);
-  history.idleCalls = (await calls()) - before;
+  // A job that a late write has queued may fall into one period. Polling would fall into all.
+  for (let period = 1; period === 1 || (history.idleCalls && period <= IDLE_PERIODS); period++) {
+    const before = await calls();
+    await sleep(IDLE_MS);
+    history.idleCalls = (await calls()) - before;
+  }
   if (history.idleCalls) console.error(await Promise.all(sites.map(({ store }) => store.activity())));
 
   for (const watcher of watchers) watcher.stop();
