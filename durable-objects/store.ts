@@ -152,7 +152,9 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     since: contract.ConfigurationRevision,
     maxBytes?: number,
   ): Promise<contract.ConfigurationChanges | contract.Gone> {
-    return this.#lifecycle.opened?.database.configuration.changesSince(since, maxBytes) ?? GONE;
+    const database = this.#lifecycle.opened?.database;
+    // A restore that crashed may have staged the store, and not given it a tenant.
+    return database?.log.head.epoch ? database.configuration.changesSince(since, maxBytes) : GONE;
   }
 
   async sideStores(): Promise<readonly string[]> {
