@@ -26,7 +26,9 @@ export interface Recipe {
 /** What a send rejects with when the client has left or was cut off. */
 export class ClientGone extends Error {}
 
-const SLICE_BYTES = 32 * 1024;
+const SMALL_BYTES = 32 * 1024;
+/** The runtime buffers a number of writes for each connection, so smaller ones leave it less. */
+const SLICE_BYTES = 16 * 1024;
 const TICK_MS = 100;
 /** For so many ticks, a client may keep room that others are waiting for, if it reads at all. */
 const GRACE_TICKS = 10;
@@ -147,7 +149,7 @@ export class Outflow {
     const length = this.#length;
     try {
       if (length === 0) return;
-      const isSmall = length <= SLICE_BYTES;
+      const isSmall = length <= SMALL_BYTES;
       if (isSmall) this.#stream.add(length);
       // The runtime copies what is written. Keeping the room meanwhile is what paces a fan-out.
       if (!isSmall && this.#isShared && this.#stream.hasSpare(length)) await this.#writeWhole(length, TICK_MS);
@@ -171,7 +173,7 @@ export class Outflow {
     if (!graceMs) this.#letGo();
     await writing.finally(() => clearTimeout(timer));
     if (!this.#held) this.#stream.add(-length);
-    if (!this.#isShared && length > SLICE_BYTES) free(packet);
+    if (!this.#isShared && length > SMALL_BYTES) free(packet);
   }
 
   /** A write keeps the whole buffer that it is a view of, so each slice is a copy. */
