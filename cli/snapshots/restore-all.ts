@@ -131,7 +131,13 @@ export async function restoreAll(root: Client, backup: Backup, options: UploadOp
     await annotate(root, SYSTEM, RESTORED, `${server} ${startedAt}`);
   }
   const present = await tenantsOn(root);
-  const failed = await forEachTenant(tenants, ({ name, uid }) => restoreTenant(run, uid, present.get(name)));
+  const restore = (some: Manifest["tenants"]): Promise<Manifest["tenants"]> =>
+    forEachTenant(some, ({ name, uid }) => restoreTenant(run, uid, present.get(name)));
+  // The server's own `default` is empty and not pending, so its consumers would take its exports for deleted.
+  const failed = [
+    ...(await restore(tenants.filter(({ name }) => name === "default"))),
+    ...(await restore(tenants.filter(({ name }) => name !== "default"))),
+  ];
   return failed.map(({ name }) => name);
 }
 

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Api } from "../support/api.ts";
+import { hookServer } from "../support/hooks.ts";
 import { administer, CORE, grant, TENANTS, tenantObject, userToken, whoIs } from "../support/identity.ts";
 import { EDGEPLANE, edgeplane, run } from "../support/process.ts";
 import { contentsOf, exerciseSample, fillSample } from "../support/sample-tenant.ts";
@@ -190,3 +191,34 @@ test("a file that cannot be opened gets its cause named, and an unzipped one is 
   truncateSync(plain);
   expect((await verify(plain)).stderr).toContain("it is empty");
 });
+
+test("on a new server, a deleted parent still waits for the hook of default, and root's token Secrets work", async () => {
+  await using source = await privateServer();
+  const [root, hook, dir] = [new Api(source.root), await hookServer(() => ({})), scratchDir()];
+  await hook.register(await exportWidgets(source.api), { export: "widgets", owns: [], finalizer: true });
+  await root.create(TENANTS, tenantObject("acme", { bindings: [{ path: "default", name: "widgets" }] }));
+  const acme = await administer(root, "acme");
+  await acme.create(WIDGETS, widget("a"));
+  await acme.until(`${WIDGETS}/a`, ({ body }) => body.metadata.finalizers);
+  await acme.delete(`${WIDGETS}/a`);
+  await root.create(`${CORE}/serviceaccounts`, { metadata: { name: "robot" } });
+  const metadata = { name: "token", annotations: { "kubernetes.io/service-account.name": "robot" } };
+  await root.create(`${CORE}/secrets`, { metadata, type: "kubernetes.io/service-account-token" });
+  const tokenIn = async (api: Api) =>
+    atob((await api.until(`${CORE}/secrets/token`, ({ body }) => body.data?.token)).body.data.token);
+  await tokenIn(root);
+  // A provider that is larger than its consumer takes longer to restore.
+  const data = { text: "x".repeat(900_000) };
+  for (let i = 0; i < 8; i++) await source.api.create(`${CORE}/configmaps`, { metadata: { name: `m${i}` }, data });
+  expect(await edgeplane(["backup", "--all", dir, "--kubeconfig", source.kubeconfig])).toMatchObject({ code: 0 });
+
+  await using target = await privateServer();
+  expect(await edgeplane(["restore", "--all", dir, "--kubeconfig", target.kubeconfig])).toMatchObject({ code: 0 });
+  const newRoot = new Api(target.root);
+  expect((await newRoot.as(await tokenIn(newRoot)).get("/api")).status).toBe(200);
+  const moved = await administer(newRoot, "acme");
+  const calls = hook.calls.length;
+  await moved.patch(`${WIDGETS}/a`, "merge", { metadata: { labels: { touched: "yes" } } });
+  await expect.poll(() => hook.calls.length, { timeout: 20_000 }).toBeGreaterThan(calls);
+  expect((await moved.get(`${WIDGETS}/a`)).status).toBe(200);
+}, 60_000);
