@@ -15,7 +15,7 @@ type Served = Omit<Matched, "schema"> & { readonly plural: string; load(): Promi
 /** As many as Kubernetes checks. */
 const MAX_KINDS = 10;
 /** Whoever has just written a policy can write it again without a conflict, and a CRD applied with it is there by then. */
-const DELAY_MS = 2000;
+const DELAY_MS = 10_000;
 
 function servedKinds({ configuration, definitions }: ControllerContext): Served[] {
   const builtin = builtinResources.map(({ group, version, kind, plural, type }) => ({

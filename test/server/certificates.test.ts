@@ -1,9 +1,9 @@
 import { X509Certificate } from "node:crypto";
-import { once } from "node:events";
+
 import { readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { join } from "node:path";
-import { connect } from "node:tls";
+
 import { expect, test, vi } from "vitest";
 import { createAuthority, issueServerCertificate } from "../../cli/serve/x509.ts";
 import { configMaps, named } from "../support/objects.ts";
@@ -34,19 +34,13 @@ function fullChain(root = createAuthority("root")) {
   return { root, renew };
 }
 
-async function servedSerial(port, ca) {
-  const socket = connect({ host: "127.0.0.1", port, ca });
-  await once(socket, "secureConnect");
-  const { serialNumber } = socket.getPeerX509Certificate();
-  socket.end();
-  return serialNumber;
-}
-
-function statusOnNewConnection(port, ca) {
+/** The status and the certificate's serial number, or why the connection failed. */
+function askOnNewConnection(port, ca) {
   return new Promise((resolve) => {
-    get({ host: "127.0.0.1", port, ca, path: "/version", agent: false }, (response) =>
-      resolve(response.resume().statusCode),
-    ).on("error", resolve);
+    get({ host: "127.0.0.1", port, ca, path: "/version", agent: false }, (response) => {
+      resolve({ status: response.statusCode, serial: response.socket.getPeerX509Certificate().serialNumber });
+      response.resume();
+    }).on("error", ({ code }) => resolve({ status: code }));
   });
 }
 
@@ -68,11 +62,13 @@ test("a renewed certificate is served without a refused connection, and a broken
   link("cert", second.tlsCertFile);
   signalGroup("SIGHUP");
   await vi.waitFor(() => expect(said).toMatch(/keeping the certificate in use: .* is not the key of/), PATIENCE);
-  expect(await servedSerial(port, root.cert)).toBe(first.serial);
+  expect(await askOnNewConnection(port, root.cert)).toEqual({ status: 200, serial: first.serial });
 
   link("key", second.tlsPrivateKeyFile);
-  do expect(await statusOnNewConnection(port, root.cert)).toBe(200);
-  while ((await servedSerial(port, root.cert)) !== second.serial);
+  const answers = [];
+  while (answers.at(-1)?.serial !== second.serial) answers.push(await askOnNewConnection(port, root.cert));
+  // The connection that the old workerd has accepted, but has no request from yet, is closed like any idle one.
+  expect([[], [{ status: "ECONNRESET" }]]).toContainEqual(answers.filter(({ status }) => status !== 200));
   expect(said).not.toContain("workerd ended");
   child.kill();
   expect(await exited).toBe(0);
