@@ -78,7 +78,7 @@ import { tenantAdmission } from "./tenancy/admission.ts";
 import { nameReservation, tenantReservation } from "./tenancy/creation.ts";
 import { Directory } from "./tenancy/directory.ts";
 import { checkSecrets } from "./tenancy/secret-check.ts";
-import { Ledger } from "./usage/ledger.ts";
+import { AccountStore } from "./usage/account-store.ts";
 import { UsageMeter } from "./usage/meter.ts";
 
 export interface Blueprint {
@@ -177,8 +177,8 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
   const registry = registryWith(admission);
 
   const gates = new Gates(caches.shares);
-  const ledger = new Ledger(clusters);
-  const meter = new UsageMeter(clusters, ledger, now);
+  const accountStore = new AccountStore(clusters);
+  const meter = new UsageMeter(clusters, accountStore, now);
   const reports = new Reports({
     meter,
     callStore,
@@ -208,7 +208,7 @@ export function wire(env: Env, { resources, plugins: added, controllers, healthC
     proxy,
   ).route(
     "/",
-    usageReport(ledger, () => reports.flushUsage()),
+    usageReport(accountStore, () => reports.flushUsage()),
   );
   const exportEndpoints = createExportEndpoints({
     catalog: createCatalog([

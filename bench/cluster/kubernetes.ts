@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { freePort } from "../../test/cluster/support/ports.ts";
+import { freePort } from "../../test/support/ports.ts";
 import { type Endpoint, text } from "../http.ts";
 import { REFERENCE } from "../servers.ts";
 import type { Trio } from "./trio.ts";

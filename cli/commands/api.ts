@@ -20,11 +20,11 @@ import { allowToBind, createSchemas, defaultName, writeExport } from "../sharing
 import { apiBindings, apiExports, parseClaim, referenceOf, WRITING } from "../sharing/kinds.ts";
 import {
   bindingDetails,
+  consumerRow,
   exportDetails,
   faultOf,
   isCurrent,
   kindsOf,
-  laggard,
   overview,
   referenceIn,
   unansweredClaims,
@@ -57,7 +57,7 @@ all:
 ${CONTEXT_USAGE}`;
 
 const POLL_MS = 250;
-const MAX_LAGGARDS = 20;
+const MAX_CONSUMERS_BEHIND = 20;
 
 function clientFor({ kubeconfig, context }: { kubeconfig?: string; context?: string }): Client {
   return connect({ kubeconfig, context });
@@ -131,12 +131,12 @@ async function list(args: string[]): Promise<void> {
 }
 
 /** The consumers that cannot take a current schema, and why. Not everyone who may read an export may see them. */
-async function laggardsOf(client: Client, { metadata, status }: APIExport): Promise<string[][]> {
+async function consumersBehind(client: Client, { metadata, status }: APIExport): Promise<string[][]> {
   const provider = status?.virtualWorkspaces?.[0]?.url.split("/").at(-2);
   const rows: string[][] = [];
   try {
     for await (const binding of client.forExport(`${provider}/${metadata.name}`).resource(apiBindings).all())
-      if (faultOf(binding) && rows.push(laggard(tenantOf(binding), binding)) === MAX_LAGGARDS) break;
+      if (faultOf(binding) && rows.push(consumerRow(tenantOf(binding), binding)) === MAX_CONSUMERS_BEHIND) break;
   } catch (error) {
     if (!hasReason(error, "Forbidden")) throw error;
   }
@@ -161,7 +161,7 @@ async function status(args: string[]): Promise<void> {
   if (format === "text") {
     const blocks = found.bindings.map(bindingDetails);
     for (const one of found.exports.toReversed())
-      blocks.unshift([...exportDetails(one), ...(isCurrent(one) ? [] : await laggardsOf(client, one))]);
+      blocks.unshift([...exportDetails(one), ...(isCurrent(one) ? [] : await consumersBehind(client, one))]);
     printRows(blocks.flatMap((rows, at) => (at ? [["", ""], ...rows] : rows)));
   } else printAs(format, items().length === 1 ? items()[0] : { apiVersion: "v1", kind: "List", items: items() });
   if (deadline && !items().every(isCurrent)) throw new Error(`not up to date after ${flags.wait}`);

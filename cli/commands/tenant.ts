@@ -18,9 +18,9 @@ import { referenceOf } from "../sharing/kinds.ts";
 import { Progress, reportSkipped } from "../snapshots/progress.ts";
 import { upload } from "../snapshots/transfer.ts";
 import { printRows } from "../table.ts";
-import { FURNISHING_FLAGS, FURNISHING_USAGE, simulationOf } from "../tenancy/furnishing.ts";
 import { DELIVERY_FLAGS, DELIVERY_USAGE, deliveryOf } from "../tenancy/kubeconfigs.ts";
 import { administratorAccess, clientOf, rootContext, TENANTS, tenantPath } from "../tenancy/root.ts";
+import { SETUP_FLAGS, SETUP_USAGE, simulationOf } from "../tenancy/setup-flags.ts";
 
 export const usage = `Manages tenants. It uses the kubeconfig's context for root on the current context's server.
 
@@ -33,7 +33,7 @@ Usage: edgeplane tenant create NAME [FLAGS]    Prints the kubeconfig of the new 
 create and clone:
   --ttl DURATION         Delete the tenant after this long, such as 2h or 7d
   --limit NAME=NUMBER    objects, bytes, watches or requestsPerSecond; may be repeated
-${FURNISHING_USAGE}
+${SETUP_USAGE}
   --bind PROVIDER/EXPORT Bind the tenant to an APIExport for good; may be repeated
   --accept-claims        Accept all permission claims of those exports
   --hostname NAME        Also serve the tenant at this host, without a path
@@ -57,7 +57,7 @@ ${CONTEXT_USAGE}`;
 const CREATE_FLAGS = {
   ...COMMON_FLAGS,
   ...DELIVERY_FLAGS,
-  ...FURNISHING_FLAGS,
+  ...SETUP_FLAGS,
   ttl: { type: "string" },
   limit: { type: "string", multiple: true },
   bind: { type: "string", multiple: true },

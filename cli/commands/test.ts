@@ -9,13 +9,13 @@ import { parseFlags, UsageError } from "../command.ts";
 import { createTestTenant, startScratchServer } from "../scratch-server.ts";
 import { writePrivate } from "../serve/files.ts";
 import { renderKubeconfig } from "../serve/kubeconfig.ts";
-import { FURNISHING_FLAGS, FURNISHING_USAGE, simulationOf } from "../tenancy/furnishing.ts";
+import { SETUP_FLAGS, SETUP_USAGE, simulationOf } from "../tenancy/setup-flags.ts";
 
 export const usage = `Runs a command against an empty tenant on a server of its own, and then erases both.
 
 Usage: edgeplane test [FLAGS] -- COMMAND [ARGUMENT...]
 
-${FURNISHING_USAGE}
+${SETUP_USAGE}
 
 The command finds the tenant in KUBECONFIG, and may make more with "edgeplane tenant create".
 USE_EXISTING_CLUSTER is set, so envtest uses the tenant. The exit code is the command's.`;
@@ -45,7 +45,7 @@ export async function run(args: string[]): Promise<number> {
   const end = args.indexOf("--");
   const [program, ...rest] = end < 0 ? [] : args.slice(end + 1);
   if (!program) throw new UsageError('the command is missing: put it after "--"');
-  const { values: flags, positionals } = parseFlags(args.slice(0, end), FURNISHING_FLAGS);
+  const { values: flags, positionals } = parseFlags(args.slice(0, end), SETUP_FLAGS);
   assertNoArguments(positionals);
   const simulation = simulationOf(flags);
 

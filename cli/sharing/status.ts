@@ -73,7 +73,7 @@ export function exportDetails(object: APIExport): Rows {
   ];
 }
 
-export function laggard(tenant: string, binding: APIBinding): string[] {
+export function consumerRow(tenant: string, binding: APIBinding): string[] {
   return ["Behind:", `${tenant}: ${explained(binding)}`];
 }
 

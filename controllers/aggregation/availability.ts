@@ -11,7 +11,7 @@ import type { ControllerContext } from "../context.ts";
 const MIN_WAIT_MS = 1000;
 const MAX_WAIT_MS = 30_000;
 /** After this, a backend that stays down is checked only while the tenant is in use. */
-const PATIENCE_MS = 15 * 60_000;
+const GIVE_UP_AFTER_MS = 15 * 60_000;
 
 /** Returns when to check again, if at all. */
 async function check(name: string, { client, aggregation, now }: ControllerContext): Promise<number | undefined> {
@@ -27,7 +27,7 @@ async function check(name: string, { client, aggregation, now }: ControllerConte
   }
   const { status, lastTransitionTime } = availabilityOf(judged) ?? {};
   const downFor = now() - Date.parse(lastTransitionTime ?? "");
-  if (status === "True" || downFor > PATIENCE_MS) return undefined;
+  if (status === "True" || downFor > GIVE_UP_AFTER_MS) return undefined;
   return now() + Math.min(Math.max(downFor / 4, MIN_WAIT_MS), MAX_WAIT_MS);
 }
 

@@ -10,7 +10,7 @@ import { matchesLabelSelector } from "../../machinery/selectors/selector.ts";
 import type { ControllerContext } from "../context.ts";
 import { isOf } from "../predicates.ts";
 import { jobKey, type Loop, takeSteps } from "./loop.ts";
-import { changesStanding } from "./standing.ts";
+import { mattersToSelectors } from "./pod-changes.ts";
 import { reportStatus } from "./status.ts";
 import { isReady, shareOf } from "./workloads/pods.ts";
 import { sum } from "./workloads/rollout.ts";
@@ -25,7 +25,7 @@ function isRescaled({ resource, previous, next }: Change): boolean {
 }
 
 export function budgetTriggers(change: Change): string[] {
-  const matters = isOf(change, policy.podDisruptionBudgets) || changesStanding(change) || isRescaled(change);
+  const matters = isOf(change, policy.podDisruptionBudgets) || mattersToSelectors(change) || isRescaled(change);
   return matters ? [jobKey("budgets", (change.next ?? change.previous)?.metadata.namespace)] : [];
 }
 

@@ -4,10 +4,10 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
 import { expect, inject, test } from "vitest";
+import { freePort } from "../support/ports.ts";
 import { edgeplane } from "../support/process.ts";
 import { newTenant, privateServer, scratchDir } from "../support/server.ts";
 import { startCluster } from "./support/cluster.ts";
-import { freePort } from "./support/ports.ts";
 
 const OTHER_SECRET = "another secret, which is just as long";
 

@@ -3,9 +3,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { freePort } from "./ports.ts";
 import { EDGEPLANE, ROOT } from "./process.ts";
 import { scratchDir } from "./server.ts";
 import { tool } from "./tools.ts";
@@ -35,14 +35,6 @@ export function shellBlocksOf(markdown: string): { line: number; commands: strin
   return [...markdown.matchAll(SHELL_BLOCK)]
     .filter(([, isSkipped]) => !isSkipped)
     .map(({ 2: commands = "", index }) => ({ line: markdown.slice(0, index).split("\n").length, commands }));
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 async function scriptOf(page: string, { ports = [], before = "" }: PageOptions): Promise<string> {

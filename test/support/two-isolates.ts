@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { listenForCalls } from "../../cli/serve/carrier-socket.ts";
@@ -9,20 +7,13 @@ import { privateSockets, renderConfig } from "../../cli/serve/workerd-config.ts"
 import { createAuthority, issueServerCertificate } from "../../cli/serve/x509.ts";
 import { signRootToken } from "../../machinery/root-token.ts";
 import { Api } from "./api.ts";
+import { freePort } from "./ports.ts";
 
 export interface TwoIsolates {
   readonly root: Api;
   /** The same tenant and token, through the isolate that shares no memory with the first or with the stores. */
   second(api: Api): Api;
   stop(): Promise<void>;
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 /** The launcher's configuration, with the worker and its socket once more, over the first one's stores. */

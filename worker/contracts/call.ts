@@ -7,7 +7,7 @@ import type { Cluster } from "./cluster.ts";
 import type { RequestMemory } from "./share.ts";
 
 /** What a commit carries for its request, and how the request learns that it went through. */
-export type Testimony = { readonly audit: string | undefined; committed(): void };
+export type CommitNote = { readonly audit: string | undefined; committed(): void };
 
 /** A request that came to an export's URL. */
 export interface ViaExport {
@@ -33,7 +33,7 @@ export interface Call {
   /** Adds an annotation to the audit event. */
   annotate(key: string, value: string): void;
   /** Is shown each commit beforehand. Gives nothing for one that the request only causes, such as a quota's recount. */
-  witness?(changes: readonly Change[], store: string): Testimony | undefined;
+  beforeCommit?(changes: readonly Change[], store: string): CommitNote | undefined;
 }
 
 /** Runs a controller's job at once. Returns when it wants to run again, if at all. */

@@ -91,10 +91,10 @@ export function createChain(
       withConfigurationCheck(c.get("call") as ApiCall, directory, (call) => {
         c.set("call", call);
         return (call.info.export ? exportApi : api).fetch(call.request, {
-          call: c.get("witness").attend(call),
+          call: c.get("commits").track(call),
           ticket: c.get("ticket"),
         });
-      }).catch(c.get("witness").rethrow),
+      }).catch(c.get("commits").rethrow),
     );
 
   return { entrance, api };

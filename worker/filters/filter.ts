@@ -2,13 +2,13 @@ import type { MiddlewareHandler } from "hono";
 import { Hono } from "hono";
 import { methodNotAllowed, noSuchPath } from "../../machinery/status.ts";
 import type { ApiCall, ApiEnv, Incoming } from "../endpoints/request/call.ts";
-import type { CommitWitness } from "./audit/commits.ts";
+import type { CommitAudit } from "./audit/commits.ts";
 import type { Ticket } from "./flowcontrol/ticket.ts";
 
 /** The filters that run once. `call` is that of the latest attempt, and is absent until the tenant is known. */
 export type EntranceEnv = {
   Bindings: Incoming;
-  Variables: { call: ApiCall | undefined; ticket: Ticket; witness: CommitWitness };
+  Variables: { call: ApiCall | undefined; ticket: Ticket; commits: CommitAudit };
 };
 export type EntranceFilter = MiddlewareHandler<EntranceEnv>;
 

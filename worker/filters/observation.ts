@@ -1,6 +1,6 @@
 import type { ApiCall } from "../endpoints/request/call.ts";
 import type { BuiltinResolver } from "../registry/builtin.ts";
-import { CommitWitness } from "./audit/commits.ts";
+import { CommitAudit } from "./audit/commits.ts";
 import { audit } from "./audit/record.ts";
 import type { EntranceFilter } from "./filter.ts";
 import type { Gates } from "./flowcontrol/gate.ts";
@@ -14,9 +14,9 @@ type Observers = { readonly gates: Gates; readonly reports: Reports; readonly bu
 export function observation({ gates, reports, builtin }: Observers): EntranceFilter {
   return async (c, next) => {
     const ticket = new Ticket(gates);
-    const witness = new CommitWitness(c.env.request);
+    const commits = new CommitAudit(c.env.request);
     c.set("ticket", ticket);
-    c.set("witness", witness);
+    c.set("commits", commits);
     try {
       await next();
     } finally {
@@ -24,7 +24,7 @@ export function observation({ gates, reports, builtin }: Observers): EntranceFil
     }
     const call = c.get("call") as ApiCall;
     const { res: response, error } = c;
-    const { auditId, event: committed } = witness;
+    const { auditId, event: committed } = commits;
     response.headers.set("audit-id", auditId);
     ticket.label(response.headers);
     const reading = audit(reports, call, { auditId, response, error, committed, isPaid: ticket.isPaid });

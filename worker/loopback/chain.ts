@@ -6,7 +6,7 @@ import { accessOf } from "../endpoints/request/access.ts";
 import type { ApiCall, ApiEnv } from "../endpoints/request/call.ts";
 import { beginAttempt, incomingOf } from "../endpoints/request/call.ts";
 import { respondFailure } from "../endpoints/response/failure.ts";
-import { CommitWitness } from "../filters/audit/commits.ts";
+import { CommitAudit } from "../filters/audit/commits.ts";
 import { audit } from "../filters/audit/record.ts";
 import { withConfigurationCheck } from "../filters/configuration-check.ts";
 import { attemptRouter, type Filter } from "../filters/filter.ts";
@@ -49,9 +49,9 @@ export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy,
         isStillAllowed: async () => true,
       },
     );
-    const witness = reports && request.method !== "GET" ? new CommitWitness(request) : undefined;
+    const commits = reports && request.method !== "GET" ? new CommitAudit(request) : undefined;
     const serve = (attempt: ApiCall): Response | Promise<Response> => {
-      call = { ...(witness?.attend(attempt) ?? attempt), viaExport };
+      call = { ...(commits?.track(attempt) ?? attempt), viaExport };
       call.attempt.authenticated = user;
       return router.fetch(request, { call });
     };
@@ -63,8 +63,8 @@ export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy,
         return respondFailure(cause, request);
       },
     );
-    if (reports && witness)
-      await audit(reports, call, { auditId: witness.auditId, committed: witness.event, response, error, isPaid: true });
+    if (reports && commits)
+      await audit(reports, call, { auditId: commits.auditId, committed: commits.event, response, error, isPaid: true });
     return response;
   };
 }

@@ -84,14 +84,14 @@ export class Committer {
     const guards = [TENANT_RECORD_KEY, ...preconditions, ...ofJobs];
     const { objects, bytes } = call.cluster.tenant.spec.limits;
     const limits = changes.every((change) => isCleanUp(change, call)) ? undefined : { objects, bytes };
-    const testimony = call.witness?.(changes, store.name);
-    const origin = { id: this.#id, user: call.user.username.slice(0, MAX_USER_LENGTH), audit: testimony?.audit };
+    const note = call.beforeCommit?.(changes, store.name);
+    const origin = { id: this.#id, user: call.user.username.slice(0, MAX_USER_LENGTH), audit: note?.audit };
     const transaction = { ...origin, writes, jobs: queued, guards, takesTurns: locksKeys, limits };
     const result = await store.commit(transaction, this.#judgedAt);
     this.#holdsLock = result.outcome === "conflict" && locksKeys === true;
     if (result.outcome === "full") throw storeIsFull(resource, splitKey(writes[0]?.key ?? "").name, store.name, result);
     if (result.outcome !== "committed") return result;
-    testimony?.committed();
+    note?.committed();
     this.hasRunJobs ||= awaited.length > 0;
     for (const job of awaited)
       await this.#parts.runJob(call.cluster, store.name, job).catch((error) => leaveToQueue(call, job, error));

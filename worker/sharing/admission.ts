@@ -2,7 +2,6 @@
 
 import { customResourceDefinitions } from "../../apis/apiextensions/index.ts";
 import { configurationViewOf } from "../../apis/apiextensions/view.ts";
-import { secrets } from "../../apis/core/secrets.ts";
 import type { CustomResourceDefinition } from "../../apis/generated/apiextensions.v1.ts";
 import { apiBindings, bindingsIn, exportNamedBy, listingOf, MAX_BINDINGS } from "../../apis/kcp/bindings.ts";
 import { boundExportIn, boundExportsIn, isBuiltInGroup, namesOf } from "../../apis/kcp/bound.ts";
@@ -96,12 +95,6 @@ function assertUnbound({ call, resource, name, object, previous }: AdmissionRequ
   }
 }
 
-/** The server would fill it with a token, and so give the provider every right of that service account. */
-function assertNoAccountToken({ resource, name, object }: AdmissionRequest): void {
-  if (object?.type === "kubernetes.io/service-account-token")
-    throw forbidden(resource, name, "a provider may not write a service account's token");
-}
-
 async function admit(parts: Parts, request: AdmissionRequest): Promise<void> {
   const { call, resource, name, object } = request;
   if (resource.plural === apiBindings.plural) return admitBinding(parts, request);
@@ -129,7 +122,6 @@ export const sharingAdmission = (parts: Parts): AdmissionPlugin => ({
     return { ...object, status: { ...(previous as APIExport | undefined)?.status, virtualWorkspaces: [{ url }] } };
   },
   validate(request) {
-    if (request.call.viaExport && request.resource === secrets) assertNoAccountToken(request);
     if (request.resource === customResourceDefinitions && request.object) assertUnbound(request);
     return request.resource.group === KCP_GROUP ? admit(parts, request) : undefined;
   },

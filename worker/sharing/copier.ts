@@ -11,7 +11,7 @@ import type { Cluster } from "../contracts/cluster.ts";
 import { TenantGone } from "../storage/errors.ts";
 import { Storage } from "../storage/storage.ts";
 import { copyOf, type Feed, feedsOf, keyOfCopy } from "./feeds.ts";
-import { type Cursor, type Member, readMember, standingOf } from "./members.ts";
+import { type Cursor, type Member, progressOf, readMember } from "./members.ts";
 import { callIn } from "./parts.ts";
 import { type Kept, replacement } from "./records.ts";
 import type { Link } from "./register.ts";
@@ -92,7 +92,7 @@ export class Copier {
     const isMember = consumer !== undefined && consumer.identity === (known?.uid ?? admitted);
     const feeds = isMember && bound ? feedsOf(consumer, bound, builtin) : [];
     if (!known && !feeds.length) return undefined;
-    const member = { uid: admitted ?? "", feeds: {}, cursors: {}, ...known, standing: standingOf(bound) };
+    const member = { uid: admitted ?? "", feeds: {}, cursors: {}, ...known, progress: progressOf(bound) };
 
     const withdrawn = Object.keys(member.feeds).find((held) => !feeds.some(({ prefix }) => prefix === held));
     if (withdrawn) {
@@ -164,7 +164,7 @@ export class Copier {
     const { provider, link, call } = this.#parts;
     if (!copies.length && !sweep && deepEqual(member, kept.value)) return true;
     const count = { kind: EXPORT_STATUS_JOB, key: `${link.export} recount`, dueAt: call.now() + COUNT_AFTER_MS };
-    const jobs = deepEqual(member?.standing, kept.value?.standing) ? [] : [count];
+    const jobs = deepEqual(member?.progress, kept.value?.progress) ? [] : [count];
     const shipment = { progress: replacement(kept, member), copies, sweep, jobs };
     const result = await provider.store(EXPORTS).call((stub) => stub.copy(shipment));
     if (result.outcome === "gone") throw new TenantGone();

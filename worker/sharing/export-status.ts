@@ -40,10 +40,10 @@ async function rewrite<T extends KubeObject>(
 async function countConsumers({ cluster }: Call, offer: Offer): Promise<APIExport["status"]> {
   const consumers = { total: 0, upToDate: 0 };
   const bySchema = new Map(offer.schemas.map((name) => [name, 0]));
-  for await (const { standing } of membersOf(cluster, offer.name)) {
+  for await (const { progress } of membersOf(cluster, offer.name)) {
     consumers.total++;
-    if (standing.isMigrated && deepEqual(standing.schemas.toSorted(), offer.schemas.toSorted())) consumers.upToDate++;
-    for (const name of standing.schemas) bySchema.set(name, (bySchema.get(name) ?? 0) + 1);
+    if (progress.isMigrated && deepEqual(progress.schemas.toSorted(), offer.schemas.toSorted())) consumers.upToDate++;
+    for (const name of progress.schemas) bySchema.set(name, (bySchema.get(name) ?? 0) + 1);
   }
   return { consumers, schemas: [...bySchema].map(([name, count]) => ({ name, consumers: count })) };
 }

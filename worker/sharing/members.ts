@@ -18,18 +18,18 @@ export type Cursor = {
   comparing?: { signature: string; after?: Key };
 };
 
-export type Standing = { schemas: string[]; isMigrated: boolean };
+export type Progress = { schemas: string[]; isMigrated: boolean };
 
 export type Member = {
   /** The consumer's. A later tenant of the same name is another. */
   uid: string;
-  standing: Standing;
+  progress: Progress;
   /** By each prefix that may have copies: the signature of its feed, or nothing while those are incomplete. */
   feeds: Record<string, string>;
   cursors: Record<string, Cursor | undefined>;
 };
 
-export function standingOf(bound: BoundExportSpec | undefined): Standing {
+export function progressOf(bound: BoundExportSpec | undefined): Progress {
   const exported = bound?.resources.filter(({ isExported }) => isExported) ?? [];
   return {
     schemas: exported.map(({ schema }) => schema.name),

@@ -16,7 +16,7 @@ const ROOT_LIMITS: TenantLimits = {
 };
 
 /** A store that says only that `root` was provisioned once. */
-const WITNESS = "witness";
+const MARKER_STORE = "provisioned";
 const REMEDY =
   'That tenant is root, which knows all others, so nothing is served. Put the file back, or start a new server on an empty data folder or bucket and run "edgeplane restore --all" with a backup';
 
@@ -24,7 +24,7 @@ const REMEDY =
 export class Root {
   readonly #clusters: Clusters;
   readonly #hasRunBefore: boolean;
-  #isWitnessed = false;
+  #isMarked = false;
 
   constructor(clusters: Clusters, hasRunBefore: boolean) {
     this.#clusters = clusters;
@@ -34,7 +34,7 @@ export class Root {
   async open(): Promise<Cluster> {
     try {
       const root = (await this.#clusters.open(ROOT).catch(unlessGone)) ?? (await this.#provision());
-      if (!this.#isWitnessed) await this.#witness();
+      if (!this.#isMarked) await this.#mark();
       return root;
     } catch (error) {
       throw error instanceof StoreLost ? new StoreLost(error.store, error.damage, REMEDY) : error;
@@ -45,17 +45,19 @@ export class Root {
     const { callStore } = this.#clusters;
     const record = { metadata: { name: ROOT_TENANT, generation: 1 }, spec: { limits: ROOT_LIMITS } };
     // If another isolate has just provisioned it, it passes.
-    if (this.#hasRunBefore || (await callStore(ROOT, WITNESS, (stub) => stub.isMarked())))
+    if (this.#hasRunBefore || (await callStore(ROOT, MARKER_STORE, (stub) => stub.isMarked())))
       await callStore(ROOT, MAIN, (stub) => stub.verify());
     else await writeRecord(callStore, ROOT, undefined, record);
     return this.#clusters.open(ROOT);
   }
 
   /** A failure must not keep `root` from being served. The next isolate tries again. */
-  async #witness(): Promise<void> {
-    this.#isWitnessed = true;
+  async #mark(): Promise<void> {
+    this.#isMarked = true;
     await this.#clusters
-      .callStore(ROOT, WITNESS, (stub) => stub.mark())
-      .catch((error) => console.warn(JSON.stringify({ message: "root's witness failed", error: String(error) })));
+      .callStore(ROOT, MARKER_STORE, (stub) => stub.mark())
+      .catch((error) =>
+        console.warn(JSON.stringify({ message: "cannot mark root as provisioned", error: String(error) })),
+      );
   }
 }

@@ -1,4 +1,4 @@
-// Takes the stores' readings to the ledger. Each is a running total, so one that is lost only delays what it told.
+// Takes the stores' readings to the accounts. Each is a running total, so one that is lost only delays what it told.
 
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../machinery/clock.ts";
@@ -10,7 +10,7 @@ import { isDraining, pause } from "../platform/drain.ts";
 import type { Clusters } from "../storage/cluster.ts";
 import { unlessAbsent } from "../storage/errors.ts";
 import { closed, type Source, withReadings } from "./account.ts";
-import type { Ledger, Posting } from "./ledger.ts";
+import type { AccountStore, Posting } from "./account-store.ts";
 
 /** It follows a report, and `waitUntil` allows the two 30 seconds. */
 const POST_AFTER_MS = 20_000;
@@ -21,15 +21,15 @@ type Waiting = { readonly address: TenantAddress; readonly reading: Reading };
 
 export class UsageMeter {
   readonly #clusters: Clusters;
-  readonly #ledger: Ledger;
+  readonly #accountStore: AccountStore;
   readonly #now: Clock;
   readonly #waiting = new Map<string, Waiting>();
   readonly #postedAt = new LRUCache<string, number>({ max: 10_000 });
   #dueAt = 0;
 
-  constructor(clusters: Clusters, ledger: Ledger, now: Clock) {
+  constructor(clusters: Clusters, accountStore: AccountStore, now: Clock) {
     this.#clusters = clusters;
-    this.#ledger = ledger;
+    this.#accountStore = accountStore;
     this.#now = now;
   }
 
@@ -49,7 +49,7 @@ export class UsageMeter {
     await this.postNoted((address) => !mayWait || !isRecent(address)).catch(warn);
   }
 
-  /** A reading stays noted until it is in the ledger, so that a reader who comes meanwhile posts it too. */
+  /** A reading stays noted until it is in the accounts, so that a reader who comes meanwhile posts it too. */
   async postNoted(isDue: (address: TenantAddress) => boolean = () => true): Promise<void> {
     const due = [...this.#waiting.values()].filter(({ address }) => isDue(address));
     const postings: Posting[] = [];
@@ -57,7 +57,7 @@ export class UsageMeter {
       const cluster = await this.#clusters.open(address).catch(unlessAbsent);
       if (cluster) postings.push(this.#postingOf(cluster, { [MAIN]: reading }));
     }
-    await this.#ledger.post(postings);
+    await this.#accountStore.post(postings);
     for (const one of due) {
       this.#postedAt.set(one.address.id, this.#now());
       if (this.#waiting.get(one.address.id) === one) this.#waiting.delete(one.address.id);
@@ -68,7 +68,7 @@ export class UsageMeter {
   async post(address: TenantAddress, store: string, reading: Reading): Promise<void> {
     if (address.id === ROOT_TENANT) return;
     try {
-      await this.#ledger.post([this.#postingOf(await this.#clusters.open(address), { [store]: reading })]);
+      await this.#accountStore.post([this.#postingOf(await this.#clusters.open(address), { [store]: reading })]);
     } catch (error) {
       warn(error);
     }
@@ -84,7 +84,7 @@ export class UsageMeter {
         const usage = await store.call((stub) => stub.usage());
         if ("reading" in usage && usage.reading) readings[store.name] = usage.reading;
       }
-      await this.#ledger.post([this.#postingOf(cluster, readings, isErased)]);
+      await this.#accountStore.post([this.#postingOf(cluster, readings, isErased)]);
     } catch (error) {
       warn(error);
     }
@@ -92,7 +92,7 @@ export class UsageMeter {
 
   /** From now on the tenant stores nothing. */
   close(uid: string, name: string): Promise<void> {
-    return this.#ledger.post([{ uid, name, change: (account) => closed(account, this.#now()) }]);
+    return this.#accountStore.post([{ uid, name, change: (account) => closed(account, this.#now()) }]);
   }
 
   #postingOf({ identity, tenant, address }: Cluster, readings: Source["readings"], isErased?: boolean): Posting {

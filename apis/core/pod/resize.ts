@@ -77,8 +77,8 @@ function* validateResize(next: Pod, previous: Pod): FieldErrors {
     yield invalid("spec", previous.status.qosClass, "Pod QOS Class may not change as a result of resizing");
   }
   if (!isOnResizingNode(previous)) yield disallowed("spec", "Pod running on node without support for resize");
-  const strangers = [...validateSameContainers(next, previous)];
-  if (strangers.length) return yield* strangers;
+  const mismatches = [...validateSameContainers(next, previous)];
+  if (mismatches.length) return yield* mismatches;
   for (const list of LISTS) {
     for (const [i, old] of (previous.spec[list] ?? []).entries()) {
       yield* validateContainerResize(

@@ -2,24 +2,16 @@
 
 import type { VNode } from "preact";
 import type { KubeObject } from "../../../machinery/object.ts";
+import type { SyncFailure, WebhookControllerStatus } from "../../../machinery/webhook-controller.ts";
 import { formatCount } from "../../model/cells.ts";
 import { Empty } from "../../ui/states.tsx";
 import { Age } from "../../ui/time.tsx";
 
-type Failure = {
-  tenant?: string;
-  namespace?: string;
-  name: string;
-  reason: string;
-  message: string;
-  attempts: number;
-  since: string;
-};
-
-const parentOf = ({ tenant, namespace, name }: Failure): string => [tenant, namespace, name].filter(Boolean).join("/");
+const parentOf = ({ tenant, namespace, name }: SyncFailure): string =>
+  [tenant, namespace, name].filter(Boolean).join("/");
 
 export function Failures({ object }: { object: KubeObject }): VNode {
-  const { failing = 0, failures = [] } = (object.status ?? {}) as { failing?: number; failures?: Failure[] };
+  const { failing = 0, failures = [] } = (object.status ?? {}) as WebhookControllerStatus;
   if (!failures.length) return <Empty title="No failures">The hook's last answer for every parent was applied.</Empty>;
   return (
     <div class="scroller padded">

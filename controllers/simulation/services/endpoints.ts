@@ -4,14 +4,14 @@ import { deepEqual, type Json } from "../../../machinery/json.ts";
 import type { ControllerContext } from "../../context.ts";
 import { isOf } from "../../predicates.ts";
 import { jobKey, type Loop, type Step, takeSteps } from "../loop.ts";
-import { changesStanding } from "../standing.ts";
+import { mattersToSelectors } from "../pod-changes.ts";
 import { remove } from "../workloads/ownership.ts";
 import { MANAGED, selectsPods, slicesOf } from "./slices.ts";
 
 type Slice = discovery.EndpointSlice;
 
 export function endpointTriggers(change: Change): string[] {
-  const matters = isOf(change, core.services) || isOf(change, discovery.endpointSlices) || changesStanding(change);
+  const matters = isOf(change, core.services) || isOf(change, discovery.endpointSlices) || mattersToSelectors(change);
   return matters ? [jobKey("endpoints", (change.next ?? change.previous)?.metadata.namespace)] : [];
 }
 

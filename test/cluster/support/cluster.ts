@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
+import { freePort } from "../../support/ports.ts";
 import { Instance, type Machine } from "./instance.ts";
-import { freePort } from "./ports.ts";
 import { BUCKET } from "./seaweed.ts";
 
 export interface Cluster extends AsyncDisposable {

@@ -5,7 +5,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient } from "aws4fetch";
-import { freePort } from "./ports.ts";
+import { freePort } from "../../support/ports.ts";
 
 export const BUCKET = "edgeplane";
 const PATIENCE_MS = 60_000;

@@ -4,7 +4,7 @@ import { StatusError, unavailable } from "../../../machinery/status.ts";
 import type { ApiCall } from "../request/call.ts";
 import type { HealthCheck } from "./health.ts";
 
-const STORE_PATIENCE_MS = 1000;
+const STORE_TIMEOUT_MS = 1000;
 
 /** For the server as a whole. */
 export function instanceChecks(launcher: Fetcher): HealthCheck[] {
@@ -12,7 +12,7 @@ export function instanceChecks(launcher: Fetcher): HealthCheck[] {
     // While `root` moves, all instances would fail together, and a load balancer would stop serving every other tenant.
     {
       name: "store",
-      run: (open) => Promise.race([open().then((root) => root.latest()), scheduler.wait(STORE_PATIENCE_MS)]),
+      run: (open) => Promise.race([open().then((root) => root.latest()), scheduler.wait(STORE_TIMEOUT_MS)]),
     },
     {
       name: "bucket",

@@ -13,7 +13,7 @@ import {
   type UsageReport,
 } from "../../../machinery/usage.ts";
 import { lastMark, type Mark, monthsBetween, storedBy, totalsBefore } from "../../usage/account.ts";
-import type { Accounts, Ledger } from "../../usage/ledger.ts";
+import type { AccountStore, Accounts } from "../../usage/account-store.ts";
 import type { ApiCall, ApiEnv } from "../request/call.ts";
 
 /** `end` is the first moment after it. Without `start`, it begins with each tenant. */
@@ -71,7 +71,7 @@ function itemOf(account: Accounts["accounts"][number], { start = 0, end, isDaily
   ];
 }
 
-async function serveUsageReport(ledger: Ledger, { info, now: clock }: ApiCall): Promise<Response> {
+async function serveUsageReport(accountStore: AccountStore, { info, now: clock }: ApiCall): Promise<Response> {
   const query = info.url.searchParams;
   const now = clock();
   const period = periodOf(query, now);
@@ -79,7 +79,12 @@ async function serveUsageReport(ledger: Ledger, { info, now: clock }: ApiCall): 
   const ends = [start ?? end, end].flatMap((time) => monthsBetween(time, time));
   const months = isDaily ? monthsBetween(start ?? end, end) : [...new Set(ends)];
   const limit = Math.ceil(RECORDS_PER_PAGE / months.length);
-  const page = await ledger.read(months, limit, query.get("continue") || undefined, query.get("tenant") || undefined);
+  const page = await accountStore.read(
+    months,
+    limit,
+    query.get("continue") || undefined,
+    query.get("tenant") || undefined,
+  );
   return Response.json({
     apiVersion: "tenancy.edgeplane.dev/v1",
     kind: "UsageReport",
@@ -89,11 +94,11 @@ async function serveUsageReport(ledger: Ledger, { info, now: clock }: ApiCall): 
 }
 
 /** What each tenant has used. `flush` posts what this server has just seen of busy tenants, and no other is woken. */
-export function usageReport(ledger: Ledger, flush: () => Promise<void>): Hono<ApiEnv> {
+export function usageReport(accountStore: AccountStore, flush: () => Promise<void>): Hono<ApiEnv> {
   return new Hono<ApiEnv>().get(USAGE_PATH, async ({ var: { call } }) => {
     if (call.cluster.address.id !== ROOT_TENANT) throw noSuchPath();
     await call.cluster.confirm();
     await flush();
-    return serveUsageReport(ledger, call);
+    return serveUsageReport(accountStore, call);
   });
 }

@@ -1,7 +1,7 @@
 import type { Change } from "../../../machinery/controller.ts";
 import { internalError, StatusError } from "../../../machinery/status.ts";
 import { byteLength } from "../../../machinery/text.ts";
-import type { Testimony } from "../../contracts/call.ts";
+import type { CommitNote } from "../../contracts/call.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
 import { type CommittedEvent, eventOf } from "./event.ts";
 import { defaultPolicy, isRecorded, ruleFor } from "./policy.ts";
@@ -49,7 +49,7 @@ function eventFor(
 }
 
 /** What one request commits, over all its attempts. Its audit event goes into its first commit, and lasts as that does. */
-export class CommitWitness {
+export class CommitAudit {
   readonly auditId: string;
   #hasCommitted = false;
   event: CommittedEvent | undefined;
@@ -59,9 +59,9 @@ export class CommitWitness {
   }
 
   /** The call whose commits are shown here. */
-  attend(call: ApiCall): ApiCall {
+  track(call: ApiCall): ApiCall {
     if (call.request.method === "GET") return call;
-    return { ...call, witness: (changes, store) => this.#testify(call, changes, store) };
+    return { ...call, beforeCommit: (changes, store) => this.#noteFor(call, changes, store) };
   }
 
   /** For `.catch`. A 4xx promises that nothing was done, and a client sends a request again after a `Retry-After`. */
@@ -72,7 +72,7 @@ export class CommitWitness {
     throw error;
   };
 
-  #testify(call: ApiCall, changes: readonly Change[], store: string): Testimony | undefined {
+  #noteFor(call: ApiCall, changes: readonly Change[], store: string): CommitNote | undefined {
     const change = this.#hasCommitted ? undefined : changes.findLast((one) => isAsked(call, one));
     if (!change) return undefined;
     const event = eventFor(call, this.auditId, change);

@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { tryListening } from "../../../cli/serve/addresses.ts";
+import { tryListening } from "../../cli/serve/addresses.ts";
 
 const given = new Set<number>();
 

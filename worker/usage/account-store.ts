@@ -12,7 +12,7 @@ import { type Account, lastMark, type Mark, monthOf, monthsBetween } from "./acc
 export type Posting = { readonly uid: string; readonly name: string; change(account: Account): Account };
 export type Accounts = { readonly accounts: readonly (Account & { readonly uid: string })[]; readonly next?: string };
 
-const LEDGER_STORE = "usage";
+const USAGE_STORE = "usage";
 const ACCOUNTS = records("accounts");
 /** The marks of past months, so that the record which changes all the time stays small. */
 const MONTHS = records("months");
@@ -35,7 +35,7 @@ function writesOf({ uid, name, change }: Posting, stored: Entry | undefined): Wr
   ];
 }
 
-export class Ledger {
+export class AccountStore {
   readonly #clusters: Clusters;
 
   constructor(clusters: Clusters) {
@@ -81,7 +81,7 @@ export class Ledger {
   }
 
   async #open(): Promise<Store> {
-    return (await this.#clusters.openLatest({ id: ROOT_TENANT })).store(LEDGER_STORE);
+    return (await this.#clusters.openLatest({ id: ROOT_TENANT })).store(USAGE_STORE);
   }
 
   async #commit(store: Store, postings: readonly Posting[]): Promise<void> {

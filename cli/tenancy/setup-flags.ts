@@ -2,13 +2,13 @@
 import type { Simulation } from "../../machinery/simulation.ts";
 import { UsageError } from "../command.ts";
 
-export const FURNISHING_FLAGS = {
+export const SETUP_FLAGS = {
   crds: { type: "string", multiple: true },
   nodes: { type: "string" },
   "no-controllers": { type: "boolean" },
 } as const;
 
-export const FURNISHING_USAGE = `  --crds PATH            Install the CRDs of this file or folder; may be repeated
+export const SETUP_USAGE = `  --crds PATH            Install the CRDs of this file or folder; may be repeated
   --nodes NUMBER         Give it simulated nodes, on which pods become ready and nothing runs
   --no-controllers       With --nodes: leave scheduling and workloads to Kubernetes' own programs`;
 
