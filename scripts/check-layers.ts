@@ -13,7 +13,7 @@ const LAYERS: readonly (readonly string[])[] = [
   ["endpoints"],
   ["filters"],
   ["loopback"],
-  ["wiring.ts"],
+  ["wiring"],
   ["server.ts"],
   ["index.ts"],
 ];

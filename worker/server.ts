@@ -16,8 +16,8 @@ import { respondFailure } from "./endpoints/response/failure.ts";
 import { hookCheck } from "./endpoints/server/bootstrap-checks.ts";
 import type { JobContext } from "./loopback/jobs.ts";
 import type { Env } from "./platform/env.ts";
-import type { Blueprint, Wired } from "./wiring.ts";
-import { wire } from "./wiring.ts";
+import type { Blueprint } from "./wiring/base.ts";
+import { type Wired, wire } from "./wiring/index.ts";
 
 export { defineResource } from "../apis/define.ts";
 export { fromSchema } from "../apis/from-schema.ts";
