@@ -134,11 +134,11 @@ export async function restoreAll(root: Client, backup: Backup, options: UploadOp
   const restore = (some: Manifest["tenants"]): Promise<Manifest["tenants"]> =>
     forEachTenant(some, ({ name, uid }) => restoreTenant(run, uid, present.get(name)));
   // The server's own `default` is empty and not pending, so its consumers would take its exports for deleted.
-  const failed = [
-    ...(await restore(tenants.filter(({ name }) => name === "default"))),
-    ...(await restore(tenants.filter(({ name }) => name !== "default"))),
-  ];
-  return failed.map(({ name }) => name);
+  if ((await restore(tenants.filter(({ name }) => name === "default"))).length)
+    throw new Error(
+      'the tenant default was not restored, and the others wait for it. Run the command again; to go on without it, run "edgeplane tenant delete default" first',
+    );
+  return (await restore(tenants.filter(({ name }) => name !== "default"))).map(({ name }) => name);
 }
 
 /** Returns the tenants whose snapshots are not whole. */

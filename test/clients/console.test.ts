@@ -199,7 +199,7 @@ describe("an object", () => {
     await page.keyboard.press("4");
     await shows(page, "Created");
     await api.patch(`${MAPS}/b-middle?fieldManager=gardener`, "merge", { data: { size: "large" } });
-    await shows(page, "by gardener");
+    await shows(page, "through gardener");
     expect(await page.locator(".card").first().locator("del, ins").allTextContents()).toEqual([
       "  size: small",
       "  size: large",

@@ -145,6 +145,23 @@ test("a revoked token of root stays dead on a new server with the same secret", 
   for (const api of [new Api(target.root), target.api]) expect(await whoIs(api, api.token)).toHaveProperty("username");
 });
 
+test("no tenant is restored before default, unless that is given up", async () => {
+  await using source = await privateServer();
+  await using target = await privateServer();
+  const [dir, flags] = [scratchDir(), ["--kubeconfig", target.kubeconfig]];
+  await source.createTenant("acme");
+  await edgeplane(["backup", "--all", dir, "--kubeconfig", source.kubeconfig]);
+  const file = readdirSync(dir, { recursive: true }).find((path) => /(^|\/)default\./.test(path));
+  truncateSync(join(dir, file), 100);
+  const phase = async () => (await new Api(target.root).get(`${TENANTS}/acme`)).body.status.phase;
+
+  expect((await edgeplane(["restore", "--all", dir, ...flags])).stderr).toContain("the others wait for it");
+  expect(await phase()).toBe("Pending");
+  expect(await edgeplane(["tenant", "delete", "default", ...flags])).toMatchObject({ code: 0 });
+  expect(await edgeplane(["restore", "--all", dir, ...flags])).toMatchObject({ code: 0 });
+  await expect.poll(phase).toBe("Active");
+});
+
 test("a server whose default is in use is not restored over", async () => {
   await using source = await privateServer();
   await using target = await privateServer();
