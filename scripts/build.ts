@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import manifest from "../package.json" with { type: "json" };
 import { BUILD_ID_ASSET, DESCRIPTIONS_ASSET } from "../worker/endpoints/openapi/asset-names.ts";
 import { buildConsole } from "./console.ts";
 import { writeDescriptions } from "./descriptions.ts";
@@ -27,7 +28,8 @@ function buildLibraries(): Promise<void> {
     outdir: "dist/lib",
     outbase: ".",
     platform: "neutral",
-    packages: "external",
+    // Hono is no dependency, and is built in: it runs only on workerd, yet npm would warn that it wants a later Node.
+    external: [...Object.keys(manifest.dependencies), "node:*", "cloudflare:*"],
     target: "es2023",
     splitting: true,
   });

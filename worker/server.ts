@@ -14,7 +14,7 @@ import type { Resource } from "../machinery/resource.ts";
 import type { AdmissionPlugin } from "./contracts/admission.ts";
 import { respondFailure } from "./endpoints/response/failure.ts";
 import { hookCheck } from "./endpoints/server/bootstrap-checks.ts";
-import type { JobContext } from "./loopback/jobs.ts";
+import type { JobContext } from "./loopback/job-context.ts";
 import type { Env } from "./platform/env.ts";
 import type { Blueprint } from "./wiring/base.ts";
 import { type Wired, wire } from "./wiring/index.ts";

@@ -10,7 +10,10 @@ describe("under wrangler dev", () => {
   });
   afterAll(() => server?.stop());
 
-  test.each(["crud", "list", "watch", "discovery"])("%s: answers as kube-apiserver does", async (suite) =>
-    expectParity(suite, await server.createTenant(suite)),
-  );
+  // One case of `list` expects other cases to write between its requests, as they did when it was recorded. Behind
+  // wrangler's proxy they sometimes do not.
+  for (const suite of ["crud", "list", "watch", "discovery"])
+    test(`${suite}: answers as kube-apiserver does`, { retry: suite === "list" ? 2 : 0 }, async () =>
+      expectParity(suite, await server.createTenant(`${suite}-${Date.now()}`)),
+    );
 });

@@ -21,10 +21,8 @@ import { internalCall } from "../tenancy/visit.ts";
 import type { Loopback } from "./chain.ts";
 import { AGGREGATED_HOST } from "./chain.ts";
 import { StoreInventory } from "./inventory.ts";
+import type { JobContext } from "./job-context.ts";
 import { recordsIn } from "./records.ts";
-
-/** What every controller gets, a deployment's own included. */
-export type JobContext = ControllerContext & { readonly call: Call };
 
 export interface JobParts {
   readonly controllers: readonly Controller<JobContext>[];

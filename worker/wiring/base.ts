@@ -11,7 +11,7 @@ import type { AdmissionPlugin } from "../contracts/admission.ts";
 import type { RunJob } from "../contracts/call.ts";
 import { createEgress, type Egress } from "../egress/egress.ts";
 import type { HealthCheck } from "../endpoints/server/health.ts";
-import type { JobContext } from "../loopback/jobs.ts";
+import type { JobContext } from "../loopback/job-context.ts";
 import type { Env } from "../platform/env.ts";
 import { noticingLostCalls } from "../platform/lost-calls.ts";
 import { createOutbound, type Outbound } from "../platform/outbound.ts";
