@@ -20,8 +20,10 @@ export class CommitQueue {
     if (founds) lifecycle.provision();
     const contested = writes.find(({ key }) => this.#locks.isContested(key));
     if (contested) await this.#locks.take(contested.key, id);
+    const database = isRepeat ? (await lifecycle.ready())?.database : undefined;
+    database?.repeats.note(transaction);
     // A repeat may have committed under a configuration that is no longer current, and must not be replayed.
-    const hasCommitted = isRepeat && (await lifecycle.ready())?.database.log.revisionOf(id) !== undefined;
+    const hasCommitted = database?.log.revisionOf(id) !== undefined;
     const result = hasCommitted
       ? await lifecycle.checked("confirmed", (opened) => opened.commit({ ...transaction, guards: [] }))
       : await lifecycle.checked(check, (opened) => opened.commit(transaction));

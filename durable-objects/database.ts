@@ -12,6 +12,7 @@ import { type Head, Log, type Origin } from "./log.ts";
 import { MeteredSql } from "./meter.ts";
 import { migrate } from "./migrations.ts";
 import { Objects } from "./objects.ts";
+import { Repeats } from "./repeats.ts";
 
 function advance(head: Head, { expected, value, configures }: Write, replacedBytes: number): Head {
   const revision = head.revision + 1;
@@ -39,6 +40,7 @@ export class Database {
   readonly configuration: ConfigurationTable;
   readonly jobs: Jobs;
   readonly auditLog: AuditLog;
+  readonly repeats: Repeats;
 
   constructor(storage: DurableObjectStorage, now: Clock) {
     migrate(storage);
@@ -50,10 +52,12 @@ export class Database {
     this.configuration = new ConfigurationTable(this.sql, this.log);
     this.jobs = new Jobs(storage, this.sql, now);
     this.auditLog = new AuditLog(this.sql, this.log);
+    this.repeats = new Repeats(storage.kv, now);
   }
 
   commit(transaction: Transaction, now: number): CommitResult {
     const { id, writes, jobs = [], isRepeat, user, audit, floor = 0 } = transaction;
+    if (this.repeats.isSuperseded(transaction)) throw new Error("the commit was given up, and has been sent again");
     const earlier = isRepeat ? this.log.revisionOf(id) : undefined;
     if (earlier) return { outcome: "committed", revision: earlier };
 

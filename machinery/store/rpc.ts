@@ -69,6 +69,8 @@ export type Transaction = {
   readonly takesTurns?: boolean;
   /** An earlier call with these writes may have committed. */
   readonly isRepeat?: boolean;
+  /** Rises with each call that carries this `id`. */
+  readonly sequence?: number;
   /** The first write to a tenant's `main`. */
   readonly founds?: boolean;
   /** The writes take revisions above this one. */

@@ -44,7 +44,8 @@ export async function operate(site: Site, random: Random, verb: Operation["verb"
   const result = outcome !== "done" ? undefined : verb === "delete" ? answer?.body.details : versionOf(answer?.body);
   // A PUT of a Lease that has gone creates it.
   const became = answer?.status === 201 ? { verb: "create" as const, expected: undefined } : {};
-  const operation = { start, end: now(), verb, name, tag, expected, outcome, result, ...became };
+  const mayCreate = (!answer && verb === "update" && path.endsWith("/leases")) || undefined;
+  const operation = { start, end: now(), verb, name, tag, expected, outcome, result, mayCreate, ...became };
   collection.operations.push(operation);
   return operation;
 }

@@ -11,8 +11,11 @@ import { TENANTS } from "../support/identity.ts";
 /** What happens to the next calls into one store, from a worker or from another store. */
 export type Fault = {
   readonly store: string;
-  /** `hold` delays the call until the fault is lifted. `overload` lets it through, and then fails it. */
-  readonly effect: "lose call" | "lose answer" | "overload" | "hold";
+  /**
+   * `hold` delays the call until the fault is lifted. `stray` fails it at once, and yet delivers it when the fault is
+   * lifted. `overload` lets it through, and then fails it.
+   */
+  readonly effect: "lose call" | "lose answer" | "overload" | "hold" | "stray";
   /** Default: any. The store's own `alarm` counts as a call. */
   readonly method?: string;
   /** Text in the call's arguments. */

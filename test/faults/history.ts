@@ -25,6 +25,8 @@ export type Operation = Span & {
   readonly tag?: string;
   /** The revision that an update replaces. */
   readonly expected?: number;
+  /** An update of a Lease that has gone creates it, and without an answer nobody knows which it was. */
+  readonly mayCreate?: boolean;
   /** What was read or written. A deletion tells only the UID. */
   readonly result?: Partial<Version>;
 };

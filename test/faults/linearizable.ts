@@ -30,6 +30,7 @@ function* checkLog({ log, operations, isAlone }: Collection, model: Model): Gene
     const before = model.get(name, revision - 1);
     if (twin) yield `two deletions were told that they made ${print([change])}`;
     if (write?.outcome !== "done" && write?.outcome !== "unknown") yield `no accepted write made ${print([change])}`;
+    else if (write.mayCreate && !before) continue;
     else if ((write.verb === "create") === (before !== undefined)) yield `${write.verb} met ${print([before])}`;
     else if (write.expected && write.expected !== before?.revision)
       yield `an update of revision ${write.expected} replaced ${print([before])}`;

@@ -13,7 +13,7 @@ const POLL_MS = 5;
 /** Calls that follow a request by some seconds, and so are no sign of polling. */
 const DEFERRED = ["announce", "report", "committedEvents"];
 
-const faults = new Map<string, Fault & { struck: number }>();
+const faults = new Map<string, Fault & { struck: number; strays: [method: string, args: unknown[]][] }>();
 const activity = new Map<string, Activity>();
 const environments = new WeakMap<Env, Env>();
 
@@ -50,7 +50,8 @@ async function intercept(
     while (faults.has(id)) await scheduler.wait(POLL_MS);
     return call();
   }
-  if (fault.effect !== "lose call") await call();
+  if (fault.effect === "stray") fault.strays.push([method, args]);
+  else if (fault.effect !== "lose call") await call();
   if (fault.effect === "overload")
     throw Object.assign(new Error("Durable Object is overloaded."), { overloaded: true });
   throw Object.assign(new Error("Network connection lost."), { retryable: true });
@@ -106,9 +107,13 @@ export class Store extends RealStore {
 }
 
 const COMMANDS = {
-  inject: (_env: Env, id: string, fault: Fault) => void faults.set(id, { ...fault, struck: 0 }),
+  inject: (_env: Env, id: string, fault: Fault) => void faults.set(id, { ...fault, struck: 0, strays: [] }),
   struck: (_env: Env, id: string) => faults.get(id)?.struck,
-  lift: (_env: Env, id: string) => faults.delete(id),
+  async lift(env: Env, id: string) {
+    const { store, strays = [] } = faults.get(id) ?? {};
+    faults.delete(id);
+    await Promise.allSettled(strays.map(([method, args]) => env.STORE.getByName(store)[method](...args)));
+  },
   activity: (_env: Env, store: string) => activityOf(store),
   call: (env: Env, store: string, method: string, ...args: unknown[]) => env.STORE.getByName(store)[method](...args),
 };

@@ -74,6 +74,21 @@ describe("linearizable", () => {
     expect(Object.keys((await api.get(`${leases()}/hot`)).body.metadata.annotations)).toHaveLength(50);
   });
 
+  test.each([
+    ["was refused", 409],
+    ["took effect", 201],
+  ])("a commit that arrives after its repeat %s does nothing, though the store has moved", async (_, status) => {
+    const { api, store } = await server.newTenant();
+    await api.create(leases(), named(status === 409 ? "a" : "other"));
+    const fault = await store("leases").inject({ effect: "stray", method: "commit" });
+    expect((await api.post(leases(), named("a"))).status).toBe(status);
+    await fault.struck();
+    await api.delete(`${leases()}/a`);
+    await store("leases").abort();
+    await fault.lift();
+    expect((await api.get(`${leases()}/a`)).status).toBe(404);
+  });
+
   test.each(["lose answer", "lose call"] as const)("a commit takes effect once after a fault: %s", async (effect) => {
     const { api, store } = await server.newTenant();
     const before = revisionOf((await api.get(leases())).body);

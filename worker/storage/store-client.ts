@@ -50,6 +50,7 @@ export class StoreClient implements Store {
   readonly #connection: Connection;
   readonly #checker: ConfigurationChecker;
   readonly name: string;
+  #commitsSent = 0;
 
   constructor(connection: Connection, name: string) {
     this.#connection = connection;
@@ -98,7 +99,10 @@ export class StoreClient implements Store {
     const guards = isEncrypting ? [...(transaction.guards ?? []), TRUST_KEY] : transaction.guards;
     const result = await this.#checker
       .call<CommitResult>(this.name, (stub, check, isRepeat) =>
-        stub.commit({ user: SERVER_USER, ...transaction, guards, epoch, isRepeat }, check),
+        stub.commit(
+          { user: SERVER_USER, ...transaction, guards, epoch, isRepeat, sequence: ++this.#commitsSent },
+          check,
+        ),
       )
       .catch(asUncertain);
     if (result.outcome === "committed")

@@ -30,8 +30,9 @@ export async function writeRecord(
   const writes = [recordWrite(TENANT_RECORD_KEY, stored?.revision ?? 0, record, !founds)];
   const jobs = deepEqual(stored?.record.spec.simulation, record.spec.simulation) ? [] : [SIMULATION_CHANGED];
   const transaction = { id: crypto.randomUUID(), writes, jobs, epoch: 0, founds };
+  let sequence = 0;
   const result = await callStore(address, MAIN, (stub, isRepeat) =>
-    stub.commit({ ...transaction, isRepeat }, "confirmed"),
+    stub.commit({ ...transaction, isRepeat, sequence: ++sequence }, "confirmed"),
   );
   if (result.outcome === "committed") return { record, revision: result.revision };
   if (result.outcome === "conflict") return undefined;
