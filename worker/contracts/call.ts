@@ -36,5 +36,10 @@ export interface Call {
   beforeCommit?(changes: readonly Change[], store: string): CommitNote | undefined;
 }
 
+/** The server's own work in a tenant. Nobody hears its warnings, and it makes no audit event. */
+export function internalCall(cluster: Cluster, { user, now }: Pick<Call, "user" | "now">): Call {
+  return { cluster, user, now, isInternal: true, warn() {}, annotate() {} };
+}
+
 /** Runs a controller's job at once. Returns when it wants to run again, if at all. */
 export type RunJob = (cluster: Cluster, store: string, job: RunningJob) => Promise<number | undefined>;

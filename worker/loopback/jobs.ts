@@ -11,13 +11,12 @@ import { type Controller, jobKind, type RunningJob } from "../../machinery/contr
 import type { Recount } from "../admission/quota/recount.ts";
 import { MASTERS } from "../auth/rbac/access.ts";
 import { AUTHENTICATED } from "../auth/tokens/credential.ts";
-import type { Call, RunJob } from "../contracts/call.ts";
+import { type Call, internalCall, type RunJob } from "../contracts/call.ts";
 import type { Catalog } from "../contracts/catalog.ts";
 import { isRace } from "../registry/update.ts";
 import { unlessGone } from "../storage/errors.ts";
 import { listObjects } from "../storage/objects.ts";
 import { queueJobs } from "../storage/queue.ts";
-import { internalCall } from "../tenancy/visit.ts";
 import type { Loopback } from "./chain.ts";
 import { AGGREGATED_HOST } from "./chain.ts";
 import { StoreInventory } from "./inventory.ts";

@@ -7,7 +7,7 @@ import { ignoreNotFound } from "../../machinery/status.ts";
 import { StoreLost, unlessLost } from "../../machinery/store/loss.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import { MAIN, storesOf } from "../../machinery/store/placement.ts";
-import type { Call, RunJob } from "../contracts/call.ts";
+import { type Call, internalCall, type RunJob } from "../contracts/call.ts";
 import type { Registry } from "../registry/index.ts";
 import type { Clusters } from "../storage/cluster.ts";
 import { unlessAbsent, unlessGone } from "../storage/errors.ts";
@@ -20,7 +20,6 @@ import { type HandoverParts, releaseWrites, retire } from "../tenancy/handover.t
 import { findLosses, isBeingCreated } from "../tenancy/losses.ts";
 import { changeHolds, writeRecord } from "../tenancy/record.ts";
 import { abandonRestore, changeStatus } from "../tenancy/restore-status.ts";
-import { internalCall } from "../tenancy/visit.ts";
 import type { UsageMeter } from "../usage/meter.ts";
 import { recordsIn } from "./records.ts";
 

@@ -8,7 +8,7 @@ import { MAIN } from "../../machinery/store/placement.ts";
 import type { Page, Revision } from "../../machinery/store/rpc.ts";
 import { TRUST_KEY } from "../../machinery/trust.ts";
 import type { Staged } from "../contracts/admission.ts";
-import type { Call } from "../contracts/call.ts";
+import { type Call, internalCall } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import type { JobsFor } from "../registry/triggers.ts";
 import type { Clusters } from "../storage/cluster.ts";
@@ -17,7 +17,7 @@ import { Storage } from "../storage/storage.ts";
 import { unlessUnreadable } from "../storage/unreadable.ts";
 import { pageOfTenants } from "../tenancy/pages.ts";
 import { copyTrust, readRollout, rolloutWrite } from "../tenancy/trust.ts";
-import { internalCall, visitInService } from "../tenancy/visit.ts";
+import { visitInService } from "../tenancy/visit.ts";
 
 interface TrustParts {
   readonly clusters: Clusters;

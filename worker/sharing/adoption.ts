@@ -12,11 +12,10 @@ import { truth, withCondition } from "../../machinery/conditions.ts";
 import type { Configuration } from "../../machinery/configuration.ts";
 import { qualified } from "../../machinery/object.ts";
 import type { Write } from "../../machinery/store/rpc.ts";
-import type { Call } from "../contracts/call.ts";
+import { type Call, internalCall } from "../contracts/call.ts";
 import { getObject } from "../storage/objects.ts";
 import type { Entry } from "./entry.ts";
 import { excessOf, type Obstacle, schemaNotFound } from "./offer.ts";
-import { callIn } from "./parts.ts";
 
 export type Adoption = {
   /** Absent until every kind can be bound. */
@@ -74,7 +73,9 @@ export async function adopt(
     const { name: plural, group } = splitSchemaName(schemaName);
     const held = resources.get(qualified(plural, group));
     await call.cluster.share.turn();
-    const schema = excess ? undefined : await getObject(callIn(provider, call), apiResourceSchemas, "", schemaName);
+    const schema = excess
+      ? undefined
+      : await getObject(internalCall(provider, call), apiResourceSchemas, "", schemaName);
     const outline = schema && outlineOf(schema.spec);
     const breach = held && outline && breachOf(held, outline);
     const obstacle = outline

@@ -6,13 +6,12 @@ import type { Shipment } from "../../machinery/store/copies.ts";
 import { endOf } from "../../machinery/store/keys.ts";
 import { EXPORTS } from "../../machinery/store/placement.ts";
 import { passOver } from "../../machinery/work.ts";
-import type { Call } from "../contracts/call.ts";
+import { type Call, internalCall } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { TenantGone } from "../storage/errors.ts";
 import { Storage } from "../storage/storage.ts";
 import { copyOf, type Feed, feedsOf, keyOfCopy } from "./feeds.ts";
 import { type Cursor, type Member, progressOf, readMember } from "./members.ts";
-import { callIn } from "./parts.ts";
 import { type Kept, replacement } from "./records.ts";
 import type { Link } from "./register.ts";
 
@@ -138,7 +137,7 @@ export class Copier {
   /** Makes one page of a feed's copies like their originals: as of the cursor, or else as they are now. */
   async #compare(member: Member, { consumer, store, feeds }: Source, feed: Feed, cursor?: Cursor): Promise<Step> {
     // Opening a resource writes the objects that a tenant starts with.
-    if (feed.builtin) await Storage.open(callIn(consumer, this.#parts.call), feed.builtin);
+    if (feed.builtin) await Storage.open(internalCall(consumer, this.#parts.call), feed.builtin);
     const after = cursor?.comparing?.after;
     const page = await consumer
       .store(store)

@@ -11,12 +11,12 @@ import type { Resource } from "../../machinery/resource.ts";
 import { canonical } from "../../machinery/shape.ts";
 import { hasReason, ignoreNotFound } from "../../machinery/status.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import type { Call } from "../contracts/call.ts";
+import { type Call, internalCall } from "../contracts/call.ts";
 import { getObject, listObjects } from "../storage/objects.ts";
 import { Storage } from "../storage/storage.ts";
 import { membersOf } from "./members.ts";
 import { excessOf, type Obstacle, type Offer, offerIn, schemaNotFound } from "./offer.ts";
-import { callIn, commitStaged, nameOf, type SharingParts } from "./parts.ts";
+import { commitStaged, nameOf, type SharingParts } from "./parts.ts";
 
 function withReady(conditions: Condition[] | undefined, obstacle: Obstacle | undefined, now: number): Condition[] {
   return withCondition(conditions, { type: "Ready", status: truth(!obstacle), ...obstacle }, now);
@@ -94,7 +94,7 @@ export async function writeSlices(
   name: string,
   exported: APIExport | undefined,
 ): Promise<void> {
-  const call = callIn(await outer.cluster.latest(), outer);
+  const call = internalCall(await outer.cluster.latest(), outer);
   if (exported && !exported.metadata.deletionTimestamp) await createSlice(parts, call, exported);
   const obstacle = exported ? undefined : { reason: "APIExportNotFound", message: `there is no APIExport ${name}` };
   const withStatus = (slice: APIExportEndpointSlice): APIExportEndpointSlice => ({

@@ -3,7 +3,7 @@
 import { BINDING_JOB, printExportName } from "../../apis/kcp/bindings.ts";
 import { boundExportIn } from "../../apis/kcp/bound.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import type { Call } from "../contracts/call.ts";
+import { type Call, internalCall } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { StaleConfiguration, TenantGone } from "../storage/errors.ts";
 import { queueJobs } from "../storage/queue.ts";
@@ -11,7 +11,7 @@ import { Binder, type Outcome } from "./binder.ts";
 import { Copier, type CopierParts } from "./copier.ts";
 import { NOT_ALLOWED } from "./entry.ts";
 import { feedsOf } from "./feeds.ts";
-import { callIn, type SharingParts, unlessOutOfService } from "./parts.ts";
+import { type SharingParts, unlessOutOfService } from "./parts.ts";
 import { type Link, setRegistered } from "./register.ts";
 
 const MAX_ATTEMPTS = 10;
@@ -59,14 +59,14 @@ async function attempt(parts: SharingParts, call: Call, link: Link): Promise<Set
   if (outcome.hasBinding) return outcome.refusal?.reason === NOT_ALLOWED ? "refused" : "settled";
   await setRegistered(parts.tenants, link, false);
   // A new binding may have registered just before that.
-  const latest = callIn(await call.cluster.latest(), call);
+  const latest = internalCall(await call.cluster.latest(), call);
   return new Binder(parts, latest, link).bindings().length ? undefined : "settled";
 }
 
 /** `call` is in the consumer. */
 export async function settleLink(parts: SharingParts, call: Call, link: Link): Promise<Settled> {
   for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
-    const latest = callIn(await call.cluster.latest(), call);
+    const latest = internalCall(await call.cluster.latest(), call);
     const settled = await attempt(parts, latest, link).catch((error: unknown) => {
       // If it is the consumer that is gone, the next attempt finds that out.
       if (!(error instanceof TenantGone || error instanceof StaleConfiguration)) throw error;
@@ -112,7 +112,7 @@ async function forget(parts: SharingParts, call: Call, link: Link): Promise<void
 async function visit(parts: SharingParts, call: Call, link: Link): Promise<void> {
   const consumer = await parts.tenants.findLatest(link.consumer);
   if (!consumer) return forget(parts, call, link);
-  const settled = await settleLink(parts, callIn(consumer, call), link).catch(() => "unfinished");
+  const settled = await settleLink(parts, internalCall(consumer, call), link).catch(() => "unfinished");
   if (settled !== "settled") await queueJobs(consumer.store(MAIN), BINDING_JOB, [printExportName(link)]);
 }
 

@@ -39,11 +39,6 @@ export function nameOf({ tenant }: Cluster): string {
   return tenant.metadata.name ?? "";
 }
 
-/** The server's own work goes on in another tenant, or under a later configuration. */
-export function callIn(cluster: Cluster, { user, now }: Call): Call {
-  return { cluster, user, now, isInternal: true, warn() {}, annotate() {} };
-}
-
 /** Commits objects with the jobs that they trigger, and runs none of those. False if another writer came first. */
 export async function commitStaged(
   { jobsFor }: SharingParts,

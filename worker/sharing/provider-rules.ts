@@ -3,13 +3,13 @@ import { boundExportIn } from "../../apis/kcp/bound.ts";
 import { grantFor } from "../../apis/kcp/grants.ts";
 import { unavailable } from "../../machinery/status.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../contracts/admission.ts";
-import type { Call } from "../contracts/call.ts";
+import { type Call, internalCall } from "../contracts/call.ts";
 import type { Egress } from "../egress/egress.ts";
 import { BadAnswer } from "../egress/webhook.ts";
 import { OutboundError } from "../platform/outbound.ts";
 import { TenantGone, unlessGone } from "../storage/errors.ts";
 import { withoutTenantName, withTenantName } from "../storage/export-codecs.ts";
-import { callIn, nameOf, type Tenants } from "./parts.ts";
+import { nameOf, type Tenants } from "./parts.ts";
 
 /** The plugins that run what a tenant has configured: its webhooks and its policies. */
 type TenantPlugins = (egress: Egress) => readonly AdmissionPlugin[];
@@ -44,7 +44,7 @@ export function providerRules(tenants: Tenants, egress: Egress, pluginsOf: Tenan
       const cached = await (await tenants.find(bound.provider))?.latest(bound.rulesAt).catch(unlessGone);
       const provider = cached ?? (await tenants.findLatest(bound.provider));
       if (provider?.identity !== bound.providerUid) return undefined;
-      const rulesOf = callIn(provider, call);
+      const rulesOf = internalCall(provider, call);
       const [shown, before] = [object, previous].map((one) => one && withTenantName(one, nameOf(call.cluster)));
       const plugins = pluginsOf(egressOf(rulesOf, egress));
       return judge(plugins, { ...request, object: shown, previous: before, rulesOf });

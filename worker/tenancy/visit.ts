@@ -1,15 +1,9 @@
 import { addressOfTenant } from "../../apis/tenancy/record.ts";
 import type { Tenant } from "../../apis/tenancy/schema.ts";
-import type { Call } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import type { Clusters } from "../storage/cluster.ts";
 import { unlessGone } from "../storage/errors.ts";
 import { explainAbsence } from "./losses.ts";
-
-/** The server's own work in a tenant. Nobody hears its warnings, and it makes no audit event. */
-export function internalCall(cluster: Cluster, { user, now }: Pick<Call, "user" | "now">): Call {
-  return { cluster, user, now, isInternal: true, warn() {}, annotate() {} };
-}
 
 /** The same as `visitTenant`, but a tenant that has lost its store, or waits for a restore, is a 503 that says so. */
 export async function visitInService<T>(

@@ -5,10 +5,10 @@ import { deepEqual } from "../../../machinery/json.ts";
 import { canonical } from "../../../machinery/shape.ts";
 import { StatusError } from "../../../machinery/status.ts";
 import { isOpen } from "../../config/namespaces.ts";
+import { internalCall } from "../../contracts/call.ts";
 import type { Registry } from "../../registry/index.ts";
 import type { Target } from "../../registry/target.ts";
 import { getObject } from "../../storage/objects.ts";
-import { internalCall } from "../../tenancy/visit.ts";
 import type { ApiCall } from "../request/call.ts";
 
 export type PublishRootCa = (call: ApiCall, target: Target) => Promise<void>;

@@ -7,10 +7,10 @@ import { FOREIGN_TOKEN } from "../../../machinery/trust.ts";
 import type { Authenticator } from "../../auth/authenticator.ts";
 import { TokenRefused } from "../../auth/tokens/credential.ts";
 import { revoke } from "../../auth/tokens/revocations.ts";
-import type { Call } from "../../contracts/call.ts";
+import { type Call, internalCall } from "../../contracts/call.ts";
 import type { Clusters } from "../../storage/cluster.ts";
 import { foreignHomeOf, type Home, tenantAt } from "../../tenancy/token-home.ts";
-import { internalCall, visitTenant } from "../../tenancy/visit.ts";
+import { visitTenant } from "../../tenancy/visit.ts";
 import type { ApiCall } from "../request/call.ts";
 import { readWish } from "../request/wish.ts";
 

@@ -10,7 +10,7 @@ import { MAIN, storesOf } from "../../../machinery/store/placement.ts";
 import { recordWrite } from "../../../machinery/store/records.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import { bootstrappedKey } from "../../config/bootstrap-objects.ts";
-import type { Call } from "../../contracts/call.ts";
+import { type Call, internalCall } from "../../contracts/call.ts";
 import type { Cluster } from "../../contracts/cluster.ts";
 import type { Clusters } from "../../storage/cluster.ts";
 import { TenantGone, unlessAbsent } from "../../storage/errors.ts";
@@ -20,7 +20,6 @@ import { carryOver, holdWrites, releaseWrites } from "../../tenancy/handover.ts"
 import { findLosses } from "../../tenancy/losses.ts";
 import { writeRecord } from "../../tenancy/record.ts";
 import { abandonRestore, changeStatus } from "../../tenancy/restore-status.ts";
-import { internalCall } from "../../tenancy/visit.ts";
 import type { ApiCall, Handler } from "../request/call.ts";
 import { bodyText } from "../request/decode.ts";
 import { JSON_TYPE } from "../request/media.ts";
