@@ -1,6 +1,7 @@
 // How the server signs a call to a sync hook, for the server and for the client's handler alike.
 
 import { encode } from "jose/base64url";
+import { sha256 } from "./sha256.ts";
 
 export const SIGNATURE_HEADER = "edgeplane-signature";
 export const SIGNATURE_TYPE = "edgeplane-sync+jwt";
@@ -11,5 +12,5 @@ export function audienceOf(controller: string): string {
 
 /** The claim `sha256`, which ties a signature to one body. */
 export async function digestOf(body: string): Promise<string> {
-  return encode(new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(body))));
+  return encode(new Uint8Array(await sha256(body)));
 }

@@ -1,4 +1,5 @@
 import { type Json, printJson } from "../../machinery/json.ts";
+import { sha256 } from "../../machinery/sha256.ts";
 
 /** Without vowels, so that it spells nothing. */
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
@@ -6,7 +7,7 @@ const LENGTH = 10;
 
 /** Names a revision after its template, or a slice after its place. It has 47 bits, so collisions are not counted. */
 export async function hashOf(value: Json): Promise<string> {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(printJson(value)));
+  const digest = await sha256(printJson(value));
   return Array.from(new Uint8Array(digest, 0, LENGTH), (byte) => ALPHABET[byte % ALPHABET.length]).join("");
 }
 

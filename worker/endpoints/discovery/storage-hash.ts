@@ -1,10 +1,11 @@
 import type { APIResourceList } from "../../../machinery/generated/meta.v1.ts";
 import { splitApiVersion } from "../../../machinery/object.ts";
 import type { ResourceSummary } from "../../../machinery/resource-summary.ts";
+import { sha256 } from "../../../machinery/sha256.ts";
 
 async function hashOf({ apiVersion, kind, conversion, storageApiVersion }: ResourceSummary): Promise<string> {
   const { group, version } = splitApiVersion(storageApiVersion ?? conversion?.storageApiVersion ?? apiVersion);
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(`${group}/${version}/${kind}`));
+  const digest = await sha256(`${group}/${version}/${kind}`);
   return new Uint8Array(digest, 0, 8).toBase64();
 }
 

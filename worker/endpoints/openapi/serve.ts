@@ -1,4 +1,5 @@
 import { printJson } from "../../../machinery/json.ts";
+import { sha256 } from "../../../machinery/sha256.ts";
 import { noSuchPath, notAcceptable } from "../../../machinery/status.ts";
 import type { Published } from "../../contracts/catalog.ts";
 import { acceptedChoices, JSON_TYPE } from "../request/media.ts";
@@ -124,6 +125,6 @@ async function hashOf(resources: readonly Published[], assets: OpenApiAssets, fo
     foreignVersion,
     resources.map(({ apiVersion, schemaVersion }) => [apiVersion, schemaVersion]),
   ]);
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(sources));
+  const digest = await sha256(sources);
   return Array.from(new Uint8Array(digest, 0, 16), (byte) => byte.toString(16).padStart(2, "0").toUpperCase()).join("");
 }
