@@ -20,7 +20,7 @@ export async function kill(server: FaultyServer, { history }: Site): Promise<voi
 }
 
 /** Fewer in a row than a worker tries, so that all of them must stay invisible. */
-async function lose(effect: "lose answer" | "lose call", { site, random }: Stage): Promise<void> {
+async function lose(effect: "lose answer" | "lose call" | "stray", { site, random }: Stage): Promise<void> {
   const method = random.pick(["commit", "commit", "commit", "announce", "fetch", "list"]);
   const fault = await site.store.inject({ effect, method, times: 1 + random.below(3) });
   await sleep(150);
@@ -42,6 +42,7 @@ export const FAULTS: Readonly<Record<string, (stage: Stage) => Promise<void>>> =
   eviction: ({ site }) => site.store.abort(),
   "lost answer": (stage) => lose("lose answer", stage),
   "lost call": (stage) => lose("lose call", stage),
+  "stray call": (stage) => lose("stray", stage),
 
   restore: amidCrashes(({ server, restless, site, random }) => restore(server, restless, site.history, random)),
   "store move": amidCrashes(({ server, restless, site }) => moveWidgets(server, restless, site.history)),

@@ -1,6 +1,6 @@
 // Acknowledged means kept; refused means not done.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { FaultyServer, SECOND_WORKER } from "../faults/faulty-server.ts";
+import { FaultyServer, SECOND_WORKER, until } from "../faults/faulty-server.ts";
 import { Api } from "../support/api.ts";
 import { administer, grant, TENANTS, untilClosed, userToken } from "../support/identity.ts";
 import {
@@ -8,6 +8,7 @@ import {
   configMaps,
   defineWidgets,
   leases,
+  NAMESPACES,
   named,
   ownedBy,
   repeat,
@@ -62,6 +63,23 @@ describe("nothing after a commit becomes a 4xx", () => {
     expect([status, headers.get("retry-after")]).toEqual([503, null]);
     await store().inject({ effect: "overload", method: "list" });
     expect((await api.get(configMaps())).status).toBe(429);
+  });
+
+  test.each([
+    ["the configuration has changed meanwhile", "hold"],
+    ["the store is still overloaded", "overload"],
+  ] as const)("a write whose fate is unknown is made once, though %s", async (_, effect) => {
+    const { api, store } = await server.newTenant();
+    await api.create(configMaps(), named("first"));
+    await store().inject({ effect: "overload", method: "commit", mentions: "once-" });
+    const check = await store().inject({ effect, method: "configuration" });
+    const answering = api.post(configMaps(), { metadata: { generateName: "once-" } });
+    const names = async () => (await api.get(configMaps())).body.items.map(({ metadata }) => metadata.name).join();
+    await until(async () => (await names()).includes("once-"));
+    await api.create(NAMESPACES, named("changed"));
+    await check.lift();
+    const { status, headers } = await answering;
+    expect([status, headers.get("retry-after"), (await names()).match(/once-/g).length]).toEqual([503, null, 1]);
   });
 });
 

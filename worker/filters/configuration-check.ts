@@ -1,12 +1,15 @@
 import { tooManyRequests } from "../../machinery/status.ts";
 import type { ApiCall } from "../endpoints/request/call.ts";
 import { beginAttempt } from "../endpoints/request/call.ts";
-import { StaleConfiguration, TenantGone } from "../storage/errors.ts";
+import { StaleConfiguration, TenantGone, UncertainWrite } from "../storage/errors.ts";
 import type { Directory } from "../tenancy/directory.ts";
 import { Throttled } from "./flowcontrol/ticket.ts";
 
 /** The first replay has current configuration. Only a broken precondition, such as a namespace that keeps changing, asks for more. */
 const MAX_REPLAYS = 20;
+
+/** These tell the client nothing of the tenant. A check that failed would have an uncertain write made a second time. */
+const UNCONFIRMED = [StaleConfiguration, TenantGone, Throttled, UncertainWrite];
 
 /** No answer, not even a refusal, leaves until a store has vouched for the configuration behind it. */
 async function confirmed(call: ApiCall, serve: (call: ApiCall) => Response | Promise<Response>): Promise<Response> {
@@ -14,8 +17,7 @@ async function confirmed(call: ApiCall, serve: (call: ApiCall) => Response | Pro
   try {
     response = await serve(call);
   } catch (error) {
-    if (!(error instanceof StaleConfiguration || error instanceof TenantGone || error instanceof Throttled))
-      await call.cluster.confirm();
+    if (!UNCONFIRMED.some((kind) => error instanceof kind)) await call.cluster.confirm();
     throw error;
   }
   await call.cluster.confirm();

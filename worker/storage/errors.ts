@@ -4,6 +4,13 @@ import { unlessLost } from "../../machinery/store/loss.ts";
 /** The request was judged under old configuration, and wrote nothing. Let it pass: the request is then replayed. */
 export class StaleConfiguration extends Error {}
 
+/** A commit failed, and may have taken effect all the same. Neither the server nor the client may send it again. */
+export class UncertainWrite extends StatusError {
+  constructor(cause: string) {
+    super(503, "ServiceUnavailable", `the write may or may not have taken effect: ${cause}`);
+  }
+}
+
 /** The tenant at this address was deleted, or never was. */
 export class TenantGone extends Error {}
 

@@ -1,5 +1,6 @@
-import { StatusError, unavailable } from "../../machinery/status.ts";
+import { StatusError } from "../../machinery/status.ts";
 import type { Key } from "../../machinery/store/keys.ts";
+import { StoreLost } from "../../machinery/store/loss.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type {
   CommitResult,
@@ -25,16 +26,16 @@ import { TRUST_KEY } from "../../machinery/trust.ts";
 import type { Store, Watch } from "../contracts/store.ts";
 import { isEncrypted } from "./codec.ts";
 import type { ConfigurationChecker } from "./configuration-check.ts";
+import { TenantGone, UncertainWrite } from "./errors.ts";
 import type { RecentWrites } from "./recent-writes.ts";
 import { ResumingWatch } from "./resuming-watch.ts";
 
 const SERVER_USER = "system:edgeplane";
 
-/** A store that is overloaded may have committed all the same, and clients send any request again after a `Retry-After`. */
-function asUncertain(error: unknown): never {
-  if (error instanceof StatusError && error.details?.retryAfterSeconds)
-    throw unavailable(`the write may or may not have taken effect: ${error.message}`);
-  throw error;
+/** Even a store that is overloaded may have committed. So may one that is gone by the time that it is asked again. */
+function asUncertain(error: unknown, wasRepeated: boolean): never {
+  if (error instanceof TenantGone && wasRepeated) throw new UncertainWrite("the tenant was restored or deleted");
+  throw error instanceof StatusError && !(error instanceof StoreLost) ? new UncertainWrite(error.message) : error;
 }
 
 /** What the clients of one request's stores share. */
@@ -97,14 +98,14 @@ export class StoreClient implements Store {
     // A slow request may have encrypted under a secret from which a rotation has since moved everything else.
     const isEncrypting = transaction.writes.some(({ value }) => value && isEncrypted(value));
     const guards = isEncrypting ? [...(transaction.guards ?? []), TRUST_KEY] : transaction.guards;
+    let wasRepeated = false;
     const result = await this.#checker
-      .call<CommitResult>(this.name, (stub, check, isRepeat) =>
-        stub.commit(
-          { user: SERVER_USER, ...transaction, guards, epoch, isRepeat, sequence: ++this.#commitsSent },
-          check,
-        ),
-      )
-      .catch(asUncertain);
+      .call<CommitResult>(this.name, (stub, check, isRepeat) => {
+        wasRepeated = isRepeat;
+        const sequence = ++this.#commitsSent;
+        return stub.commit({ user: SERVER_USER, ...transaction, guards, epoch, isRepeat, sequence }, check);
+      })
+      .catch((error) => asUncertain(error, wasRepeated));
     if (result.outcome === "committed")
       recentWrites.note(`${address.id} ${this.name}`, transaction.writes, result.revision);
     return result;

@@ -51,10 +51,15 @@ export function referenceTo({ metadata: { namespace, name, uid } }: core.Persist
   return { apiVersion: "v1", kind: "PersistentVolumeClaim", namespace, name, uid };
 }
 
+async function waitingClaims({ client }: ControllerContext): Promise<core.PersistentVolumeClaim[]> {
+  return (await client.resource(core.persistentVolumeClaims).list()).items.filter(
+    ({ status }) => status.phase !== "Bound",
+  );
+}
+
 async function offer(context: ControllerContext, volume: core.PersistentVolume): Promise<void> {
   await reportStatus(context, core.persistentVolumes, volume, { ...volume.status, phase: "Available" });
-  const { items } = await context.client.resource(core.persistentVolumeClaims).list();
-  await context.queue(items.filter(({ status }) => status.phase !== "Bound").map(({ metadata }) => claimKey(metadata)));
+  await context.queue((await waitingClaims(context)).map(({ metadata }) => claimKey(metadata)));
 }
 
 /** Offers a free volume to the claims that wait, and releases one whose claim is gone. */
@@ -69,7 +74,12 @@ export const volumePhase: Loop = async (context, volumeName) => {
   }
   const claim = await client.resource(core.persistentVolumeClaims, claimRef.namespace).getOrUndefined(claimRef.name);
   if (claim?.metadata.uid === claimRef.uid) {
-    if (claim.status.phase !== "Bound") await context.queue([claimKey(claim.metadata)]);
+    // A volume can be taken before it was ever offered, and the other claims that name it must hear of that.
+    const rivals = volume.metadata.labels?.[PROVISIONED] ? [] : await waitingClaims(context);
+    const concerned = [claim, ...rivals.filter(({ spec }) => spec.volumeName === volumeName)];
+    await context.queue(
+      concerned.filter(({ status }) => status.phase !== "Bound").map(({ metadata }) => claimKey(metadata)),
+    );
     return undefined;
   }
   // A bound volume is protected from deletion.
