@@ -13,7 +13,7 @@ const AT_ONCE = 18;
 const JOBS_PER_ALARM = 60;
 const MAX_ALARM_MS = 300_000;
 /** How long an alarm that has done its part waits for jobs that are still running. They go on without it. */
-const PATIENCE_MS = 250;
+const WAIT_FOR_JOBS_MS = 250;
 /** A job whose attempt has been recorded is run alone for this long, so that a crash is known to be its own. */
 const ALONE_MS = 1000;
 const FIRST_BACKOFF_MS = 250;
@@ -86,9 +86,9 @@ export class Jobs {
         await this.#startRound(run, isRetry);
         if (this.#nextDue() <= this.#now()) continue;
         if (this.#running.size === 0) break;
-        await this.#waitUntil(() => true, PATIENCE_MS);
+        await this.#waitUntil(() => true, WAIT_FOR_JOBS_MS);
       }
-      if (this.#running.size > 0) await this.#waitUntil(() => this.#running.size === 0, PATIENCE_MS);
+      if (this.#running.size > 0) await this.#waitUntil(() => this.#running.size === 0, WAIT_FOR_JOBS_MS);
       // No retry follows a crash outside an alarm.
       for (const job of this.#running) this.#recordAttempt(job);
     } finally {

@@ -17,6 +17,10 @@ const V8_FLAGS = [
   "--single-threaded-gc",
   // By default, the pages of a few large lists leave 100 MB of garbage before any is collected.
   "--max-semi-space-size=8",
+  // And the heap grows to four times what is in use.
+  "--heap-growing-percent=50",
+  // Or each full collection drops the shapes of short-lived objects, and with them the code that was optimized for them.
+  "--retain-maps-for-n-gc=50",
 ];
 
 /** Half of it is for requests under way on a store that is handed over. It fits Kubernetes' 30 seconds for a pod to stop. */

@@ -69,7 +69,8 @@ function lists(name: string, readsEvery: number): Load {
           else if (await receive(response, count * 100_000)) client.ledger.note("lists read");
           else client.ledger.faults.push("a list that was being read was cut off");
         });
-        if (unread.length) await sleep(STALL_MS);
+        // The server needs time to fill the buffers of each.
+        if (unread.length) await sleep(STALL_MS + 20 * unread.length);
         for (const response of unread) response.destroy();
       };
     },
@@ -131,7 +132,8 @@ const openApi: Load = {
 export const READING_LOADS: readonly Load[] = [
   fanOut,
   lists("lists", 1),
-  lists("unread-lists", 2),
+  lists("half-read-lists", 2),
+  lists("unread-lists", Number.POSITIVE_INFINITY),
   watchLists,
   stalledWatches,
   largeGets,

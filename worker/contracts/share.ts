@@ -4,7 +4,7 @@ export interface Lease extends Disposable {
   resize(bytes: number): void;
 }
 
-export interface Patience {
+export interface WaitOptions {
   /** Default: 30 seconds. */
   readonly maxWaitMs?: number;
   readonly signal?: AbortSignal;
@@ -17,8 +17,8 @@ export interface Room {
   /** Whether this tenant has any of it. */
   readonly isHeld: boolean;
   tryHold(bytes: number): Lease | undefined;
-  /** Waits for room. Throws a 429 once its patience has ended. */
-  hold(bytes: number, patience?: Patience): Promise<Lease>;
+  /** Waits for room. Throws a 429 if none comes in time. */
+  hold(bytes: number, options?: WaitOptions): Promise<Lease>;
   /** For bytes that are in memory already. */
   force(bytes: number): Lease;
 }
@@ -34,6 +34,8 @@ export interface Stream extends Disposable {
   /** The same, but only if there is memory to spare. */
   tryAdd(bytes: number): boolean;
   hasSpare(bytes: number): boolean;
+  /** Whether many of the isolate's streams have bytes waiting. */
+  isInCrowd(): boolean;
 }
 
 /**

@@ -26,9 +26,13 @@ export interface Recipe {
 /** What a send rejects with when the client has left or was cut off. */
 export class ClientGone extends Error {}
 
-const SMALL_BYTES = 32 * 1024;
+/** Every open stream can hold this much at once. */
+const SMALL_BYTES = 4 * 1024;
 /** The runtime buffers a number of writes for each connection, so smaller ones leave it less. */
 const SLICE_BYTES = 16 * 1024;
+/** Among many clients that may never read, one gets these until it has taken more than the kernel would buffer. */
+const THIN_SLICE_BYTES = 2 * 1024;
+const KERNEL_BYTES = 6 * 1024 * 1024;
 const TICK_MS = 100;
 /** For so many ticks, a client may keep room that others are waiting for, if it reads at all. */
 const GRACE_TICKS = 10;
@@ -73,6 +77,7 @@ export class Outflow {
   #isShared = false;
   #isCut = false;
   #writes = 0;
+  #written = 0;
 
   constructor(share: Share, stream: Stream, channel: Channel) {
     this.#share = share;
@@ -122,11 +127,9 @@ export class Outflow {
   async #make(room: number, make: Recipe["make"]): Promise<void> {
     if (this.#isCut) throw new ClientGone();
     this.#ending ??= new AbortController();
-    const patience = { maxWaitMs: Number.POSITIVE_INFINITY, signal: this.#ending.signal };
+    const options = { maxWaitMs: Number.POSITIVE_INFINITY, signal: this.#ending.signal };
     const { pages } = this.#share;
-    const lease = room
-      ? await pages.hold(room, patience).catch(() => Promise.reject(new ClientGone()))
-      : pages.force(0);
+    const lease = room ? await pages.hold(room, options).catch(() => Promise.reject(new ClientGone())) : pages.force(0);
     try {
       this.#held = { packet: await make(), lease };
       lease.resize(this.#length);
@@ -178,10 +181,8 @@ export class Outflow {
 
   /** A write keeps the whole buffer that it is a view of, so each slice is a copy. */
   async #writeSlices(length: number, room: number, remake: Recipe["make"]): Promise<void> {
-    const slice = new Uint8Array(SLICE_BYTES);
     const bytes = (): Uint8Array => this.#held?.packet as Uint8Array;
     let digest: Promise<string> | undefined;
-    this.#stream.add(SLICE_BYTES);
     for (let offset = 0; offset < length; ) {
       if (!this.#held) {
         await this.#make(room, remake);
@@ -196,16 +197,17 @@ export class Outflow {
         this.#letGo();
       });
       try {
-        for (; this.#held && offset < length; offset += SLICE_BYTES) {
-          slice.set(bytes().subarray(offset, offset + SLICE_BYTES));
-          await this.#write(slice.subarray(0, Math.min(SLICE_BYTES, length - offset)));
+        while (this.#held && offset < length) {
+          const isThin = this.#written < KERNEL_BYTES && this.#stream.isInCrowd();
+          const slice = bytes().slice(offset, offset + (isThin ? THIN_SLICE_BYTES : SLICE_BYTES));
+          offset += slice.length;
+          await this.sendNow(slice);
+          free(slice);
         }
       } finally {
         clearInterval(timer);
       }
     }
-    this.#stream.add(-SLICE_BYTES);
-    free(slice);
     if (!this.#isShared) free(this.#held?.packet);
   }
 
@@ -222,7 +224,9 @@ export class Outflow {
   }
 
   #write(packet: Packet): Promise<void> {
-    this.#share.charge(MICROSECONDS_PER_WRITE + lengthOf(packet) / BYTES_PER_MICROSECOND);
+    const length = lengthOf(packet);
+    this.#written += length;
+    this.#share.charge(MICROSECONDS_PER_WRITE + length / BYTES_PER_MICROSECOND);
     return this.#await(() => this.#channel.write(packet));
   }
 

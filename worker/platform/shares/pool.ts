@@ -1,6 +1,6 @@
 import type { Clock } from "../../../machinery/clock.ts";
 import { tooManyRequests } from "../../../machinery/status.ts";
-import type { Lease, Patience, Room } from "../../contracts/share.ts";
+import type { Lease, Room, WaitOptions } from "../../contracts/share.ts";
 import type { Meter } from "./meter.ts";
 import { Queues } from "./queues.ts";
 
@@ -56,7 +56,7 @@ export class Pool {
   }
 
   /** Another request only settles the promise; the runtime continues it in this one. */
-  async hold(tenant: Meter, bytes: number, { maxWaitMs = MAX_WAIT_MS, signal }: Patience = {}): Promise<Lease> {
+  async hold(tenant: Meter, bytes: number, { maxWaitMs = MAX_WAIT_MS, signal }: WaitOptions = {}): Promise<Lease> {
     const ready = this.tryHold(tenant, bytes);
     if (ready) return ready;
     const { promise, resolve } = Promise.withResolvers<Lease | undefined>();
@@ -171,8 +171,8 @@ class TenantRoom implements Room {
     return this.#pool.tryHold(this.#tenant, bytes);
   }
 
-  hold(bytes: number, patience?: Patience): Promise<Lease> {
-    return this.#pool.hold(this.#tenant, bytes, patience);
+  hold(bytes: number, options?: WaitOptions): Promise<Lease> {
+    return this.#pool.hold(this.#tenant, bytes, options);
   }
 
   force(bytes: number): Lease {

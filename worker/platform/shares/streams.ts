@@ -7,6 +7,7 @@ type Holdings = { readonly open: Set<Open>; bytes: number };
 
 /** The part of the bytes that streams may use to go faster than they could with one slice each. */
 const SPARE_PART = 0.25;
+const CROWD = 64;
 const LASTS_MS = 120_000;
 const SWEEP_MS = 10_000;
 
@@ -28,6 +29,8 @@ export class Streams {
   #sweptAt = 0;
   #count = 0;
   #bytes = 0;
+  /** How many have bytes waiting. */
+  #sending = 0;
 
   constructor(maxCount: number, maxBytes: number, now: Clock) {
     this.#now = now;
@@ -66,6 +69,7 @@ export class Streams {
       },
       add,
       hasSpare,
+      isInCrowd: () => this.#sending > CROWD,
       tryAdd: (bytes) => {
         const isSpare = hasSpare(bytes);
         if (isSpare) add(bytes);
@@ -76,6 +80,7 @@ export class Streams {
   }
 
   #add(holdings: Holdings, stream: Open, bytes: number): void {
+    this.#sending += Number(stream.bytes + bytes > 0) - Number(stream.bytes > 0);
     stream.bytes += bytes;
     holdings.bytes += bytes;
     this.#bytes += bytes;
