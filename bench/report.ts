@@ -38,7 +38,8 @@ export function rowOf(result: Result): string {
     ours[0]?.[part] === undefined ? "" : `${figure(medianOf(theirs, part))} → ${figure(medianOf(ours, part))}`;
   const factor = factorOf(result);
   const missesCpu = cpuTarget !== undefined && medianOf(theirs, "cpuMs") / medianOf(ours, "cpuMs") < cpuTarget;
-  const goal = `${target}×${factor < target ? " **missed**" : ""}`;
+  const isLate = result.isBoundByDelay && medianOf(ours, "p99Ms") > medianOf(theirs, "p99Ms");
+  const goal = `${target}×${factor < target ? " **missed**" : isLate ? " **later**" : ""}`;
   const cpu = pair("cpuMs") + (missesCpu ? " **not halved**" : "");
   return `| ${[name, withSpread(theirs, unit), withSpread(ours, unit), `${figure(factor)}×`, goal, pair("p99Ms"), cpu].join(" | ")} |`;
 }

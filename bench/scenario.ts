@@ -20,6 +20,8 @@ export type Measure = {
   readonly target: number;
   /** The same, for server CPU per operation. */
   readonly cpuTarget?: number;
+  /** The target holds only with a p99 that is no worse than the peer's. */
+  readonly isBoundByDelay?: boolean;
 };
 
 export interface Scenario extends Measure {

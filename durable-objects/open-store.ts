@@ -34,7 +34,7 @@ export class OpenStore {
     this.database = new Database(state.storage, host.now);
     const { log, sql } = this.database;
     revisions.learn({ since: log.head.epoch, epoch: log.head.epoch, revokedAt: log.head.revokedAt, keys: [] });
-    this.watchers = new Watchers(state, log, revisions, host.now);
+    this.watchers = new Watchers(state, log, revisions);
     this.followers = new Followers(sql, (store, call) => host.callStore(place.address, store, call));
     this.audit = new AuditCollector(this.database.auditLog, host, place);
     this.#compaction = new Compaction(this.database, this.watchers, host.retention);

@@ -1,4 +1,3 @@
-import type { Clock } from "../machinery/clock.ts";
 import { MAX_PUSHED_BYTES, printDeferral, printFrame } from "../machinery/store/frames.ts";
 import type { Range, Revision } from "../machinery/store/rpc.ts";
 import type { ConfigurationRevisions } from "./configuration-revisions.ts";
@@ -15,7 +14,7 @@ const ROUND_BYTES = 1024 * 1024;
 /** Not worth a call, however many watch. */
 const TRIFLING_BYTES = 2048;
 /** A round of sending is followed by a pause in proportion to it, in which writers run and events gather. */
-const PAUSE_MS_PER_SOCKET = 0.15;
+const PAUSE_MS_PER_SOCKET = 0.05;
 const PAUSE_MS_PER_MATCH = 0.002;
 const MAX_PAUSE_MS = 250;
 
@@ -27,15 +26,12 @@ const MAX_PAUSE_MS = 250;
 export class Watchers {
   readonly #state: DurableObjectState;
   readonly #log: Log;
-  readonly #now: Clock;
   readonly #revisions: ConfigurationRevisions;
   #loaded: WatcherGroups | undefined;
   #sent: Revision;
   #isScheduled = false;
-  #resumesAt = 0;
 
-  constructor(state: DurableObjectState, log: Log, revisions: ConfigurationRevisions, now: Clock) {
-    this.#now = now;
+  constructor(state: DurableObjectState, log: Log, revisions: ConfigurationRevisions) {
     this.#state = state;
     this.#log = log;
     this.#revisions = revisions;
@@ -84,15 +80,19 @@ export class Watchers {
     if (this.count === 0) this.#sent = this.#log.head.revision;
     if (this.#isScheduled || this.#sent === this.#log.head.revision) return;
     this.#isScheduled = true;
-    setTimeout(
-      () => {
-        this.#isScheduled = false;
-        if (this.count > 0) this.#sendBatch();
-        this.notify();
-      },
-      // The clock may have stepped back.
-      Math.min(Math.max(0, this.#resumesAt - this.#now()), MAX_PAUSE_MS),
-    );
+    void this.#sendRound();
+  }
+
+  async #sendRound(): Promise<void> {
+    await scheduler.wait(0);
+    try {
+      const pause = this.count > 0 ? this.#sendBatch() : 0;
+      // Workers in this isolate pass the events on before the next tick, and that time is no pause.
+      if (pause) await scheduler.wait(0).then(() => scheduler.wait(pause));
+    } finally {
+      this.#isScheduled = false;
+    }
+    this.notify();
   }
 
   /** Brings every worker up to the head: before a compaction passes its cursor, and when rights may have changed. */
@@ -107,7 +107,8 @@ export class Watchers {
     this.#loaded = new WatcherGroups();
   }
 
-  #sendBatch(): void {
+  /** Returns how many milliseconds to pause for. */
+  #sendBatch(): number {
     const pending = new Map<WatcherGroup, string>();
     const after = this.#sent;
     let matches = 0;
@@ -129,7 +130,7 @@ export class Watchers {
       reached += sockets.size;
     }
     const pause = reached * PAUSE_MS_PER_SOCKET + matches * PAUSE_MS_PER_MATCH;
-    this.#resumesAt = this.#now() + Math.min(Math.floor(pause), MAX_PAUSE_MS);
+    return Math.min(Math.floor(pause), MAX_PAUSE_MS);
   }
 
   #frame(after: Revision, reached: Revision, events: string, isDeferred = false): string {

@@ -11,38 +11,60 @@ const WATCHERS = 1000;
 const WRITES = 200;
 const SPARSE_WATCHERS = 5000;
 
-type Watching = { count: number; transport: Transport; onEvents(count: number): void; queryOf?(index: number): string };
+type Versioned = { metadata: { resourceVersion: string } };
+type Watching = {
+  count: number;
+  transport: Transport;
+  onEvents(count: number, watcher: number): void;
+  queryOf?(index: number): string;
+};
 
 /** The path of a new collection, which is watched until the scenario ends. `queryOf` gives each watch its selector. */
 async function watched({ user, cleanups }: Bench, { count, transport, onEvents, queryOf }: Watching): Promise<string> {
   const path = await configMaps(user);
-  const { metadata } = await json<{ metadata: { resourceVersion: string } }>(user, "GET", path);
+  const { metadata } = await json<Versioned>(user, "GET", path);
   await inParallel(count, 16, async (i) => {
     const query = `?watch=true&resourceVersion=${metadata.resourceVersion}${queryOf?.(i) ?? ""}`;
-    cleanups.push((await countEvents(user, path + query, transport, onEvents)).close);
+    cleanups.push((await countEvents(user, path + query, transport, (events) => onEvents(events, i))).close);
   });
   return path;
 }
 
+/** An event's delay runs from the sending of its write. Each watcher gets the events in the order of their versions. */
 function fanOut(transport: Transport, writers: number): Scenario {
   return {
     name: `Events to 1,000 ${transport} watchers, ${writers} ${writers === 1 ? "writer" : "writers"}`,
     unit: "/s",
-    target: 1,
+    target: 1.5,
+    isBoundByDelay: true,
     async prepare(bench) {
       const events = WATCHERS * WRITES;
       let run: ReturnType<typeof tally> | undefined;
       let written = 0;
-      const path = await watched(bench, { count: WATCHERS, transport, onEvents: (count) => run?.add(count) });
+      const arrivals = new Float64Array(events);
+      const received = new Uint32Array(WATCHERS);
+      const onEvents = (count: number, watcher: number): void => {
+        const before = received[watcher] ?? 0;
+        received[watcher] = before + count;
+        arrivals.fill(performance.now(), watcher * WRITES + before, watcher * WRITES + before + count);
+        run?.add(count);
+      };
+      const path = await watched(bench, { count: WATCHERS, transport, onEvents });
       return async () => {
         run = tally(events);
+        received.fill(0);
+        const writes: { version: number; sentAt: number }[] = [];
         const [began, before] = [performance.now(), cpuMs(bench.server.pids)];
-        await inParallel(WRITES, writers, () => text(bench.user, "POST", path, configMap(`c${written++}`)));
+        await inParallel(WRITES, writers, async () => {
+          const sentAt = performance.now();
+          const { metadata } = await json<Versioned>(bench.user, "POST", path, configMap(`c${written++}`));
+          writes.push({ version: Number(metadata.resourceVersion), sentAt });
+        });
         await run.reached;
-        return {
-          value: events / ((performance.now() - began) / 1000),
-          cpuMs: (cpuMs(bench.server.pids) - before) / events,
-        };
+        const [seconds, spent] = [(performance.now() - began) / 1000, cpuMs(bench.server.pids) - before];
+        writes.sort((a, b) => a.version - b.version);
+        const delays = Array.from(arrivals, (at, i) => at - (writes[i % WRITES]?.sentAt ?? Number.NaN));
+        return { value: events / seconds, cpuMs: spent / events, p99Ms: percentile(delays, 0.99) };
       };
     },
   };
@@ -77,6 +99,24 @@ export const watchScenarios: Scenario[] = [
   fanOut("HTTP", 32),
   fanOut("WebSocket", 1),
   fanOut("WebSocket", 32),
+  {
+    name: "Server CPU for one write of 500 KB to 1,000 HTTP watchers",
+    unit: "ms",
+    target: 1,
+    async prepare(bench) {
+      let run: ReturnType<typeof tally> | undefined;
+      let written = 0;
+      const path = await watched(bench, { count: WATCHERS, transport: "HTTP", onEvents: (count) => run?.add(count) });
+      const data = { text: "x".repeat(500_000) };
+      return async () => {
+        run = tally(WATCHERS);
+        const before = cpuMs(bench.server.pids);
+        await text(bench.user, "POST", path, { ...configMap(`c${written++}`), data });
+        await run.reached;
+        return { value: cpuMs(bench.server.pids) - before };
+      };
+    },
+  },
   {
     name: "Create under 5,000 watchers of which 5 match, 32 connections",
     unit: "/s",
