@@ -36,6 +36,15 @@ export class CommitQueue {
     return result;
   }
 
+  /** For a first attempt. Nothing, and no effect, if it would have to wait for a key. */
+  commitAtOnce(transaction: Transaction, check: ConfigurationCheck): Promise<Checked<CommitResult> | undefined> {
+    return this.#lifecycle.checked(check, async (opened) => {
+      if (transaction.writes.some(({ key }) => this.#locks.isContested(key))) return undefined;
+      const result = await opened.commit(transaction);
+      return result.outcome === "conflict" && transaction.takesTurns ? undefined : result;
+    });
+  }
+
   unlock(id: string): void {
     this.#locks.release(id);
   }

@@ -1,21 +1,20 @@
-/** A lone writer is made to wait once in this many commits, to see whether others have joined it. */
-const PROBE_EVERY = 32;
+import { Crowding } from "../machinery/store/crowding.ts";
 
 /**
  * What is written in one turn of the event loop shares one flush to disk, which costs more than all else in a commit.
- * So writers that are queued wait for each other, for one tick of the timer. For a lone writer that would be all loss.
+ * So writers that are queued wait for each other.
  */
 export class GroupCommit {
+  readonly #crowding = new Crowding();
   #gathering: Promise<void> | undefined;
   #members = 0;
-  #untilProbe = PROBE_EVERY;
 
   /** Nothing, if the caller should go ahead at once. */
   join(): Promise<void> | undefined {
-    if (!this.#gathering && this.#untilProbe-- > 0) return undefined;
+    if (!this.#gathering && !this.#crowding.isWorthWaiting()) return undefined;
     this.#members++;
     this.#gathering ??= scheduler.wait(0).then(() => {
-      this.#untilProbe = this.#members > 1 ? 0 : PROBE_EVERY;
+      this.#crowding.gathered(this.#members);
       this.#gathering = undefined;
       this.#members = 0;
     });

@@ -119,6 +119,12 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
     return this.#commits.commit(transaction, check);
   }
 
+  together(calls: readonly contract.SharedCall[]): ReturnType<contract.StoreRpc["together"]> {
+    return Promise.all(
+      calls.map(({ method, args }) => (method === "read" ? this.read(...args) : this.#commits.commitAtOnce(...args))),
+    );
+  }
+
   async age(): Promise<number> {
     return this.#now() - this.#startedAt;
   }

@@ -176,6 +176,13 @@ export type CommitResult =
   | { readonly outcome: "claimed"; readonly term: string }
   | { readonly outcome: "full"; readonly limit: "objects" | "bytes" | "configuration bytes"; readonly most: number };
 
+/** The methods whose calls can travel together. */
+export type Shareable = Pick<StoreRpc, "read" | "commit">;
+export type SharedCall =
+  | { readonly method: "read"; readonly args: Parameters<StoreRpc["read"]> }
+  | { readonly method: "commit"; readonly args: Parameters<StoreRpc["commit"]> };
+export type SharedAnswer = Checked<Entries | CommitResult>;
+
 /**
  * The calls that cross from a worker to a Durable Object. During a deploy the two are of different releases, so every
  * method and field in this file keeps its spelling. The worker's own view of a store is in `worker/contracts/store.ts`.
@@ -209,6 +216,9 @@ export interface StoreRpc {
 
   /** All writes or none. Repeating a transaction's id repeats its answer. A broken precondition is `Stale`. */
   commit(transaction: Transaction, check: ConfigurationCheck): Promise<Checked<CommitResult>>;
+
+  /** The calls of several requests. One that would keep the others waiting is not made, and has no answer. */
+  together(calls: readonly SharedCall[]): Promise<(SharedAnswer | undefined)[]>;
 
   /** Releases the key lock of a transaction that lost and will not try again. */
   giveUp(id: string): Promise<void>;

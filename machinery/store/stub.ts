@@ -35,9 +35,11 @@ export type StoreStub = StoreRpc &
   Integrity &
   Incarnation & { fetch(request: Request): Promise<Response> };
 
+export type StoreCall<T, Stub = StoreStub> = (stub: Stub, isRepeat: boolean) => Promise<T>;
+
 /** Every method of a store may be repeated, and is after a failure that may pass. */
-export type CallStore = <T>(
+export type CallStore<Stub = StoreStub> = <T>(
   address: TenantAddress,
   store: string,
-  call: (stub: StoreStub, isRepeat: boolean) => Promise<T>,
+  call: StoreCall<T, Stub>,
 ) => Promise<T>;

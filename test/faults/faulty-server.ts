@@ -13,9 +13,9 @@ export type Fault = {
   readonly store: string;
   /**
    * `hold` delays the call until the fault is lifted. `stray` fails it at once, and yet delivers it when the fault is
-   * lifted. `overload` lets it through, and then fails it.
+   * lifted. `overload` lets it through, and then fails it. `unknown method` is what a store of an earlier release says.
    */
-  readonly effect: "lose call" | "lose answer" | "overload" | "hold" | "stray";
+  readonly effect: "lose call" | "lose answer" | "overload" | "hold" | "stray" | "unknown method";
   /** Default: any. The store's own `alarm` counts as a call. */
   readonly method?: string;
   /** Text in the call's arguments. */

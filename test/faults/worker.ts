@@ -28,6 +28,11 @@ function activityOf(store: string): Activity {
   return known;
 }
 
+/** A fault that is meant for one call strikes all that travel with it. */
+function methodsIn(method: string, [calls]: unknown[]): string[] {
+  return method === "together" ? [method, ...calls.map((call) => call.method)] : [method];
+}
+
 async function intercept(
   store: string,
   method: string,
@@ -40,12 +45,14 @@ async function intercept(
       ([, one]) =>
         one.store === store &&
         (only ?? one.effect) === one.effect &&
-        (one.method ?? method) === method &&
+        (!one.method || methodsIn(method, args).includes(one.method)) &&
         one.struck < (one.times ?? 1) &&
         (!one.mentions || JSON.stringify(args).includes(one.mentions)),
     ) ?? [];
   if (!fault) return call();
   fault.struck++;
+  if (fault.effect === "unknown method")
+    throw new TypeError(`The RPC receiver does not implement the method "${method}".`);
   if (fault.effect === "hold") {
     while (faults.has(id)) await scheduler.wait(POLL_MS);
     return call();

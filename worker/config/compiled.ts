@@ -15,9 +15,8 @@ export function compiled<Views extends unknown[], T>(
     const tables = sources.map((source) => configuration.table(source));
     let memo = root;
     for (const table of tables) {
-      const next = memo.next.get(table) ?? { next: new WeakMap() };
-      memo.next.set(table, next);
-      memo = next;
+      if (!memo.next.has(table)) memo.next.set(table, { next: new WeakMap() });
+      memo = memo.next.get(table) as Memo<T>;
     }
     memo.result ??= { value: compile(...(tables as Parameters<typeof compile>)) };
     return memo.result.value;

@@ -34,6 +34,8 @@ export class CachedConfiguration implements Configuration {
   /** False for the part that `forStream` keeps. */
   readonly isWhole: boolean;
   readonly #tables: ReadonlyMap<string, Table>;
+  /** A request asks for dozens of tables, and to find one by its name is to build and hash that name. */
+  #bySource: WeakMap<Source, Table> | undefined;
 
   private constructor(epoch: ConfigurationRevision, tables: ReadonlyMap<string, Table>, bytes: number, isWhole = true) {
     this.isWhole = isWhole;
@@ -56,13 +58,21 @@ export class CachedConfiguration implements Configuration {
   }
 
   table<T = Json>(source: Source): Table<T> {
+    this.#bySource ??= new WeakMap();
+    let table = this.#bySource.get(source);
+    if (!table) {
+      table = this.#find(source);
+      this.#bySource.set(source, table);
+    }
+    return table as Table<T>;
+  }
+
+  #find(source: Source): Table {
     // An empty table could let through what the real one would refuse.
     if (!this.isWhole && !this.#tables.has(resourcePrefix(source)))
       throw new Error(`a stream has let go of the configuration's ${source.plural}`);
-    const table = this.isBootstrapped(source)
-      ? this.#tables.get(resourcePrefix(source))
-      : bootstrapTable(source as Resource);
-    return (table ?? EMPTY) as Table<T>;
+    if (!this.isBootstrapped(source)) return bootstrapTable(source as Resource);
+    return this.#tables.get(resourcePrefix(source)) ?? EMPTY;
   }
 
   get<T = Json>(source: Source, namespace: string, name: string): T | undefined {

@@ -7,6 +7,12 @@ import type { SecretId, Trust } from "../../machinery/trust.ts";
 import type { Share } from "./share.ts";
 import type { Store } from "./store.ts";
 
+/**
+ * A client's request has a deadline, so its calls can be left to another request that is calling the same store. Those
+ * of a job cannot: they must not leave before what its own store has written is durable.
+ */
+export type StoreUse = { readonly isForRequest?: boolean };
+
 /** One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. */
 export interface Cluster {
   readonly address: TenantAddress;
@@ -19,7 +25,7 @@ export interface Cluster {
   /** The tenant's share of this isolate's memory and thread. */
   readonly share: Share;
   store(name: string): Store;
-  storeOf(resource: GroupResource): Store;
+  storeOf(resource: GroupResource, use?: StoreUse): Store;
   /** The stores that have ever been used, `main` first. */
   storesInUse(): Promise<Store[]>;
   /**

@@ -21,7 +21,7 @@ import { withConfigurationCheck } from "./configuration-check.ts";
 import { cors } from "./cors.ts";
 import { createExportChain } from "./export.ts";
 import type { AttemptEnv, EntranceEnv } from "./filter.ts";
-import { attemptRouter } from "./filter.ts";
+import { attemptRouter, inOrder } from "./filter.ts";
 import { fairShare, flowControl, refusalLimit } from "./flow-control.ts";
 import type { Gates } from "./flowcontrol/gate.ts";
 import { healthLimit } from "./health-limit.ts";
@@ -60,9 +60,9 @@ export function createChain(
   const authenticate = authentication(parts.authenticator);
 
   const api = attemptRouter()
-    .use(refusalLimit, tenantStatus, authenticate)
+    .use(inOrder(refusalLimit, tenantStatus, authenticate))
     .route("/", issuer(parts.keys))
-    .use(impersonation, flowControl, fairShare)
+    .use(inOrder(impersonation, flowControl, fairShare))
     .route(
       "/",
       signIn(parts.outbound, (call) => parts.authenticator.issuersOf(call)),

@@ -30,3 +30,8 @@ export function attemptRouter(): Hono<AttemptEnv> {
       throw error;
     });
 }
+
+/** Several filters as one. Hono spends six promises on each, which the filters of every request can do without. */
+export function inOrder(...filters: readonly Filter[]): Filter {
+  return filters.reduceRight((rest, filter) => (c, next) => filter(c, () => rest(c, next) as Promise<void>));
+}

@@ -3,11 +3,11 @@ import { tenantRecordOf } from "../../apis/tenancy/record.ts";
 import type { Configuration } from "../../machinery/configuration.ts";
 import type { GroupResource } from "../../machinery/status.ts";
 import { MAIN, placement, type TenantAddress } from "../../machinery/store/placement.ts";
-import type { ConfigurationRevision } from "../../machinery/store/rpc.ts";
+import type { ConfigurationRevision, Shareable } from "../../machinery/store/rpc.ts";
 import type { CallStore } from "../../machinery/store/stub.ts";
 import { type SecretId, TRUST, type Trust } from "../../machinery/trust.ts";
 import type { CachedConfiguration } from "../config/configuration.ts";
-import type { Cluster } from "../contracts/cluster.ts";
+import type { Cluster, StoreUse } from "../contracts/cluster.ts";
 import type { Share } from "../contracts/share.ts";
 import type { Store } from "../contracts/store.ts";
 import type { ServerSecrets } from "../platform/secrets.ts";
@@ -22,6 +22,8 @@ import { Unreadable } from "./unreadable.ts";
 /** What all of a server's requests share on their way to the stores. */
 export interface ClusterParts {
   readonly callStore: CallStore;
+  /** May join a call to those of other requests. */
+  readonly callTogether: CallStore<Shareable>;
   readonly configurations: ConfigurationCache;
   readonly recentWrites: RecentWrites;
   readonly shares: Shares;
@@ -80,13 +82,15 @@ class TenantCluster implements Cluster {
     return this.#parts.shares.of(this.address.id);
   }
 
-  store(name: string): Store {
+  store(name: string, { isForRequest }: StoreUse = {}): Store {
     const { callStore, recentWrites } = this.#parts;
-    return new StoreClient({ address: this.address, checker: this.#checker, callStore, recentWrites }, name);
+    const callTogether = isForRequest ? this.#parts.callTogether : callStore;
+    const connection = { address: this.address, checker: this.#checker, callStore, callTogether, recentWrites };
+    return new StoreClient(connection, name);
   }
 
-  storeOf(resource: GroupResource): Store {
-    return this.store(placement(resource, this.tenant.spec.ownStores ?? []));
+  storeOf(resource: GroupResource, use?: StoreUse): Store {
+    return this.store(placement(resource, this.tenant.spec.ownStores ?? []), use);
   }
 
   async storesInUse(): Promise<Store[]> {

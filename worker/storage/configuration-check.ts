@@ -6,6 +6,8 @@ import type { CachedConfiguration } from "../config/configuration.ts";
 import { type ConfigurationCache, SMALL_CONFIGURATION_BYTES } from "./configuration-cache.ts";
 import { StaleConfiguration, TenantGone } from "./errors.ts";
 
+type CheckedCall<T, Stub> = (stub: Stub, check: ConfigurationCheck, isRepeat: boolean) => Promise<Checked<T>>;
+
 /** The configuration that one request is judged under, and whether a store has vouched for it yet. */
 export class ConfigurationChecker {
   readonly #callStore: CallStore;
@@ -22,12 +24,17 @@ export class ConfigurationChecker {
   }
 
   /** Sends the check along with a call. If it passes, the configuration is confirmed at no further cost. */
-  async call<T extends { outcome: string }>(
+  call<T extends { outcome: string }>(store: string, call: CheckedCall<T, StoreStub>): Promise<T> {
+    return this.callThrough(this.#callStore, store, call);
+  }
+
+  async callThrough<T extends { outcome: string }, Stub>(
+    callStore: CallStore<Stub>,
     store: string,
-    call: (stub: StoreStub, check: ConfigurationCheck, isRepeat: boolean) => Promise<Checked<T>>,
+    call: CheckedCall<T, Stub>,
   ): Promise<T> {
     const check = this.#isConfirmed ? "confirmed" : { epoch: this.configuration.revision };
-    const result = await this.#callStore(this.#address, store, (stub, isRepeat) => call(stub, check, isRepeat));
+    const result = await callStore(this.#address, store, (stub, isRepeat) => call(stub, check, isRepeat));
     if (result.outcome === "gone") throw this.#gone();
     const { changes } = result.outcome === "stale" || result.outcome === "committed" ? (result as Stale) : {};
     if (changes) this.#adopt(changes);

@@ -27,7 +27,7 @@ export class Storage<T extends KubeObject = KubeObject> {
     this.call = call;
     this.resource = resource;
     this.home = resource.copies ?? resource.conversion?.home ?? resource;
-    this.store = call.cluster.storeOf(this.home);
+    this.store = call.cluster.storeOf(this.home, { isForRequest: call.memory !== undefined && !call.isInternal });
     this.codec = codecFor(call, resource);
   }
 

@@ -18,6 +18,7 @@ import type {
   PageRequest,
   Range,
   Revision,
+  Shareable,
   Transaction,
   Write,
 } from "../../machinery/store/rpc.ts";
@@ -31,6 +32,7 @@ import type { RecentWrites } from "./recent-writes.ts";
 import { ResumingWatch } from "./resuming-watch.ts";
 
 const SERVER_USER = "system:edgeplane";
+const MAX_SHARED_BYTES = 32 * 1024;
 
 /** Even a store that is overloaded may have committed. So may one that is gone by the time that it is asked again. */
 function asUncertain(error: unknown, wasRepeated: boolean): never {
@@ -38,11 +40,18 @@ function asUncertain(error: unknown, wasRepeated: boolean): never {
   throw error instanceof StatusError && !(error instanceof StoreLost) ? new UncertainWrite(error.message) : error;
 }
 
+/** Whether a commit can share a call: it is small, and waits for no other store. */
+function isPlain({ writes, founds }: Omit<Transaction, "epoch">): boolean {
+  const bytes = writes.reduce((sum, { value }) => sum + (value?.bytes ?? 0), 0);
+  return !founds && bytes <= MAX_SHARED_BYTES && !writes.some(({ configures }) => configures);
+}
+
 /** What the clients of one request's stores share. */
 export interface Connection {
   readonly address: TenantAddress;
   readonly checker: ConfigurationChecker;
   readonly callStore: CallStore;
+  readonly callTogether: CallStore<Shareable>;
   readonly recentWrites: RecentWrites;
 }
 
@@ -60,7 +69,10 @@ export class StoreClient implements Store {
   }
 
   read(keys: readonly Key[], maxBytes?: number): Promise<Entries> {
-    return this.#checker.call<Entries>(this.name, (stub, check) => stub.read(keys, check, maxBytes));
+    const isSmall = maxBytes !== undefined && maxBytes <= MAX_SHARED_BYTES;
+    return this.#checker.callThrough<Entries, Shareable>(this.#caller(isSmall), this.name, (stub, check) =>
+      stub.read(keys, check, maxBytes),
+    );
   }
 
   list(range: Range, page: PageRequest): Promise<Page | Compacted | Future> {
@@ -98,13 +110,18 @@ export class StoreClient implements Store {
     // A slow request may have encrypted under a secret from which a rotation has since moved everything else.
     const isEncrypting = transaction.writes.some(({ value }) => value && isEncrypted(value));
     const guards = isEncrypting ? [...(transaction.guards ?? []), TRUST_KEY] : transaction.guards;
+    const isFirst = this.#commitsSent === 0;
     let wasRepeated = false;
     const result = await this.#checker
-      .call<CommitResult>(this.name, (stub, check, isRepeat) => {
-        wasRepeated = isRepeat;
-        const sequence = ++this.#commitsSent;
-        return stub.commit({ user: SERVER_USER, ...transaction, guards, epoch, isRepeat, sequence }, check);
-      })
+      .callThrough<CommitResult, Shareable>(
+        this.#caller(isFirst && isPlain(transaction)),
+        this.name,
+        (stub, check, isRepeat) => {
+          wasRepeated = isRepeat;
+          const sequence = ++this.#commitsSent;
+          return stub.commit({ user: SERVER_USER, ...transaction, guards, epoch, isRepeat, sequence }, check);
+        },
+      )
       .catch((error) => asUncertain(error, wasRepeated));
     if (result.outcome === "committed")
       recentWrites.note(`${address.id} ${this.name}`, transaction.writes, result.revision);
@@ -122,5 +139,9 @@ export class StoreClient implements Store {
 
   call<T>(call: (stub: StoreStub) => Promise<T>): Promise<T> {
     return this.#connection.callStore(this.#connection.address, this.name, call);
+  }
+
+  #caller(mayShare: boolean): CallStore<Shareable> {
+    return mayShare ? this.#connection.callTogether : this.#connection.callStore;
   }
 }

@@ -16,6 +16,7 @@ import type { Env } from "../platform/env.ts";
 import { noticingLostCalls } from "../platform/lost-calls.ts";
 import { createOutbound, type Outbound } from "../platform/outbound.ts";
 import { ServerSecrets } from "../platform/secrets.ts";
+import { sharingCalls } from "../platform/shared-calls.ts";
 import { Shares } from "../platform/shares/index.ts";
 import { storeCaller } from "../platform/stubs.ts";
 import { type Clusters, createClusters } from "../storage/cluster.ts";
@@ -75,7 +76,7 @@ export function wireBase(env: Env, blueprint: Blueprint, runJob: RunJob): Base {
     secrets,
     encryption: new Encryption(secrets),
   };
-  const clusters = createClusters({ ...caches, callStore });
+  const clusters = createClusters({ ...caches, callStore, callTogether: sharingCalls(callStore, now) });
 
   const keys = new SigningKeys(secrets);
   const authenticator = new Authenticator(keys, outbound, options.rootIssuers);
@@ -85,7 +86,10 @@ export function wireBase(env: Env, blueprint: Blueprint, runJob: RunJob): Base {
   return {
     ...blueprint,
     ...{ env, options, outbound, egress, secrets, shares, keys, authenticator, callStore, clusters, directory, runJob },
-    clustersWithin: (store) => createClusters({ ...caches, callStore: guarded(storeCaller(env.STORE, store)) }),
+    clustersWithin(store) {
+      const callWithin = guarded(storeCaller(env.STORE, store));
+      return createClusters({ ...caches, callStore: callWithin, callTogether: callWithin });
+    },
     checkSecrets: () => checkSecrets({ ...caches, clusters, directory, now }),
   };
 }

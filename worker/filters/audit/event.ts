@@ -55,7 +55,7 @@ function statusOf({ response: { status: code }, error }: Ending, isSecret: boole
   return { metadata: {}, status: "Failure", message, reason: error.reason, code };
 }
 
-function stageOf({ info }: ApiCall, { response, error }: Ending): AuditStage {
+export function stageOf({ info }: ApiCall, { response, error }: Ending): AuditStage {
   if (error) return error instanceof StatusError ? "ResponseComplete" : "Panic";
   return info.verb === "watch" || response.status === 101 ? "ResponseStarted" : "ResponseComplete";
 }
