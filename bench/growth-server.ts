@@ -24,7 +24,7 @@ export interface InspectedServer {
 export const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const LIMITS = { objects: 1_000_000, bytes: 2 ** 32, watches: 10_000, requestsPerSecond: 1_000_000 };
 /** Cloudflare's limit. A heap that outgrows it ends the process, and so the run. */
-const V8_FLAGS = '"--max-old-space-size=128", "--expose-gc",';
+const HEAP_MIB = 128;
 
 const require = createRequire(import.meta.url);
 
@@ -68,11 +68,12 @@ export async function startInspected(): Promise<InspectedServer> {
     worker: join(DIST, "worker.js"),
     assetsDir: join(DIST, "assets"),
     storesDir,
+    maxHeapMiB: HEAP_MIB,
     sockets: privateSockets(dir),
     serving: issueServerCertificate(createAuthority("bench"), ["127.0.0.1"]),
     options: { allowPrivateAddresses: false },
   });
-  writeFileSync(configFile, config.replace("v8Flags = [", `$&${V8_FLAGS}`));
+  writeFileSync(configFile, config.replace("v8Flags = [", '$&"--expose-gc",'));
 
   const secret = crypto.randomUUID();
   const addresses = ["--socket-addr", "https=127.0.0.1:0", "--inspector-addr", "127.0.0.1:0", "--control-fd", "3"];

@@ -4,6 +4,8 @@ import type { CommittedEvents, Elsewhere, Report } from "../machinery/store/repo
 import type { AuditLog, Gathered } from "./audit-log.ts";
 import type { Place, StoreHost } from "./host.ts";
 
+const MIN_REVISIONS = 100;
+
 /** Brings the audit events that were committed with writes, in any of a tenant's stores, to the audit log of `main`. */
 export class AuditCollector {
   readonly #log: AuditLog;
@@ -16,10 +18,12 @@ export class AuditCollector {
     this.#place = place;
   }
 
-  /** They share the report's rows. A side store that does not answer keeps its events, and must not cost the report. */
+  /** Committed events share the report's rows. A side store that does not answer keeps its events, and must not cost the report. */
   async report(report: Report): Promise<Elsewhere> {
     const sides = await this.#gather(report.sources ?? []).catch(() => new Map());
-    return this.#log.accept(report, this.#withOwn(sides), this.#host.now());
+    // A few events of its own are not worth a row: a reader or compaction collects them. With others, they keep the order.
+    const mayWait = !report.events && sides.size === 0 && this.#log.uncollectedRevisions() < MIN_REVISIONS;
+    return this.#log.accept(report, mayWait ? sides : this.#withOwn(sides), this.#host.now());
   }
 
   async collect(stores: readonly string[]): Promise<void> {

@@ -1,3 +1,4 @@
+import { MAIN } from "../machinery/store/placement.ts";
 import type { AuditBatch, AuditSearch, CommittedEvents, Elsewhere, Report } from "../machinery/store/reports.ts";
 import type { Revision } from "../machinery/store/rpc.ts";
 import type { DatedBatch, Inheritance } from "../machinery/store/staging.ts";
@@ -47,7 +48,7 @@ function inOrderOfTime(events: readonly string[]): string[] {
 
 /**
  * What isolates report: audit events, a batch to a row, and the sum of their counters. A write's event is first stored
- * in the write's own row of the log, and moves here with the next report. Old events go when new ones come, so nothing
+ * in the write's own row of the log, and moves here later. Old events go when a report comes, so nothing
  * here wakes an idle tenant.
  */
 export class AuditLog {
@@ -86,6 +87,10 @@ export class AuditLog {
     return this.totals.collected?.[store] ?? 0;
   }
 
+  uncollectedRevisions(): number {
+    return this.#log.head.revision - Math.max(this.collectedFrom(MAIN), this.#log.compacted);
+  }
+
   /** Takes committed events that no report comes with. Without any, it writes nothing. */
   collect(gathered: Gathered, now: number): void {
     const { totals } = this;
@@ -107,7 +112,7 @@ export class AuditLog {
       const all = [...report.events.split("\n").filter(Boolean), ...events.filter((event) => !replaced.delete(event))];
       this.#remove(replaced, now);
       this.#append(inOrderOfTime(all), now);
-      if (all.length) this.#trim(report.retention, now);
+      this.#trim(report.retention, now);
       const sum = new Tally([...series, ...report.series]);
       this.#save({ ...totals, ids: [id, ...ids].slice(0, REMEMBERED_IDS), series: sum.series, collected });
     }

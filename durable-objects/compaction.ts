@@ -6,6 +6,11 @@ import type { Watchers } from "./watchers.ts";
 
 export const COMPACTION_JOB = "store/compact";
 
+/** Rows stay vacant for a quarter of the retention, which is until the next run. */
+function whileVacant({ milliseconds, revisions, bytes }: Retention): Retention {
+  return { milliseconds: 1.25 * milliseconds, revisions: 1.25 * revisions, bytes: 1.25 * bytes };
+}
+
 /** Keeps the log within its retention, from the job table. */
 export class Compaction {
   readonly #database: Database;
@@ -38,11 +43,15 @@ export class Compaction {
     // A change that a provider has yet to get stays whatever its age. The bounds on size still hold.
     const isCopying = sql.exec("SELECT 1 FROM jobs WHERE kind = ? LIMIT 1", COPYING_JOB).toArray().length > 0;
     const retention = isCopying ? { ...this.#retention, milliseconds: now } : this.#retention;
-    const revision = Math.min(log.compactable(retention, now), atMost);
-    if (revision > log.compacted) {
-      this.#watchers.broadcast();
-      this.#database.compact(revision);
-      if (log.compactable(retention, now) > revision) return now;
+    const revision = Math.max(log.compacted, Math.min(log.compactable(retention, now), atMost));
+    const sweepable = (upTo: Revision): Revision =>
+      // Nothing would take them over in a store that has gone quiet.
+      upTo === log.head.revision ? upTo : Math.min(log.compactable(whileVacant(retention), now, log.swept), upTo);
+    const swept = sweepable(revision);
+    if (revision > log.compacted || swept > log.swept) {
+      if (revision > log.compacted) this.#watchers.broadcast();
+      this.#database.compact(revision, swept);
+      if (log.compactable(retention, now) > revision || sweepable(revision) > swept) return now;
     }
     const oldest = log.oldestTime();
     if (oldest === undefined) this.#queuedAt = undefined;

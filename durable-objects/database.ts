@@ -12,6 +12,7 @@ import { type Head, Log, type Origin } from "./log.ts";
 import { MeteredSql } from "./meter.ts";
 import { migrate } from "./migrations.ts";
 import { Objects } from "./objects.ts";
+import { type Current, MAX_LAG } from "./recent-updates.ts";
 import { Repeats } from "./repeats.ts";
 
 function advance(head: Head, { expected, value, configures }: Write, replacedBytes: number): Head {
@@ -75,13 +76,18 @@ export class Database {
     const excess = this.#excess(transaction, head);
     if (excess) return excess;
 
-    this.#storage.transactionSync(() => {
-      for (const step of steps)
-        this.#write(step.write, step.head, { id, time: now, user, audit: step.head === head ? audit : undefined });
+    const settled = head.revision - MAX_LAG;
+    const lagging = this.#transact(settled, () => {
+      const origin = (last: Head): Origin => ({ id, time: now, user, audit: last === head ? audit : undefined });
+      const updates = steps.map((step) => this.#write(step.write, step.head, origin(step.head), settled));
       for (const job of jobs) if (this.#isNeeded(job)) this.jobs.queue(job, now);
+      return updates;
     });
     this.log.head = head;
-    for (const { key, expected, value } of writes) if (!expected || !value) this.objects.recount(key, value ? 1 : -1);
+    for (const [i, { key, expected, value }] of writes.entries()) {
+      this.objects.recent.set(key, lagging[i]);
+      if (!expected || !value) this.objects.recount(key, value ? 1 : -1);
+    }
     return { outcome: "committed", revision: head.revision };
   }
 
@@ -103,8 +109,24 @@ export class Database {
     return Math.max(this.log.compacted, (group && this.objects.row(arrivalKey(group))?.revision) || 0);
   }
 
-  compact(revision: number): void {
-    this.#storage.transactionSync(() => this.log.compact(revision));
+  compact(revision: Revision, swept = revision): void {
+    this.#transact(revision, () => this.log.compact(revision, swept));
+  }
+
+  /** Also brings the table of objects up to `settled`. What is in memory changes only if all of it succeeds. */
+  #transact<T>(settled: Revision, change: () => T): T {
+    const due = this.objects.recent.upTo(settled);
+    try {
+      const result = this.#storage.transactionSync(() => {
+        for (const [key, current] of due) this.objects.catchUp(key, current);
+        return change();
+      });
+      for (const [key] of due) this.objects.recent.set(key, undefined);
+      return result;
+    } catch (error) {
+      this.log.forgetVacant();
+      throw error;
+    }
   }
 
   #isNeeded({ ifTerm, unless }: Job): boolean {
@@ -126,20 +148,18 @@ export class Database {
       : { outcome: "full", limit: "configuration bytes", most: MAX_CONFIGURATION_BYTES };
   }
 
-  #write(write: Write, head: Head, origin: Origin): void {
-    const { key, value, configures } = write;
+  /** Returns the update, if the table of objects is left behind it. */
+  #write(write: Write, head: Head, origin: Origin, settled: Revision): Current | undefined {
+    const { key, expected, value, configures } = write;
+    const { revision } = head;
     const attributes = JSON.stringify(value?.attributes ?? {});
-    this.log.append(head, write, value ? attributes : null, origin);
-    if (value)
-      this.objects.set({
-        key,
-        revision: head.revision,
-        size: value.bytes,
-        identity: value.identity ?? null,
-        attributes,
-      });
-    else this.objects.delete(key);
+    const row = value && { key, revision, size: value.bytes, identity: value.identity ?? null, attributes };
+    const lags = row && expected > 0 && revision > settled && this.objects.isAlike(row);
+    if (!row) this.objects.delete(key);
+    else if (!lags) this.objects.set(row);
     if (configures) this.configuration.record(key, configures.digest);
     this.index.record(write);
+    this.log.append(head, write, value ? attributes : null, origin);
+    return lags ? { revision, size: row.size } : undefined;
   }
 }

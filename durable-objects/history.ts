@@ -47,7 +47,8 @@ export function readHistory(
     const stored = form === null || body === null ? undefined : { revision, form, body };
     changes.push({ revision, time, isCreation: previous === 0, stored, user: user ?? undefined });
     bytes += size;
-    row = rowAt(previous || (deletionBefore(revision) ?? 0));
+    // What a compacted change replaced may still be there, as a vacant row.
+    row = revision > log.compacted ? rowAt(previous || (deletionBefore(revision) ?? 0)) : undefined;
   }
   return { outcome: "history", changes, next: row?.revision };
 }

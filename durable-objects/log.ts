@@ -26,11 +26,20 @@ export type Origin = Pick<Transaction, "id" | "user" | "audit"> & { readonly tim
 /** A change stays in the log until it passes any one of these. */
 export type Retention = { readonly milliseconds: number; readonly revisions: number; readonly bytes: number };
 
-/** Its own in the log, and one in `objects`. */
-const ROWS_OF_A_WRITE = 2;
 const COMPACTION_BATCH = 2000;
 const CHANGES = `SELECT l.revision, l.key, l.previous, ${brief("l.attributes")} AS attributes, ${brief("p.attributes")} AS before
   FROM log l LEFT JOIN log p ON p.revision = l.previous WHERE l.revision > ?`;
+
+const COLUMNS =
+  "revision, key, previous, time, txn, epoch, revoked_at, objects, bytes, written, rows, size, attributes, form, body, user, audit";
+const VALUES = COLUMNS.replace(/\w+/g, "?");
+const INSERT = `INSERT INTO log (${COLUMNS}) VALUES (${VALUES})`;
+const TAKE_OVER = `UPDATE log SET (${COLUMNS}) = (${VALUES}) WHERE revision = ?`;
+/** In this order no row goes before the one that only it points to. */
+const VACANT = `SELECT p.revision, c.revision AS since FROM log c CROSS JOIN log p ON p.revision = c.previous
+    WHERE c.revision > ?1 AND c.revision <= ?2
+  UNION ALL SELECT revision, revision FROM log WHERE revision > ?1 AND revision <= ?2 AND form IS NULL
+  ORDER BY 2 DESC, 1 DESC`;
 
 /** The history of one store. Each body is here once, and nowhere else. */
 export class Log {
@@ -38,10 +47,16 @@ export class Log {
   head: Head;
   /** Changes after this revision are all there, and so is every object as it was at this revision. */
   compacted: Revision;
+  /** What changes up to here have replaced is deleted. From here to `compacted`, it is vacant. */
+  swept: Revision;
+  /** The next last. A write takes one over, which is billed as one row where a deletion and an insertion are two. */
+  #vacant: Revision[] | undefined;
 
   constructor(sql: MeteredSql) {
     this.#sql = sql;
-    this.compacted = sql.exec<{ compacted: Revision }>("SELECT compacted FROM state").one().compacted;
+    ({ compacted: this.compacted, swept: this.swept } = sql
+      .exec<{ compacted: Revision; swept: Revision }>("SELECT compacted, swept FROM state")
+      .one());
     const [last] = sql
       .exec<Head>(
         "SELECT revision, epoch, revoked_at AS revokedAt, objects, bytes, written FROM log ORDER BY revision DESC LIMIT 1",
@@ -53,30 +68,22 @@ export class Log {
   /** `head` is the store after this write. The caller adopts it once its transaction has succeeded. */
   append(head: Head, { key, expected, value }: Write, attributes: string | null, origin: Origin): void {
     const { revision, epoch, revokedAt, objects, bytes, written } = head;
-    this.#sql.exec(
-      "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[
-        revision,
-        key,
-        expected,
-        origin.time,
-        origin.id,
-        epoch,
-        revokedAt,
-        objects,
-        bytes,
-        written,
-        this.#sql.checkpoint(ROWS_OF_A_WRITE),
-      ],
-      ...[
-        value?.bytes ?? 0,
-        attributes,
-        value?.form ?? null,
-        value?.body ?? null,
-        origin.user ?? null,
-        origin.audit ?? null,
-      ],
-    );
+    const { time, id, user = null, audit = null } = origin;
+    const { bytes: size = 0, form = null, body = null } = value ?? {};
+    const totals = [epoch, revokedAt, objects, bytes, written, this.#sql.checkpoint(1)];
+    const row = [revision, key, expected, time, id, ...totals, size, attributes, form, body, user, audit];
+    this.#vacant ??= this.#sql
+      .exec<{ revision: Revision }>(VACANT, this.swept, this.compacted)
+      .toArray()
+      .map((one) => one.revision);
+    const vacant = this.#vacant.pop();
+    if (vacant) this.#sql.exec(TAKE_OVER, ...row, vacant);
+    else this.#sql.exec(INSERT, ...row);
+  }
+
+  /** For when a transaction that appended was rolled back. */
+  forgetVacant(): void {
+    this.#vacant = undefined;
   }
 
   at(revision: Revision): Stored {
@@ -123,23 +130,17 @@ export class Log {
     return this.#sql.exec<{ revision: Revision }>(query, this.compacted, txn).toArray()[0]?.revision;
   }
 
-  /** How far one batch of compaction may go. */
-  compactable({ milliseconds, revisions, bytes }: Retention, now: number): Revision {
+  /** How far one batch of compaction, or of sweeping, may go. */
+  compactable({ milliseconds, revisions, bytes }: Retention, now: number, from = this.compacted): Revision {
     const { revision } = this.#sql
       .exec<{ revision: Revision | null }>(
         `SELECT max(revision) AS revision
          FROM (SELECT revision, time, written FROM log WHERE revision > ?1 ORDER BY revision LIMIT ?2)
          WHERE time <= ?3 OR revision <= ?4 OR written < ?5`,
-        ...[
-          this.compacted,
-          COMPACTION_BATCH,
-          now - milliseconds,
-          this.head.revision - revisions,
-          this.head.written - bytes,
-        ],
+        ...[from, COMPACTION_BATCH, now - milliseconds, this.head.revision - revisions, this.head.written - bytes],
       )
       .one();
-    return revision ?? this.compacted;
+    return revision ?? from;
   }
 
   /** When the oldest change still in the log was made. */
@@ -149,9 +150,12 @@ export class Log {
       .toArray()[0]?.time;
   }
 
-  /** Drops the revisions that changes up to `revision` replaced, and those deletions. The last row stays: it is the head. */
-  compact(revision: Revision): void {
-    const span = [this.compacted, revision];
+  /**
+   * Ends the history at `compacted`, and drops the revisions that changes up to `swept` replaced, and those deletions. The
+   * last row stays: it is the head.
+   */
+  compact(compacted: Revision, swept: Revision): void {
+    const span = [this.swept, swept];
     this.#sql.exec(
       "DELETE FROM log WHERE revision IN (SELECT previous FROM log WHERE revision > ? AND revision <= ?)",
       ...span,
@@ -161,7 +165,8 @@ export class Log {
       ...span,
       this.head.revision,
     );
-    this.#sql.exec("UPDATE state SET compacted = ?, rows = ?", revision, this.#sql.checkpoint(1));
-    this.compacted = revision;
+    this.#sql.exec("UPDATE state SET compacted = ?, swept = ?, rows = ?", compacted, swept, this.#sql.checkpoint(1));
+    [this.compacted, this.swept] = [compacted, swept];
+    this.forgetVacant();
   }
 }

@@ -30,6 +30,11 @@ const MIGRATIONS: readonly string[] = [
    -- Index entries take the place of the records of owners' kinds that are not served.
    INSERT INTO jobs SELECT 'garbage-collection', '{"isUpgrade":true}', 0, 0 FROM objects
      WHERE key > '_edgeplane/awaited/' AND key < '_edgeplane/awaited0' LIMIT 1;`,
+
+  `-- Rows that compaction has made needless after this revision may still be in the log, for writes to take over. From this
+   -- format on, the revision and size in the table of objects can be behind the last 1,000 rows of the log.
+   ALTER TABLE state ADD COLUMN swept INTEGER NOT NULL DEFAULT 0;
+   UPDATE state SET swept = compacted;`,
 ];
 
 /** 0 for a store that was never written. Asking writes nothing, so an unknown tenant costs no storage. */

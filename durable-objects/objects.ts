@@ -3,6 +3,7 @@ import { endOf, type Key, prefixesOf } from "../machinery/store/keys.ts";
 import { Candidate } from "../machinery/store/matching.ts";
 import type { Entry, Page, PageRequest, Range, Revision } from "../machinery/store/rpc.ts";
 import type { Log } from "./log.ts";
+import { type Current, RecentUpdates } from "./recent-updates.ts";
 import { brief, TEXT } from "./sql.ts";
 
 export type ObjectRow = { key: Key; revision: Revision; size: number; identity: string | null; attributes: string };
@@ -26,7 +27,7 @@ const AT_HEAD = asOneValue(`${CURRENT} ORDER BY key LIMIT ?5`);
 const IN_THE_PAST = asOneValue(`${CURRENT} AND revision <= ?6
   UNION ALL SELECT p.key, p.revision, p.size, ${brief("p.attributes")} FROM log l CROSS JOIN log p ON p.revision = l.previous
   WHERE l.revision > ?6 AND l.previous <= ?6 AND l.key >= ?1 AND l.key < ?2 AND l.key != ?3 AND instr(p.attributes, ?4)
-  ORDER BY 1 LIMIT ?5`);
+  ORDER BY 1, 2 DESC LIMIT ?5`);
 
 function asOneValue(rows: string): string {
   return `SELECT json_group_array(json_array(key, revision, size, attributes)) AS rows FROM (${rows})`;
@@ -42,23 +43,36 @@ function needleOf({ labels }: Range): string {
 export class Objects {
   readonly #sql: SqlStorage;
   readonly #log: Log;
+  readonly recent: RecentUpdates;
   /** Keys under a prefix, kept current, so that a first page does not cost a scan of the rest. */
   readonly #counts = new LRUCache<string, number>({ max: 64 });
 
   constructor(sql: SqlStorage, log: Log) {
     this.#sql = sql;
     this.#log = log;
+    this.recent = new RecentUpdates(sql, log);
   }
 
-  row(key: Key): Pick<ObjectRow, "revision" | "size"> | undefined {
-    return this.#sql.exec<ObjectRow>(`SELECT revision, size FROM objects WHERE key = ${TEXT}`, key).toArray()[0];
+  row(key: Key): Current | undefined {
+    return (
+      this.recent.get(key) ??
+      this.#sql.exec<Current>(`SELECT revision, size FROM objects WHERE key = ${TEXT}`, key).toArray()[0]
+    );
   }
 
   identityOf(key: Key): string | null | undefined {
     return this.#sql.exec<ObjectRow>(`SELECT identity FROM objects WHERE key = ${TEXT}`, key).toArray()[0]?.identity;
   }
 
+  /** Whether a write changes nothing in the key's row but the revision and the size. */
+  isAlike({ key, identity, attributes }: ObjectRow): boolean {
+    const query = `SELECT 1 FROM objects WHERE key = ${TEXT} AND identity IS ? AND attributes = ?`;
+    return this.#sql.exec(query, key, identity, attributes).toArray().length > 0;
+  }
+
   get(key: Key): Entry | undefined {
+    const recent = this.recent.get(key);
+    if (recent) return { key, ...this.#log.at(recent.revision) };
     const query = `SELECT o.key, revision, form, body FROM objects o JOIN log USING (revision) WHERE o.key = ${TEXT}`;
     return this.#sql.exec<Entry>(query, key).toArray()[0];
   }
@@ -86,6 +100,10 @@ export class Objects {
 
   set({ key, revision, size, identity, attributes }: ObjectRow): void {
     this.#sql.exec("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", key, revision, size, identity, attributes);
+  }
+
+  catchUp(key: Key, { revision, size }: Current): void {
+    this.#sql.exec("UPDATE objects SET revision = ?, size = ? WHERE key = ?", revision, size, key);
   }
 
   delete(key: Key): void {
@@ -146,7 +164,11 @@ export class Objects {
       const bindings = [last || range.prefix, endOf(range.prefix), last, needleOf(range), step, ...past];
       const rows: Scanned[] = JSON.parse(this.#sql.exec<{ rows: string }>(query, ...bindings).one().rows);
       scan.rows += rows.length;
-      for (const row of rows) {
+      for (const [index, row] of rows.entries()) {
+        // A row of the table that is behind follows the one that the log gave for its key.
+        if (row[0] === rows[index - 1]?.[0]) continue;
+        const recent = this.recent.get(row[0]);
+        if (recent && recent.revision <= revision) [row[1], row[2]] = [recent.revision, recent.size];
         const [key, at, , attributes] = row;
         if (
           !isSelective ||

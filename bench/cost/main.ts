@@ -1,7 +1,7 @@
-// The monthly bill of four tenants, from what the bundle does under their load: `node bench/cost/main.ts [SECONDS]`.
+// The monthly bill of four tenants, from what the bundle does under their load: `node bench/cost/main.ts`.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ensureBuilt } from "../../bin/checkout.mjs";
 import { startServer } from "../../cli/serve/server.ts";
@@ -15,7 +15,13 @@ type Meters = Record<
   number
 >;
 
-const SECONDS = Number(process.argv[2] ?? 90);
+/** The seconds are the server's, whose clock runs `speed` times as fast. */
+type Run = { readonly speed: number; readonly warmUpSeconds: number; readonly seconds: number };
+
+/** Counts are steady once Events have expired, and their deletions have been compacted. */
+const FOR_COUNTS: Run = { speed: 45, warmUpSeconds: 2.5 * 3600, seconds: 3600 };
+/** In real time stores hibernate between requests, and the processor's caches go cold. */
+const FOR_CPU: Run = { speed: 1, warmUpSeconds: 60, seconds: 180 };
 const MONTH_SECONDS = 30 * 86_400;
 const PLAN_DOLLARS = 5;
 /** Workers Paid in December 2026: what the plan includes, and dollars for each million beyond. */
@@ -30,11 +36,11 @@ const PRICES: Record<keyof Meters, readonly [label: string, included: number, do
 /** No local run shows how long Cloudflare takes to make a write durable, so this is a guess. */
 const SECONDS_PER_OBJECT_REQUEST = 0.05;
 const OBJECT_GB = 0.128;
-/** Short, so that the deletions of compaction are counted. Its alarms then ring more often than they would. */
-const HISTORY_SECONDS = 20;
 
-async function measure(profile: Profile, worker: string, dataDir: string): Promise<Meters> {
-  const server = await startServer({ dataDir, worker, port: 0, options: { historySeconds: HISTORY_SECONDS } });
+async function measure(profile: Profile, run: Run, worker: string): Promise<Meters> {
+  const { speed, warmUpSeconds, seconds } = run;
+  const dataDir = mkdtempSync(join(dirname(worker), "data-"));
+  const server = await startServer({ dataDir, worker, port: 0 });
   const stop = new AbortController();
   try {
     const client = connect({ kubeconfig: server.kubeconfig });
@@ -44,22 +50,19 @@ async function measure(profile: Profile, worker: string, dataDir: string): Promi
       workerRequests++;
       return send(request);
     };
-    const running = await prepare(
-      connect({ kubeconfig: server.kubeconfig, fetch: fetchCounted }),
-      profile,
-      stop.signal,
-    );
     const read = async (): Promise<Meters> => {
-      const totals: Meters = await client.request("/meter");
+      const totals: Meters = await client.request(`/meter/${speed}`);
       const objectGbSeconds = totals.objectRequests * SECONDS_PER_OBJECT_REQUEST * OBJECT_GB;
       return { ...totals, objectGbSeconds, workerRequests, cpuMs: cpuMs([server.pid() ?? 0]) };
     };
-    // What setting up has queued must be over, and compaction under way.
-    await Promise.race([sleep(2 * HISTORY_SECONDS * 1000), running.failed]);
+    await read();
+    const counted = connect({ kubeconfig: server.kubeconfig, fetch: fetchCounted });
+    const { failed } = await prepare(counted, profile, speed, stop.signal);
+    await Promise.race([sleep((warmUpSeconds * 1000) / speed), failed]);
     const before = await read();
-    await Promise.race([sleep(SECONDS * 1000), running.failed]);
+    await Promise.race([sleep((seconds * 1000) / speed), failed]);
     const after = await read();
-    const monthly = meters().map((meter) => [meter, ((after[meter] - before[meter]) * MONTH_SECONDS) / SECONDS]);
+    const monthly = meters().map((meter) => [meter, ((after[meter] - before[meter]) * MONTH_SECONDS) / seconds]);
     return Object.fromEntries(monthly);
   } finally {
     stop.abort();
@@ -74,7 +77,8 @@ function meters(): (keyof Meters)[] {
 function dollars(used: Meters, hasAllowances: boolean): string {
   const costs = meters().map((meter) => {
     const [, included, price] = PRICES[meter];
-    return (Math.max(0, used[meter] - (hasAllowances ? included : 0)) / 1e6) * price;
+    // Cloudflare rounds an account's usage past an allowance up to a whole million.
+    return (hasAllowances ? Math.ceil(Math.max(0, used[meter] - included) / 1e6) : used[meter] / 1e6) * price;
   });
   return `$${costs.reduce((sum, cost) => sum + cost, hasAllowances ? PLAN_DOLLARS : 0).toFixed(2)}`;
 }
@@ -84,7 +88,9 @@ const folder = mkdtempSync(join(tmpdir(), "edgeplane-cost-"));
 try {
   const worker = join(folder, "worker.js");
   await bundleWorker("bench/cost/metered-worker.js", worker);
-  const results = await Promise.all(PROFILES.map((profile) => measure(profile, worker, join(folder, profile.name))));
+  const measureAll = (run: Run): Promise<Meters[]> => Promise.all(PROFILES.map((one) => measure(one, run, worker)));
+  const [counts, inRealTime] = [await measureAll(FOR_COUNTS), await measureAll(FOR_CPU)];
+  const results = counts.map((used, i) => ({ ...used, cpuMs: inRealTime[i]?.cpuMs ?? Number.NaN }));
   const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
   const rows = [
     ["A month", ...PROFILES.map(({ name }) => name)],

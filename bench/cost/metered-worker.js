@@ -3,6 +3,20 @@ import worker, { Store as BuiltStore } from "../../dist/worker.js";
 
 export { Control } from "../../dist/worker.js";
 
+// From the first reading of the meter on, the server's clock runs faster by the factor that it names.
+const [realNow, realTimeout, realInterval] = [Date.now, setTimeout, setInterval];
+let began;
+let speed = 1;
+/** A request's deadline and the shortest pauses stay as they are. */
+const shortened = (ms) => (ms >= 1000 && ms <= 30_000 ? ms / speed : ms);
+const fastAt = (time) => (began ? began + (time - began) * speed : time);
+const realAt = (time) => (began ? Math.ceil(began + (time - began) / speed) : time);
+Date.now = () => fastAt(realNow());
+Object.assign(globalThis, {
+  setTimeout: (act, ms) => realTimeout(act, shortened(ms)),
+  setInterval: (act, ms) => realInterval(act, shortened(ms)),
+});
+
 const totals = { objectRequests: 0, rowsRead: 0, rowsWritten: 0 };
 /** A cursor knows how many rows it read only once it has been used up. */
 const cursors = [];
@@ -33,7 +47,7 @@ export class Store extends BuiltStore {
     storage.sql.exec = (...args) => cursors[cursors.push(exec(...args)) - 1];
     storage.setAlarm = (time) => {
       totals.rowsWritten++;
-      return setAlarm(time);
+      return setAlarm(realAt(time));
     };
     super(state, counted(env));
   }
@@ -52,6 +66,11 @@ for (const name of Object.getOwnPropertyNames(methods).filter((method) => method
 }
 
 export default {
-  fetch: (request, env, context) =>
-    request.url.endsWith("/meter") ? Response.json(totals) : worker.fetch(request, counted(env), context),
+  fetch(request, env, context) {
+    const [, factor] = request.url.split("/meter/");
+    if (!factor) return worker.fetch(request, counted(env), context);
+    began ??= realNow();
+    speed = Number(factor);
+    return Response.json(totals);
+  },
 };

@@ -26,10 +26,11 @@ const RENEWAL_SECONDS = 2;
 /** Go's informers reopen a watch after five to ten minutes. */
 const WATCH_SECONDS = 450;
 
-/** Starts the load, which goes on until the signal. */
+/** Starts the load, `speed` times as fast as the profile says. It goes on until the signal. */
 export async function prepare(
   client: Client,
   profile: Profile,
+  speed: number,
   signal: AbortSignal,
 ): Promise<{ failed: Promise<unknown> }> {
   const maps = client.resource(core.configMaps);
@@ -41,7 +42,9 @@ export async function prepare(
   function repeat(perSecond: number, act: (turn: number) => Promise<unknown>): void {
     const loop = async (began: number): Promise<void> => {
       for (let turn = 0; perSecond > 0; turn++) {
-        await sleep(Math.max(0, began + (turn * 1000) / perSecond - performance.now()), undefined, { signal });
+        await sleep(Math.max(0, began + (turn * 1000) / (perSecond * speed) - performance.now()), undefined, {
+          signal,
+        });
         await act(turn);
       }
     };
@@ -83,10 +86,8 @@ export async function prepare(
   });
   repeat(profile.reads, (turn) => maps.get(nameOf(turn)));
   repeat(profile.writes, (turn) => write(turn, { turn: `${turn}` }, "load"));
-  // The deletion stands in for the expiry, an hour later.
-  repeat(profile.events, async (turn) => {
-    await events.create({ metadata: { name: `event-${turn}` }, involvedObject: { namespace: "default" } });
-    await events.delete(`event-${turn}`);
-  });
+  repeat(profile.events, (turn) =>
+    events.create({ metadata: { name: `event-${turn}` }, involvedObject: { namespace: "default" } }),
+  );
   return { failed: Promise.all(loops) };
 }

@@ -12,16 +12,16 @@ export const STORE_KEY = "edgeplane-store";
 /** A SIGTERM to the process group reaches workerd too. It must go on serving until the launcher has ended the watches. */
 const SHUTDOWN_DELAY_MS = 10_000;
 
+/** With most other flags, workerd cannot use the code that it comes with compiled, and says so at each start. */
 const V8_FLAGS = [
   // On a busy machine, the one serving thread waits longer for helper threads than it takes to collect alone.
   "--single-threaded-gc",
   // By default, the pages of a few large lists leave 100 MB of garbage before any is collected.
-  "--max-semi-space-size=8",
-  // And the heap grows to four times what is in use.
-  "--heap-growing-percent=50",
-  // Or each full collection drops the shapes of short-lived objects, and with them the code that was optimized for them.
-  "--retain-maps-for-n-gc=50",
+  "--max-semi-space-size=4",
 ];
+
+/** Eight times what the server keeps to. Under a higher limit, V8 lets the heap grow to four times what is in use. */
+const HEAP_MIB = 1000;
 
 /** Half of it is for requests under way on a store that is handed over. It fits Kubernetes' 30 seconds for a pod to stop. */
 const STOP_TIMEOUT_MS = 20_000;
@@ -62,7 +62,7 @@ export function privateSockets(runDir: string): PrivateSockets {
 export function renderConfig(config: WorkerdConfig): string {
   const { worker, storesDir, assetsDir, secretsDir, sockets, serving, options, hasHttp, cluster } = config;
   const quote = JSON.stringify;
-  const heapFlags = config.maxHeapMiB ? [`--max-old-space-size=${config.maxHeapMiB}`] : [];
+  const heapFlags = [`--max-old-space-size=${config.maxHeapMiB ?? HEAP_MIB}`];
   // Unix sockets count as private addresses, but a URL cannot name one.
   const reachable = options.allowPrivateAddresses ? ["public", "private"] : ["public"];
   const membership =

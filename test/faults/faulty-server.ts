@@ -37,6 +37,7 @@ type Command = (...args: unknown[]) => Promise<Body>;
 /** Sends a request through the other worker, which caches apart from the first. */
 export const SECOND_WORKER = { "x-worker": "second" };
 const PATIENCE_MS = 30_000;
+const HISTORY_MS = 3_600_000;
 
 export async function until(holds: () => unknown): Promise<void> {
   for (const deadline = Date.now() + PATIENCE_MS; !(await holds()); await sleep(10)) {
@@ -75,7 +76,9 @@ export class FaultyStore {
 
   /** Ages the log up to exactly this revision, and lets the store's own job compact it. */
   async compact(revision: number | string): Promise<void> {
-    await this.call("query", `UPDATE log SET time = 0 WHERE revision <= ${revision} AND time > 0`);
+    // Those that were compacted before are swept, and these are left vacant.
+    const time = `iif(revision <= (SELECT compacted FROM state), 0, ${Date.now() - HISTORY_MS})`;
+    await this.call("query", `UPDATE log SET time = ${time} WHERE revision <= ${revision} AND time > 0`);
     await until(async () => {
       const [{ compacted }] = await this.call("query", "SELECT compacted FROM state");
       if (compacted >= Number(revision)) return true;

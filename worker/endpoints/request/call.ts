@@ -30,6 +30,8 @@ export class Attempt {
   impersonated: User | undefined;
   /** For a create, whose path names no object. */
   createdName = "";
+  /** For a watch. The listener is told at once that it is open, then at each heartbeat, and last that it is not. */
+  watching: ((listener: (isOpen: boolean) => void) => void) | undefined;
   #room = MAX_NOTE_CHARACTERS;
 
   warn(text: string): void {

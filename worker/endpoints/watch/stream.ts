@@ -40,10 +40,15 @@ export class WatchStream {
   /** Set once the CRD has changed or gone: the store's head at that time. */
   #lastRevision: Revision | undefined;
   #isBeatDue = false;
+  #observer: ((isOpen: boolean) => void) | undefined;
 
   constructor(parts: WatchParts) {
     this.#parts = parts;
     this.#authorizer = new StreamAuthorizer(parts.call);
+    parts.call.attempt.watching = (observer) => {
+      this.#observer = observer;
+      observer(!this.#isEnding);
+    };
   }
 
   get #isEnding(): boolean {
@@ -58,10 +63,12 @@ export class WatchStream {
     onAbort(ending.signal, () => {
       linger = setTimeout(() => outflow.cut(), LINGER_MS);
       source.close();
+      this.#observer?.(false);
     });
     const beat = (): void => {
       this.#isBeatDue = true;
       stream.renew();
+      this.#observer?.(true);
       source.checkLiveness();
       source.interrupt();
     };

@@ -1,14 +1,16 @@
 // What an isolate has seen of a tenant and not yet told its store. Only values are shared between requests: the timer
 // and the store call of a report belong to the one request that scheduled it.
 
+import { LRUCache } from "lru-cache";
 import type { Options } from "../../../apis/config/options.ts";
 import type { TenantAddress } from "../../../machinery/store/placement.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
 import type { Elsewhere, Report } from "../../../machinery/store/reports.ts";
 import type { CallStore } from "../../../machinery/store/stub.ts";
 import { Tally } from "../../../machinery/tally.ts";
+import { HEARTBEAT_MS } from "../../endpoints/long-running/lifetime.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
-import { pause } from "../../platform/drain.ts";
+import { isDraining, pause } from "../../platform/drain.ts";
 import type { UsageMeter } from "../../usage/meter.ts";
 
 export const REPORT_AFTER_MS = 5000;
@@ -19,6 +21,8 @@ const BATCH_LENGTH = 128 * 1024;
 /** The same for all tenants of the isolate together. */
 const WAITING_LENGTH = 4 * 1024 * 1024;
 const MAX_FLUSHED_AT_ONCE = 100;
+/** A report costs more than the requests in it until it has this many, or is this old. */
+const WORTHWHILE = { requests: 200, milliseconds: 900_000 };
 
 export class ReportBuffer {
   readonly address: TenantAddress;
@@ -31,6 +35,9 @@ export class ReportBuffer {
   readonly replaced: string[] = [];
   length = 0;
   dueAt = Number.POSITIVE_INFINITY;
+  /** When its first request was answered, and how many have been. */
+  since = 0;
+  requests = 0;
   admitted = 0;
   /** Events of requests that no rate limit paid for. */
   unpaidEvents = 0;
@@ -43,7 +50,7 @@ export class ReportBuffer {
 interface ReportParts {
   readonly callStore: CallStore;
   readonly meter: UsageMeter;
-  readonly audit: Pick<Options["audit"], "retentionSeconds" | "retainedBytes">;
+  readonly audit: Pick<Options["audit"], "retentionSeconds" | "retainedBytes" | "log" | "webhook" | "binding">;
   /** Hands audit events to the operator's receivers. */
   sendOn(events: readonly string[]): Promise<void>;
   /** Hears what other isolates have admitted for a tenant. */
@@ -53,6 +60,8 @@ interface ReportParts {
 export class Reports {
   readonly #parts: ReportParts;
   readonly #buffers = new Map<string, ReportBuffer>();
+  /** By tenant, when the heartbeat of one of its watches is due at the latest. */
+  readonly #watchedUntil = new LRUCache<string, number>({ max: 20_000 });
   readonly #isolate = crypto.randomUUID();
   #waitingLength = 0;
 
@@ -75,20 +84,43 @@ export class Reports {
     this.#waitingLength += event.length;
   }
 
+  /** A watch keeps its request alive, so it can send later what any other request has to send before it ends. */
+  noteWatch(address: TenantAddress, openAt: number | undefined): void {
+    if (openAt === undefined) this.#watchedUntil.delete(address.id);
+    else this.#watchedUntil.set(address.id, openAt + HEARTBEAT_MS + OVERDUE_MS);
+  }
+
   sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
-    const buffer = this.of(address);
+    const buffer = this.#buffers.get(address.id);
+    if (!buffer) return;
     const now = call.now();
     const postUsage = (): Promise<void> => this.#parts.meter.postSoon(() => this.#buffers.size > 0);
     if (buffer.length >= BATCH_LENGTH || (buffer.length > 0 && this.#waitingLength >= WAITING_LENGTH)) {
       call.waitUntil(this.flush(address).then(postUsage));
-    } else if (buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) {
+    } else if ((buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) && !this.#mayWait(buffer, call)) {
       buffer.dueAt = now + milliseconds;
-      call.waitUntil(
-        pause(milliseconds)
-          .then(() => (this.#buffers.get(address.id) === buffer ? this.flush(address) : undefined))
-          .then(postUsage),
-      );
+      const send = (): Promise<void> | undefined => {
+        buffer.dueAt = Number.POSITIVE_INFINITY;
+        return this.#buffers.get(address.id) === buffer && !this.#mayWait(buffer, call)
+          ? this.flush(address)
+          : undefined;
+      };
+      call.waitUntil(pause(milliseconds).then(send).then(postUsage));
     }
+  }
+
+  /** Only counts wait, and too few of them for other isolates to have to hear of the rate. */
+  #mayWait({ address, since, requests, admitted, events, unstored }: ReportBuffer, call: ApiCall): boolean {
+    const now = call.now();
+    const { log, webhook, binding } = this.#parts.audit;
+    return (
+      (this.#watchedUntil.get(address.id) ?? 0) > now &&
+      (log || webhook || binding ? events : unstored).length === 0 &&
+      requests < WORTHWHILE.requests &&
+      admitted < call.cluster.tenant.spec.limits.requestsPerSecond &&
+      Math.abs(now - since) < WORTHWHILE.milliseconds &&
+      !isDraining()
+    );
   }
 
   /** For a reader of usage. Reports beyond the first few go within seconds anyway. */

@@ -69,6 +69,18 @@ export function countRequest(reports: Reports, builtin: BuiltinResolver, call: A
   const buffer = reports.of(cluster.address);
   server.tally.observe(`server\n${verb}\n${code}`, milliseconds);
   buffer.tally.observe(`request\n${verb}\n${targetLabels(builtin, call, answered)}\n${dryRun}\n${code}`, milliseconds);
-  reports.sendWithin(REPORT_AFTER_MS, cluster.address, call);
-  if (buffer !== server) reports.sendWithin(SERVER_REPORT_AFTER_MS, ROOT, call);
+  for (const one of new Set([server, buffer])) if (one.requests++ === 0) one.since = receivedAt;
+  sendInTime(reports, call);
+}
+
+function sendInTime(reports: Reports, call: ApiCall): void {
+  const { address } = call.cluster;
+  reports.sendWithin(REPORT_AFTER_MS, address, call);
+  if (address.id !== ROOT_TENANT) reports.sendWithin(SERVER_REPORT_AFTER_MS, ROOT, call);
+}
+
+/** For each heartbeat of a watch, and for its end. */
+export function reportFromWatch(reports: Reports, call: ApiCall, isOpen: boolean): void {
+  for (const address of [call.cluster.address, ROOT]) reports.noteWatch(address, isOpen ? call.now() : undefined);
+  sendInTime(reports, call);
 }

@@ -7,7 +7,7 @@ type Holdings = { readonly open: Set<Open>; bytes: number };
 
 /** The part of the bytes that streams may use to go faster than they could with one slice each. */
 const SPARE_PART = 0.25;
-const CROWD = 64;
+const CROWD = 32;
 const LASTS_MS = 120_000;
 const SWEEP_MS = 10_000;
 
