@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { chartOf } from "./chart.ts";
 import { HEADER, type Result, rowOf } from "./report.ts";
 import type { Bench, Measure, Sample, Scenario } from "./scenario.ts";
+import { clientScenarios } from "./scenarios/clients.ts";
 import { freshScenarios } from "./scenarios/fresh.ts";
 import { listScenarios } from "./scenarios/lists.ts";
 import { requestScenarios } from "./scenarios/requests.ts";
@@ -84,5 +85,6 @@ async function measure(group: readonly Scenario[]): Promise<void> {
 if (!flags.alone) execFileSync(REFERENCE, ["tools"]);
 console.log(HEADER);
 await measureFresh();
-for (const group of [requestScenarios, listScenarios, watchScenarios]) await measure(group.filter(isWanted));
+for (const group of [requestScenarios, listScenarios, watchScenarios, clientScenarios])
+  await measure(group.filter(isWanted));
 if (flags.chart) writeFileSync(flags.chart, chartOf(results));

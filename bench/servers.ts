@@ -32,6 +32,13 @@ const ROOT = join(import.meta.dirname, "..");
 export const REFERENCE = join(ROOT, "test/reference/reference");
 const REFERENCE_PORT = process.env.BENCH_REFERENCE_PORT ?? "16470";
 
+let tools: string | undefined;
+
+export function toolOf(program: string): string {
+  tools ??= execFileSync(REFERENCE, ["tools"], { encoding: "utf8" }).trim();
+  return join(tools, program);
+}
+
 function endpointIn(file: string, name?: string): Endpoint {
   const config = load(readFileSync(file, "utf8")) as Kubeconfig;
   const { cluster, user } =

@@ -4,7 +4,7 @@ import type { Client } from "./client.ts";
 /** `items` gives each object's line, with its line break. It throws at the end if they were not all there. */
 export type Snapshot = { readonly header: Header; readonly items: AsyncIterable<string> };
 
-/** Each page is asked for when the one before has been used. `root` is a client of the tenant `root`. */
+/** The server reads each page while the one before is being used. `root` is a client of the tenant `root`. */
 export async function download(root: Client, tenant: string, query: { skipLost?: boolean } = {}): Promise<Snapshot> {
   async function page(cursor: unknown): Promise<PageHead & { lines: string[] }> {
     const path =
@@ -12,14 +12,16 @@ export async function download(root: Client, tenant: string, query: { skipLost?:
         ? "/server/snapshot"
         : `/apis/tenancy.edgeplane.dev/v1/tenants/${encodeURIComponent(tenant)}/snapshot`;
     const response = await root.send(path, { method: "POST", query, body: cursor });
-    const [head = "", ...lines] = (await response.text()).split(/(?<=\n)/);
+    const [head = "", ...lines] = (await response.text()).split("\n").slice(0, -1);
     return { ...JSON.parse(head), lines };
   }
   async function* items(first: unknown): AsyncGenerator<string> {
-    for (let cursor = first; cursor; ) {
-      const { next, lines } = await page(cursor);
-      yield* lines;
-      cursor = next;
+    for (let coming = first ? page(first) : undefined; coming; ) {
+      const { next, lines } = await coming;
+      coming = next ? page(next) : undefined;
+      // Its failure is heard when it is awaited, or not at all if the reader has stopped.
+      coming?.catch(() => {});
+      for (const line of lines) yield `${line}\n`;
     }
   }
   const { header, next } = await page(undefined);

@@ -22,6 +22,7 @@ export const PROFILES: readonly Profile[] = [
 ];
 
 const OBJECTS = 20;
+const MAX_LATE_MS = 3000;
 const RENEWAL_SECONDS = 2;
 /** Go's informers reopen a watch after five to ten minutes. */
 const WATCH_SECONDS = 450;
@@ -42,9 +43,10 @@ export async function prepare(
   function repeat(perSecond: number, act: (turn: number) => Promise<unknown>): void {
     const loop = async (began: number): Promise<void> => {
       for (let turn = 0; perSecond > 0; turn++) {
-        await sleep(Math.max(0, began + (turn * 1000) / (perSecond * speed) - performance.now()), undefined, {
-          signal,
-        });
+        const early = began + (turn * 1000) / (perSecond * speed) - performance.now();
+        if (early < -MAX_LATE_MS) throw new Error(`this machine cannot keep up with the load of ${profile.name}`);
+        if (early > 0) await sleep(early, undefined, { signal });
+        signal.throwIfAborted();
         await act(turn);
       }
     };

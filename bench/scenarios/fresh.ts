@@ -1,12 +1,12 @@
 // What is measured on a server that has only just started.
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { inParallel, json, text } from "../http.ts";
 import { cpuMs, residentMiB } from "../processes.ts";
 import type { Measure, Sample } from "../scenario.ts";
-import { REFERENCE, type Server } from "../servers.ts";
+import { type Server, toolOf } from "../servers.ts";
 
 export interface FreshScenario extends Measure {
   run(server: Server): Promise<Sample>;
@@ -16,7 +16,7 @@ const TENANTS = "/apis/tenancy.edgeplane.dev/v1/tenants";
 const NEW_TENANTS = 300;
 
 async function applyAll(server: Server, folder: string): Promise<Sample> {
-  const kubectl = join(execFileSync(REFERENCE, ["tools"], { encoding: "utf8" }).trim(), "kubectl");
+  const kubectl = toolOf("kubectl");
   const flags = ["--kubeconfig", server.kubeconfig, "--cache-dir", join(dirname(server.kubeconfig), "kubectl-cache")];
   const run = (...args: string[]): Promise<unknown> =>
     promisify(execFile)(kubectl, [...flags, ...args], { maxBuffer: 1 << 26 });
@@ -68,7 +68,7 @@ export const freshScenarios: FreshScenario[] = [
         {
           name: "`kubectl apply` of kube-prometheus",
           unit: "ms",
-          target: 1,
+          target: 2,
           run: (server: Server) => applyAll(server, join(manifests, "kube-prometheus")),
         } as const,
       ]

@@ -5,10 +5,10 @@ import type { Bench, Sample, Scenario } from "../scenario.ts";
 import { median } from "../statistics.ts";
 import { countEvents, tally } from "../watching.ts";
 
-const COUNT = 10_000;
+export const COUNT = 10_000;
 const collections = new WeakMap<Bench, Promise<string>>();
 
-function collectionOf(bench: Bench): Promise<string> {
+export function collectionOf(bench: Bench): Promise<string> {
   const path = collections.get(bench) ?? configMaps(bench.user, COUNT);
   collections.set(bench, path);
   return path;
@@ -43,12 +43,12 @@ function list(name: string, query: string, expected: number, times: number, targ
 }
 
 export const listScenarios: Scenario[] = [
-  list("List of 10,000", "", COUNT, 5, 3),
-  list("List by a label that 1% of 10,000 have", "?labelSelector=kind%3Drare", COUNT / 100, 30, 1),
+  list("List of 10,000", "", COUNT, 5, 4),
+  list("List by a label that 1% of 10,000 have", "?labelSelector=kind%3Drare", COUNT / 100, 30, 2),
   {
     name: "Watch-list of 10,000",
     unit: "ms",
-    target: 1,
+    target: 2,
     async prepare(bench) {
       // With this etcd, kube-apiserver has either its cache or sendInitialEvents. From version 0 it sends the same events.
       const query =

@@ -47,7 +47,7 @@ function creates(connections: number): Scenario {
   return {
     name: `Create, ${connections} ${connections === 1 ? "connection" : "connections"}`,
     unit: "/s",
-    target: 1.5,
+    target: connections === 1 ? 1.5 : 2,
     cpuTarget: 2,
     prepare: async (bench) => async () =>
       wrk(bench, {
@@ -66,7 +66,7 @@ export const requestScenarios: Scenario[] = [
   {
     name: "Get, 32 connections",
     unit: "/s",
-    target: 1.5,
+    target: 2,
     cpuTarget: 2,
     async prepare(bench) {
       const path = `${await configMaps(bench.user, OBJECTS)}/c@K@`;
@@ -76,7 +76,7 @@ export const requestScenarios: Scenario[] = [
   {
     name: "Conditional update, 32 connections",
     unit: "/s",
-    target: 1,
+    target: 2,
     prepare: async (bench) => async () => {
       const path = await configMaps(bench.user, OBJECTS);
       const { items } = await json<{ items: object[] }>(bench.user, "GET", path);
@@ -86,7 +86,7 @@ export const requestScenarios: Scenario[] = [
   {
     name: "Merge patch, 32 connections",
     unit: "/s",
-    target: 1,
+    target: 2,
     async prepare(bench) {
       const path = `${await configMaps(bench.user, OBJECTS)}/c@K@`;
       let runs = 0;
@@ -105,7 +105,7 @@ export const requestScenarios: Scenario[] = [
   {
     name: "Server-side apply of a Deployment, 32 connections",
     unit: "/s",
-    target: 1,
+    target: 2,
     async prepare(bench) {
       const collection = `/apis/apps/v1/namespaces/${await newNamespace(bench.user)}/deployments`;
       const type = "application/apply-patch+yaml";
@@ -128,7 +128,7 @@ export const requestScenarios: Scenario[] = [
   {
     name: "Create a custom object with CEL rules, 32 connections",
     unit: "/s",
-    target: 1,
+    target: 2,
     async prepare(bench) {
       await text(bench.user, "POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", WIDGETS);
       // kube-apiserver holds creates back for five seconds after it has established a CRD.

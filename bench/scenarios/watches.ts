@@ -74,7 +74,7 @@ export const watchScenarios: Scenario[] = [
   {
     name: "From sending a write to its event",
     unit: "ms",
-    target: 1,
+    target: 2,
     async prepare(bench) {
       let arrived = Promise.withResolvers<number>();
       let written = 0;
@@ -120,7 +120,7 @@ export const watchScenarios: Scenario[] = [
   {
     name: "Create under 5,000 watchers of which 5 match, 32 connections",
     unit: "/s",
-    target: 1,
+    target: 2,
     async prepare(bench) {
       let [events, runs, written] = [0, 0, 0];
       const queryOf = (i: number): string => `&labelSelector=app%3D${i % 1000 ? `other-${i}` : "bench"}`;

@@ -11,6 +11,8 @@ import { AGE_MAGIC, type Bytes, type Cipher } from "./age.ts";
 /** As a file's name, it stands for standard input or output. */
 export const STANDARD = "-";
 
+const CHUNK_BYTES = 256 * 1024;
+
 export function nameOf(file: string): string {
   return file === STANDARD ? "standard input" : file;
 }
@@ -25,7 +27,7 @@ export function damaged(file: string, why: string): Error {
 
 /** For the owner only. A file appears whole, or stays as it was. */
 export async function writeBytes(file: string, text: AsyncIterable<string>, encrypt?: Cipher): Promise<void> {
-  const zipped = connect(text, createGzip(), () => {});
+  const zipped = connect(text, createGzip({ level: 3, chunkSize: CHUNK_BYTES }), () => {});
   const bytes = encrypt ? encrypt(zipped) : zipped;
   if (file === STANDARD) return pipeline(bytes, process.stdout, { end: false });
   const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
@@ -73,7 +75,11 @@ export async function* readBytes(file: string, decrypt?: Cipher): AsyncGenerator
     throw new Error(`${nameOf(file)} is in age's text form: pipe it through "age --decrypt"`);
   if (start.startsWith("{")) return yield* whole as AsyncIterable<Buffer>;
   try {
-    yield* connect(start === AGE_MAGIC ? decrypted(file, whole, decrypt) : whole, createGunzip(), () => {});
+    yield* connect(
+      start === AGE_MAGIC ? decrypted(file, whole, decrypt) : whole,
+      createGunzip({ chunkSize: CHUNK_BYTES }),
+      () => {},
+    );
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
     if (!code.startsWith("Z_")) throw error;

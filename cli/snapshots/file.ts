@@ -13,17 +13,24 @@ import type { Cipher } from "./age.ts";
 import { damaged, foreign, nameOf, readBytes, writeBytes } from "./bytes.ts";
 
 const NEWLINE = 0x0a;
+/** Each piece that gzip is handed is a trip to another thread. */
+const CHUNK_LENGTH = 256 * 1024;
 
 async function* printed({ header, items }: Snapshot): AsyncGenerator<string> {
   const first = `${JSON.stringify(header)}\n`;
   const hash = createHash("sha256").update(first);
   let objects = 0;
   yield first;
+  let chunk = "";
   for await (const line of items) {
     hash.update(line);
     objects++;
-    yield line;
+    chunk += line;
+    if (chunk.length < CHUNK_LENGTH) continue;
+    yield chunk;
+    chunk = "";
   }
+  yield chunk;
   yield `${JSON.stringify({ objects, sha256: hash.digest("hex") } satisfies Trailer)}\n`;
 }
 

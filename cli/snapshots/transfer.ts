@@ -56,12 +56,20 @@ export async function upload(
 
   const { id } = await send<Begun>("begin", { timeoutSeconds }, header);
   const skipped = new Map<string, number>();
+  const fill = async (batch: number, text: string): Promise<void> => {
+    const filled = await send<Filled>("fill", { id, batch, skipUnknown }, text);
+    for (const [why, count] of Object.entries(filled.skipped)) skipped.set(why, (skipped.get(why) ?? 0) + count);
+  };
   const transfer = async (): Promise<void> => {
     let batch = 0;
+    let filling: Promise<void> | undefined;
+    // The next batch is read while the server takes this one.
     for await (const text of batchesOf(items)) {
-      const filled = await send<Filled>("fill", { id, batch: batch++, skipUnknown }, text);
-      for (const [why, count] of Object.entries(filled.skipped)) skipped.set(why, (skipped.get(why) ?? 0) + count);
+      await filling;
+      filling = fill(batch++, text);
+      filling.catch(() => {});
     }
+    await filling;
   };
   try {
     // The tenant takes no writes until the restore has ended, so Ctrl-C must end it.

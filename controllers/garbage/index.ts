@@ -16,6 +16,8 @@ type OwnerJob = Reference & {
 
 const WRITES_PER_RUN = 200;
 const MAX_WRITES_PER_RUN = 5000;
+/** Deletions that are under way together share a flush to disk, and wait for a webhook together. */
+const AT_ONCE = 20;
 const GATHER_MS = 50;
 /** How often to look again at an owner that waits for a dependent, should the dependent's own job not come. */
 const RECHECK_MS = 3_600_000;
@@ -61,6 +63,16 @@ async function isStillBlocked({ inventory }: ControllerContext, uid: string): Pr
   return false;
 }
 
+async function* inGroups<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
+  let group: T[] = [];
+  for await (const item of items) {
+    if (group.push(item) < size) continue;
+    yield group;
+    group = [];
+  }
+  if (group.length) yield group;
+}
+
 async function reconcile(key: string, context: ControllerContext): Promise<number | undefined> {
   const { inventory, now } = context;
   const job: OwnerJob | KindJob | { isUpgrade: true } = JSON.parse(key);
@@ -80,17 +92,22 @@ async function reconcile(key: string, context: ControllerContext): Promise<numbe
   let writes = 0;
   let isBlocked = false;
   let isOwning = false;
-  for await (const dependent of inventory.dependentsOf(uid)) {
+  for await (const dependents of inGroups(inventory.dependentsOf(uid), AT_ONCE)) {
     if (state === "unknown") {
       await inventory.awaitKind(uid);
       // Its CRD may have come just before the marks.
       return inventory.resourceOfKind(job.apiVersion, job.kind) && now();
     }
-    if (state === "orphaning") await disown(context, dependent, uid);
-    if (state === "orphaning" || (await collect(context, dependent, owners))) writes++;
+    const haveWritten = await Promise.all(
+      dependents.map((one) =>
+        state === "orphaning" ? disown(context, one, uid).then(() => true) : collect(context, one, owners),
+      ),
+    );
+    writes += haveWritten.filter(Boolean).length;
+    seen += dependents.length;
     // Each run first reads past those that are done, so it does more the more those are.
-    if (writes >= Math.min(Math.max(WRITES_PER_RUN, ++seen - writes), MAX_WRITES_PER_RUN)) break;
-    isBlocked ||= blocks(dependent, uid);
+    if (writes >= Math.min(Math.max(WRITES_PER_RUN, seen - writes), MAX_WRITES_PER_RUN)) break;
+    isBlocked ||= dependents.some((one) => blocks(one, uid));
     isOwning = true;
   }
   if (writes > 0) return now();
