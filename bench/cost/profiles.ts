@@ -22,6 +22,7 @@ export const PROFILES: readonly Profile[] = [
 ];
 
 const OBJECTS = 20;
+const READS_OF_A_CLIENT = 4;
 const MAX_LATE_MS = 3000;
 const RENEWAL_SECONDS = 2;
 /** Go's informers reopen a watch after five to ten minutes. */
@@ -40,10 +41,10 @@ export async function prepare(
   const nameOf = (turn: number): string => `object-${turn % OBJECTS}`;
   const loops: Promise<void>[] = [];
 
-  function repeat(perSecond: number, act: (turn: number) => Promise<unknown>): void {
+  function repeat(perSecond: number, act: (turn: number) => Promise<unknown>, phase = 0): void {
     const loop = async (began: number): Promise<void> => {
       for (let turn = 0; perSecond > 0; turn++) {
-        const early = began + (turn * 1000) / (perSecond * speed) - performance.now();
+        const early = began + ((turn + phase) * 1000) / (perSecond * speed) - performance.now();
         if (early < -MAX_LATE_MS) throw new Error(`this machine cannot keep up with the load of ${profile.name}`);
         if (early > 0) await sleep(early, undefined, { signal });
         signal.throwIfAborted();
@@ -86,8 +87,13 @@ export async function prepare(
     watches.shift()?.abort();
     watches.push(await openWatch(turn));
   });
-  repeat(profile.reads, (turn) => maps.get(nameOf(turn)));
-  repeat(profile.writes, (turn) => write(turn, { turn: `${turn}` }, "load"));
+  // Each client waits for its answer, so one alone could not keep up with a fast clock.
+  const clients = Math.ceil(profile.reads / READS_OF_A_CLIENT) || 1;
+  for (let one = 0; one < clients; one++) {
+    const phase = one / clients;
+    repeat(profile.reads / clients, (turn) => maps.get(nameOf(turn * clients + one)), phase);
+    repeat(profile.writes / clients, (turn) => write(turn * clients + one, { turn: `${turn}` }, "load"), phase);
+  }
   repeat(profile.events, (turn) =>
     events.create({ metadata: { name: `event-${turn}` }, involvedObject: { namespace: "default" } }),
   );

@@ -120,36 +120,43 @@ describe("rows written", () => {
     return rowsWritten / (2 * objects);
   }
 
-  // A write that comes alone has a report of audit events and metrics to itself, and any job and alarm too.
+  // A write that comes alone has a report of metrics to itself, and any job and alarm too.
   test.each<[keyof typeof KINDS, number, number]>([
-    ["ConfigMap", 3.5, 5.5],
-    ["Secret", 3.5, 5.5],
-    ["custom object", 3.5, 5.5],
+    ["ConfigMap", 3.5, 4.5],
+    ["Secret", 3.5, 4.5],
+    ["custom object", 3.5, 4.5],
     ["Lease", 3.5, 4.5],
-    ["Event", 5, 5],
-    ["owned object", 4.5, 6.5],
-    ["Service", 4.5, 6.5],
-    ["ServiceAccount", 5, 10.5],
-    ["RoleBinding", 5, 10.5],
+    ["Event", 4.5, 5],
+    ["owned object", 4.5, 5.5],
+    ["Service", 4.5, 5.5],
+    ["ServiceAccount", 4.5, 9.5],
+    ["RoleBinding", 4.5, 9.5],
     ["Lease owned from another store", 8.5, 9.5],
   ])("%s: at most %d a write among other writes, and %d for one alone", async (name, amongOthers, alone) => {
     expect(await rowsPerWrite(KINDS[name], 0)).toBeLessThanOrEqual(amongOthers);
     expect(await rowsPerWrite(KINDS[name], 10 * SECOND_MS)).toBeLessThanOrEqual(alone);
   });
 
-  test("at most 5 for each renewal of a Lease, every ten seconds, with nothing else going on", async () => {
-    const renewals = 20;
-    const { metadata } = await create(KINDS.Lease);
-    await server.passHours();
+  /** Once compaction is under way. */
+  async function rowsPerSteadyUpdate(kind: Kind): Promise<number> {
+    const updates = 120;
+    const { metadata } = await create(kind);
+    const update = async () => {
+      const annotations = { n: `${names++}` };
+      await succeeds(tenant.api.patch(`${kind.path}/${metadata.name}`, "merge", { metadata: { annotations } }));
+      await server.pass(30 * SECOND_MS);
+    };
+    for (let i = 0; i < 1.5 * updates; i++) await update();
     const { rowsWritten } = await server.billOf(tenant, async () => {
-      for (let renewed = 0; renewed < renewals; renewed++) {
-        await relabel(KINDS.Lease, metadata.name);
-        await server.pass(10 * SECOND_MS);
-      }
-      await server.passHours();
+      for (let i = 0; i < updates; i++) await update();
     });
-    expect(rowsWritten / renewals).toBeGreaterThan(3);
-    expect(rowsWritten / renewals).toBeLessThanOrEqual(5);
+    return rowsWritten / updates;
+  }
+
+  test("an object that is updated again and again takes one row for that, and one for its report", async () => {
+    const rows = await rowsPerSteadyUpdate(KINDS.Lease);
+    expect(rows).toBeGreaterThan(1);
+    expect(rows).toBeLessThanOrEqual(2.5);
   });
 
   test("at most 50 for a new tenant, in its own store and in root's", async () => {
@@ -183,4 +190,22 @@ test("an idle tenant with open watches costs nothing", async () => {
     rowsRead: 0,
   });
   for (const watch of watches) watch.close();
+});
+
+test("while a watch is open, a few requests' counts wait for it, and none is lost", async () => {
+  const watched = await server.newTenant();
+  const requests = async () => (await watched.api.get("/usage")).body.requests;
+  const before = await requests();
+  await server.passHours();
+  const watch = await watched.api.watch(`${CONFIG_MAPS}?watch=1&labelSelector=none&timeoutSeconds=2`);
+  const meanwhile = await server.billOf(watched, async () => {
+    for (let i = 0; i < 3; i++) await watched.api.get(`${CONFIG_MAPS}/absent`).then(() => server.pass(6 * SECOND_MS));
+  });
+  expect(meanwhile.calls).toEqual(["read", "read", "read"]);
+  const atItsEnd = await server.billOf(watched, async () => {
+    expect(await watch.next()).toBeUndefined();
+    await server.pass(6 * SECOND_MS);
+  });
+  expect(atItsEnd.calls).toContain("report");
+  expect((await requests()) - before).toBe(5);
 });
