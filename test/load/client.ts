@@ -7,6 +7,7 @@ export type Answer = { status: number; text: string };
 
 /** What the server may answer under load, besides what was asked for. */
 const BUSY = [429, 504];
+const ATTEMPTS = 3;
 
 /** All that a run has seen. */
 export class Ledger {
@@ -30,7 +31,19 @@ export class LoadClient {
     this.ledger = ledger;
   }
 
+  /** The runtime drops a connection that sends no request for some seconds, which a busy machine can bring about. */
   async open(method: string, path: string, body?: unknown, headers: object = {}): Promise<IncomingMessage> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#open(method, path, body, headers);
+      } catch (error) {
+        if (attempt === ATTEMPTS || !["ECONNRESET", "EPIPE"].includes(error.code)) throw error;
+        this.ledger.note("connections dropped");
+      }
+    }
+  }
+
+  async #open(method: string, path: string, body: unknown, headers: object): Promise<IncomingMessage> {
     const { url, token } = this.#access;
     const all = { authorization: `Bearer ${token}`, "content-type": "application/json", ...headers };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {

@@ -45,7 +45,8 @@ const only = values.only?.split(",").map((name) => {
 const ledger = new Ledger();
 const seeds = new Random(seed);
 const dataDir = mkdtempSync(join(tmpdir(), "edgeplane-load-"));
-const server = await startServer({ dataDir, port: 0, maxHeapMiB: 128 });
+// As an isolate on Cloudflare has them.
+const server = await startServer({ dataDir, port: 0, maxHeapMiB: 128, options: { maxWatches: 5000 } });
 const pid = server.pid() ?? 0;
 const webhook = await httpsServer(async (request, response) => {
   const [start = ""] = await request.toArray().catch(() => []);

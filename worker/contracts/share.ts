@@ -23,6 +23,9 @@ export interface Room {
   force(bytes: number): Lease;
 }
 
+/** A client resumes a watch that is ended, so only watches make way for each other. */
+export type StreamKind = "watch" | "answer";
+
 /** An answer that is still being sent. It is ended when its tenant has more than its share of a full isolate. */
 export interface Stream extends Disposable {
   /** Settles if the stream has to make way. */
@@ -43,6 +46,8 @@ export interface Stream extends Disposable {
  * kind that is listed later, or two requests could wait for each other.
  */
 export interface Share {
+  /** Requests in progress, until their answers have been sent. It is counted in requests, and nobody waits for it. */
+  readonly requests: Room;
   /** A parent, its children and the answer, while a WebhookController is at work on them. */
   readonly syncs: Room;
   /** Request bodies, as they were sent. */
@@ -55,7 +60,7 @@ export interface Share {
   readonly pages: Room;
   /** Short for `pages.hold`. */
   hold(bytes: number): Promise<Lease>;
-  openStream(): Stream;
+  openStream(kind: StreamKind): Stream;
   /** Throws a 429 unless the isolate can take one more watch of this tenant's. */
   admitWatch(): void;
   /** Await it before a costly step. Only a tenant that has to let others go first gets a promise. */

@@ -55,11 +55,13 @@ export class ConfigurationCache {
     const next = base.with(changes);
     this.#shares.of(id).charge(Math.abs(next.bytes - base.bytes) / BYTES_PER_MICROSECOND);
     if (next.isWhole) this.#byTenant.set(id, { configuration: next, usedAt: this.#now() });
+    this.#shares.configurationBytes = this.#byTenant.calculatedSize;
     return next;
   }
 
   forget({ id }: TenantAddress): void {
     this.#byTenant.delete(id);
+    this.#shares.configurationBytes = this.#byTenant.calculatedSize;
   }
 
   /** Waits until a large configuration may be loaded. Gives nothing if another request has loaded it meanwhile. */

@@ -13,7 +13,7 @@ test.each([3000, 30_000, 70_000])(
     const received = await Promise.all(
       Array.from({ length: 1000 }, async () => {
         const parts: Buffer[] = [];
-        const stream = share.openStream();
+        const stream = share.openStream("watch");
         void stream.evicted.then(() => evictions++);
         const write = async (part) => {
           parts.push(Buffer.from(part));

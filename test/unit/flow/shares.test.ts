@@ -91,12 +91,52 @@ test("past the bytes that clients may leave unread, the stream furthest behind o
     ["b1", 40],
     ["b2", 10],
   ]) {
-    const stream = streams.open(name[0]);
+    const stream = streams.open(name[0], "answer");
     void stream.evicted.then(() => ended.push(name));
     stream.add(bytes);
   }
   await vi.advanceTimersByTimeAsync(0);
   expect(ended).toEqual(["a2"]);
+});
+
+test("the pools shrink while watches and configuration fill the isolate, and the largest claim is still met", () => {
+  const shares = new Shares(now, 5000);
+  const { objects } = shares.of("writer");
+  function megabytes() {
+    using held = new DisposableStack();
+    let count = 0;
+    while (held.use(objects.tryHold(2 ** 20))) count++;
+    return count;
+  }
+  function requests() {
+    using held = new DisposableStack();
+    let count = 0;
+    while (held.use(shares.of("writer").requests.tryHold(1))) count++;
+    return count;
+  }
+  const alone = megabytes();
+  expect(requests()).toBe(2000);
+  const watches = Array.from({ length: 5000 }, () => shares.of("watcher").openStream("watch"));
+  shares.configurationBytes = 12 * 2 ** 20;
+  expect([alone, megabytes(), requests()]).toEqual([18, 5, 500]);
+  {
+    using largest = objects.tryHold(2 ** 30);
+    expect([Boolean(largest), shares.of("other").objects.tryHold(1)]).toEqual([true, undefined]);
+  }
+  for (const watch of watches) watch[Symbol.dispose]();
+  shares.configurationBytes = 0;
+  expect(megabytes()).toBe(alone);
+});
+
+test("a watch makes way for another tenant's, and a list does not", async () => {
+  const streams = new Streams(2, 100, now);
+  const ended = [];
+  for (const name of ["a watch", "a watch", "a answer", "a answer", "b watch"]) {
+    const [tenant, kind] = name.split(" ");
+    void streams.open(tenant, kind).evicted.then(() => ended.push(name));
+  }
+  await vi.advanceTimersByTimeAsync(0);
+  expect(ended).toEqual(["a watch"]);
 });
 
 test("a watch waits for a store that is away, and fails only on one that will not come back", async () => {

@@ -39,7 +39,7 @@ type IsStillRouted = (configuration: Configuration) => boolean;
 async function supervise(call: ApiCall, ending: AbortController, isStillRouted: IsStillRouted): Promise<Stream> {
   const end = (): void => ending.abort();
   call.cluster.share.admitWatch();
-  const stream = call.cluster.share.openStream();
+  const stream = call.cluster.share.openStream("watch");
   void stream.evicted.then(end);
   onAbort(ending.signal, () => stream[Symbol.dispose]());
   const source = call.cluster.store(MAIN).watch({ prefix: resourcePrefix(records("nothing")) });

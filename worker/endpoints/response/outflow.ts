@@ -60,7 +60,7 @@ export function openBody(length?: number): Channel & { readonly readable: Readab
     readable,
     write: (packet) => writer.write(packet as Uint8Array),
     close: () => writer.close(),
-    cut: () => void writer.abort().catch(() => {}),
+    cut: () => void writer.abort("the answer was cut off before its client had read it").catch(() => {}),
   };
 }
 

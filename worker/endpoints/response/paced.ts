@@ -18,13 +18,17 @@ export function pacedBody(
 ): ReadableStream {
   const { share } = call.cluster;
   const body = openBody(length);
-  const stream = share.openStream();
+  const stream = share.openStream("answer");
+  let place = share.requests.force(1);
   const outflow = new Outflow(share, stream, body);
   const cut = (): void => outflow.cut();
   let seen: number | undefined;
   let stalledMs = 0;
   const deadline = setInterval(() => {
     stream.renew();
+    // A lease ends by itself sooner than a long list does.
+    place[Symbol.dispose]();
+    place = share.requests.force(1);
     call.cluster.keepOnlyForStream();
     stalledMs = seen !== undefined && seen === outflow.pendingWrite ? stalledMs + CHECK_MS : 0;
     seen = outflow.pendingWrite;
@@ -41,6 +45,7 @@ export function pacedBody(
       .finally(() => {
         clearInterval(deadline);
         stream[Symbol.dispose]();
+        place[Symbol.dispose]();
       }),
   );
   return body.readable;

@@ -48,7 +48,7 @@ export function watch(catalog: Catalog): Handler {
     );
 
     const sink = isUpgrade(request) ? socketSink(request) : httpSink(request, format.media);
-    const stream = share.openStream();
+    const stream = share.openStream("watch");
     source.chargeTo(stream);
     const outflow = new Outflow(share, stream, sink);
     // The whole path, since an export's URL shows the same objects in another way.

@@ -4,6 +4,7 @@ import type { Message } from "./printer.ts";
 import type { Sink } from "./sink.ts";
 
 const utf8 = new TextEncoder();
+const SPACE = Uint8Array.of(0x20);
 const LENGTH_BYTES = 4;
 
 /** Each protobuf message comes after its length. */
@@ -34,7 +35,7 @@ export function httpSink(request: Request, media: MediaType): Sink {
     response: new Response(readable, { headers }),
     pack: (messages: readonly Message[]) =>
       isProtobuf ? framed(messages as Uint8Array[]) : utf8.encode(messages.join("")),
-    filler: isProtobuf ? undefined : utf8.encode(" "),
+    filler: isProtobuf ? undefined : SPACE,
     onLeave: (listener) => request.signal.addEventListener("abort", listener),
   };
 }

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../../machinery/clock.ts";
 import { workSoFar } from "../../../machinery/work.ts";
-import type { Lease, Room, Share, Stream } from "../../contracts/share.ts";
+import type { Lease, Room, Share, Stream, StreamKind } from "../../contracts/share.ts";
+import { partForPools, partForRequests, type Standing } from "./headroom.ts";
 import { Meter } from "./meter.ts";
 import { Pool } from "./pool.ts";
 import { Streams } from "./streams.ts";
@@ -17,6 +18,7 @@ const BUDGET = {
   pages: 20 * MIB,
   streams: 24 * MIB,
 };
+const POOL_BYTES = BUDGET.syncs + BUDGET.uploads + BUDGET.objects + BUDGET.outbound + BUDGET.pages;
 const MAX_REQUESTS = 3000;
 
 interface Commons {
@@ -29,7 +31,6 @@ export class TenantShare implements Share {
   readonly #id: string;
   readonly #commons: Commons;
   readonly meter: Meter;
-  /** Counted in requests, not bytes. */
   readonly requests: Room;
   readonly syncs: Room;
   readonly uploads: Room;
@@ -53,8 +54,8 @@ export class TenantShare implements Share {
     return this.pages.hold(bytes);
   }
 
-  openStream(): Stream {
-    return this.#commons.streams.open(this.#id);
+  openStream(kind: StreamKind): Stream {
+    return this.#commons.streams.open(this.#id, kind);
   }
 
   admitWatch(): void {
@@ -89,19 +90,25 @@ export class Shares {
   readonly #now: Clock;
   readonly #commons: Commons;
   readonly #byTenant = new LRUCache<string, TenantShare>({ max: 4096 });
+  /** As text. The cache of configurations keeps it up to date. */
+  configurationBytes = 0;
 
   constructor(now: Clock, maxWatches: number) {
     this.#now = now;
+    const streams = new Streams(maxWatches, BUDGET.streams, now);
+    const standing = (): Standing => ({ watches: streams.watches, configurationBytes: this.configurationBytes });
+    const requests = new Pool(MAX_REQUESTS, now, () => partForRequests(standing(), MAX_REQUESTS, POOL_BYTES));
+    const part = (): number => partForPools(standing(), requests.used, POOL_BYTES);
     this.#commons = {
       pools: {
-        requests: new Pool(MAX_REQUESTS, now),
-        syncs: new Pool(BUDGET.syncs, now),
-        uploads: new Pool(BUDGET.uploads, now),
-        objects: new Pool(BUDGET.objects, now),
-        outbound: new Pool(BUDGET.outbound, now),
-        pages: new Pool(BUDGET.pages, now),
+        requests,
+        syncs: new Pool(BUDGET.syncs, now, part),
+        uploads: new Pool(BUDGET.uploads, now, part),
+        objects: new Pool(BUDGET.objects, now, part),
+        outbound: new Pool(BUDGET.outbound, now, part),
+        pages: new Pool(BUDGET.pages, now, part),
       },
-      streams: new Streams(maxWatches, BUDGET.streams, now),
+      streams,
       turns: new Turns(now),
     };
   }

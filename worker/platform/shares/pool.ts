@@ -24,6 +24,7 @@ export function outOfMemory(): Error {
  */
 export class Pool {
   readonly #size: number;
+  readonly #part: () => number;
   readonly #now: Clock;
   /** The oldest first. */
   readonly #leases = new Set<Held>();
@@ -33,13 +34,19 @@ export class Pool {
   /** A tenant that holds nothing waits for a large claim, which a stream of small ones must not starve. */
   #isSaving = false;
 
-  constructor(size: number, now: Clock) {
+  /** `part` says how much of the size may be used at the moment. */
+  constructor(size: number, now: Clock, part = (): number => 1) {
+    this.#part = part;
     this.#size = size;
     this.#now = now;
   }
 
   roomOf(tenant: Meter): Room {
     return new TenantRoom(this, tenant);
+  }
+
+  get used(): number {
+    return this.#used;
   }
 
   get isContended(): boolean {
@@ -118,9 +125,10 @@ export class Pool {
 
   #fits(tenant: Meter, wanted: number): boolean {
     if (this.#isSaving && !tenant.isLight) return false;
-    const bytes = this.#counted(wanted);
+    const size = this.#size * this.#part();
+    const bytes = Math.min(this.#counted(wanted), size * LARGEST_PART);
     const own = this.#byTenant.get(tenant);
-    const left = this.#size - this.#used - bytes;
+    const left = size - this.#used - bytes;
     return own ? own + bytes <= 2 * left : left >= 0;
   }
 

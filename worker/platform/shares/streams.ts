@@ -1,9 +1,9 @@
 import type { Clock } from "../../../machinery/clock.ts";
 import { tooManyRequests } from "../../../machinery/status.ts";
-import type { Stream } from "../../contracts/share.ts";
+import type { Stream, StreamKind } from "../../contracts/share.ts";
 
-type Open = { readonly end: () => void; bytes: number; renewedAt: number };
-type Holdings = { readonly open: Set<Open>; bytes: number };
+type Open = { readonly end: () => void; readonly isWatch: boolean; bytes: number; renewedAt: number };
+type Holdings = { readonly open: Set<Open>; bytes: number; watches: number };
 
 /** The part of the bytes that streams may use to go faster than they could with one slice each. */
 const SPARE_PART = 0.25;
@@ -22,43 +22,48 @@ function largest<T>(items: Iterable<T>, sizeOf: (item: T) => number): T | undefi
  * long those are held, so nobody waits for them: past either limit, the tenant that has the most loses a stream.
  */
 export class Streams {
-  readonly #maxCount: number;
+  readonly #maxWatches: number;
   readonly #maxBytes: number;
   readonly #byTenant = new Map<string, Holdings>();
   readonly #now: Clock;
   #sweptAt = 0;
-  #count = 0;
+  #watches = 0;
   #bytes = 0;
   /** How many have bytes waiting. */
   #sending = 0;
 
-  constructor(maxCount: number, maxBytes: number, now: Clock) {
+  constructor(maxWatches: number, maxBytes: number, now: Clock) {
     this.#now = now;
-    this.#maxCount = maxCount;
+    this.#maxWatches = maxWatches;
     this.#maxBytes = maxBytes;
+  }
+
+  get watches(): number {
+    return this.#watches;
   }
 
   /** Throws if the isolate is full and no other tenant has more to give. */
   admit(tenant: string): void {
     this.#sweep();
-    if (this.#count < this.#maxCount) return;
-    const own = this.#byTenant.get(tenant)?.open.size ?? 0;
-    if (this.#byTenant.values().some(({ open }) => open.size > own + 1)) return;
-    throw tooManyRequests(`the server has ${this.#maxCount} watches open, and the tenant has its share of them`, 5);
+    if (this.#watches < this.#maxWatches) return;
+    const own = this.#byTenant.get(tenant)?.watches ?? 0;
+    if (this.#byTenant.values().some(({ watches }) => watches > own + 1)) return;
+    throw tooManyRequests(`the server has ${this.#maxWatches} watches open, and the tenant has its share of them`, 5);
   }
 
-  open(tenant: string): Stream {
+  open(tenant: string, kind: StreamKind): Stream {
     const { promise: evicted, resolve: end } = Promise.withResolvers<void>();
-    const holdings = this.#byTenant.get(tenant) ?? { open: new Set<Open>(), bytes: 0 };
-    const stream: Open = { end, bytes: 0, renewedAt: this.#now() };
-    if (this.#count >= this.#maxCount) this.#endOne(({ open }) => open.size);
+    const holdings = this.#byTenant.get(tenant) ?? { open: new Set<Open>(), bytes: 0, watches: 0 };
+    const stream: Open = { end, isWatch: kind === "watch", bytes: 0, renewedAt: this.#now() };
+    if (stream.isWatch && this.#watches >= this.#maxWatches) this.#endOne("watches");
     this.#byTenant.set(tenant, holdings);
     holdings.open.add(stream);
-    this.#count++;
+    holdings.watches += Number(stream.isWatch);
+    this.#watches += Number(stream.isWatch);
     const add = (bytes: number): void => {
       if (!holdings.open.has(stream)) return;
       this.#add(holdings, stream, bytes);
-      while (this.#bytes > this.#maxBytes) this.#endOne((one) => one.bytes);
+      while (this.#bytes > this.#maxBytes) this.#endOne("bytes");
     };
     const hasSpare = (bytes: number): boolean =>
       holdings.bytes + bytes <= 2 * (this.#maxBytes * SPARE_PART - this.#bytes - bytes);
@@ -89,7 +94,8 @@ export class Streams {
   #remove(tenant: string, holdings: Holdings, stream: Open): void {
     if (!holdings.open.delete(stream)) return;
     this.#add(holdings, stream, -stream.bytes);
-    this.#count--;
+    holdings.watches -= Number(stream.isWatch);
+    this.#watches -= Number(stream.isWatch);
     if (holdings.open.size === 0) this.#byTenant.delete(tenant);
   }
 
@@ -107,9 +113,9 @@ export class Streams {
   }
 
   /** Ends the stream that is furthest behind, or else the newest. */
-  #endOne(sizeOf: (holdings: Holdings) => number): void {
-    const [tenant, holdings] = largest(this.#byTenant, ([, one]) => sizeOf(one)) ?? [];
-    const stream = largest(holdings?.open ?? [], ({ bytes }) => bytes);
+  #endOne(tooMany: "watches" | "bytes"): void {
+    const [tenant, holdings] = largest(this.#byTenant, ([, one]) => one[tooMany]) ?? [];
+    const stream = largest(holdings?.open ?? [], ({ bytes, isWatch }) => (isWatch || tooMany === "bytes" ? bytes : -1));
     if (tenant === undefined || !holdings || !stream) return;
     this.#remove(tenant, holdings, stream);
     stream.end();
