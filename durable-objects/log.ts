@@ -35,7 +35,7 @@ const COLUMNS =
 const VALUES = COLUMNS.replace(/\w+/g, "?");
 const INSERT = `INSERT INTO log (${COLUMNS}) VALUES (${VALUES})`;
 const TAKE_OVER = `UPDATE log SET (${COLUMNS}) = (${VALUES}) WHERE revision = ?`;
-/** In this order no row goes before the one that only it points to. */
+/** Taken from the end, no row goes before the one that only it points to. */
 const VACANT = `SELECT p.revision, c.revision AS since FROM log c CROSS JOIN log p ON p.revision = c.previous
     WHERE c.revision > ?1 AND c.revision <= ?2
   UNION ALL SELECT revision, revision FROM log WHERE revision > ?1 AND revision <= ?2 AND form IS NULL
@@ -49,7 +49,7 @@ export class Log {
   compacted: Revision;
   /** What changes up to here have replaced is deleted. From here to `compacted`, it is vacant. */
   swept: Revision;
-  /** The next last. A write takes one over, which is billed as one row where a deletion and an insertion are two. */
+  /** A write takes over the last of them, which is billed as one row where a deletion and an insertion are two. */
   #vacant: Revision[] | undefined;
 
   constructor(sql: MeteredSql) {

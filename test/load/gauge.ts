@@ -18,6 +18,7 @@ export async function measure(pid: number, quiet: TenantAccess, work: () => Prom
   const [cpu, elapsed] = [cpuMs([pid]) - cpuBefore, performance.now() - began];
   thread.postMessage("stop");
   const [{ latencies, refusals }] = await once(thread, "message");
+  if (refusals.size) throw new Error(`the quiet tenant was refused: ${[...refusals].join()}`);
   const sorted: number[] = latencies.toSorted((a: number, b: number) => a - b);
   const figures = {
     "elapsed ms": elapsed,
@@ -25,7 +26,6 @@ export async function measure(pid: number, quiet: TenantAccess, work: () => Prom
     "process before, MiB": memoryBefore,
     "process at its peak, MiB": peak,
     "quiet gets": sorted.length,
-    "quiet gets refused": refusals,
     "quiet median ms": sorted[sorted.length >> 1],
     "quiet p99 ms": sorted[Math.floor(sorted.length * 0.99)],
     "quiet slowest ms": sorted.at(-1),

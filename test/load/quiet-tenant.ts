@@ -13,10 +13,11 @@ await get();
 parentPort?.postMessage("ready");
 
 const latencies: number[] = [];
-let refusals = 0;
+const refusals = new Set<string>();
 for (; !isOver; await sleep(PAUSE_MS)) {
   const began = performance.now();
-  if ((await get()).status !== 200) refusals++;
+  const { status, text } = await get();
+  if (status !== 200) refusals.add(text);
   latencies.push(performance.now() - began);
 }
 client.close();

@@ -81,9 +81,7 @@ class Line {
       return await call(batch.stub, false);
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
-      return this.#callStore(this.#address, this.#store, (own, isRepeat) =>
-        call(own, isRepeat || error.mayHaveArrived),
-      );
+      return this.#send((own, isRepeat) => call(own, isRepeat || error.mayHaveArrived));
     }
   }
 

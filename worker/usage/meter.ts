@@ -8,7 +8,7 @@ import type { Reading } from "../../machinery/store/reports.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { isDraining, pause } from "../platform/drain.ts";
 import type { Clusters } from "../storage/cluster.ts";
-import { unlessAbsent } from "../storage/errors.ts";
+import { isPassing, unlessAbsent } from "../storage/errors.ts";
 import { closed, type Source, withReadings } from "./account.ts";
 import type { AccountStore, Posting } from "./account-store.ts";
 
@@ -51,11 +51,17 @@ export class UsageMeter {
 
   /** A reading stays noted until it is in the accounts, so that a reader who comes meanwhile posts it too. */
   async postNoted(isDue: (address: TenantAddress) => boolean = () => true): Promise<void> {
-    const due = [...this.#waiting.values()].filter(({ address }) => isDue(address));
+    const due: Waiting[] = [];
     const postings: Posting[] = [];
-    for (const { address, reading } of due) {
-      const cluster = await this.#clusters.open(address).catch(unlessAbsent);
-      if (cluster) postings.push(this.#postingOf(cluster, { [MAIN]: reading }));
+    for (const one of [...this.#waiting.values()].filter(({ address }) => isDue(address))) {
+      try {
+        const cluster = await this.#clusters.open(one.address).catch(unlessAbsent);
+        if (cluster) postings.push(this.#postingOf(cluster, { [MAIN]: one.reading }));
+        due.push(one);
+      } catch (error) {
+        // One tenant that is busy must not hold up the accounts of all.
+        if (!isPassing(error)) throw error;
+      }
     }
     await this.#accountStore.post(postings);
     for (const one of due) {

@@ -121,11 +121,20 @@ test("the pools shrink while watches and configuration fill the isolate, and the
   expect([alone, megabytes(), requests()]).toEqual([18, 5, 500]);
   {
     using largest = objects.tryHold(2 ** 30);
-    expect([Boolean(largest), shares.of("other").objects.tryHold(1)]).toEqual([true, undefined]);
+    expect([Boolean(largest), shares.of("other").objects.tryHold(2 ** 20)]).toEqual([true, undefined]);
   }
   for (const watch of watches) watch[Symbol.dispose]();
   shares.configurationBytes = 0;
   expect(megabytes()).toBe(alone);
+});
+
+test("a quiet tenant is served though the room for requests has shrunk below what busy ones hold", () => {
+  const shares = new Shares(now, 5000);
+  while (shares.of("busy").requests.tryHold(1));
+  for (let i = 0; i < 5000; i++) shares.of("watcher").openStream("watch");
+  shares.configurationBytes = 12 * 2 ** 20;
+  const places = ["busy", "quiet"].map((name) => Boolean(shares.of(name).requests.tryHold(1)));
+  expect(places).toEqual([false, true]);
 });
 
 test("a watch makes way for another tenant's, and a list does not", async () => {

@@ -10,6 +10,8 @@ const LEASE_LASTS_MS = 90_000;
 const SWEEP_MS = 2000;
 /** A larger claim is counted as this part of the pool, so that it can be met at all, and never twice at once. */
 const LARGEST_PART = 0.6;
+/** A pool that shrinks is overdrawn for a while. A tenant that wants no more than this does not pay for that. */
+const MODEST_PART = 1 / 512;
 
 type Held = { readonly tenant: Meter; readonly expiresAt: number; bytes: number };
 type Waiter = { readonly bytes: number; grant(lease: Lease): void };
@@ -125,9 +127,9 @@ export class Pool {
 
   #fits(tenant: Meter, wanted: number): boolean {
     if (this.#isSaving && !tenant.isLight) return false;
-    const size = this.#size * this.#part();
-    const bytes = Math.min(this.#counted(wanted), size * LARGEST_PART);
     const own = this.#byTenant.get(tenant);
+    const size = this.#size * ((own ?? 0) + wanted <= this.#size * MODEST_PART ? 1 : this.#part());
+    const bytes = Math.min(this.#counted(wanted), size * LARGEST_PART);
     const left = size - this.#used - bytes;
     return own ? own + bytes <= 2 * left : left >= 0;
   }
