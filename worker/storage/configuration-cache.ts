@@ -20,6 +20,8 @@ const BYTES_PER_MICROSECOND = 100;
 type Cached = { readonly configuration: CachedConfiguration; usedAt: number };
 type Outside = { readonly id: string; readonly bytes: number; readonly since: number };
 
+const sum = (all: Iterable<Outside>): number => [...all].reduce((total, one) => total + one.bytes, 0);
+
 /** The latest configuration that this server has seen of each tenant. It may be behind: a store then says so. */
 export class ConfigurationCache {
   readonly #shares: Shares;
@@ -28,11 +30,13 @@ export class ConfigurationCache {
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ configuration }) => configuration.bytes + ENTRY_BYTES,
     dispose: ({ configuration: { bytes }, usedAt }, id, reason) => {
-      if (reason === "evict" && bytes > SMALL_CONFIGURATION_BYTES) this.#evicted.add({ id, bytes, since: usedAt });
+      this.#large.delete(id);
+      if (reason === "evict" && bytes > SMALL_CONFIGURATION_BYTES) this.#evicted.set(id, { id, bytes, since: usedAt });
     },
   });
+  readonly #large = new Map<string, Cached>();
   /** Large ones that are in memory though not in the cache: requests may still use them, or they are on their way. */
-  readonly #evicted = new Set<Outside>();
+  readonly #evicted = new Map<string, Outside>();
   readonly #loading = new Map<string, Outside>();
 
   constructor(shares: Shares, now: Clock) {
@@ -44,6 +48,7 @@ export class ConfigurationCache {
   get({ id }: TenantAddress, known = CachedConfiguration.NONE): CachedConfiguration {
     const cached = this.#byTenant.get(id);
     if (cached) cached.usedAt = this.#now();
+    if (this.#evicted.size) this.#recount();
     const whole = known.isWhole ? known : CachedConfiguration.NONE;
     return cached && cached.configuration.revision > whole.revision ? cached.configuration : whole;
   }
@@ -54,14 +59,14 @@ export class ConfigurationCache {
     if (cached && cached.revision >= changes.epoch) return cached;
     const next = base.with(changes);
     this.#shares.of(id).charge(Math.abs(next.bytes - base.bytes) / BYTES_PER_MICROSECOND);
-    if (next.isWhole) this.#byTenant.set(id, { configuration: next, usedAt: this.#now() });
-    this.#shares.configurationBytes = this.#byTenant.calculatedSize;
+    if (next.isWhole) this.#keep(id, next, cached ?? base);
+    this.#recount();
     return next;
   }
 
   forget({ id }: TenantAddress): void {
     this.#byTenant.delete(id);
-    this.#shares.configurationBytes = this.#byTenant.calculatedSize;
+    this.#recount();
   }
 
   /** Waits until a large configuration may be loaded. Gives nothing if another request has loaded it meanwhile. */
@@ -69,7 +74,11 @@ export class ConfigurationCache {
     for (let waited = 0; !this.#byTenant.has(id); waited += POLL_MS) {
       if (this.#hasRoom(id, Math.min(bytes, CACHE_BYTES))) {
         this.#loading.set(id, { id, bytes, since: this.#now() });
-        return { [Symbol.dispose]: () => void this.#loading.delete(id) };
+        const release = (): void => {
+          this.#loading.delete(id);
+          this.#recount();
+        };
+        return { [Symbol.dispose]: release };
       }
       if (waited >= MAX_WAIT_MS) throw outOfMemory();
       await scheduler.wait(POLL_MS);
@@ -77,17 +86,48 @@ export class ConfigurationCache {
     return undefined;
   }
 
+  /**
+   * To evict a configuration that requests are using frees nothing. So one that has outgrown the room goes itself, and its
+   * tenant's next request waits for room.
+   */
+  #keep(id: string, configuration: CachedConfiguration, before: CachedConfiguration): void {
+    const { bytes } = configuration;
+    const entry = { configuration, usedAt: this.#now() };
+    const isLarge = bytes > SMALL_CONFIGURATION_BYTES;
+    const hadRoom = this.#byTenant.has(id) || before.bytes <= SMALL_CONFIGURATION_BYTES;
+    if (isLarge && !this.#loading.has(id) && !(hadRoom && bytes + this.#inUseBesides(id) <= CACHE_BYTES)) {
+      this.#byTenant.delete(id);
+      this.#evicted.set(id, { id, bytes, since: entry.usedAt });
+      return;
+    }
+    this.#byTenant.set(id, entry);
+    if (isLarge) this.#large.set(id, entry);
+  }
+
+  #inUseBesides(own: string): number {
+    const cached = Array.from(this.#large, ([id, one]) => ({ id, bytes: one.configuration.bytes, since: one.usedAt }));
+    const others = [...cached, ...this.#evicted.values()].filter((one) => one.id !== own && this.#isInUse(one));
+    return sum(others) + sum(this.#loading.values());
+  }
+
+  #isInUse({ id, since }: Outside): boolean {
+    return Math.abs(this.#now() - since) <= (this.#shares.of(id).requests.isHeld ? KEPT_MS.most : KEPT_MS.least);
+  }
+
+  /** Gives the bytes that are in memory, and tells the shares. */
+  #recount(): number {
+    for (const one of this.#evicted.values()) if (!this.#isInUse(one)) this.#evicted.delete(one.id);
+    const bytes = this.#byTenant.calculatedSize + sum(this.#evicted.values());
+    this.#shares.configurationBytes = bytes + sum(this.#loading.values());
+    return bytes;
+  }
+
   #hasRoom(id: string, bytes: number): boolean {
     const now = this.#now();
-    const sum = (all: Iterable<Outside>): number => [...all].reduce((total, one) => total + one.bytes, 0);
     for (const one of this.#loading.values()) if (now - one.since > KEPT_MS.most) this.#loading.delete(one.id);
     const room = CACHE_BYTES - bytes - sum(this.#loading.values());
     if (room < 0 || this.#loading.has(id)) return false;
     while (this.#byTenant.calculatedSize > room) this.#byTenant.pop();
-    for (const one of this.#evicted) {
-      const kept = this.#shares.of(one.id).requests.isHeld ? KEPT_MS.most : KEPT_MS.least;
-      if (Math.abs(now - one.since) > kept) this.#evicted.delete(one);
-    }
-    return this.#byTenant.calculatedSize + sum(this.#evicted) <= room;
+    return this.#recount() <= room;
   }
 }
