@@ -6,6 +6,11 @@ import type { Log } from "./log.ts";
 /** All configuration views travel in one RPC message, and live in every isolate that serves the tenant. */
 export const MAX_CONFIGURATION_BYTES = 12 * 1024 * 1024;
 
+const WHOLE = "SELECT key, digest FROM configuration";
+/** A change of configuration is the row that sets the configuration revision to its own revision. */
+const CHANGED = `SELECT key, digest FROM (SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision)
+  LEFT JOIN configuration USING (key)`;
+
 /** The tenant's configuration, as `main` keeps it for workers to cache. */
 export class ConfigurationTable {
   readonly #sql: SqlStorage;
@@ -50,27 +55,29 @@ export class ConfigurationTable {
     else this.#sql.exec("INSERT OR REPLACE INTO configuration VALUES (?, ?)", key, digest);
   }
 
+  /** A difference that is larger than `maxBytes` is withheld. */
   changesSince(since: ConfigurationRevision, maxBytes?: number): ConfigurationChanges {
     const { epoch } = this.#log.head;
-    if (maxBytes !== undefined && this.#size() > maxBytes) return { epoch, since, digests: [], withheld: this.#size() };
     if (since >= epoch) return { epoch, since: epoch, digests: [] };
-    if (since < this.#log.compacted) {
-      return {
-        epoch,
-        since: 0,
-        digests: [...this.#sql.exec("SELECT key, digest FROM configuration").raw<[Key, string]>()],
-      };
-    }
-    // A change of configuration is the row that sets the configuration revision to its own revision.
-    const changed = `SELECT key, digest FROM (SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision)
-      LEFT JOIN configuration USING (key)`;
-    return { epoch, since, digests: [...this.#sql.exec(changed, since, epoch).raw<[Key, string | null]>()] };
+    const isWhole = since < this.#log.compacted;
+    const [query, ...span] = isWhole ? [WHOLE] : [CHANGED, since, epoch];
+    if (maxBytes !== undefined && (isWhole ? this.#size() : this.#sizeOf(query, span)) > maxBytes)
+      return { epoch, since, digests: [], withheld: this.#size() };
+    return {
+      epoch,
+      since: isWhole ? 0 : since,
+      digests: [...this.#sql.exec(query, ...span).raw<[Key, string | null]>()],
+    };
+  }
+
+  #sizeOf(rows: string, bindings: readonly unknown[] = []): number {
+    const query = `SELECT total(length(key) + ifnull(octet_length(digest), 0)) AS size FROM (${rows})`;
+    return this.#sql.exec<{ size: number }>(query, ...bindings).one().size;
   }
 
   #size(): number {
     const { epoch } = this.#log.head;
-    const query = "SELECT total(length(key) + length(digest)) AS size FROM configuration";
-    if (this.#measured?.epoch !== epoch) this.#measured = { epoch, ...this.#sql.exec<{ size: number }>(query).one() };
+    if (this.#measured?.epoch !== epoch) this.#measured = { epoch, size: this.#sizeOf(WHOLE) };
     return this.#measured.size;
   }
 }

@@ -1,5 +1,11 @@
 import { MAIN } from "../machinery/store/placement.ts";
-import type { CommitResult, ConfigurationRevision, Stale, Transaction } from "../machinery/store/rpc.ts";
+import type {
+  CommitResult,
+  ConfigurationChanges,
+  ConfigurationRevision,
+  Stale,
+  Transaction,
+} from "../machinery/store/rpc.ts";
 import { AuditCollector } from "./audit-collector.ts";
 import { COMPACTION_JOB, Compaction } from "./compaction.ts";
 import type { ConfigurationRevisions } from "./configuration-revisions.ts";
@@ -12,6 +18,7 @@ import { Watchers } from "./watchers.ts";
 /** Covers a crash between a change of configuration and its announcement. */
 const ANNOUNCEMENT_JOB = "store/announce";
 const ANNOUNCE_AGAIN_MS = 5000;
+const MAX_UNASKED_BYTES = 64 * 1024;
 /** While more compaction is to come. */
 const USAGE_EVERY_MS = 600_000;
 
@@ -41,10 +48,13 @@ export class OpenStore {
   }
 
   staleSince(epoch: ConfigurationRevision): Stale {
-    return {
-      outcome: "stale",
-      changes: this.#place.name === MAIN ? this.database.configuration.changesSince(epoch) : undefined,
-    };
+    return { outcome: "stale", changes: this.#place.name === MAIN ? this.#unasked(epoch) : undefined };
+  }
+
+  /** Any number of requests may be told at once, so a large difference is left for one of them to ask for. */
+  #unasked(since: ConfigurationRevision, ownBytes = 0): ConfigurationChanges | undefined {
+    const changes = this.database.configuration.changesSince(since, MAX_UNASKED_BYTES + ownBytes);
+    return changes.withheld === undefined ? changes : undefined;
   }
 
   /** Nothing is awaited until the writes are in. A change of configuration then waits for the side stores to hear of it. */
@@ -67,7 +77,7 @@ export class OpenStore {
 
     const { head } = database.log;
     const announcement = { since: before.epoch, epoch: head.epoch, revokedAt: head.revokedAt, keys };
-    const changes = database.configuration.changesSince(epoch);
+    const changes = this.#unasked(epoch, head.written - before.written);
     this.#revisions.learn(announcement);
     if (head.revokedAt > before.revokedAt) watchers.broadcast();
     await followers.announce(announcement);

@@ -91,7 +91,7 @@ export type ConfigurationChanges = {
   readonly withheld?: number;
 };
 
-/** Only `main` can tell the difference; a side store leaves it out. */
+/** Only `main` can tell the difference, and it does so only if that is small. */
 export type Stale = { readonly outcome: "stale"; readonly changes?: ConfigurationChanges };
 /** The tenant was deleted or replaced, or never was. */
 export type Gone = { readonly outcome: "gone" };

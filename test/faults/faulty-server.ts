@@ -27,6 +27,8 @@ export type Fault = {
 export interface Injected {
   /** Settles once a call has met the fault. */
   struck(): Promise<void>;
+  /** How many have. */
+  count(): Promise<number>;
   lift(): Promise<void>;
 }
 
@@ -57,7 +59,8 @@ export class FaultyStore {
   async inject(fault: Omit<Fault, "store">): Promise<Injected> {
     const id = randomUUID();
     await this.#command("inject", id, { ...fault, store: this.#name });
-    return { struck: () => until(() => this.#command("struck", id)), lift: () => this.#command("lift", id) };
+    const count = (): Promise<number> => this.#command("struck", id);
+    return { count, struck: () => until(count), lift: () => this.#command("lift", id) };
   }
 
   /** As a deploy does: memory, sockets and calls under way are lost. */

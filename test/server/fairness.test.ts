@@ -1,8 +1,9 @@
 // The promises Bounded and Fair, as far as they show without a clock. `test/load` puts all of it together.
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { FaultyServer, SECOND_WORKER } from "../faults/faulty-server.ts";
 import { configMaps, NAMESPACES, named, ownedBy, repeat, untilGone } from "../support/objects.ts";
-import { type Api, type PrivateServer, privateServer } from "../support/server.ts";
+import { type Api, type PrivateServer, privateServer, scratchDir } from "../support/server.ts";
 import { rule, webhookBench } from "../support/webhooks.ts";
 
 const MAPS = configMaps();
@@ -104,6 +105,24 @@ describe("bounded", () => {
       expect((await watches[i].next())?.type).toBe("ADDED");
       watches[i].close();
     }
+  });
+
+  test("a worker that is far behind in a large configuration loads the difference once for all its requests", async () => {
+    const faulty = await FaultyServer.start(scratchDir());
+    onTestFinished(() => faulty.stop());
+    const { api, store } = await faulty.newTenant();
+    await api.get(MAPS, SECOND_WORKER);
+    const rules = [{ verbs: ["get"], apiGroups: [""], resources: ["pods"], resourceNames: ["x".repeat(400_000)] }];
+    const roles = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/roles";
+    await repeat(5, (i) => api.create(roles, { ...named(`r${i}`), rules }));
+    expect(await store().call("read", [], { epoch: 1 })).toEqual({ outcome: "stale" });
+    const loads = await store().inject({ effect: "hold", method: "configuration", mentions: "null]", times: 99 });
+    const answers = atOnce(40, () => api.get(`${MAPS}/absent`, SECOND_WORKER));
+    await loads.struck();
+    await sleep(200);
+    expect(await loads.count()).toBe(1);
+    await loads.lift();
+    expect(new Set((await answers).map(({ status }) => status))).toEqual(new Set([404]));
   });
 
   test("a LimitRange's defaults times a pod's containers have a limit", async () => {

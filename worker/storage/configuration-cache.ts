@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../machinery/clock.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
-import type { ConfigurationChanges } from "../../machinery/store/rpc.ts";
+import type { ConfigurationChanges, ConfigurationRevision } from "../../machinery/store/rpc.ts";
 import { CachedConfiguration } from "../config/configuration.ts";
 import type { Shares } from "../platform/shares/index.ts";
 import { outOfMemory } from "../platform/shares/pool.ts";
@@ -69,9 +69,9 @@ export class ConfigurationCache {
     this.#recount();
   }
 
-  /** Waits until a large configuration may be loaded. Gives nothing if another request has loaded it meanwhile. */
-  async makeRoom({ id }: TenantAddress, bytes: number): Promise<Disposable | undefined> {
-    for (let waited = 0; !this.#byTenant.has(id); waited += POLL_MS) {
+  /** Waits until a large configuration may be loaded. Gives nothing once another request has loaded a later one than `known`. */
+  async makeRoom({ id }: TenantAddress, bytes: number, known: ConfigurationRevision): Promise<Disposable | undefined> {
+    for (let waited = 0; (this.#byTenant.get(id)?.configuration.revision ?? 0) <= known; waited += POLL_MS) {
       if (this.#hasRoom(id, Math.min(bytes, CACHE_BYTES))) {
         this.#loading.set(id, { id, bytes, since: this.#now() });
         const release = (): void => {
@@ -125,9 +125,11 @@ export class ConfigurationCache {
   #hasRoom(id: string, bytes: number): boolean {
     const now = this.#now();
     for (const one of this.#loading.values()) if (now - one.since > KEPT_MS.most) this.#loading.delete(one.id);
-    const room = CACHE_BYTES - bytes - sum(this.#loading.values());
-    if (room < 0 || this.#loading.has(id)) return false;
-    while (this.#byTenant.calculatedSize > room) this.#byTenant.pop();
-    return this.#recount() <= room;
+    const free = CACHE_BYTES - bytes - sum(this.#loading.values());
+    if (free < 0 || this.#loading.has(id)) return false;
+    // What is cached of this tenant becomes part of what is loaded.
+    const room = (): number => free + (this.#byTenant.peek(id)?.configuration.bytes ?? 0);
+    while (this.#byTenant.calculatedSize > room()) this.#byTenant.pop();
+    return this.#recount() <= room();
   }
 }

@@ -59,17 +59,17 @@ export class ConfigurationChecker {
       this.#isConfirmed = true;
       return;
     }
-    const withheld = await this.#fetch(known, known.revision ? undefined : SMALL_CONFIGURATION_BYTES);
-    if (!withheld) return;
-    using room = await this.#cache.makeRoom(this.#address, withheld);
+    const withheld = await this.#fetch(known, SMALL_CONFIGURATION_BYTES);
+    if (withheld === undefined) return;
+    using room = await this.#cache.makeRoom(this.#address, withheld, known.revision);
     await (room ? this.#fetch(known) : this.load(atLeast));
   }
 
-  /** Gives the size of a configuration that is larger than `maxBytes`, instead of taking it. */
+  /** If the difference is larger than `maxBytes`, it gives the size of the whole instead of taking that. */
   async #fetch(known: CachedConfiguration, maxBytes?: number): Promise<number | undefined> {
     const changes = await this.#callStore(this.#address, MAIN, (stub) => stub.configuration(known.revision, maxBytes));
     if ("outcome" in changes) throw this.#gone();
-    if (changes.withheld) return changes.withheld;
+    if (changes.withheld !== undefined) return changes.withheld;
     this.configuration = known;
     this.#adopt(changes);
     return undefined;
