@@ -2,7 +2,7 @@
 import type { Answer, Api } from "../support/api.ts";
 import type { Random } from "../support/random.ts";
 import type { Listing, Operation, Outcome } from "./history.ts";
-import { attempt, eitherWorker, now, SELECTOR, type Site, versionOf } from "./site.ts";
+import { attempt, eitherWorker, now, OVERLOADED, SELECTOR, type Site, versionOf } from "./site.ts";
 
 export const NAMES = 24;
 const VERBS = ["get", "get", "create", "create", "update", "update", "patch", "patch", "patch", "delete"] as const;
@@ -14,6 +14,7 @@ const OUTCOMES: Readonly<Record<string, Outcome>> = {
   AlreadyExists: "exists",
   Conflict: "conflict",
   Forbidden: "full",
+  TooManyRequests: "full",
 };
 const BINDINGS = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
 const USER = "visitor";
@@ -32,7 +33,7 @@ export async function operate(site: Site, random: Random, verb: Operation["verb"
   const method = { get: "GET", create: "POST", update: "PUT", patch: "PATCH", delete: "DELETE" }[verb];
   const headers = { ...eitherWorker(random), ...(verb === "patch" && MERGE_PATCH) };
   // A full store, the quota and the webhook may refuse growth, but never a read or a deletion.
-  const statuses = tag ? [200, 201, 403, 404, 409] : [200, 404];
+  const statuses = [OVERLOADED, ...(tag ? [200, 201, 403, 404, 409] : [200, 404])];
 
   const start = now();
   const answer = await attempt(

@@ -15,7 +15,7 @@ export type Version = {
 export type Change = Version & { readonly type: "ADDED" | "MODIFIED" | "DELETED" };
 export type Bookmark = { readonly type: "BOOKMARK"; readonly revision: number };
 
-/** `unknown`: no answer, or one that leaves open whether the write took effect. `full`: refused by a limit or by admission. */
+/** `unknown`: no answer, or one that leaves open whether the write took effect. `full`: refused by a limit, by admission or by an overloaded store. */
 export type Outcome = "done" | "absent" | "exists" | "conflict" | "full" | "unknown";
 
 export type Operation = Span & {

@@ -49,7 +49,7 @@ export const FAULTS: Readonly<Record<string, (stage: Stage) => Promise<void>>> =
   "secret rotation": amidCrashes(({ server, site }) => rotateSecret(server, site.history)),
 
   async overload({ server, site, restless }) {
-    // Only a client's write names its user. A read that is refused would prove nothing.
+    // Only a client's write names its user. Reads meet the fault only by sharing its call.
     const fault = { effect: "overload", method: "commit", mentions: '"user":"admin"', times: 3 } as const;
     const faults = [await site.store.inject(fault), await (await server.mainOf(restless)).inject(fault)];
     await sleep(150);

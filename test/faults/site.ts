@@ -16,6 +16,8 @@ export type Site = {
 };
 
 export const SELECTOR = "labelSelector=picked=true";
+/** A read gets this when it shares its call with a commit that meets the fault. */
+export const OVERLOADED = 429;
 const HUNG_MS = 45_000;
 const PAUSE_AFTER_FAILURE_MS = 100;
 
@@ -29,6 +31,10 @@ export function eitherWorker(random: Random): Record<string, string> {
   return random.oneIn(2) ? SECOND_WORKER : {};
 }
 
+function isOverloaded({ status, body }: Answer): boolean {
+  return status === OVERLOADED && body.message.includes("is overloaded");
+}
+
 /** Nothing, if the server died or said that its store did. Any other answer must be among those `expected`. */
 export async function attempt(
   { surprises }: History,
@@ -39,7 +45,8 @@ export async function attempt(
   const answer = await request.catch(() => undefined);
   clearTimeout(timer);
   if (answer && expected.includes(answer.status)) return answer;
-  if (answer && answer.status !== 503) surprises.push(`${answer.status}: ${answer.body.message}`);
+  if (answer && answer.status !== 503 && !isOverloaded(answer))
+    surprises.push(`${answer.status}: ${answer.body.message}`);
   await sleep(PAUSE_AFTER_FAILURE_MS);
   return undefined;
 }
