@@ -78,9 +78,8 @@ export class FaultyStore {
   }
 
   /** Ages the log up to exactly this revision, and lets the store's own job compact it. */
-  async compact(revision: number | string): Promise<void> {
-    // Those that were compacted before are swept, and these are left vacant.
-    const time = `iif(revision <= (SELECT compacted FROM state), 0, ${Date.now() - HISTORY_MS})`;
+  async compact(revision: number | string, { leavesVacant = false } = {}): Promise<void> {
+    const time = leavesVacant ? `iif(revision <= (SELECT compacted FROM state), 0, ${Date.now() - HISTORY_MS})` : 0;
     await this.call("query", `UPDATE log SET time = ${time} WHERE revision <= ${revision} AND time > 0`);
     await until(async () => {
       const [{ compacted }] = await this.call("query", "SELECT compacted FROM state");

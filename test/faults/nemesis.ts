@@ -80,7 +80,7 @@ export const FAULTS: Readonly<Record<string, (stage: Stage) => Promise<void>>> =
     const { revision } = collection.log.at(-1 - random.below(3)) ?? {};
     if (revision && revision > (collection.compactions.at(-1)?.revision ?? 0)) {
       collection.compactions.push({ start: now(), revision });
-      await store.compact(revision);
+      await store.compact(revision, { leavesVacant: true });
     }
     resolve();
   },

@@ -18,6 +18,12 @@ const POST_AFTER_MS = 20_000;
 const WHILE_BUSY_MS = 300_000;
 
 type Waiting = { readonly address: TenantAddress; readonly reading: Reading };
+/** The tenant that has the stores with this `id`. */
+type Owner = { readonly id: string; readonly uid: string; readonly name: string };
+
+function ownerOf({ address, identity, tenant }: Cluster): Owner {
+  return { id: address.id, uid: identity, name: tenant.metadata.name ?? "" };
+}
 
 export class UsageMeter {
   readonly #clusters: Clusters;
@@ -25,6 +31,7 @@ export class UsageMeter {
   readonly #now: Clock;
   readonly #waiting = new Map<string, Waiting>();
   readonly #postedAt = new LRUCache<string, number>({ max: 10_000 });
+  readonly #owners = new LRUCache<string, Owner>({ max: 10_000 });
   #dueAt = 0;
 
   constructor(clusters: Clusters, accountStore: AccountStore, now: Clock) {
@@ -55,8 +62,8 @@ export class UsageMeter {
     const postings: Posting[] = [];
     for (const one of [...this.#waiting.values()].filter(({ address }) => isDue(address))) {
       try {
-        const cluster = await this.#clusters.open(one.address).catch(unlessAbsent);
-        if (cluster) postings.push(this.#postingOf(cluster, { [MAIN]: one.reading }));
+        const owner = await this.#ownerAt(one.address).catch(unlessAbsent);
+        if (owner) postings.push(this.#postingOf(owner, { [MAIN]: one.reading }));
         due.push(one);
       } catch (error) {
         // One tenant that is busy must not hold up the accounts of all.
@@ -74,7 +81,7 @@ export class UsageMeter {
   async post(address: TenantAddress, store: string, reading: Reading): Promise<void> {
     if (address.id === ROOT_TENANT) return;
     try {
-      await this.#accountStore.post([this.#postingOf(await this.#clusters.open(address), { [store]: reading })]);
+      await this.#accountStore.post([this.#postingOf(await this.#ownerAt(address), { [store]: reading })]);
     } catch (error) {
       warn(error);
     }
@@ -90,7 +97,7 @@ export class UsageMeter {
         const usage = await store.call((stub) => stub.usage());
         if ("reading" in usage && usage.reading) readings[store.name] = usage.reading;
       }
-      await this.#accountStore.post([this.#postingOf(cluster, readings, isErased)]);
+      await this.#accountStore.post([this.#postingOf(ownerOf(cluster), readings, isErased)]);
     } catch (error) {
       warn(error);
     }
@@ -101,10 +108,16 @@ export class UsageMeter {
     return this.#accountStore.post([{ uid, name, change: (account) => closed(account, this.#now()) }]);
   }
 
-  #postingOf({ identity, tenant, address }: Cluster, readings: Source["readings"], isErased?: boolean): Posting {
-    const change: Posting["change"] = (account) =>
-      withReadings(account, { id: address.id, readings, isErased }, this.#now());
-    return { uid: identity, name: tenant.metadata.name ?? "", change };
+  /** It never changes. To open the tenant for each posting would load its configuration, however large, and hold it. */
+  async #ownerAt(address: TenantAddress): Promise<Owner> {
+    const owner = this.#owners.get(address.id) ?? ownerOf(await this.#clusters.open(address));
+    this.#owners.set(address.id, owner);
+    return owner;
+  }
+
+  #postingOf({ uid, name, id }: Owner, readings: Source["readings"], isErased?: boolean): Posting {
+    const change: Posting["change"] = (account) => withReadings(account, { id, readings, isErased }, this.#now());
+    return { uid, name, change };
   }
 }
 

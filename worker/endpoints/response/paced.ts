@@ -44,6 +44,8 @@ export function pacedBody(
       .catch(cut)
       .finally(() => {
         clearInterval(deadline);
+        // The request can outlive its answer by many seconds, and the listener holds its configuration.
+        call.request.signal.removeEventListener("abort", cut);
         stream[Symbol.dispose]();
         place[Symbol.dispose]();
       }),

@@ -73,8 +73,8 @@ export class WatchStream {
       source.interrupt();
     };
     limitLifetime(call, ending, beat, (options.timeoutSeconds ?? 0) * 1000 || USUAL_LIFE_MS * (1 + Math.random()));
-    // By then the request's filters have finished with it.
-    const settling = setTimeout(() => call.cluster.keepOnlyForStream(), SETTLING_MS);
+    // By then the request's filters have finished with it. A watch that has ended may still be waiting to report.
+    setTimeout(() => call.cluster.keepOnlyForStream(), SETTLING_MS);
     sink.onLeave(() => ending.abort());
     void stream.evicted.then(() => {
       ending.abort();
@@ -90,7 +90,6 @@ export class WatchStream {
     }
     ending.abort();
     await outflow.finish(sink.close).catch(() => {});
-    clearTimeout(settling);
     clearTimeout(linger);
     stream[Symbol.dispose]();
   }

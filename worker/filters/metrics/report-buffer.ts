@@ -93,31 +93,32 @@ export class Reports {
   sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
     const buffer = this.#buffers.get(address.id);
     if (!buffer) return;
-    const now = call.now();
+    // What waits here must not hold the call, and with it a configuration that the cache has dropped.
+    const { now: clock, waitUntil } = call;
+    const { requestsPerSecond } = call.cluster.tenant.spec.limits;
+    const mayWait = (): boolean => this.#mayWait(buffer, requestsPerSecond, clock());
     const postUsage = (): Promise<void> => this.#parts.meter.postSoon(() => this.#buffers.size > 0);
+    const now = clock();
     if (buffer.length >= BATCH_LENGTH || (buffer.length > 0 && this.#waitingLength >= WAITING_LENGTH)) {
-      call.waitUntil(this.flush(address).then(postUsage));
-    } else if ((buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) && !this.#mayWait(buffer, call)) {
+      waitUntil(this.flush(address).then(postUsage));
+    } else if ((buffer.dueAt > now + milliseconds || buffer.dueAt < now - OVERDUE_MS) && !mayWait()) {
       buffer.dueAt = now + milliseconds;
       const send = (): Promise<void> | undefined => {
         buffer.dueAt = Number.POSITIVE_INFINITY;
-        return this.#buffers.get(address.id) === buffer && !this.#mayWait(buffer, call)
-          ? this.flush(address)
-          : undefined;
+        return this.#buffers.get(address.id) === buffer && !mayWait() ? this.flush(address) : undefined;
       };
-      call.waitUntil(pause(milliseconds).then(send).then(postUsage));
+      waitUntil(pause(milliseconds).then(send).then(postUsage));
     }
   }
 
   /** Only counts wait, and too few of them for other isolates to have to hear of the rate. */
-  #mayWait({ address, since, requests, admitted, events, unstored }: ReportBuffer, call: ApiCall): boolean {
-    const now = call.now();
+  #mayWait({ address, since, requests, admitted, events, unstored }: ReportBuffer, rate: number, now: number): boolean {
     const { log, webhook, binding } = this.#parts.audit;
     return (
       (this.#watchedUntil.get(address.id) ?? 0) > now &&
       (log || webhook || binding ? events : unstored).length === 0 &&
       requests < WORTHWHILE.requests &&
-      admitted < call.cluster.tenant.spec.limits.requestsPerSecond &&
+      admitted < rate &&
       Math.abs(now - since) < WORTHWHILE.milliseconds &&
       !isDraining()
     );
