@@ -57,10 +57,12 @@ async function measure(profile: Profile, run: Run, worker: string): Promise<Mete
     };
     await read();
     const counted = connect({ kubeconfig: server.kubeconfig, fetch: fetchCounted });
-    const { failed } = await prepare(counted, profile, speed, stop.signal);
+    const { failed, assertPunctual } = await prepare(counted, profile, speed, stop.signal);
     await Promise.race([sleep((warmUpSeconds * 1000) / speed), failed]);
+    assertPunctual();
     const before = await read();
     await Promise.race([sleep((seconds * 1000) / speed), failed]);
+    assertPunctual();
     const after = await read();
     const monthly = meters().map((meter) => [meter, ((after[meter] - before[meter]) * MONTH_SECONDS) / seconds]);
     return Object.fromEntries(monthly);

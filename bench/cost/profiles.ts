@@ -23,7 +23,7 @@ export const PROFILES: readonly Profile[] = [
 
 const OBJECTS = 20;
 const READS_OF_A_CLIENT = 4;
-const MAX_LATE_MS = 3000;
+const MAX_LATE_MS = 1500;
 const RENEWAL_SECONDS = 2;
 /** Go's informers reopen a watch after five to ten minutes. */
 const WATCH_SECONDS = 450;
@@ -34,18 +34,20 @@ export async function prepare(
   profile: Profile,
   speed: number,
   signal: AbortSignal,
-): Promise<{ failed: Promise<unknown> }> {
+): Promise<{ failed: Promise<unknown>; assertPunctual(): void }> {
   const maps = client.resource(core.configMaps);
   const events = client.resource(core.events);
   const leases = client.resource(coordination.leases);
   const nameOf = (turn: number): string => `object-${turn % OBJECTS}`;
   const loops: Promise<void>[] = [];
+  const lateness: number[] = [];
 
   function repeat(perSecond: number, act: (turn: number) => Promise<unknown>, phase = 0): void {
+    const index = loops.length;
     const loop = async (began: number): Promise<void> => {
       for (let turn = 0; perSecond > 0; turn++) {
         const early = began + ((turn + phase) * 1000) / (perSecond * speed) - performance.now();
-        if (early < -MAX_LATE_MS) throw new Error(`this machine cannot keep up with the load of ${profile.name}`);
+        lateness[index] = -early;
         if (early > 0) await sleep(early, undefined, { signal });
         signal.throwIfAborted();
         await act(turn);
@@ -97,5 +99,9 @@ export async function prepare(
   repeat(profile.events, (turn) =>
     events.create({ metadata: { name: `event-${turn}` }, involvedObject: { namespace: "default" } }),
   );
-  return { failed: Promise.all(loops) };
+  const assertPunctual = (): void => {
+    if (lateness.some((ms) => ms > MAX_LATE_MS))
+      throw new Error(`this machine cannot keep up with the load of ${profile.name}`);
+  };
+  return { failed: Promise.all(loops), assertPunctual };
 }
