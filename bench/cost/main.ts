@@ -91,7 +91,7 @@ try {
   const worker = join(folder, "worker.js");
   await bundleWorker("bench/cost/metered-worker.js", worker);
   const measureAll = (run: Run): Promise<Meters[]> => Promise.all(PROFILES.map((one) => measure(one, run, worker)));
-  const [counts, inRealTime] = [await measureAll(FOR_COUNTS), await measureAll(FOR_CPU)];
+  const [counts, inRealTime] = await Promise.all([measureAll(FOR_COUNTS), measureAll(FOR_CPU)]);
   const results = counts.map((used, i) => ({ ...used, cpuMs: inRealTime[i]?.cpuMs ?? Number.NaN }));
   const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
   const rows = [

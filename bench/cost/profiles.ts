@@ -22,7 +22,7 @@ export const PROFILES: readonly Profile[] = [
 ];
 
 const OBJECTS = 20;
-const READS_OF_A_CLIENT = 4;
+const READS_OF_A_CLIENT = 1;
 const MAX_LATE_MS = 1500;
 const RENEWAL_SECONDS = 2;
 /** Go's informers reopen a watch after five to ten minutes. */
