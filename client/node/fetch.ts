@@ -13,6 +13,9 @@ const POOL = { keepAlive: true, timeout: 4000 };
 const PLAIN = { send: http, agent: new HttpAgent(POOL) };
 const SECURE = { send: https, agent: new HttpsAgent(POOL) };
 
+/** A request's signal follows its caller's only for as long as the request has not been collected. */
+const beingAnswered = new WeakMap<IncomingMessage, Request>();
+
 function toResponse(message: IncomingMessage): Response {
   const { statusCode: status = 500, headersDistinct } = message;
   const headers = new Headers();
@@ -36,5 +39,6 @@ export async function fetchWithTls(request: Request, tls: Tls, extraHeaders: Nod
       .on("error", reject)
       .end(body);
   });
+  beingAnswered.set(message, request);
   return toResponse(message);
 }
