@@ -19,7 +19,7 @@ type Meters = Record<
 type Run = { readonly speed: number; readonly warmUpSeconds: number; readonly seconds: number };
 
 /** Counts are steady once Events have expired, and their deletions have been compacted. */
-const FOR_COUNTS: Run = { speed: 25, warmUpSeconds: 2.4 * 3600, seconds: 1800 };
+const FOR_COUNTS: Run = { speed: 35, warmUpSeconds: 2.4 * 3600, seconds: 1800 };
 /** In real time stores hibernate between requests, and the processor's caches go cold. */
 const FOR_CPU: Run = { speed: 1, warmUpSeconds: 60, seconds: 180 };
 const MONTH_SECONDS = 30 * 86_400;
