@@ -1,5 +1,6 @@
 import type { Clock } from "../machinery/clock.ts";
 import type { Job } from "../machinery/store/rpc.ts";
+import { setAlarm } from "./alarm.ts";
 import { JobLane, type QueuedJob } from "./job-lane.ts";
 
 /** Returns when to run the job again, if at all. */
@@ -174,7 +175,7 @@ export class Jobs {
   #ringBy(due: number): void {
     if (due >= this.#alarmAt) return;
     this.#alarmAt = due;
-    void this.#storage.setAlarm(Math.max(due, 1));
+    void setAlarm(this.#storage, due, this.#now());
   }
 
   /** When the clock steps back, the jobs go back with it. A controller that is called early says when to come again. */

@@ -1,4 +1,5 @@
 import type { Revision } from "../machinery/store/rpc.ts";
+import { setAlarm } from "./alarm.ts";
 import type { Database } from "./database.ts";
 
 type Phase = "filling" | "sealed";
@@ -33,6 +34,6 @@ export class Stage {
   }
 
   async release(now: number): Promise<void> {
-    if (this.#storage.kv.delete(KEY)) await this.#storage.setAlarm(now);
+    if (this.#storage.kv.delete(KEY)) await setAlarm(this.#storage, now, now);
   }
 }

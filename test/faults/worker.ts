@@ -87,8 +87,8 @@ export class Store extends RealStore {
     activityOf(state.id.name ?? "").starts++;
   }
 
-  override alarm(): Promise<unknown> {
-    return intercept(this.ctx.id.name, "alarm", [], () => super.alarm());
+  override alarm(info?: AlarmInvocationInfo): Promise<unknown> {
+    return intercept(this.ctx.id.name, "alarm", [], () => super.alarm(info));
   }
 
   /** A job calls its own store in process. Nothing can be lost on that way, but it can be held up. */

@@ -8,7 +8,7 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 beforeEach(() => void vi.useFakeTimers({ now: 1e12 }));
 afterEach(() => void vi.useRealTimers());
 
-/** A job table, with an alarm that behaves as the runtime's: one at a time, and again after a crash. */
+/** A job table, with an alarm that behaves as the runtime's: one at a time, again after a crash, and never twice for one time. */
 function store(run) {
   const db = new DatabaseSync(":memory:");
   db.exec("CREATE TABLE jobs (kind, key, due, failures, PRIMARY KEY (kind, key)); CREATE TABLE log (revision, time)");
@@ -16,8 +16,10 @@ function store(run) {
   let jobs: Jobs;
   let timer: NodeJS.Timeout;
   let alarms = Promise.resolve();
+  let rangAt: number;
   const ring = (isRetry) => {
     const ringing = jobs;
+    rangAt = Date.now();
     alarms = alarms.then(() => ringing.drain(run, isRetry));
   };
   function start() {
@@ -29,7 +31,7 @@ function store(run) {
     const setAlarm = (at) => {
       if (own !== life) return;
       clearTimeout(timer);
-      timer = setTimeout(ring, Math.max(at - Date.now(), 1));
+      if (Math.max(at, Date.now()) !== rangAt) timer = setTimeout(ring, Math.max(at - Date.now(), 1));
     };
     jobs = new Jobs({ setAlarm, sync: () => (own === life ? sleep(1) : forever()) }, { exec }, Date.now);
   }
@@ -65,6 +67,17 @@ test("jobs that wait hold up neither their own controller nor another, across an
   expect(done).toHaveLength(200);
   await vi.advanceTimersByTimeAsync(40_000);
   expect([done.length, new Set(done).size, rows().length]).toEqual([221, 221, 0]);
+});
+
+test("a job that is queued in the millisecond in which an alarm ran is not forgotten", async () => {
+  const done = [];
+  const { queue } = store(async (_kind, key) => void done.push(key));
+  for (const key of ["a", "b", "c"]) {
+    queue("garbage", key);
+    await vi.advanceTimersByTimeAsync(1);
+  }
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(done).toEqual(["a", "b", "c"]);
 });
 
 test("a job that is queued while it runs never runs twice at once, and runs once more", async () => {
