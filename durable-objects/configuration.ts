@@ -3,13 +3,27 @@ import type { ConfigurationChanges, ConfigurationRevision, Write } from "../mach
 import { TRUST_KEY } from "../machinery/trust.ts";
 import type { Log } from "./log.ts";
 
-/** All configuration views travel in one RPC message, and live in every isolate that serves the tenant. */
+/** All configuration views live in every isolate that serves the tenant. */
 export const MAX_CONFIGURATION_BYTES = 12 * 1024 * 1024;
 
-const WHOLE = "SELECT key, digest FROM configuration";
+const SIZE = "length(key) + ifnull(octet_length(digest), 0)";
+const ALL_SIZES = `SELECT key, ${SIZE} FROM configuration WHERE key > ? ORDER BY key LIMIT ?`;
 /** A change of configuration is the row that sets the configuration revision to its own revision. */
-const CHANGED = `SELECT key, digest FROM (SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision)
-  LEFT JOIN configuration USING (key)`;
+const CHANGED_SIZES = `SELECT key, ${SIZE} FROM (
+    SELECT DISTINCT key FROM log WHERE revision > ? AND revision <= ? AND epoch = revision AND key > ? ORDER BY key LIMIT ?
+  ) LEFT JOIN configuration USING (key) ORDER BY key`;
+const VIEWS =
+  "SELECT keys.value, digest FROM json_each(?) AS keys LEFT JOIN configuration ON configuration.key = keys.value";
+/** A view with its key is no shorter, which says how many can fit a page. */
+const MIN_VIEW_BYTES = 32;
+
+/** The keys of a page, and the last of them if more follow. */
+type Selection = {
+  readonly since: ConfigurationRevision;
+  readonly keys: Key[];
+  readonly bytes: number;
+  readonly next?: Key;
+};
 
 /** The tenant's configuration, as `main` keeps it for workers to cache. */
 export class ConfigurationTable {
@@ -55,29 +69,50 @@ export class ConfigurationTable {
     else this.#sql.exec("INSERT OR REPLACE INTO configuration VALUES (?, ?)", key, digest);
   }
 
-  /** A difference that is larger than `maxBytes` is withheld. */
-  changesSince(since: ConfigurationRevision, maxBytes?: number): ConfigurationChanges {
-    const { epoch } = this.#log.head;
-    if (since >= epoch) return { epoch, since: epoch, digests: [] };
-    const isWhole = since < this.#log.compacted;
-    const [query, ...span] = isWhole ? [WHOLE] : [CHANGED, since, epoch];
-    if (maxBytes !== undefined && (isWhole ? this.#size() : this.#sizeOf(query, span)) > maxBytes)
-      return { epoch, since, digests: [], withheld: this.#size() };
-    return {
-      epoch,
-      since: isWhole ? 0 : since,
-      digests: [...this.#sql.exec(query, ...span).raw<[Key, string | null]>()],
-    };
+  /** Nothing, if the difference is larger than `maxBytes`. */
+  changesSince(since: ConfigurationRevision, maxBytes: number): ConfigurationChanges | undefined {
+    if (since < this.#log.compacted && since < this.#log.head.epoch && this.#size() > maxBytes) return undefined;
+    const selection = this.#select(since, maxBytes, "");
+    return selection.next === undefined && selection.bytes <= maxBytes ? this.#read(selection) : undefined;
   }
 
-  #sizeOf(rows: string, bindings: readonly unknown[] = []): number {
-    const query = `SELECT total(length(key) + ifnull(octet_length(digest), 0)) AS size FROM (${rows})`;
-    return this.#sql.exec<{ size: number }>(query, ...bindings).one().size;
+  /** It has at least one view, however large. */
+  page(since: ConfigurationRevision, maxBytes: number, after: Key): ConfigurationChanges {
+    return this.#read(this.#select(since, maxBytes, after));
+  }
+
+  withheld(since: ConfigurationRevision): ConfigurationChanges {
+    return { epoch: this.#log.head.epoch, since, digests: [], withheld: this.#size() };
+  }
+
+  #select(from: ConfigurationRevision, maxBytes: number, after: Key): Selection {
+    const { epoch } = this.#log.head;
+    if (from >= epoch) return { since: epoch, keys: [], bytes: 0 };
+    const since = from < this.#log.compacted ? 0 : from;
+    const limit = Math.ceil(Math.min(maxBytes / MIN_VIEW_BYTES, Number.MAX_SAFE_INTEGER));
+    const [query, ...span] = since ? [CHANGED_SIZES, since, epoch] : [ALL_SIZES];
+    const keys: Key[] = [];
+    let bytes = 0;
+    for (const [key, size] of [...this.#sql.exec(query, ...span, after, limit + 1).raw<[Key, number]>()]) {
+      if (keys.length && (keys.length === limit || bytes + size > maxBytes))
+        return { since, keys, bytes, next: keys.at(-1) };
+      keys.push(key);
+      bytes += size;
+    }
+    return { since, keys, bytes };
+  }
+
+  #read({ since, keys, next }: Selection): ConfigurationChanges {
+    const digests = keys.length ? [...this.#sql.exec(VIEWS, JSON.stringify(keys)).raw<[Key, string | null]>()] : [];
+    return { epoch: this.#log.head.epoch, since, digests, next };
   }
 
   #size(): number {
     const { epoch } = this.#log.head;
-    if (this.#measured?.epoch !== epoch) this.#measured = { epoch, size: this.#sizeOf(WHOLE) };
+    if (this.#measured?.epoch !== epoch) {
+      const { size } = this.#sql.exec<{ size: number }>(`SELECT total(${SIZE}) AS size FROM configuration`).one();
+      this.#measured = { epoch, size };
+    }
     return this.#measured.size;
   }
 }

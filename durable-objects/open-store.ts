@@ -53,8 +53,7 @@ export class OpenStore {
 
   /** Any number of requests may be told at once, so a large difference is left for one of them to ask for. */
   #unasked(since: ConfigurationRevision, ownBytes = 0): ConfigurationChanges | undefined {
-    const changes = this.database.configuration.changesSince(since, MAX_UNASKED_BYTES + ownBytes);
-    return changes.withheld === undefined ? changes : undefined;
+    return this.database.configuration.changesSince(since, MAX_UNASKED_BYTES + ownBytes);
   }
 
   /** Nothing is awaited until the writes are in. A change of configuration then waits for the side stores to hear of it. */

@@ -156,11 +156,15 @@ export class VersionedStore<Env> extends DurableObject<Env> implements StoreStub
 
   async configuration(
     since: contract.ConfigurationRevision,
-    maxBytes?: number,
+    maxBytes = Number.POSITIVE_INFINITY,
+    after?: Key,
   ): Promise<contract.ConfigurationChanges | contract.Gone> {
     const database = this.#lifecycle.opened?.database;
     // A restore that crashed may have staged the store, and not given it a tenant.
-    return database?.log.head.epoch ? database.configuration.changesSince(since, maxBytes) : GONE;
+    if (!database?.log.head.epoch) return GONE;
+    const { configuration } = database;
+    if (after !== undefined) return configuration.page(since, maxBytes, after);
+    return configuration.changesSince(since, maxBytes) ?? configuration.withheld(since);
   }
 
   async sideStores(): Promise<readonly string[]> {

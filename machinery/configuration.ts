@@ -23,6 +23,8 @@ export interface Configuration {
   readonly revision: ConfigurationRevision;
   /** Of the configuration views as text. */
   readonly bytes: number;
+  /** False once its request has ended. It then has only what it takes to read objects. */
+  readonly isWhole: boolean;
   /** Whether the resource's bootstrap objects have been written. Until then, they stand in for its objects. */
   isBootstrapped(source: Source): boolean;
   table<T = Json>(source: Source): ViewTable<T>;

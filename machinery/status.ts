@@ -146,6 +146,11 @@ export function tryLater(message: string, retryAfterSeconds = 1): StatusError {
   return new StatusError(503, "ServiceUnavailable", message, { retryAfterSeconds });
 }
 
+/** Whether the server or a store is only busy or away, and has said when to try again. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof StatusError && Boolean(error.details?.retryAfterSeconds);
+}
+
 export function timedOut(message: string, details: StatusDetails = {}): StatusError {
   return new StatusError(504, "Timeout", `Timeout: ${message}`, details);
 }

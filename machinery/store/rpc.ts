@@ -89,6 +89,8 @@ export type ConfigurationChanges = {
   readonly digests: readonly (readonly [key: Key, digest: string | null])[];
   /** The bytes of the whole configuration, if they were too many. There are no views then. */
   readonly withheld?: number;
+  /** For a page that is not the last: the key after which the next begins. */
+  readonly next?: Key;
 };
 
 /** Only `main` can tell the difference, and it does so only if that is small. */
@@ -228,8 +230,8 @@ export interface StoreRpc {
   /** For a job that must not run again. */
   dropJob(job: Pick<Job, "kind" | "key">): Promise<void>;
 
-  /** Only `main` has configuration. */
-  configuration(since: ConfigurationRevision, maxBytes?: number): Promise<ConfigurationChanges | Gone>;
+  /** Only `main` has configuration. A difference above `maxBytes` is withheld, or with `after` given in pages. */
+  configuration(since: ConfigurationRevision, maxBytes?: number, after?: Key): Promise<ConfigurationChanges | Gone>;
 
   /** Asked of `main`: the tenant's other stores that have ever been used. */
   sideStores(): Promise<readonly string[]>;

@@ -56,7 +56,14 @@ test.each([
   await succeed(project, join(ROOT, "node_modules/.bin/tsc"), "--typeRoots", join(ROOT, "node_modules/@types"));
   expect(await succeed(project, "node", "main.js")).toBe("here 0\n");
 
-  const bundle = ["worker.js", "--bundle", "--format=esm", "--conditions=workerd", "--external:cloudflare:*"];
+  const bundle = [
+    "worker.js",
+    "--bundle",
+    "--format=esm",
+    "--conditions=workerd",
+    "--external:cloudflare:*",
+    "--external:node:*",
+  ];
   await succeed(project, join(ROOT, "node_modules/.bin/esbuild"), ...bundle, "--outfile=bundle.js");
   await using own = await privateServer({ worker: join(project, "bundle.js") });
   const createWidget = (name: string) =>

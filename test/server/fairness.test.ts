@@ -7,6 +7,7 @@ import { type Api, type PrivateServer, privateServer, scratchDir } from "../supp
 import { rule, webhookBench } from "../support/webhooks.ts";
 
 const MAPS = configMaps();
+const RULES_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews";
 const HELD = { finalizers: ["example.com/hold"] };
 const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
@@ -116,7 +117,7 @@ describe("bounded", () => {
     const roles = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/roles";
     await repeat(5, (i) => api.create(roles, { ...named(`r${i}`), rules }));
     expect(await store().call("read", [], { epoch: 1 })).toEqual({ outcome: "stale" });
-    const loads = await store().inject({ effect: "hold", method: "configuration", mentions: "null]", times: 99 });
+    const loads = await store().inject({ effect: "hold", method: "configuration", mentions: ',""]', times: 99 });
     const answers = atOnce(40, () => api.get(`${MAPS}/absent`, SECOND_WORKER));
     await loads.struck();
     await sleep(200);
@@ -124,6 +125,48 @@ describe("bounded", () => {
     await loads.lift();
     expect(new Set((await answers).map(({ status }) => status))).toEqual(new Set([404]));
   });
+
+  test.each(["as it is", "compacted"])(
+    "a configuration that changes between the pages of its load is never half of each, with the history %s",
+    async (history) => {
+      const faulty = await FaultyServer.start(scratchDir());
+      onTestFinished(() => faulty.stop());
+      const { api, store } = await faulty.newTenant();
+      const roles = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/roles";
+      const rules = (plural: string) => [
+        { verbs: ["list"], apiGroups: [""], resources: [plural] },
+        { verbs: ["get"], apiGroups: [""], resources: ["pods"], resourceNames: ["x".repeat(400_000)] },
+      ];
+      const listable = async () => {
+        const review = { spec: { namespace: "default" } };
+        const { body } = await api.post(RULES_REVIEWS, review, { ...SECOND_WORKER, "impersonate-user": "reader" });
+        return body.status.resourceRules
+          .flatMap(({ verbs, resources }) => (verbs[0] === "list" ? resources : []))
+          .sort();
+      };
+      for (const name of ["r0", "r1", "r2"]) {
+        const subjects = [{ kind: "User", name: "reader" }];
+        await api.create(roles, named(name));
+        await api.create(roles.replace("roles", "rolebindings"), {
+          ...named(name),
+          subjects,
+          roleRef: { kind: "Role", name },
+        });
+      }
+      expect(await listable()).toEqual([]);
+      for (const name of ["r0", "r1", "r2"])
+        await api.put(`${roles}/${name}`, { ...named(name), rules: rules(`old-${name}`) });
+
+      const secondPage = await store().inject({ effect: "hold", method: "configuration", mentions: "/r0" });
+      const answer = listable();
+      await secondPage.struck();
+      await api.delete(`${roles}/r0`);
+      const { body } = await api.put(`${roles}/r2`, { ...named("r2"), rules: rules("new-r2") });
+      if (history === "compacted") await store().compact(body.metadata.resourceVersion);
+      await secondPage.lift();
+      expect(await answer).toEqual(["new-r2", "old-r1"]);
+    },
+  );
 
   test("a LimitRange's defaults times a pod's containers have a limit", async () => {
     const api = await server.newTenant();

@@ -13,7 +13,10 @@ import type { Store } from "./store.ts";
  */
 export type StoreUse = { readonly isForRequest?: boolean };
 
-/** One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. */
+/**
+ * One request's view of one tenant: the configuration that it is judged under, and the tenant's stores. Once the request
+ * has been answered it can still read objects, and `latest` gives a view that can judge.
+ */
 export interface Cluster {
   readonly address: TenantAddress;
   readonly configuration: Configuration;
@@ -37,8 +40,6 @@ export interface Cluster {
   latest(atLeast?: ConfigurationRevision): Promise<Cluster>;
   /** Another view for another request, with the cached configuration and nothing confirmed. */
   reopen(): Cluster;
-  /** For a stream that has begun. From now on this view can read objects, and `latest` gives one that can judge. */
-  keepOnlyForStream(): void;
   /** Under this tenant's key. */
   encrypt(text: string): Promise<string>;
   /** Throws `Unreadable` if none of the server's secrets fits. */

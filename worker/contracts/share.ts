@@ -2,6 +2,8 @@
 export interface Lease extends Disposable {
   /** For when the true size is known. It never waits. */
   resize(bytes: number): void;
+  /** Call it every minute to keep it for longer: the runtime can end a request without running its `finally`. */
+  renew(): void;
 }
 
 export interface WaitOptions {
@@ -14,8 +16,6 @@ export interface WaitOptions {
 export interface Room {
   /** Whether any tenant is waiting for it. */
   readonly isContended: boolean;
-  /** Whether this tenant has any of it. */
-  readonly isHeld: boolean;
   tryHold(bytes: number): Lease | undefined;
   /** Waits for room. Throws a 429 if none comes in time. */
   hold(bytes: number, options?: WaitOptions): Promise<Lease>;

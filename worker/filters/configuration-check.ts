@@ -1,6 +1,6 @@
-import { tooManyRequests } from "../../machinery/status.ts";
 import type { ApiCall } from "../endpoints/request/call.ts";
 import { beginAttempt } from "../endpoints/request/call.ts";
+import { keepsChanging } from "../storage/configuration-check.ts";
 import { StaleConfiguration, TenantGone, UncertainWrite } from "../storage/errors.ts";
 import type { Directory } from "../tenancy/directory.ts";
 import { Throttled } from "./flowcontrol/ticket.ts";
@@ -43,5 +43,5 @@ export async function withConfigurationCheck(
       call = beginAttempt(first, { ...first, cluster });
     }
   }
-  throw tooManyRequests("the tenant's configuration keeps changing, please try again later", 1);
+  throw keepsChanging();
 }

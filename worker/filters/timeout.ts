@@ -1,6 +1,7 @@
 import { parseGoDuration } from "../../machinery/duration.ts";
 import { badRequest, timedOut } from "../../machinery/status.ts";
 import type { RequestInfo } from "../endpoints/request/info.ts";
+import { stillHolding } from "../storage/configuration-scope.ts";
 import type { EntranceFilter } from "./filter.ts";
 
 const MAX_MS = 60_000;
@@ -21,8 +22,12 @@ export async function withTimeout<T>(info: RequestInfo, work: () => Promise<T>):
     () => reject(timedOut("request did not complete within the allotted timeout")),
     allowedMs(info),
   );
+  const working = work();
   try {
-    return await Promise.race([work(), late]);
+    return await Promise.race([working, late]);
+  } catch (error) {
+    stillHolding(working).catch(() => {});
+    throw error;
   } finally {
     clearTimeout(timer);
   }

@@ -14,6 +14,7 @@ import { fairShare } from "../filters/flow-control.ts";
 import type { Reports } from "../filters/metrics/report-buffer.ts";
 import { withTimeout } from "../filters/timeout.ts";
 import { assertGranted } from "../sharing/access.ts";
+import { holdingConfigurations } from "../storage/configuration-scope.ts";
 import { TenantGone } from "../storage/errors.ts";
 
 /** Controllers look after what is stored here, so only their requests to this host follow the APIServices. */
@@ -38,7 +39,7 @@ export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy,
     .use(withinGrant, fairShare)
     .use((c, next) => (c.env.call.info.url.host === AGGREGATED_HOST ? proxy.filter(c as never, next) : next()))
     .route("/", endpoints);
-  return async ({ cluster, user, now, viaExport }, request) => {
+  const loopback: Loopback = async ({ cluster, user, now, viaExport }, request) => {
     let call = beginAttempt(
       incomingOf(request, now(), () => {}),
       {
@@ -67,4 +68,5 @@ export function createLoopback(endpoints: Hono<ApiEnv>, proxy: AggregationProxy,
       await audit(reports, call, { auditId: commits.auditId, committed: commits.event, response, error, isPaid: true });
     return response;
   };
+  return (caller, request) => holdingConfigurations(() => loopback(caller, request));
 }

@@ -4,7 +4,7 @@
 import { waitUntil } from "cloudflare:workers";
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../machinery/clock.ts";
-import { StatusError } from "../../machinery/status.ts";
+import { isPassing } from "../../machinery/status.ts";
 import { Crowding } from "../../machinery/store/crowding.ts";
 import { storeName, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Shareable, SharedAnswer, SharedCall } from "../../machinery/store/rpc.ts";
@@ -102,8 +102,7 @@ class Line {
         else reject(new Unanswered(!answers));
       }
     } catch (error) {
-      const isOverloaded = error instanceof StatusError && error.details?.retryAfterSeconds;
-      for (const { reject } of members) reject(isOverloaded ? error : new Unanswered(true));
+      for (const { reject } of members) reject(isPassing(error) ? error : new Unanswered(true));
     }
   }
 

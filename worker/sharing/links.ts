@@ -5,6 +5,7 @@ import { boundExportIn } from "../../apis/kcp/bound.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
 import { type Call, internalCall } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
+import { holdingConfigurations } from "../storage/configuration-scope.ts";
 import { StaleConfiguration, TenantGone } from "../storage/errors.ts";
 import { queueJobs } from "../storage/queue.ts";
 import { Binder, type Outcome } from "./binder.ts";
@@ -118,5 +119,5 @@ async function visit(parts: SharingParts, call: Call, link: Link): Promise<void>
 
 /** Settles a link from outside the consumer. What fails there becomes its own job, and holds up no other consumer. */
 export async function visitLink(parts: SharingParts, call: Call, link: Link): Promise<void> {
-  await visit(parts, call, link).catch(unlessOutOfService);
+  await holdingConfigurations(() => visit(parts, call, link)).catch(unlessOutOfService);
 }

@@ -44,9 +44,9 @@ export function createClusters(parts: ClusterParts): Clusters {
   return {
     async open(address) {
       const cluster = new TenantCluster(parts, address);
-      return cluster.configuration.revision ? cluster : cluster.latest();
+      return cluster.configuration.revision ? cluster : cluster.load();
     },
-    openLatest: (address) => new TenantCluster(parts, address).latest(),
+    openLatest: (address) => new TenantCluster(parts, address).load(),
     callStore: parts.callStore,
   };
 }
@@ -102,14 +102,13 @@ class TenantCluster implements Cluster {
     return this.#checker.confirm();
   }
 
-  async latest(atLeast?: ConfigurationRevision): Promise<Cluster> {
-    const cluster = this.reopen();
-    await cluster.#checker.load(atLeast);
-    return cluster;
+  latest(atLeast?: ConfigurationRevision): Promise<Cluster> {
+    return this.reopen().load(atLeast);
   }
 
-  keepOnlyForStream(): void {
-    this.#checker.configuration = this.#checker.configuration.forStream();
+  async load(atLeast?: ConfigurationRevision): Promise<Cluster> {
+    await this.#checker.load(atLeast);
+    return this;
   }
 
   reopen(): TenantCluster {

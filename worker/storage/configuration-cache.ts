@@ -1,135 +1,184 @@
-import { LRUCache } from "lru-cache";
 import type { Clock } from "../../machinery/clock.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import type { ConfigurationChanges, ConfigurationRevision } from "../../machinery/store/rpc.ts";
 import { CachedConfiguration } from "../config/configuration.ts";
+import type { Share } from "../contracts/share.ts";
 import type { Shares } from "../platform/shares/index.ts";
 import { outOfMemory } from "../platform/shares/pool.ts";
+import { ConfigurationRoom, type Holder, type Slot, SMALL_CONFIGURATION_BYTES } from "./configuration-room.ts";
+import { ConfigurationScope, type Held } from "./configuration-scope.ts";
 
-/** Of views as text, and enough for one tenant at its limit. Parsed and compiled, they take three times this. */
-const CACHE_BYTES = 13.5 * 1024 * 1024;
-const ENTRY_BYTES = 1024;
-/** A larger configuration is loaded only once there is room for it. */
-export const SMALL_CONFIGURATION_BYTES = 256 * 1024;
-/** By then a stream has let go of its configuration, and any other request has ended. */
-const KEPT_MS = { least: 1500, most: 65_000 };
 const MAX_WAIT_MS = 20_000;
-const POLL_MS = 50;
-const BYTES_PER_MICROSECOND = 100;
+/** After this, a load is taken to have been ended with its request. */
+const MAX_LOAD_MS = 60_000;
 
-type Cached = { readonly configuration: CachedConfiguration; usedAt: number };
-type Outside = { readonly id: string; readonly bytes: number; readonly since: number };
+/** Brings a configuration up to date, however large the difference. */
+export type Load = (base: CachedConfiguration) => Promise<CachedConfiguration>;
+type Loading = { readonly since: number; readonly waiting: Set<() => void> };
 
-const sum = (all: Iterable<Outside>): number => [...all].reduce((total, one) => total + one.bytes, 0);
+interface CacheParts {
+  readonly room: ConfigurationRoom;
+  readonly loads: WeakMap<Slot, Loading>;
+  readonly shares: Shares;
+  readonly now: Clock;
+}
 
 /** The latest configuration that this server has seen of each tenant. It may be behind: a store then says so. */
 export class ConfigurationCache {
-  readonly #shares: Shares;
-  readonly #now: Clock;
-  readonly #byTenant = new LRUCache<string, Cached>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: ({ configuration }) => configuration.bytes + ENTRY_BYTES,
-    dispose: ({ configuration: { bytes }, usedAt }, id, reason) => {
-      this.#large.delete(id);
-      if (reason === "evict" && bytes > SMALL_CONFIGURATION_BYTES) this.#evicted.set(id, { id, bytes, since: usedAt });
-    },
-  });
-  readonly #large = new Map<string, Cached>();
-  /** Large ones that are in memory though not in the cache: requests may still use them, or they are on their way. */
-  readonly #evicted = new Map<string, Outside>();
-  readonly #loading = new Map<string, Outside>();
+  readonly #parts: CacheParts;
 
   constructor(shares: Shares, now: Clock) {
-    this.#shares = shares;
-    this.#now = now;
+    this.#parts = { room: new ConfigurationRoom(shares, now), loads: new WeakMap(), shares, now };
   }
 
-  /** The later of what is cached and what the caller has. */
-  get({ id }: TenantAddress, known = CachedConfiguration.NONE): CachedConfiguration {
-    const cached = this.#byTenant.get(id);
-    if (cached) cached.usedAt = this.#now();
-    if (this.#evicted.size) this.#recount();
-    const whole = known.isWhole ? known : CachedConfiguration.NONE;
-    return cached && cached.configuration.revision > whole.revision ? cached.configuration : whole;
+  hold({ id }: TenantAddress, known = CachedConfiguration.NONE): ConfigurationHold {
+    return new ConfigurationHold(this.#parts, id, known);
+  }
+}
+
+/** One request's use of one tenant's configuration. */
+export class ConfigurationHold implements Holder, Held {
+  readonly #parts: CacheParts;
+  readonly #id: string;
+  #scope = ConfigurationScope.current;
+  #slot: Slot | undefined;
+  /** The later of what is cached and what the caller had. Its revision is 0 until there is any. */
+  configuration: CachedConfiguration;
+
+  constructor(parts: CacheParts, id: string, known: CachedConfiguration) {
+    this.#parts = parts;
+    this.#id = id;
+    this.configuration = known.isWhole ? known : CachedConfiguration.NONE;
+    this.#scope?.add(this);
+    if (!this.#mustMakeWay()) this.#join();
   }
 
-  /** `changes` are the difference from `base`. */
-  advance({ id }: TenantAddress, base: CachedConfiguration, changes: ConfigurationChanges): CachedConfiguration {
-    const cached = this.#byTenant.peek(id)?.configuration;
-    if (cached && cached.revision >= changes.epoch) return cached;
-    const next = base.with(changes);
-    this.#shares.of(id).charge(Math.abs(next.bytes - base.bytes) / BYTES_PER_MICROSECOND);
-    if (next.isWhole) this.#keep(id, next, cached ?? base);
-    this.#recount();
-    return next;
+  /** What a difference can be added to. */
+  get whole(): CachedConfiguration {
+    return this.configuration.isWhole ? this.configuration : CachedConfiguration.NONE;
   }
 
-  forget({ id }: TenantAddress): void {
-    this.#byTenant.delete(id);
-    this.#recount();
+  get share(): Share {
+    return this.#parts.shares.of(this.#id);
   }
 
-  /** Waits until a large configuration may be loaded. Gives nothing once another request has loaded a later one than `known`. */
-  async makeRoom({ id }: TenantAddress, bytes: number, known: ConfigurationRevision): Promise<Disposable | undefined> {
-    for (let waited = 0; (this.#byTenant.get(id)?.configuration.revision ?? 0) <= known; waited += POLL_MS) {
-      if (this.#hasRoom(id, Math.min(bytes, CACHE_BYTES))) {
-        this.#loading.set(id, { id, bytes, since: this.#now() });
-        const release = (): void => {
-          this.#loading.delete(id);
-          this.#recount();
-        };
-        return { [Symbol.dispose]: release };
+  /** Takes the latest that is cached. If the tenant has to make way for another, it first waits for its next turn. */
+  async catchUp(): Promise<void> {
+    if (this.#mustMakeWay()) await this.#queue(this.#parts.room.peek(this.#id)?.configuration.bytes ?? 0);
+    this.#join();
+  }
+
+  /** `changes` are the difference from this hold's configuration. */
+  advance(changes: ConfigurationChanges): void {
+    const cached = this.#parts.room.peek(this.#id)?.configuration;
+    const base = cached && cached.revision > this.configuration.revision ? cached : this.configuration;
+    this.#publish(base.with(changes));
+  }
+
+  /** Takes any revision from `atLeast` on, once there is room for `bytes`. One request loads it for all that wait. */
+  async loadLarge(bytes: number, atLeast: ConfigurationRevision, load: Load): Promise<void> {
+    const { loads, now } = this.#parts;
+    if (bytes > (this.#slot?.reserved ?? 0) + SMALL_CONFIGURATION_BYTES) await this.#queue(bytes);
+    for (let slot = this.#join(); this.whole.revision < atLeast; slot = this.#join()) {
+      const other = loads.get(slot);
+      if (other && now() - other.since < MAX_LOAD_MS) {
+        await this.#wait((wake) => {
+          other.waiting.add(wake);
+          return () => other.waiting.delete(wake);
+        });
+        continue;
       }
-      if (waited >= MAX_WAIT_MS) throw outOfMemory();
-      await scheduler.wait(POLL_MS);
+      const own: Loading = { since: now(), waiting: new Set() };
+      loads.set(slot, own);
+      try {
+        this.#publish(await load(this.whole));
+      } finally {
+        if (loads.get(slot) === own) loads.delete(slot);
+        for (const wake of own.waiting) wake();
+      }
     }
-    return undefined;
   }
 
-  /**
-   * To evict a configuration that requests are using frees nothing. So one that has outgrown the room goes itself, and its
-   * tenant's next request waits for room.
-   */
-  #keep(id: string, configuration: CachedConfiguration, before: CachedConfiguration): void {
-    const { bytes } = configuration;
-    const entry = { configuration, usedAt: this.#now() };
-    const isLarge = bytes > SMALL_CONFIGURATION_BYTES;
-    const hadRoom = this.#byTenant.has(id) || before.bytes <= SMALL_CONFIGURATION_BYTES;
-    if (isLarge && !this.#loading.has(id) && !(hadRoom && bytes + this.#inUseBesides(id) <= CACHE_BYTES)) {
-      this.#byTenant.delete(id);
-      this.#evicted.set(id, { id, bytes, since: entry.usedAt });
-      return;
+  /** For a tenant that is gone. */
+  forget(): void {
+    const slot = this.#parts.room.peek(this.#id);
+    if (slot) this.#parts.room.drop(slot);
+  }
+
+  shrink(): void {
+    this.configuration = this.configuration.forStream();
+  }
+
+  release(): void {
+    this.#scope = undefined;
+    this.shrink();
+    this.#leave();
+  }
+
+  #join(): Slot {
+    const { room } = this.#parts;
+    const isCurrent = this.#slot?.holders.has(this) && this.#slot === room.peek(this.#id);
+    const slot = isCurrent ? (this.#slot as Slot) : room.join(this.#id, this);
+    this.#slot = slot;
+    if (slot.configuration.revision > this.whole.revision) this.configuration = slot.configuration;
+    // Nothing would ever release it.
+    if (!this.#scope) slot.holders.delete(this);
+    return slot;
+  }
+
+  #leave(): void {
+    const slot = this.#slot;
+    this.#slot = undefined;
+    if (slot) this.#parts.room.leave(slot, this);
+  }
+
+  #publish(configuration: CachedConfiguration): void {
+    this.configuration = configuration;
+    if (!configuration.isWhole) return;
+    const slot = this.#join();
+    slot.configuration = this.configuration;
+    this.#parts.room.recount(slot);
+  }
+
+  /** The slots of the other views that the same request has opened. */
+  #heldBesides(): Slot[] {
+    const others = (this.#scope?.held ?? []).filter((held) => held !== this) as ConfigurationHold[];
+    return others.flatMap((other) => other.#slot ?? []);
+  }
+
+  /** A request cannot wait for its own end. */
+  #mustMakeWay(): boolean {
+    return this.#parts.room.mustMakeWay(this.#id, this) && !this.#heldBesides().some(({ id }) => id === this.#id);
+  }
+
+  /** It holds nothing of the tenant meanwhile. */
+  async #queue(bytes: number): Promise<void> {
+    const kept = this.#heldBesides().filter(({ isLarge }) => isLarge);
+    await this.#wait((wake) => {
+      this.shrink();
+      const admit = (): void => {
+        this.#slot = this.#parts.room.join(this.#id, this);
+        wake();
+      };
+      // Not `leave`, which could drop the configuration before its tenant has applied.
+      this.#slot?.holders.delete(this);
+      this.#slot = undefined;
+      return this.#parts.room.apply(this.#id, { bytes, kept, admit });
+    });
+  }
+
+  /** Another request only settles the promise; the runtime continues it in this one. */
+  async #wait(subscribe: (wake: () => void) => () => void): Promise<void> {
+    using place = this.share.requests.tryHold(1);
+    if (!place) throw outOfMemory();
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const timer = setTimeout(() => reject(outOfMemory()), MAX_WAIT_MS);
+    const withdraw = subscribe(resolve);
+    try {
+      await promise;
+    } finally {
+      clearTimeout(timer);
+      withdraw();
     }
-    this.#byTenant.set(id, entry);
-    if (isLarge) this.#large.set(id, entry);
-  }
-
-  #inUseBesides(own: string): number {
-    const cached = Array.from(this.#large, ([id, one]) => ({ id, bytes: one.configuration.bytes, since: one.usedAt }));
-    const others = [...cached, ...this.#evicted.values()].filter((one) => one.id !== own && this.#isInUse(one));
-    return sum(others) + sum(this.#loading.values());
-  }
-
-  #isInUse({ id, since }: Outside): boolean {
-    return Math.abs(this.#now() - since) <= (this.#shares.of(id).requests.isHeld ? KEPT_MS.most : KEPT_MS.least);
-  }
-
-  /** Gives the bytes that are in memory, and tells the shares. */
-  #recount(): number {
-    for (const one of this.#evicted.values()) if (!this.#isInUse(one)) this.#evicted.delete(one.id);
-    const bytes = this.#byTenant.calculatedSize + sum(this.#evicted.values());
-    this.#shares.configurationBytes = bytes + sum(this.#loading.values());
-    return bytes;
-  }
-
-  #hasRoom(id: string, bytes: number): boolean {
-    const now = this.#now();
-    for (const one of this.#loading.values()) if (now - one.since > KEPT_MS.most) this.#loading.delete(one.id);
-    const free = CACHE_BYTES - bytes - sum(this.#loading.values());
-    if (free < 0 || this.#loading.has(id)) return false;
-    // What is cached of this tenant becomes part of what is loaded.
-    const room = (): number => free + (this.#byTenant.peek(id)?.configuration.bytes ?? 0);
-    while (this.#byTenant.calculatedSize > room()) this.#byTenant.pop();
-    return this.#recount() <= room();
   }
 }

@@ -1,26 +1,46 @@
+import { tooManyRequests } from "../../machinery/status.ts";
+import type { Key } from "../../machinery/store/keys.ts";
 import type { TenantAddress } from "../../machinery/store/placement.ts";
 import { MAIN } from "../../machinery/store/placement.ts";
-import type { Checked, ConfigurationChanges, ConfigurationCheck, Stale } from "../../machinery/store/rpc.ts";
+import type {
+  Checked,
+  ConfigurationChanges,
+  ConfigurationCheck,
+  ConfigurationRevision,
+  Stale,
+} from "../../machinery/store/rpc.ts";
 import type { CallStore, StoreStub } from "../../machinery/store/stub.ts";
 import type { CachedConfiguration } from "../config/configuration.ts";
-import { type ConfigurationCache, SMALL_CONFIGURATION_BYTES } from "./configuration-cache.ts";
+import type { ConfigurationCache, ConfigurationHold } from "./configuration-cache.ts";
+import { SMALL_CONFIGURATION_BYTES } from "./configuration-room.ts";
 import { StaleConfiguration, TenantGone } from "./errors.ts";
 
+const PAGE_BYTES = 512 * 1024;
+/** Each pass takes what has changed during the last. */
+const MAX_PASSES = 5;
+const BYTES_PER_MICROSECOND = 100;
+
 type CheckedCall<T, Stub> = (stub: Stub, check: ConfigurationCheck, isRepeat: boolean) => Promise<Checked<T>>;
+
+export function keepsChanging(): Error {
+  return tooManyRequests("the tenant's configuration keeps changing, please try again later", 1);
+}
 
 /** The configuration that one request is judged under, and whether a store has vouched for it yet. */
 export class ConfigurationChecker {
   readonly #callStore: CallStore;
-  readonly #cache: ConfigurationCache;
   readonly #address: TenantAddress;
+  readonly #hold: ConfigurationHold;
   #isConfirmed = false;
-  configuration: CachedConfiguration;
 
   constructor(callStore: CallStore, cache: ConfigurationCache, address: TenantAddress, known?: CachedConfiguration) {
     this.#callStore = callStore;
-    this.#cache = cache;
     this.#address = address;
-    this.configuration = cache.get(address, known);
+    this.#hold = cache.hold(address, known);
+  }
+
+  get configuration(): CachedConfiguration {
+    return this.#hold.configuration;
   }
 
   /** Sends the check along with a call. If it passes, the configuration is confirmed at no further cost. */
@@ -37,9 +57,11 @@ export class ConfigurationChecker {
     const result = await callStore(this.#address, store, (stub, isRepeat) => call(stub, check, isRepeat));
     if (result.outcome === "gone") throw this.#gone();
     const { changes } = result.outcome === "stale" || result.outcome === "committed" ? (result as Stale) : {};
-    if (changes) this.#adopt(changes);
-    else if (result.outcome === "stale") await this.load();
-    if (result.outcome === "stale") throw new StaleConfiguration();
+    if (changes) this.#hold.advance(changes);
+    if (result.outcome === "stale") {
+      await this.load(changes?.epoch);
+      throw new StaleConfiguration();
+    }
     this.#isConfirmed = true;
     return result as T;
   }
@@ -47,41 +69,59 @@ export class ConfigurationChecker {
   async confirm(): Promise<void> {
     if (this.#isConfirmed) return;
     const { revision } = this.configuration;
-    await this.load();
+    await this.#update();
     if (this.configuration.revision !== revision) throw new StaleConfiguration();
   }
 
   /** Takes the current configuration, or any from `atLeast` on, for a request that has not been judged yet. */
   async load(atLeast = Number.POSITIVE_INFINITY): Promise<void> {
-    const known = this.#cache.get(this.#address, this.configuration);
-    if (known.revision >= atLeast) {
-      this.configuration = known;
-      this.#isConfirmed = true;
-      return;
-    }
-    const withheld = await this.#fetch(known, SMALL_CONFIGURATION_BYTES);
-    if (withheld === undefined) return;
-    using room = await this.#cache.makeRoom(this.#address, withheld, known.revision);
-    await (room ? this.#fetch(known) : this.load(atLeast));
-  }
-
-  /** If the difference is larger than `maxBytes`, it gives the size of the whole instead of taking that. */
-  async #fetch(known: CachedConfiguration, maxBytes?: number): Promise<number | undefined> {
-    const changes = await this.#callStore(this.#address, MAIN, (stub) => stub.configuration(known.revision, maxBytes));
-    if ("outcome" in changes) throw this.#gone();
-    if (changes.withheld !== undefined) return changes.withheld;
-    this.configuration = known;
-    this.#adopt(changes);
-    return undefined;
-  }
-
-  #adopt(changes: ConfigurationChanges): void {
-    this.configuration = this.#cache.advance(this.#address, this.configuration, changes);
+    await this.#hold.catchUp();
+    if (this.#hold.whole.revision < atLeast) await this.#update();
     this.#isConfirmed = true;
   }
 
+  async #update(): Promise<void> {
+    const changes = await this.#ask(this.#hold.whole.revision, SMALL_CONFIGURATION_BYTES);
+    if (changes.withheld === undefined) this.#hold.advance(changes);
+    else await this.#hold.loadLarge(changes.withheld, changes.epoch, (base) => this.#loadInPages(base));
+    this.#isConfirmed = true;
+  }
+
+  /** Pages may show different revisions. Their sum is then no configuration yet, but one more difference makes it one. */
+  async #loadInPages(base: CachedConfiguration): Promise<CachedConfiguration> {
+    let draft = base;
+    for (let pass = 1; pass <= MAX_PASSES; pass++) {
+      const from = draft.revision;
+      const first = await this.#page(from, "");
+      draft = draft.with(first);
+      let { epoch, since, next } = first;
+      while (next !== undefined && since === first.since) {
+        const page = await this.#page(first.since, next);
+        ({ epoch, since, next } = page);
+        draft = draft.withMore(page);
+      }
+      // The store has compacted the history of the difference meanwhile.
+      if (since !== first.since) draft = base;
+      else if (epoch === first.epoch) return draft;
+    }
+    throw keepsChanging();
+  }
+
+  async #page(since: ConfigurationRevision, after: Key): Promise<ConfigurationChanges> {
+    await this.#hold.share.turn();
+    return this.#ask(since, PAGE_BYTES, after);
+  }
+
+  async #ask(since: ConfigurationRevision, maxBytes: number, after?: Key): Promise<ConfigurationChanges> {
+    const changes = await this.#callStore(this.#address, MAIN, (stub) => stub.configuration(since, maxBytes, after));
+    if ("outcome" in changes) throw this.#gone();
+    const bytes = changes.digests.reduce((sum, [, view]) => sum + (view?.length ?? 0), 0);
+    if (bytes) this.#hold.share.charge(bytes / BYTES_PER_MICROSECOND);
+    return changes;
+  }
+
   #gone(): TenantGone {
-    this.#cache.forget(this.#address);
+    this.#hold.forget();
     return new TenantGone();
   }
 }

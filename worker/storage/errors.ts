@@ -26,11 +26,6 @@ export function unlessGone(error: unknown): undefined {
   if (!(error instanceof TenantGone)) throw error;
 }
 
-/** Whether a store is only busy or away, and has said when to try again. */
-export function isPassing(error: unknown): boolean {
-  return error instanceof StatusError && Boolean(error.details?.retryAfterSeconds);
-}
-
 /** The same, and for a tenant whose `main` is lost. */
 export function unlessAbsent(error: unknown): undefined {
   return error instanceof TenantGone ? undefined : unlessLost(error);

@@ -1,5 +1,5 @@
 import { tenantRecordOf } from "../../apis/tenancy/record.ts";
-import { badRequest, expired, tooManyRequests } from "../../machinery/status.ts";
+import { badRequest, expired, isPassing, tooManyRequests } from "../../machinery/status.ts";
 import {
   type Frame,
   PING,
@@ -14,7 +14,6 @@ import type { Compacted, Events, Range, Revision } from "../../machinery/store/r
 import type { Stream } from "../contracts/share.ts";
 import type { Watch } from "../contracts/store.ts";
 import type { ConfigurationChecker } from "./configuration-check.ts";
-import { isPassing } from "./errors.ts";
 
 type Connection =
   { readonly outcome: "connected"; readonly socket: WebSocket } | Compacted | { readonly outcome: "crowded" };

@@ -28,11 +28,11 @@ import type { Store, Watch } from "../contracts/store.ts";
 import { isEncrypted } from "./codec.ts";
 import type { ConfigurationChecker } from "./configuration-check.ts";
 import { TenantGone, UncertainWrite } from "./errors.ts";
+import { UNANNOUNCED_BYTES } from "./read-entry.ts";
 import type { RecentWrites } from "./recent-writes.ts";
 import { ResumingWatch } from "./resuming-watch.ts";
 
 const SERVER_USER = "system:edgeplane";
-const MAX_SHARED_BYTES = 32 * 1024;
 
 /** Even a store that is overloaded may have committed. So may one that is gone by the time that it is asked again. */
 function asUncertain(error: unknown, wasRepeated: boolean): never {
@@ -43,7 +43,7 @@ function asUncertain(error: unknown, wasRepeated: boolean): never {
 /** Whether a commit can share a call: it is small, and waits for no other store. */
 function isPlain({ writes, founds }: Omit<Transaction, "epoch">): boolean {
   const bytes = writes.reduce((sum, { value }) => sum + (value?.bytes ?? 0), 0);
-  return !founds && bytes <= MAX_SHARED_BYTES && !writes.some(({ configures }) => configures);
+  return !founds && bytes <= UNANNOUNCED_BYTES && !writes.some(({ configures }) => configures);
 }
 
 /** What the clients of one request's stores share. */
@@ -69,7 +69,7 @@ export class StoreClient implements Store {
   }
 
   read(keys: readonly Key[], maxBytes?: number): Promise<Entries> {
-    const isSmall = maxBytes !== undefined && maxBytes <= MAX_SHARED_BYTES;
+    const isSmall = maxBytes !== undefined && maxBytes <= UNANNOUNCED_BYTES;
     return this.#checker.callThrough<Entries, Shareable>(this.#caller(isSmall), this.name, (stub, check) =>
       stub.read(keys, check, maxBytes),
     );

@@ -2,6 +2,7 @@ import { addressOfTenant } from "../../apis/tenancy/record.ts";
 import type { Tenant } from "../../apis/tenancy/schema.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import type { Clusters } from "../storage/cluster.ts";
+import { holdingConfigurations } from "../storage/configuration-scope.ts";
 import { unlessGone } from "../storage/errors.ts";
 import { explainAbsence } from "./losses.ts";
 
@@ -23,5 +24,5 @@ export function visitTenant<T>(
   visit: (cluster: Cluster) => Promise<T>,
 ): Promise<T | undefined> {
   // The configuration check would take `TenantGone` to be about `root`.
-  return clusters.openLatest(addressOfTenant(tenant)).then(visit).catch(unlessGone);
+  return holdingConfigurations(() => clusters.openLatest(addressOfTenant(tenant)).then(visit)).catch(unlessGone);
 }

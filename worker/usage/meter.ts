@@ -3,12 +3,14 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../machinery/clock.ts";
 import { ROOT_TENANT } from "../../machinery/root-token.ts";
+import { isPassing } from "../../machinery/status.ts";
 import { MAIN, type TenantAddress } from "../../machinery/store/placement.ts";
 import type { Reading } from "../../machinery/store/reports.ts";
 import type { Cluster } from "../contracts/cluster.ts";
 import { isDraining, pause } from "../platform/drain.ts";
 import type { Clusters } from "../storage/cluster.ts";
-import { isPassing, unlessAbsent } from "../storage/errors.ts";
+import { holdingConfigurations } from "../storage/configuration-scope.ts";
+import { unlessAbsent } from "../storage/errors.ts";
 import { closed, type Source, withReadings } from "./account.ts";
 import type { AccountStore, Posting } from "./account-store.ts";
 
@@ -110,7 +112,8 @@ export class UsageMeter {
 
   /** It never changes. To open the tenant for each posting would load its configuration, however large, and hold it. */
   async #ownerAt(address: TenantAddress): Promise<Owner> {
-    const owner = this.#owners.get(address.id) ?? ownerOf(await this.#clusters.open(address));
+    const look = async (): Promise<Owner> => ownerOf(await this.#clusters.open(address));
+    const owner = this.#owners.get(address.id) ?? (await holdingConfigurations(look));
     this.#owners.set(address.id, owner);
     return owner;
   }

@@ -7,6 +7,7 @@ import type { RunJob } from "../contracts/call.ts";
 import { incomingOf } from "../endpoints/request/call.ts";
 import type { AttemptEnv } from "../filters/filter.ts";
 import type { Env } from "../platform/env.ts";
+import { holdingConfigurations } from "../storage/configuration-scope.ts";
 import { unlessGone } from "../storage/errors.ts";
 import { type Blueprint, wireBase } from "./base.ts";
 import { wireJobs } from "./jobs.ts";
@@ -25,35 +26,35 @@ const RETAINED_BYTES = 128 * 1024 * 1024;
 
 export function wire(env: Env, blueprint: Blueprint): Wired {
   // A write may run a job, and a job writes: this is the one knot in the wiring.
-  const base = wireBase(env, blueprint, (...job) => runJob(...job));
+  const base = wireBase(env, blueprint, (...job) => holdingConfigurations(() => runJob(...job)));
   const registries = wireRegistries(base);
   const serving = wireServing(base, registries);
   const runJob: RunJob = wireJobs(base, registries, serving);
 
   const { options, now, secrets, callStore } = base;
   const { chain, meter } = serving;
+  const checked = <T>(work: () => T | Promise<T>): Promise<T> =>
+    holdingConfigurations(secrets.areChecked ? work : () => base.checkSecrets().then(work));
   return {
     api: chain.api,
-    async serve(request, context) {
-      if (!secrets.areChecked) await base.checkSecrets();
-      return chain.entrance.fetch(
-        request,
-        incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl),
-      );
-    },
+    serve: (request, context) =>
+      checked(() =>
+        chain.entrance.fetch(
+          request,
+          incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl),
+        ),
+      ),
     storeHost: {
       now,
       callStore,
       retention: { milliseconds: options.historySeconds * 1000, revisions: RETAINED_REVISIONS, bytes: RETAINED_BYTES },
       postUsage: ({ address, name }, reading) => meter.post(address, name, reading),
-      async runJob({ address, name, stub }, job) {
-        if (!secrets.areChecked) await base.checkSecrets();
-        const cluster = await base
-          .clustersWithin({ name: storeName(address, name), stub })
-          .open(address)
-          .catch(unlessGone);
-        return cluster && runJob(cluster, name, job);
-      },
+      runJob: ({ address, name, stub }, job) =>
+        checked(async () => {
+          const clusters = base.clustersWithin({ name: storeName(address, name), stub });
+          const cluster = await clusters.open(address).catch(unlessGone);
+          return cluster && runJob(cluster, name, job);
+        }),
     },
   };
 }

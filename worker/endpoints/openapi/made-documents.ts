@@ -1,4 +1,5 @@
 import { SharedValues } from "../../platform/shares/shared-values.ts";
+import { stillHolding } from "../../storage/configuration-scope.ts";
 import type { ApiCall } from "../request/call.ts";
 import type { Outflow } from "../response/outflow.ts";
 import { pacedBody } from "../response/paced.ts";
@@ -49,8 +50,7 @@ export class MadeDocuments {
     if (!this.#made.peek(key)) await call.memory?.hold(share, MAKING_ROOM);
     const { pieces } = await this.#made.get(key, () => this.#make(call, print));
     if (pieces) return pacedBody(call, (outflow) => sendKept(call, outflow, pieces));
-    // Printing goes on under the whole configuration, which the body's own view lets go of.
-    return pacedBody({ ...call, cluster: call.cluster.reopen() }, (outflow) => sendAfresh(call, outflow, print));
+    return pacedBody(call, (outflow) => stillHolding(sendAfresh(call, outflow, print)));
   }
 
   async #make(call: ApiCall, print: Printing): Promise<Made> {

@@ -19,17 +19,14 @@ export function pacedBody(
   const { share } = call.cluster;
   const body = openBody(length);
   const stream = share.openStream("answer");
-  let place = share.requests.force(1);
+  const place = share.requests.force(1);
   const outflow = new Outflow(share, stream, body);
   const cut = (): void => outflow.cut();
   let seen: number | undefined;
   let stalledMs = 0;
   const deadline = setInterval(() => {
     stream.renew();
-    // A lease ends by itself sooner than a long list does.
-    place[Symbol.dispose]();
-    place = share.requests.force(1);
-    call.cluster.keepOnlyForStream();
+    place.renew();
     stalledMs = seen !== undefined && seen === outflow.pendingWrite ? stalledMs + CHECK_MS : 0;
     seen = outflow.pendingWrite;
     if (stalledMs >= WRITE_DEADLINE_MS) cut();
@@ -44,7 +41,7 @@ export function pacedBody(
       .catch(cut)
       .finally(() => {
         clearInterval(deadline);
-        // The request can outlive its answer by many seconds, and the listener holds its configuration.
+        // The request can outlive its answer by many seconds.
         call.request.signal.removeEventListener("abort", cut);
         stream[Symbol.dispose]();
         place[Symbol.dispose]();

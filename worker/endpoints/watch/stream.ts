@@ -1,9 +1,11 @@
-import type { StatusError } from "../../../machinery/status.ts";
+import { isPassing, type StatusError } from "../../../machinery/status.ts";
+import type { Frame } from "../../../machinery/store/frames.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import type { Stream } from "../../contracts/share.ts";
 import type { Watch } from "../../contracts/store.ts";
-import { isPassing, TenantGone } from "../../storage/errors.ts";
+import { holdingConfigurations } from "../../storage/configuration-scope.ts";
+import { TenantGone } from "../../storage/errors.ts";
 import type { Listing } from "../../storage/list.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { asExpired } from "../../storage/unreadable.ts";
@@ -29,7 +31,6 @@ type WatchParts = {
   readonly sink: Sink;
 };
 
-const SETTLING_MS = 1000;
 const USUAL_LIFE_MS = 30 * 60_000;
 
 /** One open watch: the initial events, then the source, until something ends it. */
@@ -73,8 +74,6 @@ export class WatchStream {
       source.interrupt();
     };
     limitLifetime(call, ending, beat, (options.timeoutSeconds ?? 0) * 1000 || USUAL_LIFE_MS * (1 + Math.random()));
-    // By then the request's filters have finished with it. A watch that has ended may still be waiting to report.
-    setTimeout(() => call.cluster.keepOnlyForStream(), SETTLING_MS);
     sink.onLeave(() => ending.abort());
     void stream.evicted.then(() => {
       ending.abort();
@@ -118,13 +117,18 @@ export class WatchStream {
   async #forward(): Promise<boolean> {
     const { source, sender } = this.#parts;
     const frames = await source.take();
-    const isDoubtful = this.#authorizer.isInDoubt(frames);
-    if (isDoubtful && !(await this.#authorizer.isStillAllowed(frames))) return false;
-    const last = this.#lastRevision;
-    await sender.changes(frames, last);
-    if (isDoubtful && last === undefined && !(await this.#isStillServed())) await this.#windUp();
-    if (isDoubtful) this.#authorizer.call.cluster.keepOnlyForStream();
+    const verdict = this.#authorizer.isInDoubt(frames)
+      ? await holdingConfigurations(() => this.#judge(frames))
+      : "served";
+    if (verdict === "refused") return false;
+    await sender.changes(frames, this.#lastRevision);
+    if (verdict === "unserved") await this.#windUp();
     return (source.cursor ?? 0) < (this.#lastRevision ?? Number.POSITIVE_INFINITY);
+  }
+
+  async #judge(frames: readonly Frame[]): Promise<"refused" | "served" | "unserved"> {
+    if (!(await this.#authorizer.isStillAllowed(frames))) return "refused";
+    return this.#lastRevision !== undefined || (await this.#isStillServed()) ? "served" : "unserved";
   }
 
   /** Unlike Kubernetes, it sends a bookmark unasked where the framing has no other way to keep a connection open. */

@@ -93,7 +93,7 @@ export class Reports {
   sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
     const buffer = this.#buffers.get(address.id);
     if (!buffer) return;
-    // What waits here must not hold the call, and with it a configuration that the cache has dropped.
+    // What waits here must not hold the call, and with it the body of its request.
     const { now: clock, waitUntil } = call;
     const { requestsPerSecond } = call.cluster.tenant.spec.limits;
     const mayWait = (): boolean => this.#mayWait(buffer, requestsPerSecond, clock());

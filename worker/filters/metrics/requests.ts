@@ -52,6 +52,8 @@ function targetLabels(builtin: BuiltinResolver, call: ApiCall, { code, isPaid }:
   if (!info.isResourceRequest) return `\n\n\n${KNOWN_PATH.exec(info.path)?.[0] ?? OTHER}\n`;
   // Or an unauthenticated caller could use up the tenant's series.
   if (code >= 400 && !isPaid) return UNNAMED;
+  // It waited in vain for room for its configuration.
+  if (!call.cluster.configuration.isWhole) return UNNAMED;
   // Of an aggregated API, nothing is known but that it answered.
   if (!isServed(builtin, call)) return code < 400 ? `${info.group}\n${info.version}\n${OTHER}\n\n` : UNNAMED;
   return `${info.group}\n${info.version}\n${info.plural}\n${info.subresource}\n${scopeLabel(info)}`;

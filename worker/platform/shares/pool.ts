@@ -13,7 +13,7 @@ const LARGEST_PART = 0.6;
 /** A pool that shrinks is overdrawn for a while. A tenant that wants no more than this does not pay for that. */
 const MODEST_PART = 1 / 512;
 
-type Held = { readonly tenant: Meter; readonly expiresAt: number; bytes: number };
+type Held = { readonly tenant: Meter; expiresAt: number; bytes: number };
 type Waiter = { readonly bytes: number; grant(lease: Lease): void };
 
 export function outOfMemory(): Error {
@@ -53,10 +53,6 @@ export class Pool {
 
   get isContended(): boolean {
     return !this.#queues.isEmpty;
-  }
-
-  isHeldBy(tenant: Meter): boolean {
-    return this.#byTenant.has(tenant);
   }
 
   tryHold(tenant: Meter, bytes: number): Lease | undefined {
@@ -101,6 +97,10 @@ export class Pool {
         if (!this.#leases.has(held)) return;
         this.#set(held, size);
         this.#dispatch();
+      },
+      renew: () => {
+        held.expiresAt = this.#now() + LEASE_LASTS_MS;
+        if (this.#leases.delete(held)) this.#leases.add(held);
       },
       [Symbol.dispose]: () => this.#release(held),
     };
@@ -171,10 +171,6 @@ class TenantRoom implements Room {
 
   get isContended(): boolean {
     return this.#pool.isContended;
-  }
-
-  get isHeld(): boolean {
-    return this.#pool.isHeldBy(this.#tenant);
   }
 
   tryHold(bytes: number): Lease | undefined {
