@@ -209,3 +209,17 @@ test("while a watch is open, a few requests' counts wait for it, and none is los
   expect(atItsEnd.calls).toContain("report");
   expect((await requests()) - before).toBe(5);
 });
+
+test("a watch that is reopened while another stays open costs one call, and no row", async () => {
+  const watched = await server.newTenant();
+  const open = (query = "") => watched.api.watch(`${CONFIG_MAPS}?watch=1&resourceVersion=1&labelSelector=none${query}`);
+  await watched.api.get(CONFIG_MAPS);
+  await server.pass(60 * SECOND_MS);
+  const staying = await open();
+  const bill = await server.billOf(watched, async () => {
+    expect(await (await open("&timeoutSeconds=1")).next()).toBeUndefined();
+    await server.pass(6 * SECOND_MS);
+  });
+  staying.close();
+  expect(bill).toMatchObject({ calls: ["fetch"], rowsWritten: 0 });
+});

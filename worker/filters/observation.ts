@@ -6,7 +6,7 @@ import type { EntranceFilter } from "./filter.ts";
 import type { Gates } from "./flowcontrol/gate.ts";
 import { Ticket } from "./flowcontrol/ticket.ts";
 import type { Reports } from "./metrics/report-buffer.ts";
-import { countRequest, reportFromWatch } from "./metrics/requests.ts";
+import { countRequest, reportingFromWatch } from "./metrics/requests.ts";
 
 type Observers = { readonly gates: Gates; readonly reports: Reports; readonly builtin: BuiltinResolver };
 
@@ -30,7 +30,7 @@ export function observation({ gates, reports, builtin }: Observers): EntranceFil
     const reading = audit(reports, call, { auditId, response, error, committed, isPaid: ticket.isPaid });
     if (reading) await reading;
     ticket.count(reports.of(call.cluster.address));
-    call.attempt.watching?.((isOpen) => reportFromWatch(reports, call, isOpen));
+    call.attempt.watching?.(reportingFromWatch(reports, call));
     countRequest(reports, builtin, call, { code: response.status, isPaid: ticket.isPaid });
     // Tokens and keys are no objects, so no commit has carried the event of a change to them.
     if (call.info.path.startsWith("/identity/") && call.request.method !== "GET" && response.ok)

@@ -1,7 +1,6 @@
 // What an isolate has seen of a tenant and not yet told its store. Only values are shared between requests: the timer
 // and the store call of a report belong to the one request that scheduled it.
 
-import { LRUCache } from "lru-cache";
 import type { Options } from "../../../apis/config/options.ts";
 import type { TenantAddress } from "../../../machinery/store/placement.ts";
 import { MAIN } from "../../../machinery/store/placement.ts";
@@ -12,6 +11,7 @@ import { HEARTBEAT_MS } from "../../endpoints/long-running/lifetime.ts";
 import type { ApiCall } from "../../endpoints/request/call.ts";
 import { isDraining, pause } from "../../platform/drain.ts";
 import type { UsageMeter } from "../../usage/meter.ts";
+import { OpenWatches } from "./open-watches.ts";
 
 export const REPORT_AFTER_MS = 5000;
 /** A report that is this late was lost with its request, and another is scheduled. */
@@ -60,8 +60,7 @@ interface ReportParts {
 export class Reports {
   readonly #parts: ReportParts;
   readonly #buffers = new Map<string, ReportBuffer>();
-  /** By tenant, when the heartbeat of one of its watches is due at the latest. */
-  readonly #watchedUntil = new LRUCache<string, number>({ max: 20_000 });
+  readonly #watches = new OpenWatches();
   readonly #isolate = crypto.randomUUID();
   #waitingLength = 0;
 
@@ -85,9 +84,8 @@ export class Reports {
   }
 
   /** A watch keeps its request alive, so it can send later what any other request has to send before it ends. */
-  noteWatch(address: TenantAddress, openAt: number | undefined): void {
-    if (openAt === undefined) this.#watchedUntil.delete(address.id);
-    else this.#watchedUntil.set(address.id, openAt + HEARTBEAT_MS + OVERDUE_MS);
+  noteWatch(address: TenantAddress, watch: symbol, openAt: number | undefined): void {
+    this.#watches.note(address.id, watch, openAt && openAt + HEARTBEAT_MS + OVERDUE_MS);
   }
 
   sendWithin(milliseconds: number, address: TenantAddress, call: ApiCall): void {
@@ -115,7 +113,7 @@ export class Reports {
   #mayWait({ address, since, requests, admitted, events, unstored }: ReportBuffer, rate: number, now: number): boolean {
     const { log, webhook, binding } = this.#parts.audit;
     return (
-      (this.#watchedUntil.get(address.id) ?? 0) > now &&
+      this.#watches.has(address.id, now) &&
       (log || webhook || binding ? events : unstored).length === 0 &&
       requests < WORTHWHILE.requests &&
       admitted < rate &&

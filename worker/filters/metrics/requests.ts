@@ -81,8 +81,12 @@ function sendInTime(reports: Reports, call: ApiCall): void {
   if (address.id !== ROOT_TENANT) reports.sendWithin(SERVER_REPORT_AFTER_MS, ROOT, call);
 }
 
-/** For each heartbeat of a watch, and for its end. */
-export function reportFromWatch(reports: Reports, call: ApiCall, isOpen: boolean): void {
-  for (const address of [call.cluster.address, ROOT]) reports.noteWatch(address, isOpen ? call.now() : undefined);
-  sendInTime(reports, call);
+/** Returns what to call at each heartbeat of a watch, and at its end. */
+export function reportingFromWatch(reports: Reports, call: ApiCall): (isOpen: boolean) => void {
+  const watch = Symbol();
+  return (isOpen) => {
+    for (const address of [call.cluster.address, ROOT])
+      reports.noteWatch(address, watch, isOpen ? call.now() : undefined);
+    sendInTime(reports, call);
+  };
 }
