@@ -83,6 +83,17 @@ describe("nothing after a commit becomes a 4xx", () => {
   });
 });
 
+test("a write that a store has refused as stale is not said to be uncertain, whatever follows", async () => {
+  const { api, store } = await server.newTenant();
+  await api.get(configMaps(), SECOND_WORKER);
+  const rules = [{ verbs: ["get"], apiGroups: [""], resources: ["pods"], resourceNames: ["x".repeat(100_000)] }];
+  await api.create("/apis/rbac.authorization.k8s.io/v1/clusterroles", { ...named("large"), rules });
+  const fault = await store().inject({ effect: "overload", method: "configuration", times: 99 });
+  const { status } = await api.post(configMaps(), named("refused"), SECOND_WORKER);
+  await fault.lift();
+  expect([status, (await api.get(`${configMaps()}/refused`)).status]).toEqual([429, 404]);
+});
+
 describe("a write's audit event", () => {
   test("survives kill -9, once, in main and in a side store, compacted or not", async () => {
     const { api, store } = await server.newTenant({ ownStores: ["example.com"] });

@@ -13,6 +13,7 @@ import {
 } from "../support/identity.ts";
 import { type Api, newTenantOf } from "../support/server.ts";
 import { type TwoIsolates, twoIsolates } from "../support/two-isolates.ts";
+import { webhookBench } from "../support/webhooks.ts";
 
 let server: TwoIsolates;
 beforeAll(async () => {
@@ -121,6 +122,19 @@ test.each(["/api", "/readyz", "/api/v1/componentstatuses"])(
     expect((await reader.get(path)).status).toBe(401);
   },
 );
+
+test("an update that starts from a remembered object, under a webhook, is refused once its right is gone", async () => {
+  const admin = await newTenantOf(server.root);
+  const bench = await webhookBench(admin);
+  await bench.register("validating", { allows: {} });
+  await grant(admin, "ann", "ann", { ...READ_ALL, verbs: ["patch"] });
+  const writer = server.second(admin.as(await ann(admin)));
+  await admin.create(bench.maps, { metadata: { name: "a" } });
+  const write = async (api: Api, by: string) => (await api.patch(`${bench.maps}/a`, "merge", { data: { by } })).status;
+  expect([await write(writer, "ann"), await write(admin, "admin")]).toEqual([200, 200]);
+  await admin.delete(`${RBAC}/clusterrolebindings/ann`);
+  expect(await write(writer, "ann again")).toBe(403);
+});
 
 test("a new right, account and key work at once", async () => {
   const { admin, reader } = await prepare((admin) => userToken(admin, "bob"));

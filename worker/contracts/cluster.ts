@@ -36,6 +36,8 @@ export interface Cluster {
    * is needed only before an answer or an outside call that no store call has preceded.
    */
   confirm(): Promise<void>;
+  /** A view that has proved stale goes on saying so until this is called, for a request that is judged afresh. */
+  beginReplay(): void;
   /** Another view, with the current configuration. If the server has revision `atLeast` already, no store is asked. */
   latest(atLeast?: ConfigurationRevision): Promise<Cluster>;
   /** Another view for another request, with the cached configuration and nothing confirmed. */

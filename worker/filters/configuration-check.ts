@@ -39,7 +39,8 @@ export async function withConfigurationCheck(
       if (error instanceof TenantGone && directory) {
         directory.forget(call.info);
         cluster = await directory.open(call.info, call.request);
-      } else if (!(error instanceof StaleConfiguration)) throw error;
+      } else if (error instanceof StaleConfiguration) cluster.beginReplay();
+      else throw error;
       call = beginAttempt(first, { ...first, cluster });
     }
   }

@@ -59,7 +59,9 @@ function contextOf(parts: JobParts, call: Call, store: string, { kind, hold }: R
     now,
     client: clientOf("internal"),
     aggregatedClient: () => clientOf(AGGREGATED_HOST),
-    configuration: cluster.configuration,
+    get configuration() {
+      return cluster.configuration;
+    },
     simulation: cluster.tenant.spec.simulation,
     records: recordsIn(cluster),
     inventory: new StoreInventory(parts.catalog, call, store),

@@ -8,6 +8,7 @@ import { EXPORTS } from "../../machinery/store/placement.ts";
 import { passOver } from "../../machinery/work.ts";
 import { type Call, internalCall } from "../contracts/call.ts";
 import type { Cluster } from "../contracts/cluster.ts";
+import { holdingConfigurations } from "../storage/configuration-scope.ts";
 import { TenantGone } from "../storage/errors.ts";
 import { Storage } from "../storage/storage.ts";
 import { copyOf, type Feed, feedsOf, keyOfCopy } from "./feeds.ts";
@@ -69,20 +70,23 @@ export class Copier {
 
   /** Says whether it got to the end of the store's log. */
   async run(store: string, maxSteps: number): Promise<boolean> {
-    const { provider, link, openConsumer } = this.#parts;
-    for (let steps = 0; steps < maxSteps; steps++) {
-      const kept = this.#written ?? (await readMember(provider, link.export, link.consumer));
-      const consumer = await openConsumer();
-      const { share } = consumer ?? provider;
-      await share.turn();
-      using room = await share.hold(STEP_BYTES);
-      const step = await this.#plan(kept.value, consumer, store);
-      const bytes = step?.copies.reduce((sum, { value }) => sum + (value?.bytes ?? 0), 0) ?? 0;
-      room.resize(bytes);
-      share.charge(PASSES * passOver({ values: bytes / BYTES_PER_VALUE, characters: bytes }));
-      if (!step || ((await this.#commit(kept, step)) && step.isLast)) return true;
-    }
+    for (let steps = 0; steps < maxSteps; steps++)
+      if (await holdingConfigurations(() => this.#step(store))) return true;
     return false;
+  }
+
+  async #step(store: string): Promise<boolean> {
+    const { provider, link, openConsumer } = this.#parts;
+    const kept = this.#written ?? (await readMember(provider, link.export, link.consumer));
+    const consumer = await openConsumer();
+    const { share } = consumer ?? provider;
+    await share.turn();
+    using room = await share.hold(STEP_BYTES);
+    const step = await this.#plan(kept.value, consumer, store);
+    const bytes = step?.copies.reduce((sum, { value }) => sum + (value?.bytes ?? 0), 0) ?? 0;
+    room.resize(bytes);
+    share.charge(PASSES * passOver({ values: bytes / BYTES_PER_VALUE, characters: bytes }));
+    return !step || Boolean((await this.#commit(kept, step)) && step.isLast);
   }
 
   async #plan(known: Member | undefined, consumer: Cluster | undefined, store: string): Promise<Step | undefined> {

@@ -3,6 +3,7 @@ import { MAIN } from "../../machinery/store/placement.ts";
 import { recordWrite } from "../../machinery/store/records.ts";
 import { bootstrapObjectsOf, bootstrappedKey } from "../config/bootstrap-objects.ts";
 import { isOpen } from "../config/namespaces.ts";
+import { holdingConfigurations } from "./configuration-scope.ts";
 import type { WriteTarget } from "./writes.ts";
 import { stageWrite } from "./writes.ts";
 
@@ -13,6 +14,14 @@ import { stageWrite } from "./writes.ts";
 export async function writeBootstrapObjects(target: WriteTarget): Promise<void> {
   const { resource, call } = target;
   const { configuration, tenant } = call.cluster;
+  // A stream knows neither the namespaces nor what has been written since it began.
+  if (!configuration.isWhole) {
+    return holdingConfigurations(async () => {
+      const cluster = await call.cluster.latest();
+      if (!cluster.configuration.isBootstrapped(resource))
+        await writeBootstrapObjects({ ...target, call: { ...call, cluster } });
+    });
+  }
   const creationTimestamp = tenant.metadata.creationTimestamp ?? timestamp(call.now());
   const generation = resource.generationOf ? 1 : undefined;
   const staged = bootstrapObjectsOf(resource)

@@ -102,6 +102,10 @@ class TenantCluster implements Cluster {
     return this.#checker.confirm();
   }
 
+  beginReplay(): void {
+    this.#checker.beginReplay();
+  }
+
   latest(atLeast?: ConfigurationRevision): Promise<Cluster> {
     return this.reopen().load(atLeast);
   }

@@ -58,6 +58,10 @@ export class ConfigurationHold implements Holder, Held {
     return this.configuration.isWhole ? this.configuration : CachedConfiguration.NONE;
   }
 
+  get isBrief(): boolean {
+    return this.#scope?.isBrief ?? false;
+  }
+
   get share(): Share {
     return this.#parts.shares.of(this.#id);
   }
@@ -111,8 +115,9 @@ export class ConfigurationHold implements Holder, Held {
 
   release(): void {
     this.#scope = undefined;
+    if (this.#slot) this.#parts.room.leave(this.#slot, this);
+    this.#slot = undefined;
     this.shrink();
-    this.#leave();
   }
 
   #join(): Slot {
@@ -126,12 +131,6 @@ export class ConfigurationHold implements Holder, Held {
     return slot;
   }
 
-  #leave(): void {
-    const slot = this.#slot;
-    this.#slot = undefined;
-    if (slot) this.#parts.room.leave(slot, this);
-  }
-
   #publish(configuration: CachedConfiguration): void {
     this.configuration = configuration;
     if (!configuration.isWhole) return;
@@ -142,8 +141,7 @@ export class ConfigurationHold implements Holder, Held {
 
   /** The slots of the other views that the same request has opened. */
   #heldBesides(): Slot[] {
-    const others = (this.#scope?.held ?? []).filter((held) => held !== this) as ConfigurationHold[];
-    return others.flatMap((other) => other.#slot ?? []);
+    return (this.#scope?.held ?? []).flatMap((held) => (held !== this && #slot in held && held.#slot) || []);
   }
 
   /** A request cannot wait for its own end. */

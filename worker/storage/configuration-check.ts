@@ -31,12 +31,16 @@ export class ConfigurationChecker {
   readonly #callStore: CallStore;
   readonly #address: TenantAddress;
   readonly #hold: ConfigurationHold;
-  #isConfirmed = false;
+  /** It stays behind a stale result, so that code which swallows the error cannot go on under what it has judged. */
+  #judged: ConfigurationRevision;
+  /** A revision that was current at some time since the request began. */
+  #vouched = Number.POSITIVE_INFINITY;
 
   constructor(callStore: CallStore, cache: ConfigurationCache, address: TenantAddress, known?: CachedConfiguration) {
     this.#callStore = callStore;
     this.#address = address;
     this.#hold = cache.hold(address, known);
+    this.#judged = this.configuration.revision;
   }
 
   get configuration(): CachedConfiguration {
@@ -53,38 +57,50 @@ export class ConfigurationChecker {
     store: string,
     call: CheckedCall<T, Stub>,
   ): Promise<T> {
-    const check = this.#isConfirmed ? "confirmed" : { epoch: this.configuration.revision };
+    const epoch = this.#judged;
+    const check = epoch >= this.#vouched ? "confirmed" : { epoch };
     const result = await callStore(this.#address, store, (stub, isRepeat) => call(stub, check, isRepeat));
     if (result.outcome === "gone") throw this.#gone();
     const { changes } = result.outcome === "stale" || result.outcome === "committed" ? (result as Stale) : {};
     if (changes) this.#hold.advance(changes);
     if (result.outcome === "stale") {
-      await this.load(changes?.epoch);
+      await this.#catchUp(changes?.epoch);
       throw new StaleConfiguration();
     }
-    this.#isConfirmed = true;
+    this.#vouch(epoch);
     return result as T;
   }
 
   async confirm(): Promise<void> {
-    if (this.#isConfirmed) return;
-    const { revision } = this.configuration;
-    await this.#update();
-    if (this.configuration.revision !== revision) throw new StaleConfiguration();
+    if (this.#vouched === Number.POSITIVE_INFINITY) await this.#update();
+    if (this.#judged < this.#vouched) throw new StaleConfiguration();
   }
 
   /** Takes the current configuration, or any from `atLeast` on, for a request that has not been judged yet. */
-  async load(atLeast = Number.POSITIVE_INFINITY): Promise<void> {
+  async load(atLeast?: ConfigurationRevision): Promise<void> {
+    await this.#catchUp(atLeast);
+    this.beginReplay();
+  }
+
+  beginReplay(): void {
+    this.#judged = this.configuration.revision;
+  }
+
+  #vouch(revision: ConfigurationRevision): void {
+    this.#vouched = Math.min(this.#vouched, revision);
+  }
+
+  async #catchUp(atLeast = Number.POSITIVE_INFINITY): Promise<void> {
     await this.#hold.catchUp();
     if (this.#hold.whole.revision < atLeast) await this.#update();
-    this.#isConfirmed = true;
+    else this.#vouch(atLeast);
   }
 
   async #update(): Promise<void> {
     const changes = await this.#ask(this.#hold.whole.revision, SMALL_CONFIGURATION_BYTES);
     if (changes.withheld === undefined) this.#hold.advance(changes);
     else await this.#hold.loadLarge(changes.withheld, changes.epoch, (base) => this.#loadInPages(base));
-    this.#isConfirmed = true;
+    this.#vouch(changes.epoch);
   }
 
   /** Pages may show different revisions. Their sum is then no configuration yet, but one more difference makes it one. */

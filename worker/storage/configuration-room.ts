@@ -10,15 +10,19 @@ const ROOM_BYTES = 13.5 * 1024 * 1024;
 const SLOT_BYTES = 1024;
 /** Up to this size a configuration neither waits for room nor makes way. */
 export const SMALL_CONFIGURATION_BYTES = 256 * 1024;
-/** No request lives this long, but the runtime can end one without running its `finally`. */
+/** No request lives this long. A job that does has to give way, and the runtime can end either without running its `finally`. */
 const HOLD_LASTS_MS = 90_000;
 const MIN_TURN_MS = 1000;
 /** A tenant queues as if it had come later by a millisecond for so many bytes, so the smaller goes first and none starves. */
 const BYTES_PER_MS_IN_QUEUE = 1000;
+/** The rank of a request that holds room while it waits for more. */
+const FIRST = 0;
 
 /** One that uses a configuration. */
 export interface Holder {
   readonly configuration: CachedConfiguration;
+  /** Whether its request only reads. */
+  readonly isBrief: boolean;
   /** Gives up all but what a stream needs. */
   shrink(): void;
 }
@@ -31,6 +35,8 @@ export class Slot {
   readonly holders = new Map<Holder, number>();
   /** The size that a load under way will reach. */
   reserved = 0;
+  /** When it was told to make way, if it has been. */
+  leavingSince: number | undefined;
   /** What it counts for. */
   bytes = 0;
 
@@ -45,10 +51,14 @@ export class Slot {
   /** Holders of earlier revisions keep the views that have been replaced since. */
   measure(): number {
     const { bytes, discarded } = this.configuration;
-    let oldest = discarded;
-    for (const { configuration } of discarded ? this.holders.keys() : [])
-      if (configuration.bytes) oldest = Math.min(oldest, configuration.discarded);
-    return SLOT_BYTES + Math.max(bytes, this.reserved) + discarded - oldest;
+    let [oldest, held] = [discarded, 0];
+    const revisions = new Set(discarded ? this.holders.keys().map(({ configuration }) => configuration) : []);
+    for (const earlier of revisions) {
+      if (!earlier.isWhole || earlier.discarded >= discarded) continue;
+      oldest = Math.min(oldest, earlier.discarded);
+      held += earlier.bytes;
+    }
+    return SLOT_BYTES + Math.max(bytes, this.reserved) + Math.min(discarded - oldest, held);
   }
 }
 
@@ -62,7 +72,7 @@ export class ConfigurationRoom {
   /** The one used longest ago first. */
   readonly #slots = new Map<string, Slot>();
   readonly #queues = new Map<string, Queue>();
-  readonly #leaving = new Set<Slot>();
+  #leaving: readonly Slot[] = [];
   #bytes = 0;
 
   constructor(shares: Shares, now: Clock) {
@@ -74,11 +84,14 @@ export class ConfigurationRoom {
     return this.#slots.get(id);
   }
 
-  /** One that has just come gets some work done first, though it has to be replayed. */
   mustMakeWay(id: string, holder: Holder): boolean {
-    const slot = this.#leaving.size ? this.#slots.get(id) : undefined;
-    if (!slot || !this.#leaving.has(slot)) return false;
-    return this.#now() - (slot.holders.get(holder) ?? 0) > MIN_TURN_MS;
+    const { holders, leavingSince } = this.#slots.get(id) ?? {};
+    if (!holders || leavingSince === undefined) return false;
+    // A webhook that an earlier request is waiting for may ask the tenant something.
+    const [earliest = Number.POSITIVE_INFINITY] = holders.values();
+    if (holder.isBrief && earliest <= leavingSince) return false;
+    // One that has just come gets some work done first, though it has to be replayed.
+    return this.#now() - (holders.get(holder) ?? 0) > MIN_TURN_MS;
   }
 
   join(id: string, holder: Holder): Slot {
@@ -92,9 +105,8 @@ export class ConfigurationRoom {
 
   leave(slot: Slot, holder: Holder): void {
     slot.holders.delete(holder);
-    if (slot.holders.size) return;
-    slot.reserved = 0;
-    this.recount(slot);
+    if (slot.holders.size === 0) slot.reserved = 0;
+    if (slot.holders.size === 0 || holder.configuration.discarded < slot.configuration.discarded) this.recount(slot);
   }
 
   /** Call when a slot's configuration has changed. */
@@ -111,7 +123,7 @@ export class ConfigurationRoom {
 
   /** Returns how to withdraw. */
   apply(id: string, applicant: Applicant): () => void {
-    const rank = applicant.kept.length ? 0 : this.#now() + applicant.bytes / BYTES_PER_MS_IN_QUEUE;
+    const rank = applicant.kept.length ? FIRST : this.#now() + applicant.bytes / BYTES_PER_MS_IN_QUEUE;
     const { applicants = new Set<Applicant>(), rank: earlier = rank } = this.#queues.get(id) ?? {};
     this.#queues.set(id, { rank: Math.min(rank, earlier), applicants: applicants.add(applicant) });
     this.#settle();
@@ -130,43 +142,52 @@ export class ConfigurationRoom {
     this.#shares.configurationBytes = this.#bytes;
   }
 
-  /** Admits the tenants that fit, in order, and decides who makes way for the next. */
   #settle(): void {
-    if (this.#leaving.size) this.#leaving.clear();
-    if (this.#queues.size === 0 && this.#bytes <= ROOM_BYTES) return;
+    if (this.#leaving.length === 0 && this.#queues.size === 0 && this.#bytes <= ROOM_BYTES) return;
+    const leaving = this.#admit();
+    for (const slot of this.#leaving) if (!leaving.includes(slot)) slot.leavingSince = undefined;
+    for (const slot of leaving) slot.leavingSince ??= this.#now();
+    this.#leaving = leaving;
+  }
+
+  /** Admits the tenants that fit, in order. Gives those that have to make way for the next. */
+  #admit(): Slot[] {
     for (const [id, { applicants }] of [...this.#queues].sort(([, a], [, b]) => a.rank - b.rank)) {
-      const all = [...applicants];
-      const bytes = all.reduce((most, one) => Math.max(most, one.bytes), 0);
+      const bytes = applicants.values().reduce((most, one) => Math.max(most, one.bytes), 0);
       const own = this.#slots.get(id);
       const missing = Math.max(0, bytes - Math.max(own?.configuration.bytes ?? 0, own?.reserved ?? 0));
-      if (!this.#makeRoom(missing, own, new Set(all.flatMap(({ kept }) => kept)))) return;
+      const leaving = this.#makeRoom(missing, own);
+      if (leaving.length) return leaving;
       this.#queues.delete(id);
+      for (const { admit } of applicants) admit();
       applicants.clear();
-      for (const { admit } of all) admit();
       const slot = this.#slots.get(id) as Slot;
       slot.reserved = Math.max(slot.reserved, bytes);
       this.#count(slot);
     }
-    this.#makeRoom(0);
+    return this.#makeRoom(0);
   }
 
-  /** Whether there is room now, or as much as there will be. If not, some tenants are leaving. */
-  #makeRoom(bytes: number, own?: Slot, kept?: ReadonlySet<Slot>): boolean {
+  /** Drops what is not in use, and gives the slots that have to go besides. With none, there is as much room as there will be. */
+  #makeRoom(bytes: number, own?: Slot): Slot[] {
     const excess = (): number => this.#bytes + bytes - ROOM_BYTES;
     const inUse: Slot[] = [];
     for (const slot of this.#slots.values()) {
-      if (excess() <= 0) return true;
+      if (excess() <= 0) return [];
       this.#expire(slot);
       if (slot.holders.size === 0 && slot !== own) this.drop(slot);
-      else if (slot.holders.size && slot.isLarge && !kept?.has(slot)) inUse.push(slot);
+      else if (slot.holders.size && slot.isLarge) inUse.push(slot);
     }
+    const waiting = this.#queues.values().flatMap(({ rank, applicants }) => (rank === FIRST ? applicants : []));
+    const kept = new Set(waiting.flatMap((applicant) => applicant.kept));
+    const leaving: Slot[] = [];
     let left = excess();
-    for (const slot of inUse.sort((a, b) => b.bytes - a.bytes)) {
+    for (const slot of inUse.filter((one) => !kept.has(one)).sort((a, b) => b.bytes - a.bytes)) {
       if (left <= 0) break;
-      this.#leaving.add(slot);
+      leaving.push(slot);
       left -= slot.bytes;
     }
-    return this.#leaving.size === 0;
+    return leaving;
   }
 
   #expire(slot: Slot): void {

@@ -13,6 +13,12 @@ export class ConfigurationScope {
   readonly #outer = current.getStore();
   readonly #held: Held[] = [];
   #unfinished = 0;
+  /** Whether its request only reads. */
+  readonly isBrief: boolean;
+
+  constructor(isBrief: boolean) {
+    this.isBrief = isBrief;
+  }
 
   /** Absent in what has outlived its request. */
   static get current(): ConfigurationScope | undefined {
@@ -40,8 +46,8 @@ export class ConfigurationScope {
 }
 
 /** Afterwards, a `Cluster` that `work` has opened can still read objects, and its `latest` gives one that can judge. */
-export function holdingConfigurations<T>(work: () => T | Promise<T>): Promise<T> {
-  return new ConfigurationScope().during(work);
+export function holdingConfigurations<T>(work: () => T | Promise<T>, isBrief = false): Promise<T> {
+  return new ConfigurationScope(isBrief).during(work);
 }
 
 /** For work that goes on after the answer has begun, and needs the whole configuration. */

@@ -34,9 +34,8 @@ import { ResumingWatch } from "./resuming-watch.ts";
 
 const SERVER_USER = "system:edgeplane";
 
-/** Even a store that is overloaded may have committed. So may one that is gone by the time that it is asked again. */
-function asUncertain(error: unknown, wasRepeated: boolean): never {
-  if (error instanceof TenantGone && wasRepeated) throw new UncertainWrite("the tenant was restored or deleted");
+/** Even a store that is overloaded may have committed. */
+function asUncertain(error: unknown): never {
   throw error instanceof StatusError && !(error instanceof StoreLost) ? new UncertainWrite(error.message) : error;
 }
 
@@ -110,11 +109,11 @@ export class StoreClient implements Store {
     // A slow request may have encrypted under a secret from which a rotation has since moved everything else.
     const isEncrypting = transaction.writes.some(({ value }) => value && isEncrypted(value));
     const guards = isEncrypting ? [...(transaction.guards ?? []), TRUST_KEY] : transaction.guards;
-    const isFirst = this.#commitsSent === 0;
+    const callStore = this.#caller(this.#commitsSent === 0 && isPlain(transaction));
     let wasRepeated = false;
     const result = await this.#checker
       .callThrough<CommitResult, Shareable>(
-        this.#caller(isFirst && isPlain(transaction)),
+        (...call) => callStore(...call).catch(asUncertain),
         this.name,
         (stub, check, isRepeat) => {
           wasRepeated = isRepeat;
@@ -122,7 +121,12 @@ export class StoreClient implements Store {
           return stub.commit({ user: SERVER_USER, ...transaction, guards, epoch, isRepeat, sequence }, check);
         },
       )
-      .catch((error) => asUncertain(error, wasRepeated));
+      .catch((error) => {
+        // A store that is gone by the time that it is asked again may have committed before.
+        throw error instanceof TenantGone && wasRepeated
+          ? new UncertainWrite("the tenant was restored or deleted")
+          : error;
+      });
     if (result.outcome === "committed")
       recentWrites.note(`${address.id} ${this.name}`, transaction.writes, result.revision);
     return result;

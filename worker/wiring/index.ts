@@ -33,17 +33,15 @@ export function wire(env: Env, blueprint: Blueprint): Wired {
 
   const { options, now, secrets, callStore } = base;
   const { chain, meter } = serving;
-  const checked = <T>(work: () => T | Promise<T>): Promise<T> =>
-    holdingConfigurations(secrets.areChecked ? work : () => base.checkSecrets().then(work));
+  const checked = <T>(work: () => T | Promise<T>, isBrief?: boolean): Promise<T> =>
+    holdingConfigurations(secrets.areChecked ? work : () => base.checkSecrets().then(work), isBrief);
   return {
     api: chain.api,
-    serve: (request, context) =>
-      checked(() =>
-        chain.entrance.fetch(
-          request,
-          incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl),
-        ),
-      ),
+    serve(request, context) {
+      const incoming = incomingOf(request, now(), (work) => context.waitUntil(work), options.publicUrl);
+      const isBrief = request.method === "GET" || incoming.info.plural.endsWith("reviews");
+      return checked(() => chain.entrance.fetch(request, incoming), isBrief);
+    },
     storeHost: {
       now,
       callStore,

@@ -93,6 +93,42 @@ test("the views that open requests keep of earlier revisions count, until those 
   expect(Math.round(shares.configurationBytes / MIB)).toBe(1);
 });
 
+test("a slow request counts for the revision that it keeps, and not for all that came and went since", async () => {
+  request("a", 1);
+  for (let i = 0; i < 30; i++) {
+    const writer = request("a", 1);
+    await settle();
+    replaceView(writer);
+    await writer.end();
+  }
+  expect(Math.round(shares.configurationBytes / MIB)).toBe(2);
+});
+
+test("a tenant that is making way still answers reads, until its earlier requests have ended", async () => {
+  const read = () => holdingConfigurations(() => cache.hold({ id: "a" }).whole.revision > 0, true);
+  const earlier = request("a", 10);
+  await settle();
+  const other = request("b", 10);
+  await settle(10);
+  expect(await read()).toBe(true);
+  const slow = Promise.withResolvers<void>();
+  void holdingConfigurations(() => open("a", 10).then(() => slow.promise), true);
+  await earlier.end();
+  expect([await read(), other.hold]).toEqual([false, undefined]);
+  slow.resolve();
+  await settle();
+  expect(other.hold).toBeDefined();
+});
+
+test("requests that each hold one tenant and need another do not wait for each other", async () => {
+  const later = (id: string) => () => new Promise((go) => setTimeout(go, 10)).then(() => open(id, 3));
+  const [a, b] = [request("a", 6, later("p")), request("b", 6, later("q"))];
+  await settle(20);
+  expect(a.hold).toBeDefined();
+  await a.end();
+  expect(b.hold).toBeDefined();
+});
+
 test("a request that has ended keeps no views, unless its work goes on", async () => {
   const work = Promise.withResolvers<void>();
   const one = request("a", 1, async () => void stillHolding(work.promise));

@@ -48,7 +48,7 @@ async function supervise(call: ApiCall, ending: AbortController, isStillRouted: 
     while (!ending.signal.aborted) {
       const frames = await source.take();
       if (!authorizer.isInDoubt(frames)) continue;
-      if (!(await authorizer.isStillAllowed(frames)) || !isStillRouted(authorizer.call.cluster.configuration)) return;
+      if ((await authorizer.judge(frames, ({ cluster }) => isStillRouted(cluster.configuration))) !== "served") return;
     }
   }
   onAbort(ending.signal, () => source.close());

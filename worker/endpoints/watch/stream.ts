@@ -1,10 +1,8 @@
 import { isPassing, type StatusError } from "../../../machinery/status.ts";
-import type { Frame } from "../../../machinery/store/frames.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import type { Catalog } from "../../contracts/catalog.ts";
 import type { Stream } from "../../contracts/share.ts";
 import type { Watch } from "../../contracts/store.ts";
-import { holdingConfigurations } from "../../storage/configuration-scope.ts";
 import { TenantGone } from "../../storage/errors.ts";
 import type { Listing } from "../../storage/list.ts";
 import type { Storage } from "../../storage/storage.ts";
@@ -118,17 +116,12 @@ export class WatchStream {
     const { source, sender } = this.#parts;
     const frames = await source.take();
     const verdict = this.#authorizer.isInDoubt(frames)
-      ? await holdingConfigurations(() => this.#judge(frames))
+      ? await this.#authorizer.judge(frames, (call) => this.#lastRevision !== undefined || this.#isStillServed(call))
       : "served";
     if (verdict === "refused") return false;
     await sender.changes(frames, this.#lastRevision);
     if (verdict === "unserved") await this.#windUp();
     return (source.cursor ?? 0) < (this.#lastRevision ?? Number.POSITIVE_INFINITY);
-  }
-
-  async #judge(frames: readonly Frame[]): Promise<"refused" | "served" | "unserved"> {
-    if (!(await this.#authorizer.isStillAllowed(frames))) return "refused";
-    return this.#lastRevision !== undefined || (await this.#isStillServed()) ? "served" : "unserved";
   }
 
   /** Unlike Kubernetes, it sends a bookmark unasked where the framing has no other way to keep a connection open. */
@@ -147,8 +140,7 @@ export class WatchStream {
     source.catchUp();
   }
 
-  async #isStillServed(): Promise<boolean> {
-    const { call } = this.#authorizer;
+  async #isStillServed(call: ApiCall): Promise<boolean> {
     const { home, store, resource } = this.#parts.storage;
     if (call.cluster.storeOf(home).name !== store.name) return false;
     const { schemaVersion } = resource;
