@@ -13,6 +13,7 @@ const keyed = <T>(count: number, value: T): Record<string, T> =>
 
 const cel: Load = {
   name: "cel",
+  rounds: 2,
   async prepare({ client }) {
     const rules = numbered(4, (i) => ({ rule: `self.all(a, self.all(b, a + b >= -${i}))` }));
     const list = { type: "array", maxItems: 300, items: { type: "integer" }, "x-kubernetes-validations": rules };
