@@ -5,8 +5,10 @@ import type { Range } from "../machinery/store/rpc.ts";
 /** What a socket keeps through hibernation. */
 export type Watched = Range & { readonly defers?: boolean };
 
-/** The sockets that watch one range. Their events are matched and printed once. */
-export type WatcherGroup = { readonly range: Watched; readonly sockets: Set<WebSocket> };
+/** Sockets that watch one range. Their events are matched and printed once, and sent in one go. */
+export type WatcherGroup = { readonly id: string; readonly range: Watched; readonly sockets: Set<WebSocket> };
+
+export const MAX_GROUP_SOCKETS = 128;
 
 /** A label or field that some ranges pin to one value, such as a kubelet's `spec.nodeName`; or none, for all others. */
 type Route = {
@@ -49,7 +51,11 @@ export class WatcherGroups {
     const routes = entry(this.#byPrefix, range.prefix, () => new Map<string, Route>());
     const { byValue } = entry(routes, name, (): Route => ({ valueIn, byValue: new Map() }));
     const groups = entry(byValue, value, () => new Map<string, WatcherGroup>());
-    const group = entry(groups, JSON.stringify(range), (): WatcherGroup => ({ range, sockets: new Set() }));
+    const text = JSON.stringify(range);
+    let number = 0;
+    while (groups.get(number + text)?.sockets.size === MAX_GROUP_SOCKETS) number++;
+    const id = number + text;
+    const group = entry(groups, id, (): WatcherGroup => ({ id, range, sockets: new Set() }));
     group.sockets.add(socket);
     this.#bySocket.set(socket, group);
   }
@@ -58,12 +64,12 @@ export class WatcherGroups {
     const group = this.#bySocket.get(socket);
     this.#bySocket.delete(socket);
     if (!group?.sockets.delete(socket) || group.sockets.size) return;
-    const { range } = group;
+    const { id, range } = group;
     const { name, value } = routeOf(range);
     const routes = this.#byPrefix.get(range.prefix);
     const byValue = routes?.get(name)?.byValue;
     const groups = byValue?.get(value);
-    groups?.delete(JSON.stringify(range));
+    groups?.delete(id);
     if (!groups?.size) byValue?.delete(value);
     if (!byValue?.size) routes?.delete(name);
     if (!routes?.size) this.#byPrefix.delete(range.prefix);

@@ -33,8 +33,8 @@ export type Frame = {
   /** The last configuration revision that may have taken a right away. */
   readonly revokedAt: ConfigurationRevision;
   readonly events: readonly StoredEvent[];
-  /** The events that follow `after` were left out, and have to be asked for. */
-  readonly deferred?: { readonly after: Revision; readonly bytes: number };
+  /** The events that follow `after` are the same for many watchers. They have to be asked for, unless they are enclosed. */
+  readonly deferred?: { readonly after: Revision; readonly bytes: number; readonly enclosed?: readonly StoredEvent[] };
 };
 
 /** Bodies are compact JSON or base64, so they hold neither a tab nor a line break. */
@@ -62,6 +62,7 @@ export function parseFrame(text: string): Frame {
     const [type, at, form = "", body = ""] = line.split("\t", 4);
     return { type: type as EventType, revision: Number(at), form, body };
   });
-  const deferred = after ? { after: Number(after), bytes: Number(bytes) } : undefined;
-  return { revision: Number(revision), revokedAt: Number(revokedAt), events, deferred };
+  const enclosed = events.length ? events : undefined;
+  const deferred = after ? { after: Number(after), bytes: Number(bytes), enclosed } : undefined;
+  return { revision: Number(revision), revokedAt: Number(revokedAt), events: deferred ? [] : events, deferred };
 }

@@ -50,6 +50,31 @@ describe("bounded", () => {
     for (const response of unread) expect((await response.text()) === expected).toBe(true);
   });
 
+  test("watchers that are served in turns get every event once and in order, though they come while others write", async () => {
+    const api = await server.newTenant();
+    const since = (await api.create(MAPS, named("first"))).metadata.resourceVersion;
+    const open = () => api.watch(`${MAPS}?watch=1&resourceVersion=${since}&labelSelector=seen`);
+    const watches = await atOnce(200, open);
+    const versions: number[] = [];
+    await atOnce(3, async (writer) => {
+      for (let i = 0; i < 30; i++) {
+        const object = {
+          ...named(`c${writer}-${i}`, { labels: { seen: "" } }),
+          data: { text: "x".repeat(i % 13 ? 900 : 20_000) },
+        };
+        versions.push(Number((await api.create(MAPS, object)).metadata.resourceVersion));
+        watches.push(await open());
+      }
+    });
+    versions.sort((a, b) => a - b);
+    for (const watch of watches) {
+      expect((await watch.take(versions.length)).map(({ object }) => Number(object.metadata.resourceVersion))).toEqual(
+        versions,
+      );
+      watch.close();
+    }
+  });
+
   test("large events reach each of many watchers once and in order, in the form that each asked for", async () => {
     const api = await server.newTenant();
     const since = (await api.create(MAPS, named("c"))).metadata.resourceVersion;

@@ -52,8 +52,7 @@ export class Slot {
   measure(): number {
     const { bytes, discarded } = this.configuration;
     let [oldest, held] = [discarded, 0];
-    const revisions = new Set(discarded ? this.holders.keys().map(({ configuration }) => configuration) : []);
-    for (const earlier of revisions) {
+    for (const earlier of this.holders.size ? new Set(this.holders.keys().map((one) => one.configuration)) : []) {
       if (!earlier.isWhole || earlier.discarded >= discarded) continue;
       oldest = Math.min(oldest, earlier.discarded);
       held += earlier.bytes;

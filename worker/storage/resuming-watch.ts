@@ -94,6 +94,7 @@ export class ResumingWatch implements Watch {
 
   async eventsOf({ events, deferred, revision }: Frame): Promise<readonly StoredEvent[]> {
     if (!deferred) return events;
+    if (deferred.enclosed) return deferred.enclosed;
     const result = await this.#checker.call<Events | Compacted>(this.#store, (stub, check) =>
       stub.events(this.#range, deferred.after, revision, check),
     );
@@ -141,7 +142,7 @@ export class ResumingWatch implements Watch {
     this.cursor = Math.max(cursor, frame.revision);
     const { deferred } = frame;
     if (deferred && deferred.after < cursor)
-      return { ...frame, deferred: frame.revision > cursor ? { ...deferred, after: cursor } : undefined };
+      return { ...frame, deferred: frame.revision > cursor ? { bytes: deferred.bytes, after: cursor } : undefined };
     const isFresh = (frame.events[0]?.revision ?? Number.POSITIVE_INFINITY) > cursor;
     return isFresh ? frame : { ...frame, events: frame.events.filter(({ revision }) => revision > cursor) };
   }

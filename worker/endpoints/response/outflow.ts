@@ -98,6 +98,11 @@ export class Outflow {
     this.#stream.add(-length);
   }
 
+  /** Nothing, unless there is a packet, and memory to spare for it. */
+  trySend(packet: Packet | undefined): Promise<void> | undefined {
+    return packet && this.#stream.hasSpare(lengthOf(packet)) ? this.sendNow(packet) : undefined;
+  }
+
   async send({ room, make, remake, isShared = false }: Recipe): Promise<void> {
     this.#isShared = isShared;
     await this.#make(room, make);

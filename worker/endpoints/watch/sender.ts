@@ -1,5 +1,5 @@
 import type { ObjectMeta, Status } from "../../../machinery/generated/meta.v1.ts";
-import type { Frame, StoredEvent } from "../../../machinery/store/frames.ts";
+import { type Frame, MAX_PUSHED_BYTES, type StoredEvent } from "../../../machinery/store/frames.ts";
 import type { Revision } from "../../../machinery/store/rpc.ts";
 import type { Share } from "../../contracts/share.ts";
 import type { Watch } from "../../contracts/store.ts";
@@ -77,8 +77,12 @@ export class EventSender {
     const print = async (): Promise<Packet> => this.#print(await this.#select(await source.eventsOf(frame), last));
     const room = COPIES * bytes;
     if (!printer.isRepeatable) return outflow.send({ room, make: print });
-    const make = (): Promise<Packet> => packets.get(`${audience} ${after} ${Math.min(frame.revision, last)}`, print);
-    return outflow.send({ room, make, remake: make, isShared: true });
+    const key = `${audience} ${after} ${Math.min(frame.revision, last)}`;
+    const make = (): Promise<Packet> => packets.get(key, print);
+    return (
+      (bytes <= MAX_PUSHED_BYTES && outflow.trySend(packets.peek(key))) ||
+      outflow.send({ room, make, remake: make, isShared: true })
+    );
   }
 
   #select(events: readonly StoredEvent[], last: Revision): Promise<readonly StoredEvent[]> {
