@@ -1,9 +1,15 @@
-import { core, ignoreNotFound, type ObjectMeta } from "../client/index.ts";
+import type { Event } from "../apis/generated/core.v1.ts";
+import { core, hasReason, type ObjectMeta, type ResourceClient } from "../client/index.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { ControllerContext } from "./context.ts";
 
 const LIFE_MS = 3_600_000;
 const MINUTE_MS = 60_000;
+const EVENTS_PER_PAGE = 500;
+const DELETES_PER_RUN = 1000;
+/** A sweep reads all of a namespace's Events, so it waits for so long for each: ten minutes after 100,000. */
+const PAUSE_MS_PER_EVENT = 6;
+const MAX_PAUSE_MS = 10 * MINUTE_MS;
 
 /** Rounded up to the minute, so that one alarm serves many Events. */
 function expiryAfter(writtenAt: number): number {
@@ -16,23 +22,44 @@ function lastWritten({ creationTimestamp, managedFields = [] }: ObjectMeta, now:
   return Math.max(...times.filter((time) => time <= now));
 }
 
-/** Deletes an Event an hour after it was last written. */
+async function* metadataOf(events: ResourceClient<Event>): AsyncGenerator<ObjectMeta> {
+  let next: string | undefined;
+  do {
+    const page = await events.listMetadata({ limit: EVENTS_PER_PAGE, continue: next });
+    for (const { metadata } of page.items) yield metadata;
+    next = page.metadata.continue;
+  } while (next);
+}
+
+/** Deletes Events an hour after they were last written. A job for each would take two more rows, so a namespace has one. */
 export const eventExpiry: Controller<ControllerContext> = {
   name: "event-expiry",
 
   triggers({ resource: { kind, group }, previous, next, now }) {
     const isNewEvent = kind === "Event" && (group === "" || group === "events.k8s.io") && !previous;
-    return isNewEvent ? [{ key: `${next?.metadata.namespace}/${next?.metadata.name}`, dueAt: expiryAfter(now) }] : [];
+    return isNewEvent ? [{ key: next?.metadata.namespace ?? "", dueAt: expiryAfter(now) }] : [];
   },
 
-  async reconcile(key, { client, now }) {
-    const [namespace, name = ""] = key.split("/");
+  async reconcile(namespace, { client, now }) {
     const events = client.resource(core.events, namespace);
-    const { metadata } = (await events.getMetadata(name).catch(ignoreNotFound)) ?? {};
-    if (!metadata) return undefined;
-    const expiry = expiryAfter(lastWritten(metadata, now()));
-    if (expiry > now()) return expiry;
-    await events.delete(name, { preconditions: { resourceVersion: metadata.resourceVersion } }).catch(ignoreNotFound);
-    return undefined;
+    let [seen, deleted, due] = [0, 0, Number.POSITIVE_INFINITY];
+    let refusal: unknown;
+    for await (const metadata of metadataOf(events)) {
+      const { name = "", resourceVersion, deletionTimestamp } = metadata;
+      const expiry = expiryAfter(lastWritten(metadata, now()));
+      seen++;
+      if (expiry > now()) due = Math.min(due, expiry);
+      if (expiry > now() || deletionTimestamp) continue;
+      try {
+        await events.delete(name, { preconditions: { resourceVersion } });
+        if (++deleted === DELETES_PER_RUN) return now();
+      } catch (error) {
+        if (hasReason(error, "Conflict")) due = Math.min(due, expiryAfter(now()));
+        // One that admission keeps must not keep the others.
+        else if (!hasReason(error, "NotFound")) refusal ??= error;
+      }
+    }
+    if (refusal) throw refusal;
+    return Number.isFinite(due) ? Math.max(due, now() + Math.min(seen * PAUSE_MS_PER_EVENT, MAX_PAUSE_MS)) : undefined;
   },
 };

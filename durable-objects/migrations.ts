@@ -34,7 +34,12 @@ const MIGRATIONS: readonly string[] = [
   `-- Rows that compaction has made needless after this revision may still be in the log, for writes to take over. From this
    -- format on, the revision and size in the table of objects can be behind the last 1,000 rows of the log.
    ALTER TABLE state ADD COLUMN swept INTEGER NOT NULL DEFAULT 0;
-   UPDATE state SET swept = compacted;`,
+   UPDATE state SET swept = compacted;
+
+   -- A namespace's Events share one job, where each had its own.
+   INSERT INTO jobs SELECT kind, substr(key, 1, instr(key, '/') - 1), min(due), 0 FROM jobs
+     WHERE kind = 'event-expiry' GROUP BY 2;
+   DELETE FROM jobs WHERE kind = 'event-expiry' AND instr(key, '/');`,
 ];
 
 /** 0 for a store that was never written. Asking writes nothing, so an unknown tenant costs no storage. */

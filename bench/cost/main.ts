@@ -52,8 +52,7 @@ async function measure(profile: Profile, run: Run, worker: string): Promise<Mete
     };
     const read = async (): Promise<Meters> => {
       const totals: Meters = await client.request(`/meter/${speed}`);
-      const objectGbSeconds = totals.objectRequests * SECONDS_PER_OBJECT_REQUEST * OBJECT_GB;
-      return { ...totals, objectGbSeconds, workerRequests, cpuMs: cpuMs([server.pid() ?? 0]) };
+      return { ...totals, workerRequests, cpuMs: cpuMs([server.pid() ?? 0]) };
     };
     await read();
     const counted = connect({ kubeconfig: server.kubeconfig, fetch: fetchCounted });
@@ -70,6 +69,13 @@ async function measure(profile: Profile, run: Run, worker: string): Promise<Mete
     stop.abort();
     await server.stop();
   }
+}
+
+/** Under a fast clock requests share calls that they would make alone, and a short run has few alarms. */
+function combined(counts: Meters, inRealTime: Meters): Meters {
+  const objectRequests = Math.max(counts.objectRequests, inRealTime.objectRequests);
+  const objectGbSeconds = objectRequests * SECONDS_PER_OBJECT_REQUEST * OBJECT_GB;
+  return { ...counts, objectRequests, objectGbSeconds, cpuMs: inRealTime.cpuMs };
 }
 
 function meters(): (keyof Meters)[] {
@@ -92,7 +98,7 @@ try {
   await bundleWorker("bench/cost/metered-worker.js", worker);
   const measureAll = (run: Run): Promise<Meters[]> => Promise.all(PROFILES.map((one) => measure(one, run, worker)));
   const [counts, inRealTime] = await Promise.all([measureAll(FOR_COUNTS), measureAll(FOR_CPU)]);
-  const results = counts.map((used, i) => ({ ...used, cpuMs: inRealTime[i]?.cpuMs ?? Number.NaN }));
+  const results = counts.map((used, i) => combined(used, inRealTime[i] as Meters));
   const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
   const rows = [
     ["A month", ...PROFILES.map(({ name }) => name)],

@@ -126,7 +126,7 @@ describe("rows written", () => {
     ["Secret", 3.5, 4.5],
     ["custom object", 3.5, 4.5],
     ["Lease", 3.5, 4.5],
-    ["Event", 4.5, 5],
+    ["Event", 3.5, 4.5],
     ["owned object", 4.5, 5.5],
     ["Service", 4.5, 5.5],
     ["ServiceAccount", 4.5, 9.5],

@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Api } from "../support/api.ts";
+import { untilGone } from "../support/objects.ts";
 import { edgeplane, ROOT } from "../support/process.ts";
 import { contentsOf, exerciseSample, SAMPLE_SPEC } from "../support/sample-tenant.ts";
 import { kubeconfigOf, newTenant, privateServer, rootTenant, scratchDir } from "../support/server.ts";
@@ -26,6 +27,8 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith("format-"))
     const { token } = (await new Api(server.root).create(request, { spec: {} })).status;
     await expectSample(new Api({ ...server.root, name: "sample", url: `${server.url}/clusters/sample`, token }));
     await expectSample(server.api);
+    // Its job is of the older kind, and has long been due.
+    if (format === "format-1") await untilGone(server.api, "/api/v1/namespaces/shop/events/made");
   });
 
   test("the snapshot is restored", async () => {

@@ -5,6 +5,7 @@ import { garbageCollection } from "../../controllers/garbage/index.ts";
 import { FaultyServer, until } from "../faults/faulty-server.ts";
 import { configMaps, leases, NAMESPACES, named, ownedBy, repeat, untilGone } from "../support/objects.ts";
 import { type Api, scratchDir } from "../support/server.ts";
+import { ADMISSION, rule } from "../support/webhooks.ts";
 
 const PODS = `${NAMESPACES}/default/pods`;
 const HELD = { finalizers: ["example.com/hold"] };
@@ -143,6 +144,27 @@ test("an Event expires an hour after it was last written", async () => {
   expect((await api.get(`${path}/e`)).status).toBe(200);
   expect(await runAt(62)).toBeUndefined();
   expect((await api.get(`${path}/e`)).status).toBe(404);
+});
+
+test("Events that a policy or a finalizer keeps do not keep the others of their namespace", async () => {
+  const { api } = await server.newTenant();
+  const path = `${NAMESPACES}/default/events`;
+  const create = (name: string, metadata = {}) =>
+    api.create(path, { ...named(name, metadata), involvedObject: { namespace: "default" } });
+  await create("a-denied");
+  await create("a-held", { finalizers: ["example.com/hold"] });
+  await repeat(1100, (i) => create(`e${i}`));
+  const resourceRules = [rule("events", { operations: ["DELETE"], resourceNames: ["a-denied"] })];
+  const spec = { matchConstraints: { resourceRules }, validations: [{ expression: "false" }] };
+  await api.create(`${ADMISSION}/validatingadmissionpolicies`, { ...named("keep"), spec });
+  const binding = { policyName: "keep", validationActions: ["Deny"] };
+  await api.create(`${ADMISSION}/validatingadmissionpolicybindings`, { ...named("keep"), spec: binding });
+
+  const later = Date.now() + 62 * 60_000;
+  const context = { client: new Client({ server: api.url, token: api.token }), now: () => later };
+  expect(await eventExpiry.reconcile("default", context)).toBe(later);
+  await expect(eventExpiry.reconcile("default", context)).rejects.toThrow("denied request");
+  expect((await api.get(path)).body.items.map(({ metadata }) => metadata.name)).toEqual(["a-denied", "a-held"]);
 });
 
 test("a namespace of 10,000 objects is deleted while the tenant answers, and across kill -9", async ({ annotate }) => {
