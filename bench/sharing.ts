@@ -1,4 +1,4 @@
-// Measures one export with many consumers, with the heap capped at Cloudflare's 128 MB. docs/sharing.md has the method.
+// Measures one export with many consumers, with the heap capped at Cloudflare's 128 MB. docs/benchmarks.md has the method.
 
 import { once } from "node:events";
 import { createInterface } from "node:readline";

@@ -1,4 +1,4 @@
-// Three instances on SeaweedFS beside three kube-apiservers on three etcd members. docs/cluster.md has the method.
+// Three instances on SeaweedFS beside three kube-apiservers on three etcd members. docs/benchmarks.md has the method.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

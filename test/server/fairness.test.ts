@@ -142,6 +142,10 @@ describe("bounded", () => {
     const roles = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/roles";
     await repeat(5, (i) => api.create(roles, { ...named(`r${i}`), rules }));
     expect(await store().call("read", [], { epoch: 1 })).toEqual({ outcome: "stale" });
+    // As a worker of the last release asks, during a deploy.
+    expect(
+      (await store().call("configuration", 0)).digests.filter(([key]) => key.includes("/roles/default/")),
+    ).toHaveLength(5);
     const loads = await store().inject({ effect: "hold", method: "configuration", mentions: ',""]', times: 99 });
     const answers = atOnce(40, () => api.get(`${MAPS}/absent`, SECOND_WORKER));
     await loads.struck();
