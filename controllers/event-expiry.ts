@@ -1,4 +1,5 @@
 import type { Event } from "../apis/generated/core.v1.ts";
+import { paged } from "../client/collection.ts";
 import { core, hasReason, type ObjectMeta, type ResourceClient } from "../client/index.ts";
 import type { Controller } from "../machinery/controller.ts";
 import type { ControllerContext } from "./context.ts";
@@ -23,12 +24,8 @@ function lastWritten({ creationTimestamp, managedFields = [] }: ObjectMeta, now:
 }
 
 async function* metadataOf(events: ResourceClient<Event>): AsyncGenerator<ObjectMeta> {
-  let next: string | undefined;
-  do {
-    const page = await events.listMetadata({ limit: EVENTS_PER_PAGE, continue: next });
-    for (const { metadata } of page.items) yield metadata;
-    next = page.metadata.continue;
-  } while (next);
+  for await (const { items } of paged((page) => events.listMetadata(page), { limit: EVENTS_PER_PAGE }))
+    for (const { metadata } of items) yield metadata;
 }
 
 /** Deletes Events an hour after they were last written. A job for each would take two more rows, so a namespace has one. */
